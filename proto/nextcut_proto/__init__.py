@@ -1,0 +1,1 @@
+"""What the plugin and the engine share: exact time, value types, errors and the wire."""

@@ -1,0 +1,64 @@
+"""How a client finds the engine: a private file, valid only while the engine holds its lock."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from nextcut_proto.atomic import write_atomically
+from nextcut_proto.home import run_folder
+
+# A bin of 100,000 files is far over gRPC's default of 4 MB.
+MESSAGE_SIZE_OPTIONS = (
+    ("grpc.max_receive_message_length", 256 << 20),
+    ("grpc.max_send_message_length", 256 << 20),
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    address: str
+    token: str
+    pid: int
+    version: str
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        return (("authorization", f"Bearer {self.token}"),)
+
+
+def engine_lock() -> BaseFileLock:
+    """Held for an engine's whole life; the system frees it however the engine ends."""
+    return FileLock(run_folder() / "engine.lock")
+
+
+def engine_is_alive() -> bool:
+    try:
+        with engine_lock().acquire(timeout=0.02, poll_interval=0.005):
+            # A dead engine's port may now be anyone's.
+            withdraw_endpoint()
+            return False
+    except Timeout:
+        return True
+
+
+def live_endpoint() -> Endpoint | None:
+    if not engine_is_alive():
+        return None
+    try:
+        return Endpoint(**json.loads(_endpoint_file().read_bytes()))
+    except FileNotFoundError:
+        return None
+
+
+def publish_endpoint(endpoint: Endpoint) -> None:
+    write_atomically(_endpoint_file(), json.dumps(asdict(endpoint)).encode(), mode=0o600)
+
+
+def withdraw_endpoint() -> None:
+    _endpoint_file().unlink(missing_ok=True)
+
+
+def _endpoint_file() -> Path:
+    return run_folder() / "endpoint.json"

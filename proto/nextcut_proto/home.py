@@ -1,0 +1,30 @@
+"""Where nextcut keeps its files. `NEXTCUT_HOME` moves all of them."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    """Analysis results. Deleting it loses nothing but time."""
+    return _private_folder("cache", platformdirs.user_cache_path)
+
+
+def run_folder() -> Path:
+    """The running engine's address, token, locks and log."""
+    return _private_folder("run", platformdirs.user_state_path)
+
+
+def log_file() -> Path:
+    return run_folder() / "engine.log"
+
+
+def _private_folder(name: str, platform_folder: Callable[..., Path]) -> Path:
+    home = os.environ.get("NEXTCUT_HOME")
+    root = Path(home).expanduser() if home else platform_folder("nextcut", appauthor=False)
+    folder = root.absolute() / name
+    # On Windows, Python turns exactly this mode into an owner-only access list.
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder

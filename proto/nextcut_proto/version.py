@@ -1,0 +1,22 @@
+"""The version that a client and its engine must agree on."""
+
+import hashlib
+from functools import cache
+from importlib.metadata import version
+from importlib.util import find_spec
+from pathlib import Path
+
+
+@cache
+def build_version() -> str:
+    """The release, with a digest of the engine's files and of torch's version.
+
+    An install from git, or another build of torch, changes the engine but not the release.
+    """
+    digest = hashlib.sha256(version("torch").encode())
+    for package in ("nextcut_proto", "nextcut_engine"):
+        spec = find_spec(package)
+        assert spec is not None and spec.origin is not None
+        for source in sorted(Path(spec.origin).parent.rglob("*.py")):
+            digest.update(source.read_bytes())
+    return f"{version('nextcut')}+{digest.hexdigest()[:10]}"
