@@ -1,0 +1,1 @@
+"""The engine: decodes and analyses media, and answers over gRPC. It knows no timelines."""

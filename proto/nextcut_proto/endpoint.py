@@ -23,9 +23,13 @@ class Endpoint:
     pid: int
     version: str
 
+    @staticmethod
+    def authorization(token: str) -> str:
+        return f"Bearer {token}"
+
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
-        return (("authorization", f"Bearer {self.token}"),)
+        return (("authorization", self.authorization(self.token)),)
 
 
 def engine_lock() -> BaseFileLock:

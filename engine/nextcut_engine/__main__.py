@@ -1,0 +1,18 @@
+"""The engine's process. Users reach it through `engine serve`."""
+
+import argparse
+import logging
+import sys
+
+from nextcut_engine.server.lifecycle import serve
+from nextcut_proto.errors import NextcutError
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m nextcut_engine")
+    parser.add_argument("--idle", type=float, help="leave after this many seconds without a job")
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    logging.getLogger("nextcut_engine").setLevel(logging.INFO)
+    try:
+        serve(parser.parse_args().idle)
+    except NextcutError as error:
+        sys.exit(str(error))

@@ -1,0 +1,1 @@
+"""What the engine measures in a file, in two cached tiers."""

@@ -1,0 +1,92 @@
+"""How much of the difference between two pictures is left once motion is accounted for."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nextcut_engine.arrays import Floats, Image
+
+# Grey levels of local contrast below which detail is noise.
+_NOISE = 1.5
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    rgb: Image
+    # Edges and texture, evened out so that a change of light leaves them alone.
+    detail: Image
+    brightness: float
+    # The spread within the colour channels; near 0 for black, white or any one colour.
+    contrast: float
+    # The mean square of the edges. It sags where two pictures are mixed, or one is blurred.
+    edge_energy: float
+
+    @classmethod
+    def of(cls, picture: Image) -> "Thumbnail":
+        rgb = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY).astype(np.float32)
+        edges = cv2.GaussianBlur(grey, (3, 3), 0.8) - cv2.blur(grey, (9, 9))
+        strength = cv2.blur(np.abs(edges), (15, 15))
+        detail = cv2.convertScaleAbs(edges / (strength + _NOISE), alpha=40, beta=128)
+        _, spread = cv2.meanStdDev(rgb)
+        return cls(
+            np.asarray(rgb, np.uint8),
+            np.asarray(detail, np.uint8),
+            float(grey.mean()),
+            float(spread.mean()),
+            float(np.mean(edges * edges)),
+        )
+
+    @property
+    def detailed_share(self) -> float:
+        """How much of the picture is not plain."""
+        return float(np.mean(np.abs(signed(self.detail)) > 20))
+
+
+@dataclass(frozen=True)
+class Change:
+    # 0 when the detail matches, about 0.7 for unrelated pictures.
+    structure: float
+    # The mean difference in colour levels.
+    colour: float
+    # As `structure`, but with motion left in.
+    displacement: float
+    # The main movement of the picture, in its own widths and heights.
+    shift: tuple[float, float]
+
+    @property
+    def size(self) -> float:
+        return self.structure * self.colour
+
+
+class ChangeMeter:
+    def __init__(self) -> None:
+        self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+        self._flow.setFinestScale(1)
+
+    def between(self, before: Thumbnail, after: Thumbnail) -> Change:
+        height, width = after.detail.shape
+        flow = self._flow.calc(after.detail, before.detail, None)  # type: ignore[call-overload]
+        mode = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+        detail, rgb = (
+            cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            for image in (before.detail, before.rgb)
+        )
+        shift = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
+        return Change(
+            structure=1 - likeness(signed(detail), signed(after.detail)),
+            colour=float(cv2.norm(rgb, after.rgb, cv2.NORM_L1) / rgb.size),
+            displacement=1 - likeness(signed(before.detail), signed(after.detail)),
+            shift=(float(shift[0] / width), float(shift[1] / height)),
+        )
+
+
+def signed(detail: Image) -> Floats:
+    return detail.astype(np.float32).ravel() - 128
+
+
+def likeness(first: Floats, second: Floats) -> float:
+    """1 for equal detail, or none on both sides; 0 for unrelated detail."""
+    floor = 20.0 * first.size
+    return float((2 * (first @ second) + floor) / (first @ first + second @ second + floor))

@@ -1,0 +1,180 @@
+"""Files and their analyses. Everything that is decoded goes through here, and so the cache."""
+
+import hashlib
+import stat
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from nextcut_engine.analysis.cache import Arrays, Cache
+from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.looks import Looks
+from nextcut_engine.analysis.soundscape import Soundscape
+from nextcut_engine.encoders.resnet import PictureEncoder
+from nextcut_engine.media.container import Source, file_error, not_media
+from nextcut_engine.media.pictures import Frame, FrameCounter, every_frame, sampled_frames
+from nextcut_engine.media.probe import probe
+from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
+from nextcut_engine.task import Task
+from nextcut_proto import engine_pb2
+from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo
+from nextcut_proto.wire import from_message, to_message
+
+# Raise this with any change to what is measured, so that old entries are no longer found.
+ANALYSIS_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Media:
+    source: Source
+    # A digest of the whole file: exports at a constant bit rate can differ in a few frames only.
+    content: str
+    # What the file system said of it when it was opened.
+    stamp: str
+
+    @property
+    def info(self) -> MediaInfo:
+        return self.source.info
+
+    @property
+    def path(self) -> Path:
+        return self.source.info.path
+
+
+class Library:
+    def __init__(self, cache: Cache) -> None:
+        self.cache = cache
+        self.counter = FrameCounter()
+        self.encoder = PictureEncoder()
+
+    def probe(self, path: Path, task: Task) -> Source:
+        """Quick: this reads a little of the file, not all."""
+
+        def compute() -> Arrays:
+            source = probe(path)
+            return {
+                "info": np.frombuffer(to_message(source.info).SerializeToString(), np.uint8),
+                "origin": source.origin.as_integer_ratio(),
+                "picture_stream": [] if source.picture_stream is None else [source.picture_stream],
+            }
+
+        task.check()
+        stamp = _stamp(path)
+        found = self._cached(path, stamp, f"probe {stamp}", compute, task)
+        info = from_message(engine_pb2.MediaInfo.FromString(found["info"].tobytes()), MediaInfo)
+        stream = next(iter(found["picture_stream"].tolist()), None)
+        return Source(replace(info, path=path), Fraction(*found["origin"].tolist()), stream)
+
+    def open(self, path: Path, task: Task) -> Media:
+        stamp = _stamp(path)
+        source = self.probe(path, task)
+        found = self._cached(
+            path, stamp, f"content {stamp}", lambda: {"digest": _digest(path, task)}, task
+        )
+        return Media(source, str(found["digest"]), stamp)
+
+    def looks(self, media: Media, task: Task) -> Looks:
+        """The coarse tier of the picture."""
+
+        def compute() -> Arrays:
+            frames = sampled_frames(media.source, self.counter)
+            frames = _reported(frames, media, media.info.span, "Watching", task)
+            return vars(Looks.of(frames, self.encoder, task))
+
+        return Looks(**self.analysis(media, "looks", compute, task))
+
+    def soundscape(self, media: Media, task: Task) -> Soundscape | None:
+        """The coarse tier of the first track that is not silent."""
+        for track in media.info.audio_tracks:
+
+            def compute(index: int = track.index) -> Arrays:
+                return vars(Soundscape.of(_reported_sound(media, index, task)))
+
+            sound = Soundscape(**self.analysis(media, f"sound {track.index}", compute, task))
+            if not sound.is_silent:
+                return sound
+        return None
+
+    def exact(self, media: Media, span: Span, task: Task, with_looks: bool) -> ExactAnalysis:
+        """The exact tier of a range, which is widened to whole seconds so that it is reused."""
+        start = min(max(Fraction(0), span.start), media.info.duration - Fraction(1, 1000))
+        whole = Span(Fraction(start // 1), min(media.info.duration, Fraction(span.end // 1 + 1)))
+
+        def compute() -> Arrays:
+            frames = every_frame(media.source, whole, self.counter)
+            frames = _reported(frames, media, whole, "Finding the cuts in", task)
+            encoder = self.encoder if with_looks else None
+            return ExactAnalysis.of(frames, whole.end, encoder, task).to_arrays()
+
+        name = f"exact {whole.start} {whole.end} {with_looks}"
+        return ExactAnalysis.from_arrays(self.analysis(media, name, compute, task))
+
+    def analysis(self, media: Media, name: str, compute: Callable[[], Arrays], task: Task) -> Arrays:
+        return self._cached(media.path, media.stamp, f"{media.content} {name}", compute, task)
+
+    def _cached(
+        self, path: Path, stamp: str, key: str, compute: Callable[[], Arrays], task: Task
+    ) -> Arrays:
+        def compute_from_unchanged_file() -> Arrays:
+            arrays = compute()
+            if _stamp(path) != stamp:
+                raise UnreadableFileError.about(
+                    path, "changed while it was read. Wait until it is fully written."
+                )
+            return arrays
+
+        return self.cache.get(f"{ANALYSIS_VERSION} {key}", compute_from_unchanged_file, task)
+
+
+def _stamp(path: Path) -> str:
+    if not path.is_absolute():
+        raise BadRequestError(f"{path}: the engine takes absolute paths only.")
+    try:
+        facts = path.stat()
+    except OSError as error:
+        raise file_error(path, error) from error
+    if not stat.S_ISREG(facts.st_mode):
+        raise UnreadableFileError.about(path, "is not a file. Name one video file.")
+    if facts.st_size == 0:
+        raise UnreadableFileError.about(path, "is empty. Copy it again from its source.")
+    return f"{path} {facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+
+
+def _digest(path: Path, task: Task) -> str:
+    digest = hashlib.sha256()
+    try:
+        with path.open("rb") as file:
+            size = path.stat().st_size
+            while block := file.read(4 << 20):
+                digest.update(block)
+                if size > 200e6:
+                    task.aside().progress(f"Reading {path.name}", file.tell() / size)
+    except OSError as error:
+        raise file_error(path, error) from error
+    return digest.hexdigest()
+
+
+def _reported(
+    frames: Iterator[Frame], media: Media, span: Span, verb: str, task: Task
+) -> Iterator[Frame]:
+    stage = f"{verb} {media.path.name}"
+    frame = None
+    for frame in frames:
+        task.progress(stage, float((frame.time - span.start) / (span.duration or 1)))
+        yield frame
+    if frame is None:
+        raise not_media(media.path, "its picture cannot be decoded")
+
+
+def _reported_sound(media: Media, track: int, task: Task) -> Iterator[np.ndarray]:
+    heard = 0
+    for block in sound_blocks(media.source, track):
+        heard += len(block)
+        done = heard / SAMPLE_RATE / float(media.info.duration)
+        task.progress(f"Listening to {media.path.name}", done)
+        yield block

@@ -1,0 +1,67 @@
+"""What sampled frames look like: ResNet-50 features, colour and exposure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from itertools import islice
+
+import cv2
+import numpy as np
+
+from nextcut_engine.analysis.change import Thumbnail
+from nextcut_engine.arrays import Flags, Floats, Image
+from nextcut_engine.encoders.resnet import FEATURES, PictureEncoder
+from nextcut_engine.media.pictures import Frame
+from nextcut_engine.task import Task
+from nextcut_proto.time import Span
+
+# OpenCV's 8-bit hue runs from 0 to 179.
+_HUES = 180
+_BATCH = 8
+
+
+@dataclass(frozen=True)
+class Looks:
+    """One row for each sampled frame, in time order."""
+
+    seconds: Floats
+    picture: Floats
+    hue: Floats
+    brightness: Floats
+    contrast: Floats
+    edge_energy: Floats
+
+    @classmethod
+    def of(cls, frames: Iterable[Frame], encoder: PictureEncoder, task: Task) -> "Looks":
+        widths = {"picture": (FEATURES,), "hue": (_HUES,)}
+        parts = [cls(**{f.name: np.zeros((0, *widths.get(f.name, ())), "f2") for f in fields(cls)})]
+        frames = iter(frames)
+        while batch := list(islice(frames, _BATCH)):
+            thumbnails = [Thumbnail.of(frame.rgb) for frame in batch]
+            parts.append(
+                cls(
+                    np.array([float(frame.time) for frame in batch]),
+                    encoder.encode([frame.rgb for frame in batch], task).astype(np.float16),
+                    np.array([_hue_histogram(frame.rgb) for frame in batch], np.float16),
+                    np.array([t.brightness for t in thumbnails], np.float32),
+                    np.array([t.contrast for t in thumbnails], np.float32),
+                    np.array([t.edge_energy for t in thumbnails], np.float32),
+                )
+            )
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    @property
+    def blank(self) -> Flags:
+        """Black or white with next to nothing on it."""
+        return (self.contrast < 5) & ((self.brightness < 22) | (self.brightness > 235))
+
+    def rows_in(self, span: Span) -> list[int]:
+        """The rows sampled within a span, or else the nearest one."""
+        first, end = np.searchsorted(self.seconds, [float(span.start), float(span.end)])
+        if first < end:
+            return list(range(first, end))
+        return [int(np.abs(self.seconds - float(span.middle)).argmin())]
+
+
+def _hue_histogram(rgb: Image) -> Floats:
+    hues = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 0].ravel()
+    return np.bincount(hues, minlength=_HUES) / hues.size

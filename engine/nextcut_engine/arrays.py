@@ -1,0 +1,21 @@
+"""Array types, and the vector arithmetic that analysis and models share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Flags = NDArray[np.bool_]
+Image = NDArray[np.uint8]
+
+
+def unit(vectors: Floats) -> Floats:
+    """Rows scaled to length 1. A row of zeros stays zero."""
+    lengths: Floats = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return vectors / np.maximum(lengths, 1e-6)
+
+
+def runs(flags: Flags) -> list[tuple[int, int]]:
+    """The start and the exclusive end of each stretch of true flags."""
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))

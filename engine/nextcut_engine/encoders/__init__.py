@@ -1,0 +1,1 @@
+"""Pretrained networks. Each loads, and imports torch, on first use."""

@@ -1,0 +1,44 @@
+"""Which processor runs the networks, and whether a better one is going unused."""
+
+import logging
+import platform
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+_log = logging.getLogger(__name__)
+
+
+@cache
+def best_device() -> str:
+    """CUDA, then MPS, then the CPU."""
+    import torch
+
+    offered = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    for device in filter(offered.get, offered):
+        try:
+            # A card can be listed and yet be too old, or too new, for this build of torch.
+            ones = torch.ones(1, 1, 1, 1, device=device)
+            torch.nn.functional.conv2d(ones, ones).item()
+        except RuntimeError:
+            _log.exception("%s is listed but does not work", device)
+        else:
+            return device
+    return "cpu"
+
+
+def installed_gpu() -> str | None:
+    """A GPU that the system reports, whatever torch makes of it."""
+    if sys.platform == "darwin":
+        # Under Rosetta the machine reads x86_64, but the kernel still names its own kind.
+        return "the Apple GPU" if "ARM64" in platform.version() else None
+    if tool := shutil.which("nvidia-smi"):
+        try:
+            query = [tool, "--query-gpu=name", "--format=csv,noheader"]
+            names = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True)
+            return next(iter(names.stdout.splitlines()), None)
+        except (subprocess.SubprocessError, OSError):
+            return "an NVIDIA GPU whose driver does not answer"
+    return "an AMD GPU" if Path("/dev/kfd").exists() else None

@@ -1,0 +1,76 @@
+"""Pretrained weights from Hugging Face, pinned to a revision and fetched once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nextcut_engine.task import Task
+from nextcut_proto.errors import CancelledError, ModelUnavailableError
+
+
+@dataclass(frozen=True)
+class HubModel:
+    title: str
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+    megabytes: int
+
+    def local_folder(self) -> Path | None:
+        from huggingface_hub import try_to_load_from_cache
+
+        found = [
+            try_to_load_from_cache(self.repository, name, revision=self.revision)
+            for name in self.files
+        ]
+        paths = [Path(path) for path in found if isinstance(path, str)]
+        return paths[0].parent if len(paths) == len(found) else None
+
+    def fetch(self, task: Task) -> Path:
+        """The folder that holds the files. The network is used only if one is missing."""
+        if folder := self.local_folder():
+            return folder
+        from huggingface_hub import hf_hub_download
+
+        stage = f"Downloading the {self.title} ({self.megabytes} MB)"
+        task.aside().progress(stage, 0)
+        bar = _bar_that_reports(task.aside(), stage)
+        try:
+            paths = [
+                hf_hub_download(self.repository, name, revision=self.revision, tqdm_class=bar)
+                for name in self.files
+            ]
+        except CancelledError:
+            raise
+        # The hub lets through the errors of whichever HTTP or Xet client it uses.
+        except Exception as error:
+            task.check()
+            raise ModelUnavailableError(
+                f"The {self.title} ({self.repository}, {self.megabytes} MB) could not be "
+                f"downloaded from huggingface.co ({type(error).__name__}). Check the connection "
+                "and the free disk space, then try again; it is needed only once."
+            ) from error
+        return Path(paths[0]).parent
+
+
+def _bar_that_reports(task: Task, stage: str) -> Any:
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[type-arg]
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **options | {"disable": True})
+
+        def update(self, n: float | None = 1) -> None:
+            self.n += n or 0
+            task.progress(stage, self.n / self.total if self.total else None)
+
+    return Bar
+
+
+RESNET = HubModel(
+    "picture model",
+    "timm/resnet50.a1_in1k",
+    "767268603ca0cb0bfe326fa87277f19c419566ef",
+    ("model.safetensors",),
+    megabytes=102,
+)

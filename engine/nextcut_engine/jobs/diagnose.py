@@ -1,0 +1,46 @@
+"""The engine's half of `nextcut doctor`."""
+
+import platform
+
+import av
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.encoders import device
+from nextcut_engine.encoders.hub import RESNET
+from nextcut_engine.task import Task
+from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
+
+
+def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
+    task.progress("Checking the processor")
+    cache = library.cache
+    usage = f"{cache.size_bytes() / 1e6:.0f} of {cache.limit_bytes / 1e6:.0f} MB in {cache.folder}"
+    state = "downloaded" if RESNET.local_folder() else f"{RESNET.megabytes} MB, fetched on first use"
+    return DiagnoseResult(
+        (
+            device_finding(),
+            Finding("Decoder", f"PyAV {av.__version__}"),
+            Finding(RESNET.title.capitalize(), f"{RESNET.repository}: {state}"),
+            Finding("Cache", usage),
+        )
+    )
+
+
+def device_finding() -> Finding:
+    import torch
+
+    chosen = device.best_device()
+    build = f"torch {torch.__version__}"
+    if chosen != "cpu":
+        name = torch.cuda.get_device_name() if chosen == "cuda" else "Apple GPU"
+        return Finding("Device", f"{name} ({chosen}), {build}")
+    gpu = device.installed_gpu()
+    if gpu is None:
+        return Finding("Device", f"CPU (no GPU was found), {build}")
+    if platform.system() == "Darwin":
+        remedy = "Update macOS, and install nextcut with a Python built for Apple silicon."
+    elif torch.version.cuda and "AMD" not in gpu:
+        remedy = f"Update the driver to one for CUDA {torch.version.cuda}, or see GPU in the README."
+    else:
+        remedy = "Install a GPU build of torch: see GPU in the README."
+    return Finding("Device", f"CPU, although {gpu} is present and unused; {build}", remedy)

@@ -1,0 +1,16 @@
+"""Every shot of one video."""
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.task import Task
+from nextcut_proto.errors import NothingFoundError
+from nextcut_proto.values import Shot, ShotsRequest, ShotsResult
+
+
+def find_shots(library: Library, request: ShotsRequest, task: Task) -> ShotsResult:
+    media = library.open(request.path, task)
+    if media.info.rate is None:
+        raise NothingFoundError(f"{media.path}: has no moving picture, so no shots. Name a video.")
+    exact = library.exact(media, media.info.span, task, with_looks=False)
+    # A clip that is all fade still is one shot.
+    spans = exact.shots or [media.info.span]
+    return ShotsResult(media.info, tuple(Shot(span) for span in spans))

@@ -1,0 +1,1 @@
+"""Reading media files with PyAV, on one clock that starts at the first picture."""

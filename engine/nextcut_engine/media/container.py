@@ -1,0 +1,81 @@
+"""Opens a media file, and steps over damage in it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+from av.container import InputContainer
+from av.stream import Stream
+
+from nextcut_proto.errors import FileError, MissingFileError, UnreadableFileError
+from nextcut_proto.values import MediaInfo
+
+# A playlist must not reach the network, and `%d` in a name is no frame pattern.
+_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A probed file: its facts, and what decoding needs besides."""
+
+    info: MediaInfo
+    # The container's timestamp, in seconds, that is media time 0.
+    origin: Fraction
+    picture_stream: int | None
+
+
+def not_media(path: Path, fact: str) -> FileError:
+    return UnreadableFileError.about(
+        path, f"{fact}. If it plays elsewhere, convert it to MP4; if not, copy it again."
+    )
+
+
+def file_error(path: Path, error: OSError) -> FileError:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return MissingFileError.at(path)
+    return UnreadableFileError.about(
+        path, f"cannot be read ({error.strerror}). Check its permissions and its drive."
+    )
+
+
+@contextmanager
+def open_media(path: Path) -> Iterator[InputContainer]:
+    try:
+        with av.open(str(path), container_options=_OPTIONS, metadata_errors="replace") as container:
+            yield container
+    except (FileNotFoundError, PermissionError) as error:
+        raise file_error(path, error) from error
+    except av.FFmpegError as error:
+        raise not_media(path, "is damaged, or is not a video or sound file") from error
+
+
+def packets(container: InputContainer, stream: Stream) -> Iterator["av.Packet[Any]"]:
+    """The packets that hold data. A recording that was cut off ends where it breaks."""
+    try:
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    except (av.InvalidDataError, av.EOFError):
+        return
+
+
+def decoded(stream: Any, packet: "av.Packet[Any] | None") -> list[Any]:
+    """The timed frames of a packet, or with None those that the decoder still holds."""
+    try:
+        return [frame for frame in stream.decode(packet) if frame.pts is not None]
+    except av.FFmpegError:
+        # Players skip a damaged packet too; the frames around it keep their times.
+        return []
+
+
+def all_decoded(container: InputContainer, stream: Stream) -> Iterator[Any]:
+    for packet in packets(container, stream):
+        yield from decoded(stream, packet)
+    yield from decoded(stream, None)
+
+
+def seconds_of(ticks: int | None, stream: Stream) -> Fraction:
+    assert ticks is not None and stream.time_base is not None
+    return Fraction(ticks * stream.time_base.numerator, stream.time_base.denominator)

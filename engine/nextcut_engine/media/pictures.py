@@ -1,0 +1,179 @@
+"""Small, upright pictures with their media times: a sparse sample of a file, or every frame."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, groupby
+from typing import Any
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+
+from nextcut_engine.arrays import Image
+from nextcut_engine.media.container import (
+    Source,
+    all_decoded,
+    decoded,
+    open_media,
+    packets,
+    seconds_of,
+)
+from nextcut_proto.time import Span
+from nextcut_proto.values import Picture
+
+_ANALYSIS_PIXELS = 224 * 128
+# Samples are at least this far apart, and keyframes do for them up to the longer gap.
+_SAMPLE_STEP = Fraction(7, 5)
+_LONGEST_KEYFRAME_GAP = Fraction(3)
+# A short clip may have one keyframe only: its first frame, which says least about it.
+_SHORT_CLIP = Fraction(6)
+_SHORT_CLIP_SAMPLES = 4
+_REORDER_DEPTH = 6
+
+
+@dataclass(frozen=True)
+class Frame:
+    time: Fraction
+    rgb: Image
+
+
+class FrameCounter:
+    def __init__(self) -> None:
+        self.frames = 0
+
+
+def analysis_size(picture: Picture) -> tuple[int, int]:
+    """Width and height of about 224x128 pixels in all, in the picture's own shape."""
+    aspect = min(max(picture.width / picture.height, 0.4), 2.5)
+    height = math.sqrt(_ANALYSIS_PIXELS / aspect)
+    return round(height * aspect / 16) * 16, round(height / 16) * 16
+
+
+def sampled_frames(source: Source, counter: FrameCounter) -> Iterator[Frame]:
+    """A frame every two seconds or so, from keyframes alone where they are close enough."""
+    duration = source.info.duration
+    is_short = duration < _SHORT_CLIP
+    step = duration / _SHORT_CLIP_SAMPLES if is_short else _SAMPLE_STEP
+    due = Fraction(0)
+    with open_media(source.info.path) as container:
+        reader = _Reader(source, container, counter)
+        reader.stream.codec_context.skip_frame = "DEFAULT" if is_short else "NONREF"
+        for group in _keyframe_groups(packets(container, reader.stream)):
+            head, ended = reader.take(group, _LONGEST_KEYFRAME_GAP)
+            if is_short or not ended or head[0].is_discard:
+                frames: Iterable[av.VideoFrame] = reader.decode_alone(chain(head, group))
+            elif head[0].pts is not None and reader.time_of(head[0].pts) < due:
+                continue
+            else:
+                frames = list(reader.decode_alone(head[:1])) or reader.decode_alone(head)
+            for frame in frames:
+                if (time := reader.time_of(frame.pts)) >= due:
+                    due = time + step
+                    yield reader.small(frame)
+
+
+def every_frame(source: Source, span: Span, counter: FrameCounter) -> Iterator[Frame]:
+    """The frame that shows at the span's start, and all that follow within the span."""
+    # Some containers seek past the place asked for, so back off until one lands before it.
+    for back_off in (0, 3, 15, span.start):
+        with open_media(source.info.path) as container:
+            reader = _Reader(source, container, counter)
+            sought = span.start > back_off and reader.seek(span.start - back_off)
+            frames = reader.in_order(all_decoded(container, reader.stream))
+            showing = next(frames, None)
+            if sought and (showing is None or reader.time_of(showing.pts) > span.start):
+                continue
+            if showing is None:
+                return
+            for frame in frames:
+                time = reader.time_of(frame.pts)
+                if time >= span.end:
+                    break
+                if time > span.start:
+                    yield reader.small(showing)
+                showing = frame
+            yield reader.small(showing)
+            return
+
+
+def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["av.Packet[Any]"]]:
+    keyframes = 0
+
+    def group_number(packet: "av.Packet[Any]") -> int:
+        nonlocal keyframes
+        keyframes += packet.is_keyframe
+        return keyframes
+
+    return (group for _, group in groupby(stream, group_number))
+
+
+class _Reader:
+    def __init__(self, source: Source, container: InputContainer, counter: FrameCounter) -> None:
+        assert source.picture_stream is not None and source.info.picture is not None
+        stream = container.streams[source.picture_stream]
+        assert isinstance(stream, av.VideoStream)
+        stream.thread_type = "AUTO"
+        self.stream = stream
+        self._container = container
+        self._origin = source.origin
+        self._counter = counter
+        self._turns = source.info.picture.rotation // 90
+        self._stored_size = analysis_size(source.info.picture)[:: -1 if self._turns % 2 else 1]
+        self._reformatter = VideoReformatter()
+
+    def time_of(self, ticks: int | None) -> Fraction:
+        return seconds_of(ticks, self.stream) - self._origin
+
+    def seek(self, time: Fraction) -> bool:
+        ticks = math.floor((time + self._origin) / seconds_of(1, self.stream))
+        try:
+            self._container.seek(ticks, stream=self.stream)
+        except av.FFmpegError:
+            return False
+        return True
+
+    def take(
+        self, group: Iterator["av.Packet[Any]"], seconds: Fraction
+    ) -> tuple[list["av.Packet[Any]"], bool]:
+        """A group's packets for so many seconds, and whether that was all of them."""
+        head = [next(group)]
+        limit = (head[0].pts or 0) + int(seconds / seconds_of(1, self.stream))
+        for packet in group:
+            head.append(packet)
+            if packet.pts is None or packet.pts > limit:
+                return head, False
+        return head, True
+
+    def decode_alone(self, group: Iterable["av.Packet[Any]"]) -> Iterator[av.VideoFrame]:
+        ended = chain(group, [None])
+        yield from self.in_order(f for packet in ended for f in decoded(self.stream, packet))
+        self.stream.codec_context.flush_buffers()
+
+    def in_order(self, frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        """Frames come out in the order shown, but AVI and poor muxers stamp them as stored."""
+        waiting: deque[av.VideoFrame] = deque()
+        stamps: list[int] = []
+        latest = -math.inf
+        for frame in chain(frames, [None]):
+            if frame is not None:
+                assert frame.pts is not None
+                self._counter.frames += 1
+                waiting.append(frame)
+                heapq.heappush(stamps, frame.pts)
+            while len(waiting) > (0 if frame is None else _REORDER_DEPTH):
+                shown, stamp = waiting.popleft(), heapq.heappop(stamps)
+                if stamp > latest:
+                    shown.pts = latest = stamp
+                    yield shown
+
+    def small(self, frame: av.VideoFrame) -> Frame:
+        width, height = self._stored_size
+        rgb = self._reformatter.reformat(
+            frame, width, height, "rgb24", interpolation="AREA", threads=1
+        ).to_ndarray()
+        return Frame(self.time_of(frame.pts), np.rot90(rgb, self._turns).astype(np.uint8, "C"))

@@ -1,0 +1,166 @@
+"""The facts of a file, from its header, its first frame and its first and last packets."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from fractions import Fraction
+from itertools import islice
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+
+from nextcut_engine.media.container import (
+    Source,
+    all_decoded,
+    not_media,
+    open_media,
+    packets,
+    seconds_of,
+)
+from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.time import exact_rate
+from nextcut_proto.timecode import frames_from_timecode
+from nextcut_proto.values import AudioTrack, MediaInfo, Picture
+
+_COMMON_RATES = tuple(map(exact_rate, (23.976, 24, 25, 29.97, 30, 48, 50, 59.94, 60, 100, 120)))
+_RATE_PACKETS = 300
+# Apple's own tag survives an export, which resets creation_time.
+_CAPTURE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
+
+
+def probe(path: Path) -> Source:
+    with open_media(path) as container:
+        _refuse_lookalikes(path, container)
+        video = _picture_stream(container)
+        tracks, warnings = _audio_tracks(container)
+        if video is None and not tracks:
+            raise not_media(path, "holds no picture or sound that can be decoded")
+        stream = video or container.streams.audio[tracks[0].index]
+        first = next(all_decoded(container, stream), None)
+        if first is None:
+            raise not_media(path, "holds no frame that can be decoded")
+        origin = seconds_of(first.pts, stream)
+        is_photo = container.format.name == "image2" or container.format.name.endswith("_pipe")
+        rate = _nominal_rate(path, video) if video and not is_photo else None
+        duration = Fraction(0) if is_photo else _end_seconds(path, stream, rate) - origin
+        if duration <= 0 and not is_photo:
+            raise not_media(path, "has no usable timestamps")
+        info = MediaInfo(
+            path=path,
+            duration=duration,
+            picture=_picture(video, first, rate) if video else None,
+            timecode_start_seconds=_timecode_start(container, rate, tracks),
+            audio_tracks=tracks,
+            captured_unix_seconds=_capture_time(container),
+            warnings=warnings,
+        )
+        return Source(info, origin, video.index if video else None)
+
+
+def _refuse_lookalikes(path: Path, container: InputContainer) -> None:
+    # FFmpeg plays plain text as terminal art, and gives one tile of a HEIC photo as its picture.
+    if container.format.name == "tty":
+        raise not_media(path, "is text, not a video or sound file")
+    if container.metadata.get("major_brand") in ("heic", "heix", "mif1"):
+        raise UnreadableFileError.about(path, "HEIC photos cannot be read. Export it as a JPEG.")
+
+
+def _picture_stream(container: InputContainer) -> av.VideoStream | None:
+    pictures = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    readable = [s for s in pictures if s.codec_context is not None]
+    if pictures and not readable:
+        raise not_media(Path(container.name), "its picture is in a format that cannot be decoded")
+    return readable[0] if readable else None
+
+
+def _audio_tracks(container: InputContainer) -> tuple[tuple[AudioTrack, ...], tuple[str, ...]]:
+    tracks, warnings = [], []
+    for index, stream in enumerate(container.streams.audio):
+        if stream.codec_context is None or not stream.sample_rate:
+            warnings.append(f"sound track {index + 1} cannot be decoded, and is left out.")
+        else:
+            tracks.append(AudioTrack(index, stream.channels, stream.sample_rate))
+    return tuple(tracks), tuple(warnings)
+
+
+def _picture(stream: av.VideoStream, frame: av.VideoFrame, rate: Fraction | None) -> Picture:
+    aspect = stream.sample_aspect_ratio
+    pixel_aspect = Fraction(aspect.numerator, aspect.denominator) if aspect else Fraction(1)
+    rotation = round(frame.rotation / 90) * 90 % 360
+    width, height = round(frame.width * pixel_aspect), frame.height
+    if rotation % 180:
+        width, height = height, width
+    alpha = frame.to_ndarray(format="rgba")[::4, ::4, 3]
+    return Picture(rate, width, height, rotation, pixel_aspect, bool(np.mean(alpha < 128) > 0.25))
+
+
+def _nominal_rate(path: Path, video: av.VideoStream) -> Fraction:
+    """The rate that the camera aimed at. The header's average counts dropped frames in."""
+    guessed = video.guessed_rate
+    rate = exact_rate(float(guessed)) if guessed else None
+    if rate in _COMMON_RATES:
+        return rate
+    with open_media(path) as container:
+        head = islice(packets(container, container.streams[video.index]), _RATE_PACKETS)
+        ticks = np.unique([packet.pts for packet in head if packet.pts is not None])
+    if len(ticks) < 2:
+        return rate or Fraction(25)
+    steps = np.diff(ticks)
+    usual = steps[steps < 1.4 * np.median(steps)].mean()
+    measured = 1 / (float(usual) * float(seconds_of(1, video)))
+    nearest = min(_COMMON_RATES, key=lambda common: abs(common - measured))
+    if abs(nearest - measured) < 0.02 * measured:
+        return nearest
+    return rate if rate and abs(rate - measured) < 0.02 * measured else exact_rate(measured)
+
+
+def _end_seconds(path: Path, stream: Stream, rate: Fraction | None) -> Fraction:
+    """Where the last frame ends. A header may count frames that are hidden or were lost."""
+    for from_the_tail in (True, False):
+        with open_media(path) as container:
+            if from_the_tail and container.duration:
+                with suppress(av.FFmpegError):
+                    tail = (container.start_time or 0) + container.duration - 5 * av.time_base
+                    if container.duration > 10 * av.time_base:
+                        container.seek(tail)
+            shown = (
+                (packet.pts, packet.duration or 0)
+                for packet in packets(container, container.streams[stream.index])
+                if packet.pts is not None and not packet.is_discard
+            )
+            last = max(shown, default=None)
+        if last is not None:
+            length = seconds_of(last[1], stream)
+            # One frame's length is rounded or absent, unless a still screen is being held.
+            if rate and length < 2 / rate:
+                length = 1 / rate
+            return seconds_of(last[0], stream) + length
+    return Fraction(0)
+
+
+def _timecode_start(
+    container: InputContainer, rate: Fraction | None, tracks: tuple[AudioTrack, ...]
+) -> Fraction:
+    # Sony keeps timecode on a data stream, and MXF on the container.
+    for tags in (*(stream.metadata for stream in container.streams), container.metadata):
+        for name, text in tags.items():
+            if rate and name.lower() == "timecode":
+                with suppress(ValueError):
+                    return frames_from_timecode(text, rate) / rate
+    samples = container.metadata.get("time_reference", "")
+    if tracks and samples.isdecimal():
+        return Fraction(int(samples), tracks[0].sample_rate)
+    return Fraction(0)
+
+
+def _capture_time(container: InputContainer) -> int | None:
+    tags = {name.lower(): text for name, text in container.metadata.items()}
+    for name in _CAPTURE_TAGS:
+        with suppress(KeyError, ValueError):
+            moment = datetime.fromisoformat(tags[name])
+            # An unset clock reads 1904 or 1970.
+            if moment.year > 1971:
+                return int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return None

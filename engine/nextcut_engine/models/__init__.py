@@ -1,0 +1,1 @@
+"""Rankers and segmenters. They take arrays and know nothing of files or the wire."""

@@ -1,0 +1,86 @@
+"""One engine per user: it takes the lock, serves on loopback, and leaves when told or idle."""
+
+import logging
+import os
+import secrets
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import grpc
+from filelock import Timeout
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.server.access import TokenGuard
+from nextcut_engine.server.service import EngineService
+from nextcut_proto import engine_pb2, engine_pb2_grpc
+from nextcut_proto.endpoint import (
+    MESSAGE_SIZE_OPTIONS,
+    Endpoint,
+    engine_lock,
+    publish_endpoint,
+    withdraw_endpoint,
+)
+from nextcut_proto.errors import EngineUnavailableError
+from nextcut_proto.home import run_folder
+from nextcut_proto.version import build_version
+
+_log = logging.getLogger(__name__)
+_SERVICE_NAME = engine_pb2.DESCRIPTOR.services_by_name["Engine"].full_name
+_LONGEST_DRAIN_SECONDS = 24 * 3600
+
+
+def serve(idle_seconds: float | None) -> None:
+    service = EngineService(Library(Cache.of_user()))
+    token = secrets.token_urlsafe(32)
+    server = _server(service, token)
+    stop_signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform == "win32":
+        stop_signals.append(signal.SIGBREAK)
+    for number in stop_signals:
+        signal.signal(number, lambda *_: service.stop_asked.set())
+    try:
+        # A client takes the lock for an instant when it looks for an engine.
+        held = engine_lock().acquire(timeout=1)
+    except Timeout:
+        raise EngineUnavailableError(
+            "An engine is already running. Stop it first with `nextcut engine stop`."
+        ) from None
+    with held:
+        withdraw_endpoint()
+        address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+        server.start()
+        publish_endpoint(Endpoint(address, token, os.getpid(), build_version()))
+        _log.info("Engine %s serves at %s; token in %s", build_version(), address, run_folder())
+        while not service.stop_asked.is_set():
+            if idle_seconds is not None and service.activity.idle_seconds() > idle_seconds:
+                service.finish_jobs = True
+                break
+            # Not Event.wait: a signal handler that sets the event could deadlock with it.
+            time.sleep(0.05)
+        withdraw_endpoint()
+        if not service.finish_jobs:
+            service.activity.cancel_all()
+        stopped = server.stop(_LONGEST_DRAIN_SECONDS if service.finish_jobs else 2)
+    stopped.wait()
+    _log.info("Engine stopped")
+
+
+def _server(service: EngineService, token: str) -> grpc.Server:
+    server = grpc.server(
+        ThreadPoolExecutor(max_workers=32),
+        interceptors=[TokenGuard(token)],
+        # With port reuse, gRPC's default, a second server could share our port.
+        options=[*MESSAGE_SIZE_OPTIONS, ("grpc.so_reuseport", 0)],
+    )
+    engine_pb2_grpc.add_EngineServicer_to_server(service, server)
+    checks = health.HealthServicer()
+    checks.set(_SERVICE_NAME, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+    names = [_SERVICE_NAME, health.SERVICE_NAME, reflection.SERVICE_NAME]
+    reflection.enable_server_reflection(names, server)
+    return server
