@@ -1,0 +1,1 @@
+"""The plugin: reads timelines, asks the engine, and writes edits. It decodes no media."""

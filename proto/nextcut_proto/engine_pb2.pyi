@@ -1,10 +1,26 @@
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from collections.abc import Iterable as _Iterable, Mapping as _Mapping
 from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    SCALE_UNSPECIFIED: _ClassVar[Scale]
+    SCALE_EXTREME_CLOSE: _ClassVar[Scale]
+    SCALE_CLOSE: _ClassVar[Scale]
+    SCALE_MEDIUM: _ClassVar[Scale]
+    SCALE_FULL: _ClassVar[Scale]
+    SCALE_LONG: _ClassVar[Scale]
+SCALE_UNSPECIFIED: Scale
+SCALE_EXTREME_CLOSE: Scale
+SCALE_CLOSE: Scale
+SCALE_MEDIUM: Scale
+SCALE_FULL: Scale
+SCALE_LONG: Scale
 
 class Rational(_message.Message):
     __slots__ = ("numerator", "denominator")
@@ -57,7 +73,7 @@ class Picture(_message.Message):
     def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rotation: _Optional[int] = ..., pixel_aspect: _Optional[_Union[Rational, _Mapping]] = ..., transparent: bool = ...) -> None: ...
 
 class MediaInfo(_message.Message):
-    __slots__ = ("path", "duration", "picture", "timecode_start_seconds", "audio_tracks", "captured_unix_seconds", "warnings")
+    __slots__ = ("path", "duration", "picture", "timecode_start_seconds", "audio_tracks", "captured_unix_seconds", "warnings", "camera")
     PATH_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     PICTURE_FIELD_NUMBER: _ClassVar[int]
@@ -65,6 +81,7 @@ class MediaInfo(_message.Message):
     AUDIO_TRACKS_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_UNIX_SECONDS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
+    CAMERA_FIELD_NUMBER: _ClassVar[int]
     path: str
     duration: Rational
     picture: Picture
@@ -72,7 +89,8 @@ class MediaInfo(_message.Message):
     audio_tracks: _containers.RepeatedCompositeFieldContainer[AudioTrack]
     captured_unix_seconds: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, path: _Optional[str] = ..., duration: _Optional[_Union[Rational, _Mapping]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ..., timecode_start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., audio_tracks: _Optional[_Iterable[_Union[AudioTrack, _Mapping]]] = ..., captured_unix_seconds: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ...) -> None: ...
+    camera: str
+    def __init__(self, path: _Optional[str] = ..., duration: _Optional[_Union[Rational, _Mapping]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ..., timecode_start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., audio_tracks: _Optional[_Iterable[_Union[AudioTrack, _Mapping]]] = ..., captured_unix_seconds: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., camera: _Optional[str] = ...) -> None: ...
 
 class Skipped(_message.Message):
     __slots__ = ("path", "reason")
@@ -119,10 +137,12 @@ class ShotsRequest(_message.Message):
     def __init__(self, path: _Optional[str] = ...) -> None: ...
 
 class Shot(_message.Message):
-    __slots__ = ("span",)
+    __slots__ = ("span", "scale")
     SPAN_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
     span: Span
-    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ...) -> None: ...
+    scale: Scale
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ...) -> None: ...
 
 class ShotsResult(_message.Message):
     __slots__ = ("media", "shots")
@@ -141,40 +161,72 @@ class ShotsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[ShotsResult, _Mapping]] = ...) -> None: ...
 
 class NextRequest(_message.Message):
-    __slots__ = ("context", "used", "bin", "top", "shot_seconds")
+    __slots__ = ("context", "used", "bin", "top", "shot_seconds", "longest_seconds", "as_sequence", "following", "heard", "muted", "about", "model")
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
     BIN_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHOT_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    LONGEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    AS_SEQUENCE_FIELD_NUMBER: _ClassVar[int]
+    FOLLOWING_FIELD_NUMBER: _ClassVar[int]
+    HEARD_FIELD_NUMBER: _ClassVar[int]
+    MUTED_FIELD_NUMBER: _ClassVar[int]
+    ABOUT_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
     context: _containers.RepeatedCompositeFieldContainer[MediaRange]
     used: _containers.RepeatedCompositeFieldContainer[MediaRange]
     bin: _containers.RepeatedScalarFieldContainer[str]
     top: int
     shot_seconds: Rational
-    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+    longest_seconds: Rational
+    as_sequence: bool
+    following: MediaRange
+    heard: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    muted: bool
+    about: str
+    model: str
+    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., heard: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
 
 class Suggestion(_message.Message):
-    __slots__ = ("media", "span", "score", "reasons")
+    __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     SPAN_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
     REASONS_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    CLOSE_TO_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     span: Span
     score: float
+    scale: Scale
     reasons: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
+    terms: _containers.RepeatedCompositeFieldContainer[Term]
+    close_to: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., close_to: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Term(_message.Message):
+    __slots__ = ("cue", "value")
+    CUE_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    cue: str
+    value: float
+    def __init__(self, cue: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
 
 class NextResult(_message.Message):
-    __slots__ = ("context", "suggestions", "skipped")
+    __slots__ = ("context", "suggestions", "skipped", "over_speech", "notes")
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     SUGGESTIONS_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    OVER_SPEECH_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     context: _containers.RepeatedCompositeFieldContainer[MediaRange]
     suggestions: _containers.RepeatedCompositeFieldContainer[Suggestion]
     skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
-    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., suggestions: _Optional[_Iterable[_Union[Suggestion, _Mapping]]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+    over_speech: bool
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., suggestions: _Optional[_Iterable[_Union[Suggestion, _Mapping]]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., over_speech: bool = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class NextEvent(_message.Message):
     __slots__ = ("progress", "result")
@@ -275,3 +327,89 @@ class StopRequest(_message.Message):
 class StopReply(_message.Message):
     __slots__ = ()
     def __init__(self) -> None: ...
+
+class EditExample(_message.Message):
+    __slots__ = ("name", "shots", "bin")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    SHOTS_FIELD_NUMBER: _ClassVar[int]
+    BIN_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    shots: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    bin: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, name: _Optional[str] = ..., shots: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TrainingRequest(_message.Message):
+    __slots__ = ("files", "edits", "model", "output", "folds", "inputs", "seed")
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    EDITS_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    OUTPUT_FIELD_NUMBER: _ClassVar[int]
+    FOLDS_FIELD_NUMBER: _ClassVar[int]
+    INPUTS_FIELD_NUMBER: _ClassVar[int]
+    SEED_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedScalarFieldContainer[str]
+    edits: _containers.RepeatedCompositeFieldContainer[EditExample]
+    model: str
+    output: str
+    folds: int
+    inputs: str
+    seed: int
+    def __init__(self, files: _Optional[_Iterable[str]] = ..., edits: _Optional[_Iterable[_Union[EditExample, _Mapping]]] = ..., model: _Optional[str] = ..., output: _Optional[str] = ..., folds: _Optional[int] = ..., inputs: _Optional[str] = ..., seed: _Optional[int] = ...) -> None: ...
+
+class Recall(_message.Message):
+    __slots__ = ("value", "low", "high")
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    LOW_FIELD_NUMBER: _ClassVar[int]
+    HIGH_FIELD_NUMBER: _ClassVar[int]
+    value: float
+    low: float
+    high: float
+    def __init__(self, value: _Optional[float] = ..., low: _Optional[float] = ..., high: _Optional[float] = ...) -> None: ...
+
+class MethodScores(_message.Message):
+    __slots__ = ("method", "at_1", "at_3", "at_1_of_50", "at_3_of_50")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    AT_1_FIELD_NUMBER: _ClassVar[int]
+    AT_3_FIELD_NUMBER: _ClassVar[int]
+    AT_1_OF_50_FIELD_NUMBER: _ClassVar[int]
+    AT_3_OF_50_FIELD_NUMBER: _ClassVar[int]
+    method: str
+    at_1: Recall
+    at_3: Recall
+    at_1_of_50: Recall
+    at_3_of_50: Recall
+    def __init__(self, method: _Optional[str] = ..., at_1: _Optional[_Union[Recall, _Mapping]] = ..., at_3: _Optional[_Union[Recall, _Mapping]] = ..., at_1_of_50: _Optional[_Union[Recall, _Mapping]] = ..., at_3_of_50: _Optional[_Union[Recall, _Mapping]] = ...) -> None: ...
+
+class TrainingResult(_message.Message):
+    __slots__ = ("scores", "recordings", "windows", "skipped", "notes", "wins")
+    SCORES_FIELD_NUMBER: _ClassVar[int]
+    RECORDINGS_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    WINS_FIELD_NUMBER: _ClassVar[int]
+    scores: _containers.RepeatedCompositeFieldContainer[MethodScores]
+    recordings: _containers.RepeatedScalarFieldContainer[str]
+    windows: int
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    wins: bool
+    def __init__(self, scores: _Optional[_Iterable[_Union[MethodScores, _Mapping]]] = ..., recordings: _Optional[_Iterable[str]] = ..., windows: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., wins: bool = ...) -> None: ...
+
+class Failure(_message.Message):
+    __slots__ = ("code", "message")
+    CODE_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_FIELD_NUMBER: _ClassVar[int]
+    code: int
+    message: str
+    def __init__(self, code: _Optional[int] = ..., message: _Optional[str] = ...) -> None: ...
+
+class TrainingEvent(_message.Message):
+    __slots__ = ("progress", "result", "failure")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: TrainingResult
+    failure: Failure
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TrainingResult, _Mapping]] = ..., failure: _Optional[_Union[Failure, _Mapping]] = ...) -> None: ...

@@ -17,6 +17,11 @@ def run_folder() -> Path:
     return _private_folder("run", platformdirs.user_state_path)
 
 
+def data_folder() -> Path:
+    """What the user taught and chose. It is never deleted for them."""
+    return _private_folder("data", platformdirs.user_data_path)
+
+
 def log_file() -> Path:
     return run_folder() / "engine.log"
 

@@ -52,10 +52,11 @@ class Span:
 
 def exact_rate(rate: float | Fraction) -> Fraction:
     """The frame rate that a rounded one stands for: 29.97 is 30000/1001, and 59.999 is 60."""
-    nearest = min((*_NTSC_RATES, Fraction(max(1, round(rate)))), key=lambda r: abs(r - rate))
-    if abs(nearest - rate) <= nearest / 2000:
+    given = Fraction(rate)
+    nearest = min((*_NTSC_RATES, Fraction(max(1, round(given)))), key=lambda r: abs(r - given))
+    if abs(nearest - given) <= nearest / 2000:
         return nearest
-    return Fraction(rate).limit_denominator(1001)
+    return given.limit_denominator(1001)
 
 
 def first_frame_from(seconds: Fraction, rate: Fraction) -> int:

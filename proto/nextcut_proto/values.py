@@ -1,10 +1,26 @@
 """The values that cross the wire. `engine.proto` documents each field."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from fractions import Fraction
 from pathlib import Path
 
 from nextcut_proto.time import Span
+
+SHIPPED_MODEL = "shipped"
+NEAREST_MODEL = "nearest"
+
+
+class Scale(IntEnum):
+    EXTREME_CLOSE = 1
+    CLOSE = 2
+    MEDIUM = 3
+    FULL = 4
+    LONG = 5
+
+    @property
+    def words(self) -> str:
+        return self.name.lower().replace("_", " ")
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,7 @@ class MediaInfo:
     audio_tracks: tuple[AudioTrack, ...] = ()
     captured_unix_seconds: int | None = None
     warnings: tuple[str, ...] = ()
+    camera: str = ""
 
     @property
     def rate(self) -> Fraction | None:
@@ -84,6 +101,7 @@ class ShotsRequest:
 @dataclass(frozen=True)
 class Shot:
     span: Span
+    scale: Scale
 
 
 @dataclass(frozen=True)
@@ -99,6 +117,19 @@ class NextRequest:
     bin: tuple[Path, ...]
     top: int
     shot_seconds: Fraction
+    longest_seconds: Fraction | None = None
+    as_sequence: bool = False
+    following: MediaRange | None = None
+    heard: tuple[MediaRange, ...] = ()
+    muted: bool = False
+    about: str = ""
+    model: str = SHIPPED_MODEL
+
+
+@dataclass(frozen=True)
+class Term:
+    cue: str
+    value: float
 
 
 @dataclass(frozen=True)
@@ -106,7 +137,10 @@ class Suggestion:
     media: MediaInfo
     span: Span
     score: float
+    scale: Scale
     reasons: tuple[str, ...]
+    terms: tuple[Term, ...] = ()
+    close_to: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -114,6 +148,8 @@ class NextResult:
     context: tuple[MediaRange, ...]
     suggestions: tuple[Suggestion, ...]
     skipped: tuple[Skipped, ...]
+    over_speech: bool = False
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -160,3 +196,47 @@ class Status:
     pid: int
     running_jobs: int
     frames_analysed: int
+
+
+@dataclass(frozen=True)
+class EditExample:
+    name: str
+    shots: tuple[MediaRange, ...]
+    bin: tuple[Path, ...]
+
+
+@dataclass(frozen=True)
+class TrainingRequest:
+    files: tuple[Path, ...]
+    edits: tuple[EditExample, ...] = ()
+    model: str = SHIPPED_MODEL
+    output: Path | None = None
+    folds: int | None = None
+    inputs: str = "relations"
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Recall:
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class MethodScores:
+    method: str
+    at_1: Recall
+    at_3: Recall
+    at_1_of_50: Recall
+    at_3_of_50: Recall
+
+
+@dataclass(frozen=True)
+class TrainingResult:
+    scores: tuple[MethodScores, ...]
+    recordings: tuple[str, ...]
+    windows: int
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    wins: bool = False

@@ -17,6 +17,7 @@ def build_version() -> str:
     for package in ("nextcut_proto", "nextcut_engine"):
         spec = find_spec(package)
         assert spec is not None and spec.origin is not None
-        for source in sorted(Path(spec.origin).parent.rglob("*.py")):
-            digest.update(source.read_bytes())
+        for source in sorted(Path(spec.origin).parent.rglob("*")):
+            if source.suffix in (".py", ".safetensors"):
+                digest.update(source.read_bytes())
     return f"{version('nextcut')}+{digest.hexdigest()[:10]}"

@@ -1,6 +1,7 @@
 """Turns a value into the protobuf message of the same name, and back."""
 
 import dataclasses
+from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 from google.protobuf.message import Message
 
 from nextcut_proto import engine_pb2
+from nextcut_proto.values import Scale
 
 Value = TypeVar("Value")
 
@@ -37,7 +39,7 @@ def from_message(message: Message, kind: type[Value]) -> Value:
     return kind(**fields)
 
 
-_field_types = cache(get_type_hints)
+_field_types: Callable[[type], dict[str, Any]] = cache(get_type_hints)
 
 
 def _encode(value: Any) -> Any:
@@ -55,8 +57,8 @@ def _decode(field: Any, hint: Any) -> Any:
         if field.denominator <= 0:
             raise ValueError("a fraction is missing, or its denominator is not positive")
         return Fraction(field.numerator, field.denominator)
-    if hint is Path:
-        return Path(field)
+    if hint in (Path, Scale):
+        return hint(field)
     if get_origin(hint) is tuple:
         return tuple(_decode(item, get_args(hint)[0]) for item in field)
     return from_message(field, hint) if isinstance(field, Message) else field

@@ -1,0 +1,1 @@
+"""Data sets, training and evaluation. They run in a process of their own."""

@@ -9,33 +9,43 @@ from nextcut_engine.analysis.change import ChangeMeter, Thumbnail
 from nextcut_engine.arrays import Flags, Floats, runs
 
 LONGEST_DISSOLVE_SECONDS = 3.2
+_BLANK_CONTRAST = 3.5
 _HALF_LENGTH_SECONDS = (0.08, 0.14, 0.24, 0.36, 0.5, 0.75, 1.1, LONGEST_DISSOLVE_SECONDS / 2)
 
 
 def is_blank(frame: Thumbnail) -> bool:
-    return frame.contrast < 3.5 and not 20 < frame.brightness < 235
+    return frame.contrast < _BLANK_CONTRAST and not 20 < frame.brightness < 235
 
 
-def find_fades(frames: Sequence[Thumbnail], cuts: Flags) -> Flags:
+def find_fades(times: Floats, frames: Sequence[Thumbnail], cuts: Flags) -> Flags:
     """True on the ramps of contrast that lead into and out of black or white."""
     contrast = np.array([_contrast_inside_bars(frame) for frame in frames])
     brightness = np.array([frame.brightness for frame in frames])
+    # Pale, and not a blue sky.
+    whitish = np.array([min(cv2.mean(frame.rgb)[:3]) > 170 for frame in frames])
+
+    def ramp(floor: int, direction: int) -> int:
+        cut_before_next = cuts[floor + 1 :] if direction > 0 else cuts[floor:0:-1]
+        length = _ramp_length(contrast[floor::direction], cut_before_next)
+        top = floor + direction * length
+        # A title that appears on black changes little of the light.
+        is_whole_picture = abs(brightness[top] - brightness[floor]) > 10
+        # Only a quick fade can miss pure black; a slow one that does is a scene going dark.
+        is_deep = contrast[floor] < _BLANK_CONTRAST or abs(times[top] - times[floor]) < 0.6
+        return length if is_whole_picture and is_deep else 0
+
     fading = np.zeros(len(frames), bool)
-    # A quick fade may never show pure black, and a channel's logo stays on top of it.
-    for start, end in runs((contrast < 12) & ((brightness < 32) | (brightness > 180))):
+    for start, end in runs((contrast < 12) & ((brightness < 32) | whitish)):
         floor = contrast[start:end].min()
         lowest = start + np.flatnonzero(contrast[start:end] < floor + 0.5)
         first, last = int(lowest[0]), int(lowest[-1])
-        ramp_in = _ramp_length(contrast[: first + 1][::-1], cuts[1 : first + 1][::-1])
-        ramp_out = _ramp_length(contrast[last:], cuts[last + 1 :])
+        ramp_in, ramp_out = ramp(first, -1), ramp(last, 1)
         # A flash that dies away is no fade: white takes a ramp on both sides, or a file's end.
-        if brightness[first] > 128 and last - first < 3 and not (ramp_in and ramp_out):
+        if whitish[first] and last - first < 3 and not (ramp_in and ramp_out):
             ramp_in, ramp_out = ramp_in * (last == len(frames) - 1), ramp_out * (first == 0)
-        if ramp_in:
-            fading[first - ramp_in + 1 : first + 1] = True
-        if ramp_out:
-            fading[last : last + ramp_out] = True
-        if (ramp_in or ramp_out) and floor < 3.5 and not cuts[first + 2 : last].any():
+        fading[first - ramp_in + 1 : first + 1] = True
+        fading[last : last + ramp_out] = True
+        if (ramp_in or ramp_out) and floor < _BLANK_CONTRAST and not cuts[first + 2 : last].any():
             fading[first : last + 1] = True
     return fading
 

@@ -94,7 +94,7 @@ class Cache:
     def _entries(self) -> list[tuple[Path, os.stat_result]]:
         entries = []
         for path in self.folder.glob("*"):
-            if path.suffix in (".npz", PARTIAL_SUFFIX):
+            if path.suffix in (".npz", ".checkpoint", PARTIAL_SUFFIX):
                 with suppress(FileNotFoundError):
                     entries.append((path, path.stat()))
         return entries

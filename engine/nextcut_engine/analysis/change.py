@@ -1,5 +1,6 @@
 """How much of the difference between two pictures is left once motion is accounted for."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -21,6 +22,8 @@ class Thumbnail:
     contrast: float
     # The mean square of the edges. It sags where two pictures are mixed, or one is blurred.
     edge_energy: float
+    # Finest detail over coarser detail, which depends little on the subject or the light.
+    sharpness: float
 
     @classmethod
     def of(cls, picture: Image) -> "Thumbnail":
@@ -30,12 +33,16 @@ class Thumbnail:
         strength = cv2.blur(np.abs(edges), (15, 15))
         detail = cv2.convertScaleAbs(edges / (strength + _NOISE), alpha=40, beta=128)
         _, spread = cv2.meanStdDev(rgb)
+        energy = float(np.mean(edges * edges))
+        full_grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        _, finest = cv2.meanStdDev(cv2.Laplacian(full_grey, cv2.CV_16S))
         return cls(
             np.asarray(rgb, np.uint8),
             np.asarray(detail, np.uint8),
             float(grey.mean()),
             float(spread.mean()),
-            float(np.mean(edges * edges)),
+            energy,
+            float(finest.item() / math.sqrt(energy + 1)),
         )
 
     @property
@@ -70,7 +77,7 @@ class ChangeMeter:
         flow = self._flow.calc(after.detail, before.detail, None)  # type: ignore[call-overload]
         mode = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
         detail, rgb = (
-            cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+            np.asarray(cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE), "u1")
             for image in (before.detail, before.rgb)
         )
         shift = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)

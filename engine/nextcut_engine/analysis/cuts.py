@@ -18,7 +18,7 @@ def find_cuts(
     fresh = np.ones(len(frames), bool)
     for start, end in runs(np.array([c.colour < 0.8 and c.displacement < 0.003 for c in changes])):
         fresh[start:end] = start == 0 or end - start > 2
-    kept = np.flatnonzero(fresh)
+    kept = np.flatnonzero(fresh).tolist()
     signals = _Signals(times[kept], [frames[i] for i in kept], [changes[i] for i in kept])
     cuts = np.zeros(len(frames), bool)
     for index in range(1, len(kept)):
@@ -59,7 +59,7 @@ class _Signals:
             return bool(change.size > 0.4 * self.size[index - 1 : index + 2].max())
         # In fast action every frame changes much, and a cut is only the greatest change.
         return (
-            change.structure > 0.65
+            (change.structure > 0.65 or change.colour > 2.5 * self.level(self.colour, index, 0.16))
             and change.size >= self.size[max(0, index - 2) : index + 3].max()
             and change.size > 1.6 * self.level(self.size, index, 0.16)
         )

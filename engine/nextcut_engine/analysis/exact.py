@@ -16,7 +16,7 @@ from nextcut_engine.media.pictures import Frame
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 
-_LOOK_EVERY_SECONDS = 2
+_LOOK_EVERY_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class ExactAnalysis:
     # The rest of the arrays have one row a frame.
     marks: Ints
     shift: Floats
-    edge_energy: Floats
+    sharpness: Floats
     # At least one row for each shot, or none at all if no encoder was given.
     looks: Looks
 
@@ -41,7 +41,7 @@ class ExactAnalysis:
                 edges.append(np.array([m.frame.time.as_integer_ratio() for m in chunk]))
                 marks.append(chunk_marks)
                 shift.append(np.array([m.change.shift for m in chunk], np.float32))
-                energy.append(np.array([m.thumbnail.edge_energy for m in chunk], np.float32))
+                energy.append(np.array([m.thumbnail.sharpness for m in chunk], np.float32))
                 for first, last in shots_from_marks(chunk_marks) if encoder else ():
                     seconds = chunk[last - 1].frame.time - chunk[first].frame.time
                     count = min(last - first, max(1, round(seconds / _LOOK_EVERY_SECONDS)))

@@ -1,6 +1,7 @@
 """Files and their analyses. Everything that is decoded goes through here, and so the cache."""
 
 import hashlib
+import math
 import stat
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -13,7 +14,10 @@ from nextcut_engine.analysis.cache import Arrays, Cache
 from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.analysis.soundscape import Soundscape
+from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.resnet import PictureEncoder
+from nextcut_engine.encoders.siglip import SubjectEncoder
+from nextcut_engine.encoders.whisper import Transcriber
 from nextcut_engine.media.container import Source, file_error, not_media
 from nextcut_engine.media.pictures import Frame, FrameCounter, every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
@@ -51,6 +55,8 @@ class Library:
         self.cache = cache
         self.counter = FrameCounter()
         self.encoder = PictureEncoder()
+        self.subjects = SubjectEncoder()
+        self.transcriber = Transcriber()
 
     def probe(self, path: Path, task: Task) -> Source:
         """Quick: this reads a little of the file, not all."""
@@ -102,8 +108,7 @@ class Library:
 
     def exact(self, media: Media, span: Span, task: Task, with_looks: bool) -> ExactAnalysis:
         """The exact tier of a range, which is widened to whole seconds so that it is reused."""
-        start = min(max(Fraction(0), span.start), media.info.duration - Fraction(1, 1000))
-        whole = Span(Fraction(start // 1), min(media.info.duration, Fraction(span.end // 1 + 1)))
+        whole = whole_seconds(media, span)
 
         def compute() -> Arrays:
             frames = every_frame(media.source, whole, self.counter)
@@ -114,7 +119,9 @@ class Library:
         name = f"exact {whole.start} {whole.end} {with_looks}"
         return ExactAnalysis.from_arrays(self.analysis(media, name, compute, task))
 
-    def analysis(self, media: Media, name: str, compute: Callable[[], Arrays], task: Task) -> Arrays:
+    def analysis(
+        self, media: Media, name: str, compute: Callable[[], Arrays], task: Task
+    ) -> Arrays:
         return self._cached(media.path, media.stamp, f"{media.content} {name}", compute, task)
 
     def _cached(
@@ -129,6 +136,13 @@ class Library:
             return arrays
 
         return self.cache.get(f"{ANALYSIS_VERSION} {key}", compute_from_unchanged_file, task)
+
+
+def whole_seconds(media: Media, span: Span) -> Span:
+    """The span widened to whole seconds and held inside the file. It is never empty."""
+    duration = media.info.duration
+    start = max(0, min(math.floor(span.start), math.ceil(duration - Fraction(1, 10)) - 1))
+    return Span(Fraction(start), min(duration, Fraction(max(start + 1, math.ceil(span.end)))))
 
 
 def _stamp(path: Path) -> str:
@@ -171,9 +185,9 @@ def _reported(
         raise not_media(media.path, "its picture cannot be decoded")
 
 
-def _reported_sound(media: Media, track: int, task: Task) -> Iterator[np.ndarray]:
+def _reported_sound(media: Media, track: int, task: Task) -> Iterator[Floats]:
     heard = 0
-    for block in sound_blocks(media.source, track):
+    for block in sound_blocks(media.source, track, media.info.span):
         heard += len(block)
         done = heard / SAMPLE_RATE / float(media.info.duration)
         task.progress(f"Listening to {media.path.name}", done)

@@ -15,7 +15,8 @@ from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 
 # OpenCV's 8-bit hue runs from 0 to 179.
-_HUES = 180
+HUES = 180
+_GRID = 8
 _BATCH = 8
 
 
@@ -26,13 +27,15 @@ class Looks:
     seconds: Floats
     picture: Floats
     hue: Floats
+    # The colours on a coarse grid: where things are in the frame.
+    layout: Floats
     brightness: Floats
     contrast: Floats
-    edge_energy: Floats
+    sharpness: Floats
 
     @classmethod
     def of(cls, frames: Iterable[Frame], encoder: PictureEncoder, task: Task) -> "Looks":
-        widths = {"picture": (FEATURES,), "hue": (_HUES,)}
+        widths = {"picture": (FEATURES,), "hue": (HUES,), "layout": (_GRID * _GRID * 3,)}
         parts = [cls(**{f.name: np.zeros((0, *widths.get(f.name, ())), "f2") for f in fields(cls)})]
         frames = iter(frames)
         while batch := list(islice(frames, _BATCH)):
@@ -42,9 +45,10 @@ class Looks:
                     np.array([float(frame.time) for frame in batch]),
                     encoder.encode([frame.rgb for frame in batch], task).astype(np.float16),
                     np.array([_hue_histogram(frame.rgb) for frame in batch], np.float16),
+                    np.array([_layout(frame.rgb) for frame in batch], np.float16),
                     np.array([t.brightness for t in thumbnails], np.float32),
                     np.array([t.contrast for t in thumbnails], np.float32),
-                    np.array([t.edge_energy for t in thumbnails], np.float32),
+                    np.array([t.sharpness for t in thumbnails], np.float32),
                 )
             )
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
@@ -64,4 +68,8 @@ class Looks:
 
 def _hue_histogram(rgb: Image) -> Floats:
     hues = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 0].ravel()
-    return np.bincount(hues, minlength=_HUES) / hues.size
+    return np.bincount(hues, minlength=HUES) / hues.size
+
+
+def _layout(rgb: Image) -> Image:
+    return np.asarray(cv2.resize(rgb, (_GRID, _GRID), interpolation=cv2.INTER_AREA).ravel(), "u1")

@@ -61,7 +61,7 @@ def _marks(held: list[MeasuredFrame], meter: ChangeMeter) -> Ints:
     times = np.array([float(measured.frame.time) for measured in held])
     thumbnails = [measured.thumbnail for measured in held]
     cuts = find_cuts(times, thumbnails, [measured.change for measured in held], meter)
-    fades = find_fades(thumbnails, cuts)
+    fades = find_fades(times, thumbnails, cuts)
     blends = fades | find_dissolves(times, thumbnails, cuts | fades, meter)
     blank = np.array([is_blank(thumbnail) for thumbnail in thumbnails])
     marks: Ints = cuts * int(Mark.CUT) + blends * int(Mark.BLEND) + blank * int(Mark.BLANK)
@@ -73,7 +73,7 @@ def shots_from_marks(marks: Ints) -> list[tuple[int, int]]:
     blends = marks & Mark.BLEND > 0
     for start, end in runs(blends | (marks & Mark.BLANK > 0)):
         blends[start:end] = blends[start:end].any()
-    shots = []
+    shots: list[tuple[int, int]] = []
     for start, end in runs(~blends):
         if start > 0 and end < len(marks) and end - start <= _PAUSE_IN_A_BLEND_FRAMES:
             continue

@@ -54,4 +54,4 @@ class Soundscape:
 
 
 def _decibels(power: Floats) -> Floats:
-    return (10 * np.log10(power + _FLOOR_POWER)).astype(np.float16)
+    return np.asarray(10 * np.log10(power + _FLOOR_POWER), np.float16)

@@ -58,7 +58,8 @@ def _bar_that_reports(task: Task, stage: str) -> Any:
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"disable": True})
+            options["disable"] = True
+            super().__init__(*args, **options)
 
         def update(self, n: float | None = 1) -> None:
             self.n += n or 0
@@ -73,4 +74,37 @@ RESNET = HubModel(
     "767268603ca0cb0bfe326fa87277f19c419566ef",
     ("model.safetensors",),
     megabytes=102,
+)
+SIGLIP = HubModel(
+    "picture-and-text model",
+    "google/siglip-base-patch16-224",
+    "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed",
+    (
+        "config.json",
+        "special_tokens_map.json",
+        "spiece.model",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model.safetensors",
+    ),
+    megabytes=816,
+)
+WHISPER = HubModel(
+    "speech model",
+    "openai/whisper-base",
+    "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    (
+        "added_tokens.json",
+        "config.json",
+        "generation_config.json",
+        "merges.txt",
+        "normalizer.json",
+        "preprocessor_config.json",
+        "special_tokens_map.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "vocab.json",
+        "model.safetensors",
+    ),
+    megabytes=295,
 )

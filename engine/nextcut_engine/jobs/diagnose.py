@@ -6,7 +6,7 @@ import av
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.encoders import device
-from nextcut_engine.encoders.hub import RESNET
+from nextcut_engine.encoders.hub import RESNET, SIGLIP, WHISPER, HubModel
 from nextcut_engine.task import Task
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
@@ -15,15 +15,19 @@ def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> Diagnose
     task.progress("Checking the processor")
     cache = library.cache
     usage = f"{cache.size_bytes() / 1e6:.0f} of {cache.limit_bytes / 1e6:.0f} MB in {cache.folder}"
-    state = "downloaded" if RESNET.local_folder() else f"{RESNET.megabytes} MB, fetched on first use"
     return DiagnoseResult(
         (
             device_finding(),
             Finding("Decoder", f"PyAV {av.__version__}"),
-            Finding(RESNET.title.capitalize(), f"{RESNET.repository}: {state}"),
+            *map(_model_finding, (RESNET, SIGLIP, WHISPER)),
             Finding("Cache", usage),
         )
     )
+
+
+def _model_finding(model: HubModel) -> Finding:
+    state = "downloaded" if model.local_folder() else f"{model.megabytes} MB, fetched on first use"
+    return Finding(model.title.capitalize(), f"{model.repository}: {state}")
 
 
 def device_finding() -> Finding:
@@ -40,7 +44,9 @@ def device_finding() -> Finding:
     if platform.system() == "Darwin":
         remedy = "Update macOS, and install nextcut with a Python built for Apple silicon."
     elif torch.version.cuda and "AMD" not in gpu:
-        remedy = f"Update the driver to one for CUDA {torch.version.cuda}, or see GPU in the README."
+        remedy = (
+            f"Update the driver to one for CUDA {torch.version.cuda}, or see GPU in the README."
+        )
     else:
         remedy = "Install a GPU build of torch: see GPU in the README."
     return Finding("Device", f"CPU, although {gpu} is present and unused; {build}", remedy)

@@ -1,6 +1,7 @@
 """Every shot of one video."""
 
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.model_files import shipped_scale_head
 from nextcut_engine.task import Task
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.values import Shot, ShotsRequest, ShotsResult
@@ -10,7 +11,10 @@ def find_shots(library: Library, request: ShotsRequest, task: Task) -> ShotsResu
     media = library.open(request.path, task)
     if media.info.rate is None:
         raise NothingFoundError(f"{media.path}: has no moving picture, so no shots. Name a video.")
-    exact = library.exact(media, media.info.span, task, with_looks=False)
+    exact = library.exact(media, media.info.span, task, with_looks=True)
     # A clip that is all fade still is one shot.
     spans = exact.shots or [media.info.span]
-    return ShotsResult(media.info, tuple(Shot(span) for span in spans))
+    looks = exact.looks if len(exact.looks.seconds) else library.looks(media, task)
+    head = shipped_scale_head()
+    shots = [Shot(span, head.scale_of(looks.picture[looks.rows_in(span)])) for span in spans]
+    return ShotsResult(media.info, tuple(shots))

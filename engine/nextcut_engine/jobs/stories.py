@@ -9,7 +9,7 @@ import numpy as np
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.analysis.soundscape import SILENCE_DB, STEPS_PER_SECOND, Soundscape
-from nextcut_engine.arrays import Flags, Floats, runs
+from nextcut_engine.arrays import Flags, Floats, Ints, runs
 from nextcut_engine.models import segments
 from nextcut_engine.task import Task
 from nextcut_proto.errors import BadRequestError, NothingFoundError
@@ -64,7 +64,7 @@ def _length_bounds(media: Media, request: StoriesRequest) -> tuple[int | None, i
     return math.floor(shortest) if shortest else None, math.ceil(longest) if longest else None
 
 
-def _nearest_looks(looks: Looks, seconds: int) -> np.ndarray:
+def _nearest_looks(looks: Looks, seconds: int) -> Ints:
     between = (looks.seconds[1:] + looks.seconds[:-1]) / 2
     return np.searchsorted(between, np.arange(seconds) + 0.5)
 
@@ -75,7 +75,7 @@ def _live_seconds(looks: Looks | None, sound: Soundscape | None, seconds: int) -
     if looks:
         live |= ~looks.blank[_nearest_looks(looks, seconds)]
     if sound:
-        heard = (sound.loudness_db.reshape(-1, STEPS_PER_SECOND) > SILENCE_DB).any(axis=1)
+        heard = sound.loudness_db.reshape(-1, STEPS_PER_SECOND).max(axis=1) > SILENCE_DB
         live[: len(heard)] |= heard[:seconds]
     for start, end in runs(~live):
         live[start:end] = start > 0 and end < seconds and end - start < _DEAD_AIR_SECONDS
@@ -132,7 +132,9 @@ class _Edges:
         wanted = min(max(wanted, allowed.start), allowed.end, duration)
         if wanted in (0, duration):
             return _Edge(wanted, wanted)
-        reach = Span(max(allowed.start, wanted - _EDGE_REACH), min(allowed.end, wanted + _EDGE_REACH))
+        reach = Span(
+            max(allowed.start, wanted - _EDGE_REACH), min(allowed.end, wanted + _EDGE_REACH)
+        )
         quiet = self.sound.quietest_in(reach) if self.sound else wanted
         if self.media.info.picture is None:
             return _Edge(min(quiet, duration), min(quiet, duration))

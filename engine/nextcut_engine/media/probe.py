@@ -10,6 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
+from PIL import ExifTags, Image
 
 from nextcut_engine.media.container import (
     Source,
@@ -47,14 +48,17 @@ def probe(path: Path) -> Source:
         duration = Fraction(0) if is_photo else _end_seconds(path, stream, rate) - origin
         if duration <= 0 and not is_photo:
             raise not_media(path, "has no usable timestamps")
+        tags = {name.lower(): text for name, text in container.metadata.items()}
+        tags |= _exif_tags(path) if is_photo else {}
         info = MediaInfo(
             path=path,
             duration=duration,
             picture=_picture(video, first, rate) if video else None,
             timecode_start_seconds=_timecode_start(container, rate, tracks),
             audio_tracks=tracks,
-            captured_unix_seconds=_capture_time(container),
+            captured_unix_seconds=_capture_time(tags),
             warnings=warnings,
+            camera=_camera(tags, video),
         )
         return Source(info, origin, video.index if video else None)
 
@@ -155,8 +159,25 @@ def _timecode_start(
     return Fraction(0)
 
 
-def _capture_time(container: InputContainer) -> int | None:
-    tags = {name.lower(): text for name, text in container.metadata.items()}
+def _exif_tags(path: Path) -> dict[str, str]:
+    with suppress(OSError, ValueError, Image.DecompressionBombError), Image.open(path) as photo:
+        exif = photo.getexif()
+        taken = str(exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal, ""))
+        # A photo's time is local and a video's is UTC, so even one phone has two clocks.
+        model = f"photo {exif.get(ExifTags.Base.Model, '')}"
+        return {"creation_time": taken.replace(":", "-", 2), "model": model}
+    return {}
+
+
+def _camera(tags: dict[str, str], video: av.VideoStream | None) -> str:
+    named = [text for name, text in sorted(tags.items()) if name.endswith(("make", "model"))]
+    if named or video is None:
+        return " ".join(named)
+    sides = sorted((video.width, video.height))
+    return f"{video.codec_context.name} {sides} {video.metadata.get('handler_name', '')}"
+
+
+def _capture_time(tags: dict[str, str]) -> int | None:
     for name in _CAPTURE_TAGS:
         with suppress(KeyError, ValueError):
             moment = datetime.fromisoformat(tags[name])

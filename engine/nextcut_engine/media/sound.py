@@ -1,25 +1,30 @@
 """One sound track as mono samples, on the picture's clock."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from fractions import Fraction
 
 import av
 import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.media.container import Source, all_decoded, open_media, seconds_of
+from nextcut_proto.time import Span
 
 SAMPLE_RATE = 16_000
+_BLOCK_SECONDS = 30
+_SEEK_BACK_SECONDS = 2
 # Smaller mismatches between timestamps and samples are rounding, not gaps.
 _SLACK_SAMPLES = SAMPLE_RATE // 40
 
 
-def sound_blocks(source: Source, track: int, block_seconds: int = 30) -> Iterator[Floats]:
-    """Blocks that run from media time 0 to the file's duration, with silence in any gap."""
-    size = block_seconds * SAMPLE_RATE
-    total = round(source.info.duration * SAMPLE_RATE)
+def sound_blocks(source: Source, track: int, span: Span) -> Iterator[Floats]:
+    """Blocks of whole seconds that cover exactly the span, with silence in any gap."""
+    size = _BLOCK_SECONDS * SAMPLE_RATE
+    total = round(span.duration * SAMPLE_RATE)
     block_start = 0
     block = np.zeros(min(size, total), np.float32)
-    for position, samples in _placed_samples(source, track):
+    for position, samples in _placed_samples(source, track, span.start):
         while block_start < total:
             start = max(position, block_start)
             end = min(position + len(samples), block_start + len(block))
@@ -32,19 +37,26 @@ def sound_blocks(source: Source, track: int, block_seconds: int = 30) -> Iterato
             yield block
             block_start += size
             block = np.zeros(max(0, min(size, total - block_start)), np.float32)
+        else:
+            return
     for start in range(block_start, total, size):
         yield block if start == block_start else np.zeros(min(size, total - start), np.float32)
 
 
-def _placed_samples(source: Source, track: int) -> Iterator[tuple[int, Floats]]:
+def _placed_samples(source: Source, track: int, start: Fraction) -> Iterator[tuple[int, Floats]]:
+    """Runs of samples, each with its position counted from `start`."""
     with open_media(source.info.path) as container:
         stream = container.streams.audio[track]
+        origin = source.origin + start
+        if start > _SEEK_BACK_SECONDS:
+            with suppress(av.FFmpegError):
+                container.seek(int((origin - _SEEK_BACK_SECONDS) * av.time_base))
         position = form = None
         for frame in all_decoded(container, stream):
             # Broadcasts switch between stereo and 5.1, and a resampler takes one form only.
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
                 resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-            stamped = round((seconds_of(frame.pts, stream) - source.origin) * SAMPLE_RATE)
+            stamped = round((seconds_of(frame.pts, stream) - origin) * SAMPLE_RATE)
             if position is None or abs(stamped - position) > _SLACK_SAMPLES:
                 position = stamped
             frame.pts = None

@@ -1,18 +1,21 @@
-"""The plain next-shot baseline: nearest to any of the last four shots."""
+"""The plain next-shot baselines: nearest to the last shot, or to any of the last four."""
 
-import numpy as np
-
-from nextcut_engine.arrays import Floats, unit
-
-CONTEXT_SHOTS = 4
+from nextcut_engine.arrays import Floats, Ints, unit
+from nextcut_engine.models.shots import Shots
 
 
-def similarities(context: Floats, candidates: Floats, project_mean: Floats) -> Floats:
-    """Cosines, candidates by context, after taking out what all of a project's pictures share."""
-    cosines: Floats = unit(candidates - project_mean) @ unit(context - project_mean).T
+def similarities(shots: Shots, context: Ints, candidates: Ints) -> Floats:
+    """Cosines by window, candidate and context shot, less what all of the pictures share."""
+    picture = unit(shots.picture)
+    centred = unit(picture - picture.mean(axis=0))
+    cosines: Floats = centred[candidates] @ centred[context].swapaxes(1, 2)
     return cosines
 
 
-def nearest_to_any(context: Floats, candidates: Floats, project_mean: Floats) -> Floats:
-    scores: Floats = np.max(similarities(context[-CONTEXT_SHOTS:], candidates, project_mean), 1)
+def nearest_to_last(shots: Shots, context: Ints, candidates: Ints) -> Floats:
+    return similarities(shots, context, candidates)[..., -1]
+
+
+def nearest_to_any(shots: Shots, context: Ints, candidates: Ints) -> Floats:
+    scores: Floats = similarities(shots, context, candidates).max(axis=-1)
     return scores

@@ -66,7 +66,9 @@ def best_segments(rows: Floats, lengths: Lengths) -> list[tuple[int, int]]:
     sums = np.vstack([np.zeros(rows.shape[1]), np.cumsum(rows, axis=0, dtype=np.float64)])
     squares = np.sum(sums**2, axis=1)
     sizes = np.arange(lengths.shortest, min(lengths.longest, len(rows)) + 1)
-    prices = lengths.usual * (_SEGMENT_PRICE + _ODD_LENGTH_PRICE * np.log(sizes / lengths.usual) ** 2)
+    prices = lengths.usual * (
+        _SEGMENT_PRICE + _ODD_LENGTH_PRICE * np.log(sizes / lengths.usual) ** 2
+    )
     gains = np.zeros(len(rows) + 1)
     taken = np.zeros(len(rows) + 1, int)
     for end in range(1, len(rows) + 1):

@@ -31,7 +31,7 @@ Job = Callable[[Library, Any, Task], object]
 Handler = Callable[["EngineService", Message, grpc.ServicerContext], Iterator[Message]]
 
 
-def _streamed(job: Job, request_type: type, event: type[Message]) -> Handler:
+def _streamed(job: Job, request_type: type, event: Callable[..., Message]) -> Handler:
     def handle(
         service: "EngineService", message: Message, context: grpc.ServicerContext
     ) -> Iterator[Message]:
@@ -72,7 +72,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
 
     def GetStatus(self, request: Message, context: grpc.ServicerContext) -> Message:
         frames = self._library.counter.frames
-        return to_message(values.Status(self._version, os.getpid(), self.activity.job_count, frames))
+        return to_message(
+            values.Status(self._version, os.getpid(), self.activity.job_count, frames)
+        )
 
     def Stop(self, request: engine_pb2.StopRequest, context: grpc.ServicerContext) -> Message:
         self.finish_jobs = request.finish_jobs

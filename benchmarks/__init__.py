@@ -1,0 +1,1 @@
+"""Measurements on real footage. Run one with `uv run python -m benchmarks.NAME FOLDER`."""

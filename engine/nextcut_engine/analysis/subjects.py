@@ -1,0 +1,47 @@
+"""SigLIP features of a file's coarse samples, computed on first use."""
+
+from itertools import islice
+
+import numpy as np
+
+from nextcut_engine.analysis.cache import Arrays
+from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.arrays import Floats, Ints, unit
+from nextcut_engine.media.pictures import sampled_frames
+from nextcut_engine.task import Task
+
+# SigLIP costs seven times what ResNet does, so samples this alike share one of its features.
+_SAME_SUBJECT = 0.8
+_BATCH = 4
+
+
+def subjects_of(library: Library, media: Media, task: Task) -> Floats:
+    """A row for each row of the file's looks."""
+
+    def compute() -> Arrays:
+        stand_ins = _stand_ins(unit(library.looks(media, task).picture.astype(np.float32)))
+        wanted, rows = np.unique(stand_ins, return_inverse=True)
+        numbers = set(wanted.tolist())
+        frames = enumerate(sampled_frames(media.source, library.counter))
+        pictures = (frame.rgb for number, frame in frames if number in numbers)
+        features: list[Floats] = []
+        while batch := list(islice(pictures, _BATCH)):
+            task.progress(f"Looking for subjects in {media.path.name}", len(features) / len(wanted))
+            features += list(library.subjects.encode_pictures(batch, task))
+        return {"features": np.array(features, np.float16), "rows": rows}
+
+    found = library.analysis(media, "subjects", compute, task)
+    subjects: Floats = found["features"][found["rows"]]
+    return subjects
+
+
+def _stand_ins(pictures: Floats) -> Ints:
+    chosen = [0]
+    stand_ins = []
+    for row, picture in enumerate(pictures):
+        recent = chosen[-50:]
+        likeness = pictures[recent] @ picture
+        if likeness.max() < _SAME_SUBJECT:
+            chosen.append(row)
+        stand_ins.append(row if chosen[-1] == row else recent[int(likeness.argmax())])
+    return np.array(stand_ins)

@@ -1,0 +1,177 @@
+"""Picks the alternatives for one shot, or drafts several in a row."""
+
+import heapq
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextcut_engine.arrays import Flags, Floats
+from nextcut_engine.jobs.next_shot.cutting import Cutter, Piece
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_engine.jobs.next_shot.scoring import Scorer, Terms
+from nextcut_engine.models.trimming import BLURRED_BELOW
+
+# Each is more than the cues can make up for, so these are offered only when little else is left.
+_LOOK_ALIKE_PRICE = 20.0
+_FLAW_PRICE = 40.0
+_JUMP_CUT_PRICE = 80.0
+# If the whole bin is shaky, do not decode all of it in search of a steady part.
+_FLAWS_PER_SUGGESTION = 4
+_BEAM_WIDTH = 6
+
+
+@dataclass(frozen=True)
+class Pick:
+    # Among the scorer's candidates.
+    index: int
+    piece: Piece
+    terms: dict[str, float]
+    is_jump_cut: bool
+
+    @property
+    def score(self) -> float:
+        return sum(self.terms.values())
+
+
+def alternatives(
+    scorer: Scorer, cutter: Cutter, neighbours: Sequence[Glimpse], count: int
+) -> list[Pick]:
+    """Best first. `neighbours` are the shots that the choice will touch."""
+    terms = scorer.terms()
+    scores = _total(terms)
+    queue = [(-score, index) for index, score in enumerate(scores.tolist())]
+    heapq.heapify(queue)
+    picks: list[Pick] = []
+    flawed: set[int] = set()
+    jumping: set[int] = set()
+    while queue and len(picks) < count:
+        queued, index = heapq.heappop(queue)
+        candidate = scorer.candidates[index]
+        price = _LOOK_ALIKE_PRICE * any(candidate.is_same_setup(p.piece.candidate) for p in picks)
+        price += _FLAW_PRICE * (index in flawed or candidate.sharpness < BLURRED_BELOW)
+        price += _JUMP_CUT_PRICE * (index in jumping)
+        if price - scores[index] > queued + 1e-6:
+            heapq.heappush(queue, (price - scores[index], index))
+            continue
+        if index in jumping and picks and not picks[0].is_jump_cut:
+            break
+        piece = cutter.cut(candidate, [pick.piece for pick in picks])
+        if piece is None or (piece.flaw and _has_clean_part(piece, picks)):
+            continue
+        if index not in jumping and any(map(piece.continues, neighbours)):
+            jumping.add(index)
+        elif piece.flaw and index not in flawed and len(flawed) < _FLAWS_PER_SUGGESTION * count:
+            flawed.add(index)
+        else:
+            own = _terms_of(terms, index) | {"last resort": -price}
+            picks.append(Pick(index, piece, own, index in jumping))
+            continue
+        heapq.heappush(queue, (queued, index))
+    return picks
+
+
+def _has_clean_part(piece: Piece, picks: Sequence[Pick]) -> bool:
+    content = piece.candidate.media.content
+    return any(p.piece.candidate.media.content == content and not p.piece.flaw for p in picks)
+
+
+def sequence(
+    scorer: Scorer, cutter: Cutter, before: Glimpse | None, after: Glimpse | None, count: int
+) -> list[Pick]:
+    """In playing order. A draft is planned coarsely, and planned again where a cut disappoints."""
+    planner = _Planner(scorer, before, after, count)
+    picks: list[Pick] = []
+    plan: list[int] = []
+    flaws = 0
+    while len(picks) < count:
+        drafted = [pick.index for pick in picks]
+        plan = plan or planner.best_continuation(drafted)
+        if not plan:
+            break
+        index = plan.pop(0)
+        piece = cutter.cut(scorer.candidates[index], [pick.piece for pick in picks])
+        if piece is None or (piece.flaw and _has_clean_part(piece, picks)):
+            planner.prices[index], plan = np.inf, []
+            continue
+        jumps = planner.jumps(drafted)
+        if not jumps[index] and _continues(piece, picks[-1].piece if picks else None, before):
+            planner.known_jumps.add((tuple(drafted[-1:]), index))
+            plan = []
+        elif piece.flaw and not planner.prices[index] and flaws < _FLAWS_PER_SUGGESTION * count:
+            planner.prices[index], plan, flaws = _FLAW_PRICE, [], flaws + 1
+        elif jumps[index] and picks:
+            break
+        else:
+            picks.append(Pick(index, piece, _terms_of(planner.terms(drafted), index), jumps[index]))
+    return picks
+
+
+def _continues(piece: Piece, previous: Piece | None, before: Glimpse | None) -> bool:
+    if previous is None:
+        return before is not None and piece.continues(before)
+    is_same_file = piece.candidate.media.content == previous.candidate.media.content
+    return is_same_file and piece.shot.overlap(previous.shot) is not None
+
+
+class _Planner:
+    """Beam search over the candidates."""
+
+    def __init__(
+        self, scorer: Scorer, before: Glimpse | None, after: Glimpse | None, count: int
+    ) -> None:
+        self._scorer, self._count = scorer, count
+        candidates = scorer.candidates
+        self._alike = np.array([[a.is_same_setup(b) for b in candidates] for a in candidates])
+        self._like_before, self._like_after = (
+            np.array([shot is not None and c.is_same_setup(shot) for c in candidates])
+            for shot in (before, after)
+        )
+        self.prices = _FLAW_PRICE * np.array([c.sharpness < BLURRED_BELOW for c in candidates])
+        self.known_jumps: set[tuple[tuple[int, ...], int]] = set()
+
+    def terms(self, drafted: Sequence[int]) -> Terms:
+        return self._scorer.terms(drafted, is_last=len(drafted) == self._count - 1)
+
+    def jumps(self, drafted: Sequence[int]) -> Flags:
+        jumps: Flags = (self._alike[drafted[-1]] if drafted else self._like_before).copy()
+        jumps[[index for last, index in self.known_jumps if last == tuple(drafted[-1:])]] = True
+        if len(drafted) == self._count - 1:
+            jumps |= self._like_after
+        return jumps
+
+    def best_continuation(self, drafted: Sequence[int]) -> list[int]:
+        beams = [(0.0, list(drafted))]
+        while len(beams[0][1]) < self._count:
+            longer = []
+            for value, path in beams:
+                gains = self._gains(path)
+                best = np.argsort(-gains)[:_BEAM_WIDTH].tolist()
+                longer += [(value + gains[i], [*path, i]) for i in best if gains[i] > -np.inf]
+            if not longer:
+                break
+            beams = heapq.nlargest(_BEAM_WIDTH, longer)
+        return beams[0][1][len(drafted) :]
+
+    def _gains(self, path: list[int]) -> Floats:
+        """Log probabilities, so that steps after different shots can be compared."""
+        unused = np.ones(len(self.prices), bool)
+        unused[path] = False
+        if not unused.any():
+            return np.full(len(unused), -np.inf)
+        scores = _total(self.terms(path))
+        gains = scores - np.logaddexp.reduce(scores[unused]) - self.prices
+        gains -= _LOOK_ALIKE_PRICE * self._alike[path].any(axis=0) + _JUMP_CUT_PRICE * self.jumps(
+            path
+        )
+        # Among equally bad drafts, let the bad cut come last, where it is dropped.
+        return np.where(unused, gains * 0.95 ** len(path), -np.inf)
+
+
+def _total(terms: Terms) -> Floats:
+    total: Floats = np.sum(list(terms.values()), axis=0)
+    return total
+
+
+def _terms_of(terms: Terms, index: int) -> dict[str, float]:
+    return {cue: float(values[index]) for cue, values in terms.items()}

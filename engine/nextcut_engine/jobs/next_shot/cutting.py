@@ -1,0 +1,101 @@
+"""Turns a candidate into a frame-exact range, on the exact tier."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.analysis.shots import Mark
+from nextcut_engine.analysis.speech import Speech, speech_in
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_engine.models.trimming import STRETCH, Footage, trim
+from nextcut_engine.task import Task
+from nextcut_proto.time import Span
+from nextcut_proto.values import NextRequest
+
+# A dissolve is recognised only if enough of it is seen, so analysis goes past the range.
+_DISSOLVE_MARGIN = Fraction(3, 2)
+# How far an edge may move to reach a pause.
+_SPEECH_REACH = Fraction(5, 2)
+# Timestamps are rounded, so a used range may start a hair inside a frame.
+_HAIR = 0.002
+
+
+@dataclass(frozen=True)
+class Piece:
+    candidate: Glimpse
+    span: Span
+    # As much of the uncut shot around it as was analysed.
+    shot: Span
+    flaw: str = ""
+
+    def continues(self, other: Glimpse) -> bool:
+        """Whether it is more of the take that a shot of the edit was cut from."""
+        is_same_file = self.candidate.media.content == other.media.content
+        return is_same_file and self.shot.overlap(_within_edges(other.span)) is not None
+
+
+def _within_edges(span: Span) -> Span:
+    slack = min(Fraction(1, 8), span.duration / 4)
+    return Span(span.start + slack, span.end - slack)
+
+
+@dataclass(frozen=True)
+class Cutter:
+    library: Library
+    request: NextRequest
+    is_muted: bool
+    task: Task
+
+    def cut(self, candidate: Glimpse, taken: Sequence[Piece]) -> Piece | None:
+        """None if nothing usable is left around it. It overlaps none of the pieces taken."""
+        media, anchor, wanted = candidate.media, candidate.anchor, self.request.shot_seconds
+        longest = self.request.longest_seconds
+        if media.info.is_photo:
+            span = Span(Fraction(0), min(wanted, longest or wanted))
+            return Piece(candidate, span, span)
+        holes = [piece.span for piece in taken if piece.candidate.media.content == media.content]
+        free = [part for part in candidate.span.without(holes) if part.start <= anchor <= part.end]
+        if not free:
+            return None
+        reach, speech = self._reach(candidate)
+        around = Span(reach.start - _DISSOLVE_MARGIN, reach.end + _DISSOLVE_MARGIN)
+        exact = self.library.exact(media, around, self.task.aside(), with_looks=False)
+        rooms = [
+            (max(room.start - anchor, anchor - room.end, Fraction(0)), -room.end, room, shot)
+            for shot in exact.shots
+            if (part := shot.overlap(free[-1])) and (room := part.overlap(reach))
+        ]
+        if not rooms or min(rooms)[0] > 1:
+            return None
+        *_, room, shot = min(rooms)
+        first = int(np.searchsorted(exact.seconds, float(room.start) - _HAIR))
+        end = int(np.searchsorted(exact.seconds, float(room.end) + _HAIR)) - 1
+        is_whole_file = shot == media.info.span and room == shot
+        if end <= first or (room.duration < min(wanted / 2, Fraction(1, 2)) and not is_whole_file):
+            return None
+        seconds = exact.seconds[first : end + 1]
+        cut_cost = speech.cut_cost(seconds) if speech else np.zeros(len(seconds))
+        frames = slice(first, end)
+        blank = exact.marks[frames] & Mark.BLANK > 0
+        footage = Footage(seconds, cut_cost, blank, exact.sharpness[frames], exact.shift[frames])
+        best = trim(footage, float(anchor), float(wanted), float(longest or np.inf))
+        if best is None:
+            return None
+        return Piece(
+            candidate, exact.span_of(first + best.first, first + best.end), shot, best.flaw
+        )
+
+    def _reach(self, candidate: Glimpse) -> tuple[Span, Speech | None]:
+        """The range that the in and out points may lie in, and the speech there."""
+        media, length = candidate.media, self.request.shot_seconds * Fraction(STRETCH) + 1
+        start = min(candidate.anchor - length / 2, candidate.span.end - length)
+        start = max(start, candidate.span.start)
+        reach = Span(start, start + length)
+        if self.is_muted or not media.info.audio_tracks:
+            return reach, None
+        wider = Span(reach.start - _SPEECH_REACH, reach.end + _SPEECH_REACH)
+        speech = speech_in(self.library, media, wider, self.task)
+        return (wider, speech) if speech.spoken_seconds(reach) else (reach, None)

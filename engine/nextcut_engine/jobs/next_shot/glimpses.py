@@ -1,0 +1,137 @@
+"""What is known of a piece of a file, be it a shot of the edit or a candidate from the bin."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.analysis.looks import Looks
+from nextcut_engine.arrays import Floats, unit
+from nextcut_engine.model_files import shipped_scale_head
+from nextcut_engine.models.shots import Shots
+from nextcut_engine.task import Task
+from nextcut_proto.time import Span
+from nextcut_proto.values import Scale
+
+# Cosines of ResNet-50's features. Frames of one shot are typically at 0.85, and the shots on
+# both sides of a cut at 0.6.
+_SAME_SETUP = 0.84
+_SAME_SETUP_IF_FRAMED_ALIKE = 0.74
+_SAME_STRETCH = 0.72
+# The part of a long clip that is still in the viewer's eye at the cut.
+_REMEMBERED_SECONDS = 5
+_SHORTEST_LEFTOVER = Fraction(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Glimpse:
+    media: Media
+    # A shot's own range; for a candidate, the unused range that it may be cut from.
+    span: Span
+    # The moment that it stands for, and the rows of the looks that it was made from.
+    anchor: Fraction
+    rows: tuple[int, ...]
+    picture: Floats
+    hue: Floats
+    layout: Floats
+    scale_chances: Floats
+    scale: Scale
+    sharpness: float
+
+    @classmethod
+    def of(cls, media: Media, span: Span, looks: Looks, rows: Sequence[int]) -> "Glimpse":
+        index = list(rows)
+        pictures = looks.picture[index].astype(np.float32)
+        head = shipped_scale_head()
+        anchor = Fraction(looks.seconds[index[len(index) // 2]]).limit_denominator(10**6)
+        return cls(
+            media=media,
+            span=span,
+            anchor=min(max(anchor, span.start), span.end),
+            rows=tuple(rows),
+            picture=unit(pictures.mean(axis=0)),
+            hue=looks.hue[index].mean(axis=0, dtype=np.float32),
+            layout=looks.layout[index].mean(axis=0, dtype=np.float32),
+            scale_chances=head.chances(pictures),
+            scale=head.scale_of(pictures),
+            sharpness=float(looks.sharpness[index].max()),
+        )
+
+    def likeness(self, other: "Glimpse") -> float:
+        return float(self.picture @ other.picture)
+
+    def colour_likeness(self, other: "Glimpse") -> float:
+        """The overlap of the two hue histograms, in bins wide enough to bear a slight regrade."""
+        mine, theirs = (g.hue.reshape(-1, 6).sum(axis=1) for g in (self, other))
+        return float(np.sqrt(mine * theirs).sum())
+
+    def is_same_setup(self, other: "Glimpse") -> bool:
+        """The same subject from the same place: a copy, a retake, or more of one take."""
+        likeness = self.likeness(other)
+        if likeness < _SAME_SETUP_IF_FRAMED_ALIKE:
+            return False
+        framing = unit(self.layout - self.layout.mean()) @ unit(other.layout - other.layout.mean())
+        return bool(
+            framing > 0.85 or (likeness > _SAME_SETUP and self.colour_likeness(other) > 0.75)
+        )
+
+
+def as_shots(glimpses: Sequence[Glimpse]) -> Shots:
+    columns = zip(*((g.picture, g.hue, g.scale_chances) for g in glimpses), strict=True)
+    return Shots(*map(np.stack, columns))
+
+
+def glimpse_of_shot(
+    library: Library, media: Media, span: Span, task: Task, at_its_start: bool = False
+) -> Glimpse:
+    """What a clip of the edit shows just before its end, or just after its start."""
+    if media.info.is_photo:
+        return Glimpse.of(media, span, library.looks(media, task), [0])
+    if at_its_start:
+        near = Span(span.start, min(span.end, span.start + _REMEMBERED_SECONDS))
+    else:
+        near = Span(max(span.start, span.end - _REMEMBERED_SECONDS), span.end)
+    exact = library.exact(media, near, task, with_looks=True)
+    if not exact.shots:
+        looks = library.looks(media, task)
+        return Glimpse.of(media, span, looks, looks.rows_in(near))
+    # The clip may be a finished video with cuts of its own, or overrun its shot by a frame.
+    enough = min(Fraction(1, 3), near.duration / 2)
+    shown = [s for s in exact.shots if (part := s.overlap(near)) and part.duration >= enough]
+    nearest = min(
+        exact.shots, key=lambda shot: max(shot.start - near.middle, near.middle - shot.end)
+    )
+    shot = shown[0 if at_its_start else -1] if shown else nearest
+    rows = exact.looks.rows_in(shot)
+    inside = [row for row in rows if near.start <= exact.looks.seconds[row] < near.end]
+    return Glimpse.of(media, span, exact.looks, inside or rows)
+
+
+def candidates_in(
+    media: Media, looks: Looks, used: Sequence[Span], wanted: Fraction
+) -> Iterator[Glimpse]:
+    """A candidate for each stretch, about one shot long, that shows something and is unused."""
+    if media.info.is_photo:
+        if not used and not looks.blank[0]:
+            yield Glimpse.of(media, Span(Fraction(0), wanted), looks, [0])
+        return
+    pictures = unit(looks.picture.astype(np.float32))
+    for free in media.info.span.without(used):
+        if used and free.duration < _SHORTEST_LEFTOVER:
+            continue
+        stretch: list[int] = []
+        for row in looks.rows_in(free):
+            if looks.blank[row]:
+                continue
+            if stretch and (
+                row != stretch[-1] + 1
+                or looks.seconds[row] - looks.seconds[stretch[0]] >= wanted
+                or pictures[row] @ unit(pictures[stretch].mean(axis=0)) < _SAME_STRETCH
+            ):
+                yield Glimpse.of(media, free, looks, stretch)
+                stretch = []
+            stretch.append(row)
+        if stretch:
+            yield Glimpse.of(media, free, looks, stretch)

@@ -1,0 +1,128 @@
+"""The steps of one request, in order."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.jobs.next_shot import choosing, steering
+from nextcut_engine.jobs.next_shot.choosing import Pick
+from nextcut_engine.jobs.next_shot.cutting import Cutter
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_engine.jobs.next_shot.material import Material, gather
+from nextcut_engine.jobs.next_shot.reasons import close_calls, reasons_for
+from nextcut_engine.jobs.next_shot.scoring import Scorer
+from nextcut_engine.task import Task
+from nextcut_proto.errors import BadRequestError, ModelUnavailableError
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaRange, NextRequest, NextResult, Suggestion, Term
+
+# Under speech, this much likeness to the speaker's shot is the same person from another angle.
+_SAME_SPEAKER = 0.76
+
+
+def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResult:
+    if request.top < 1 or min(request.shot_seconds, request.longest_seconds or 1) <= 0:
+        raise BadRequestError("Ask for at least one shot, of a length above 0.")
+    material = gather(library, request, task)
+    talking = steering.speakers(library, request.heard, task)
+    cutter = Cutter(library, request, request.muted or bool(talking), task)
+    suggestions: list[Suggestion] = []
+    notes: list[str] = []
+    # Jump cuts are offered only if nothing else can be cut.
+    for candidates, are_jump_cuts in _fresh_then_jumping(material, request, talking):
+        if candidates and not suggestions:
+            offered = replace(material, candidates=candidates)
+            steered, notes = _steer(library, request, candidates, talking, task)
+            task.progress("Ranking the shots")
+            scorer = Scorer(offered, steered.term, request.model)
+            picks = _choose(scorer, cutter, offered, request)
+            picks = [replace(p, is_jump_cut=p.is_jump_cut or are_jump_cuts) for p in picks]
+            subjects = [steered.reasons[scorer.kept[pick.index]] for pick in picks]
+            suggestions = _explained(picks, subjects, material, request.as_sequence)
+    if request.as_sequence and 0 < len(suggestions) < request.top:
+        notes.append(f"The bin gave only {len(suggestions)} shots without a repeat or a jump cut.")
+    context = tuple(MediaRange(shot.media.path, shot.span) for shot in material.context)
+    skipped = tuple(dict.fromkeys(material.skipped))
+    return NextResult(context, tuple(suggestions), skipped, bool(talking), tuple(notes))
+
+
+def _neighbours(material: Material) -> list[Glimpse]:
+    return [*material.context[-1:], *([material.following] if material.following else [])]
+
+
+def _fresh_then_jumping(
+    material: Material, request: NextRequest, talking: Sequence[tuple[Media, Span]]
+) -> list[tuple[list[Glimpse], bool]]:
+    neighbours = _neighbours(material)
+    voices = {media.content for media, _ in talking}
+    heads = [shot for shot in neighbours if shot.media.content in voices] or neighbours
+
+    def jumps(candidate: Glimpse) -> bool:
+        if talking and any(candidate.likeness(head) > _SAME_SPEAKER for head in heads):
+            return True
+        # Later in a draft, the angle of the last shot may come back.
+        return not request.as_sequence and any(map(candidate.is_same_setup, neighbours))
+
+    jumping = [jumps(candidate) for candidate in material.candidates]
+    return [
+        (
+            [c for c, jump in zip(material.candidates, jumping, strict=True) if jump == wanted],
+            wanted,
+        )
+        for wanted in (False, True)
+    ]
+
+
+def _steer(
+    library: Library,
+    request: NextRequest,
+    candidates: Sequence[Glimpse],
+    talking: Sequence[tuple[Media, Span]],
+    task: Task,
+) -> tuple[steering.Steering, list[str]]:
+    unsteered = steering.Steering(np.zeros(len(candidates)), [""] * len(candidates))
+    if about := request.about.strip():
+        steered = steering.by_subject(library, candidates, about, task)
+        missing = f'Nothing in the bin clearly shows "{about}"; the nearest come first.'
+        return steered, [] if any(steered.reasons) else [missing]
+    if not talking or len(candidates) == 1:
+        return unsteered, []
+    try:
+        words = steering.spoken_words(library, talking, task)
+        return steering.by_speech(library, candidates, words, task), [f'Heard there: "{words}"']
+    except ModelUnavailableError as error:
+        return unsteered, [f"The spoken words were not used. {error}"]
+
+
+def _choose(scorer: Scorer, cutter: Cutter, material: Material, request: NextRequest) -> list[Pick]:
+    if not request.as_sequence:
+        return choosing.alternatives(scorer, cutter, _neighbours(material), request.top)
+    before = material.context[-1] if material.context else None
+    return choosing.sequence(scorer, cutter, before, material.following, request.top)
+
+
+def _explained(
+    picks: Sequence[Pick], subjects: Sequence[str], material: Material, in_sequence: bool
+) -> list[Suggestion]:
+    suggestions = []
+    before = list(material.context)
+    for rank, (pick, subject) in enumerate(zip(picks, subjects, strict=True), 1):
+        shot = pick.piece.candidate
+        calls = {} if in_sequence else close_calls(picks, rank)
+        reasons = (*reasons_for(pick, before, material.following, subject), *calls.values())
+        terms = tuple(Term(cue, value) for cue, value in pick.terms.items() if value)
+        suggestions.append(
+            Suggestion(
+                shot.media.info,
+                pick.piece.span,
+                pick.score,
+                shot.scale,
+                reasons,
+                terms,
+                tuple(calls),
+            )
+        )
+        before += [shot] * in_sequence
+    return suggestions

@@ -1,0 +1,124 @@
+"""Gathers what a request is about: the edit's shots, and the bin's candidates."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.jobs.files import each_file
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, candidates_in, glimpse_of_shot
+from nextcut_engine.models.capture_order import Moment
+from nextcut_engine.models.shots import CONTEXT_SHOTS
+from nextcut_engine.task import Task
+from nextcut_proto.errors import FileError, UnreadableFileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo, MediaRange, NextRequest, Skipped
+
+# So many seconds of a long recording count as one more take.
+_SECONDS_PER_TAKE = 20
+
+
+@dataclass(frozen=True)
+class Material:
+    context: list[Glimpse]
+    following: Glimpse | None
+    candidates: list[Glimpse]
+    # When the edit's shots were filmed, in the edit's order. It reaches back past the context.
+    history: list[Moment]
+    skipped: list[Skipped]
+
+    def candidate_moments(self) -> list[Moment]:
+        parts = Counter(candidate.media.content for candidate in self.candidates)
+        moments = []
+        for candidate in self.candidates:
+            info = candidate.media.info
+            takes = (1 + float(info.duration) / _SECONDS_PER_TAKE) / parts[candidate.media.content]
+            moments.append(_moment(info, candidate.anchor, takes))
+        return moments
+
+
+def gather(library: Library, request: NextRequest, task: Task) -> Material:
+    skipped: list[Skipped] = []
+    context: list[Glimpse] = []
+    for shot in reversed(request.context):
+        if len(context) < CONTEXT_SHOTS:
+            part = task.part(0, 5).part(len(context), CONTEXT_SHOTS)
+            context[:0] = _glimpse(library, shot, False, skipped, part)
+    if request.context and not context:
+        raise UnreadableFileError.about(skipped[0].path, skipped[0].reason)
+    after = request.following
+    following = _glimpse(library, after, True, skipped, task.aside()) if after else []
+    history = []
+    for shot in request.context:
+        with suppress(FileError):
+            history.append(_moment(library.probe(shot.path, task).info, shot.span.middle))
+
+    used = _UsedRanges(library, request.used, task)
+    seen: set[str] = set()
+
+    def candidates_of(path: Path, part: Task) -> list[Glimpse]:
+        media = library.open(path, part)
+        if media.info.picture is None:
+            raise UnreadableFileError.about(path, "has no picture. Only videos and photos count.")
+        if media.info.picture.transparent:
+            raise UnreadableFileError.about(path, "is see-through, so an overlay and not a shot.")
+        if media.content in seen:
+            return []
+        seen.add(media.content)
+        looks = library.looks(media, part)
+        if looks.blank.all():
+            raise UnreadableFileError.about(path, "is black or white throughout. Leave it out.")
+        return list(candidates_in(media, looks, used.of(media), request.shot_seconds))
+
+    found, unusable = each_file(request.bin, candidates_of, task.aside())
+    candidates = [candidate for of_one_file in found for candidate in of_one_file]
+    return Material(context, next(iter(following), None), candidates, history, skipped + unusable)
+
+
+def _glimpse(
+    library: Library, shot: MediaRange, at_its_start: bool, skipped: list[Skipped], task: Task
+) -> list[Glimpse]:
+    try:
+        media = library.open(shot.path, task)
+        if media.info.picture is None:
+            raise UnreadableFileError.about(shot.path, "has no picture. Relink it in your editor.")
+        return [glimpse_of_shot(library, media, shot.span, task, at_its_start)]
+    except FileError as error:
+        skipped.append(Skipped(shot.path, error.reason_for(shot.path)))
+        return []
+
+
+def _moment(info: MediaInfo, seconds: Fraction, takes: float = 1) -> Moment:
+    # A file without a date still has an order of its own.
+    if info.captured_unix_seconds is None:
+        return Moment(str(info.path), float(seconds), takes)
+    return Moment(info.camera, info.captured_unix_seconds + float(seconds), takes)
+
+
+class _UsedRanges:
+    """Finds a file's used ranges by content, so that a copy under another name is used too."""
+
+    def __init__(self, library: Library, used: Sequence[MediaRange], task: Task) -> None:
+        self._library, self._task = library, task
+        self._spans: dict[Path, list[Span]] = defaultdict(list)
+        for use in used:
+            self._spans[use.path].append(use.span)
+        # Only a file of the same length can be a copy, which spares reading all the others.
+        self._by_duration: dict[Fraction, list[Path]] = defaultdict(list)
+        for path in self._spans:
+            with suppress(FileError):
+                self._by_duration[library.probe(path, task).info.duration].append(path)
+        self._contents: dict[Path, str] = {}
+
+    def of(self, media: Media) -> list[Span]:
+        spans = []
+        for path in self._by_duration[media.info.duration]:
+            with suppress(FileError):
+                if path not in self._contents:
+                    self._contents[path] = self._library.open(path, self._task).content
+                if self._contents[path] == media.content:
+                    spans += self._spans[path]
+        return spans

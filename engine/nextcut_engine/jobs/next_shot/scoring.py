@@ -1,0 +1,118 @@
+"""A candidate's score is a sum of terms, each the logarithm of how much a cue favours it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots
+from nextcut_engine.jobs.next_shot.material import Material
+from nextcut_engine.model_files import load_next_shot_model
+from nextcut_engine.models.capture_order import CaptureOrder
+from nextcut_engine.models.nearest import nearest_to_any
+from nextcut_engine.models.shots import CONTEXT_SHOTS
+from nextcut_proto.errors import BadRequestError
+from nextcut_proto.values import NEAREST_MODEL
+
+Terms = dict[str, Floats]
+
+# TCC compares every candidate with every other, so it sees only the most promising.
+_SHORTLIST = 200
+_FOLLOWING_WEIGHT = 0.5
+# Puts cosines on about the scale of the other terms.
+_NEAREST_WEIGHT = 6
+
+
+class Scorer:
+    """Scores the shortlist. A candidate is known by its index in `self.candidates`."""
+
+    def __init__(self, material: Material, steering: Floats, model: str) -> None:
+        self._history = list(range(len(material.history)))
+        self._order = CaptureOrder([*material.history, *material.candidate_moments()])
+        self._trust = self._order.trust(self._history)
+        # The indices of the shortlisted candidates among all of the material's.
+        self.kept = self._shortlist(material, steering)
+        self.candidates = [material.candidates[index] for index in self.kept]
+        self._steering = steering[self.kept]
+        after = [material.following] if material.following else []
+        self._shots = as_shots([*self.candidates, *material.context, *after])
+        self._context = [len(self.kept) + index for index in range(len(material.context))]
+        self._following = len(self._shots) - 1 if after else None
+        self._network = None
+        if model != NEAREST_MODEL:
+            from nextcut_engine.models.tcc import Project
+
+            self._network = load_next_shot_model(model).network
+            design = self._network.design
+            if design.picture_features not in (0, self._shots.picture.shape[1]):
+                raise BadRequestError(
+                    f"{model}: learnt from another backbone's raw features, so it cannot rank "
+                    "footage. Use --model shipped, or train it on videos."
+                )
+            if len(self._shots) > 1:
+                self._project = Project(self._shots, design.inputs)
+
+    def terms(self, drafted: Sequence[int] = (), is_last: bool = True) -> Terms:
+        """For the shot after the edit and the drafted ones. `is_last` puts it before the rest."""
+        everyone = np.arange(len(self.candidates))
+        context = [*self._context, *drafted][-CONTEXT_SHOTS:]
+        if not context:
+            terms = _opening_terms(self.candidates)
+        else:
+            # Drafted shots are no rivals any more, and keep a score of 0.
+            rivals = np.setdiff1d(everyone, drafted)
+            terms = {"scene": np.zeros(len(everyone)), "scale": np.zeros(len(everyone))}
+            semantic, scale = self._fit(np.array([context]), rivals[None])
+            terms["scene"][rivals], terms["scale"][rivals] = semantic[0] - semantic.mean(), scale[0]
+        if is_last and self._following is not None:
+            contexts = np.array([[*context, index][-CONTEXT_SHOTS:] for index in everyone])
+            onward = sum(self._fit(contexts, np.full((len(everyone), 1), self._following)))
+            terms["following"] = _FOLLOWING_WEIGHT * (onward - np.mean(onward))[:, 0]
+        moments = len(self._history) + self.kept
+        edit = [*self._history, *moments[list(drafted)].tolist()]
+        return terms | {
+            "order": self._order.term(edit, moments, self._trust),
+            "subject": self._steering,
+        }
+
+    def _fit(self, context: Ints, candidates: Ints) -> tuple[Floats, Floats]:
+        if self._network is None:
+            nearness = _NEAREST_WEIGHT * nearest_to_any(self._shots, context, candidates)
+            return nearness, np.zeros_like(nearness)
+        return self._network.terms(self._project.batch(context, candidates))
+
+    def _shortlist(self, material: Material, steering: Floats) -> Ints:
+        everyone = np.arange(len(material.candidates))
+        if len(everyone) <= _SHORTLIST:
+            return everyone
+        rough = steering + self._order.term(
+            self._history, len(self._history) + everyone, self._trust
+        )
+        if material.context:
+            shots = as_shots([*material.candidates, *material.context])
+            context = np.arange(len(everyone), len(shots))
+            rough += _NEAREST_WEIGHT * nearest_to_any(shots, context[None], everyone[None])[0]
+        else:
+            rough += sum(_opening_terms(material.candidates).values())
+        # One long take must not crowd out the rest of the bin.
+        taken: Counter[str] = Counter()
+        for index in np.argsort(-rough):
+            content = material.candidates[index].media.content
+            rough[index] -= 0.5 * np.log1p(taken[content])
+            taken[content] += 1
+        return np.sort(np.argsort(-rough)[:_SHORTLIST])
+
+
+def _opening_terms(candidates: Sequence[Glimpse]) -> Terms:
+    """An edit usually opens wide, on something typical of the shoot, from early in it."""
+    shots = as_shots(candidates)
+    typical = shots.picture @ shots.picture.mean(axis=0)
+    dates = np.array([c.media.info.captured_unix_seconds or np.nan for c in candidates])
+    dated = np.sort(dates[~np.isnan(dates)])
+    earlier = np.searchsorted(dated, dates) + np.searchsorted(dated, dates, side="right")
+    return {
+        "wide": shots.scale @ np.linspace(-1.5, 1.5, shots.scale.shape[1]),
+        "typical": 4 * (typical - typical.mean()),
+        "early": np.where(np.isnan(dates), 0, 0.5 - earlier / max(1, 2 * len(dated))),
+    }

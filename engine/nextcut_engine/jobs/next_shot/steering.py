@@ -1,0 +1,99 @@
+"""Steers the choice by words: those that the user typed, or those spoken under a cutaway."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.analysis.speech import speech_in, words_in
+from nextcut_engine.analysis.subjects import subjects_of
+from nextcut_engine.arrays import Floats
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_engine.task import Task
+from nextcut_proto.errors import FileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaRange
+
+# SigLIP's own scale and bias, which turn a cosine into the log odds of a match.
+_SCALE, _BIAS = 117.33, -12.93
+# Below these log odds, a picture has nothing to do with a phrase.
+_MATCH = -6.5
+_LEAST_SPEECH_SECONDS = 0.5
+_FILLERS = frozenset(
+    """about after again all also and any are back because been before but can come could did does
+    doing down each even every first for from get getting going gonna good got great had has have
+    her here him his how into its just know let like little look lot made make many more most much
+    next nice not now off okay one only other our out over really right said saw say see she should
+    show some still take tell than that the their them then there these they thing things think
+    this those through time today too use very want was way well went were what when where which
+    while who why will with would yeah yes you your""".split()  # noqa: SIM905
+)
+
+
+@dataclass(frozen=True)
+class Steering:
+    """One value and one reason, which may be empty, for each candidate."""
+
+    term: Floats
+    reasons: list[str]
+
+
+def speakers(library: Library, heard: Sequence[MediaRange], task: Task) -> list[tuple[Media, Span]]:
+    """The sounds in which someone talks."""
+    talking = []
+    for sound in heard:
+        with suppress(FileError):
+            if library.probe(sound.path, task).info.audio_tracks:
+                media = library.open(sound.path, task)
+                speech = speech_in(library, media, sound.span, task)
+                if speech.spoken_seconds(sound.span) >= _LEAST_SPEECH_SECONDS:
+                    talking.append((media, sound.span))
+    return talking
+
+
+def spoken_words(library: Library, talking: Sequence[tuple[Media, Span]], task: Task) -> str:
+    texts = (
+        words_in(library, media, Span(span.start - 1, span.end + 1), task)
+        for media, span in talking
+    )
+    return " ".join(dict.fromkeys(texts))
+
+
+def by_subject(library: Library, candidates: Sequence[Glimpse], about: str, task: Task) -> Steering:
+    """The user asked for it, so it outweighs the other cues."""
+    odds = _log_odds(library, candidates, [about], task)[:, 0]
+    reasons = [f"shows '{about}'" if value > _MATCH else "" for value in odds]
+    return Steering(1.5 * (odds - np.median(odds)), reasons)
+
+
+def by_speech(library: Library, candidates: Sequence[Glimpse], words: str, task: Task) -> Steering:
+    """Only a real match counts: most sentences name nothing that the bin shows."""
+    named = [word for word in re.findall(r"[^\W\d_]{3,}", words.lower()) if word not in _FILLERS]
+    phrases = list(dict.fromkeys(named))[:24]
+    if not phrases:
+        return Steering(np.zeros(len(candidates)), [""] * len(candidates))
+    odds = _log_odds(library, candidates, phrases, task)
+    term = 1.5 * np.maximum(odds.max(axis=1) - _MATCH, 0)
+    reasons = [
+        f"fits the spoken word '{phrases[best]}'" if value > 0.5 else ""
+        for value, best in zip(term, odds.argmax(axis=1), strict=True)
+    ]
+    return Steering(term, reasons)
+
+
+def _log_odds(
+    library: Library, candidates: Sequence[Glimpse], phrases: Sequence[str], task: Task
+) -> Floats:
+    prompts = [f"a photo of {phrase.lower()}." for phrase in phrases]
+    texts = library.subjects.encode_texts(prompts, task)
+    files = {candidate.media.content: candidate.media for candidate in candidates}
+    by_file = {
+        content: subjects_of(library, media, task.aside().part(index, len(files))) @ texts.T
+        for index, (content, media) in enumerate(files.items())
+    }
+    cosines = np.array([by_file[c.media.content][list(c.rows)].mean(axis=0) for c in candidates])
+    odds: Floats = _SCALE * cosines + _BIAS
+    return odds

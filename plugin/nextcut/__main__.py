@@ -1,0 +1,3 @@
+from nextcut.cli import main
+
+main()

@@ -1,0 +1,107 @@
+"""The terminal. Results go to stdout; progress, warnings and errors to stderr."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from nextcut_proto.time import Span, clock_text
+from nextcut_proto.values import MediaInfo, Progress, Skipped
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_LOG_EVERY_SECONDS = 5
+
+
+def _plain(text: object, style: str = "") -> Text:
+    """A file's name stays text: no markup, and no codes that the terminal would obey."""
+    return Text(_CONTROL.sub("?", str(text)), style)
+
+
+def say(line: str) -> None:
+    Console().print(_plain(line), soft_wrap=True)
+
+
+def tell(line: str, style: str = "") -> None:
+    Console(stderr=True).print(_plain(line, style), soft_wrap=True)
+
+
+def print_json(result: dict[str, object]) -> None:
+    print(json.dumps(result, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, overflow="fold")
+    for row in rows:
+        table.add_row(*map(_plain, row))
+    console = Console()
+    # In a pipe or a log, a name must not be folded over lines.
+    (console if console.is_terminal else Console(width=400)).print(table)
+
+
+def span_cells(span: Span) -> tuple[str, str, str]:
+    return clock_text(span.start, 2), clock_text(span.end, 2), f"{float(span.duration):.1f} s"
+
+
+def span_json(span: Span) -> dict[str, object]:
+    return {"start": float(span.start), "end": float(span.end)}
+
+
+def skipped_json(skipped: Iterable[Skipped]) -> list[dict[str, str]]:
+    return [{"path": str(entry.path), "reason": entry.reason} for entry in skipped]
+
+
+def tell_skipped(skipped: Iterable[Skipped]) -> None:
+    for entry in skipped:
+        tell(f"Skipped {entry.path}: {entry.reason}", "yellow")
+
+
+def tell_warnings(files: Iterable[MediaInfo]) -> None:
+    for line in dict.fromkeys(f"{info.path}: {text}" for info in files for text in info.warnings):
+        tell(line, "yellow")
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[Progress], None]]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _ProgressLog().show
+        return
+    stage = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), stage, bars.BarColumn(), bars.TaskProgressColumn()
+    with bars.Progress(*columns, console=console, transient=True) as bar:
+
+        def show(progress: Progress) -> None:
+            description = _plain(progress.stage).plain
+            total = None if progress.fraction is None else 1
+            if not bar.tasks or bar.tasks[0].description != description:
+                for old in bar.task_ids:
+                    bar.remove_task(old)
+                bar.add_task(description, total=total, completed=0)
+            bar.update(bar.task_ids[0], completed=progress.fraction or 0)
+
+        yield show
+
+
+class _ProgressLog:
+    """Without a terminal: a line now and then, and one at once for a download."""
+
+    def __init__(self) -> None:
+        self._logged_at = time.monotonic()
+        self._stage = ""
+
+    def show(self, progress: Progress) -> None:
+        is_news = progress.stage != self._stage and progress.stage.startswith(("Download", "Train"))
+        if is_news or time.monotonic() - self._logged_at > _LOG_EVERY_SECONDS:
+            self._logged_at, self._stage = time.monotonic(), progress.stage
+            tell(
+                progress.stage + ("" if progress.fraction is None else f": {progress.fraction:.0%}")
+            )

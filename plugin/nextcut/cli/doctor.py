@@ -1,0 +1,42 @@
+"""`nextcut doctor`."""
+
+import platform
+from dataclasses import asdict
+from importlib.metadata import version
+
+import typer
+
+from nextcut.cli import display
+from nextcut.cli.running import AsJson
+from nextcut.client import Engine
+from nextcut_proto.errors import NextcutError
+from nextcut_proto.home import log_file
+from nextcut_proto.values import Finding
+from nextcut_proto.version import build_version
+
+
+def doctor(as_json: AsJson = False) -> None:
+    """Check the installation, and say what would make it work better."""
+    findings = [
+        Finding("nextcut", build_version()),
+        Finding(
+            "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
+        ),
+        Finding("OpenTimelineIO", version("opentimelineio")),
+    ]
+    works = True
+    try:
+        with display.progress_display() as show:
+            found = Engine(show).diagnose().findings
+        findings += [Finding("Engine", f"answers; its log is {log_file()}"), *found]
+    except NextcutError as error:
+        works = False
+        findings.append(Finding("Engine", "does not work", str(error)))
+    if as_json:
+        display.print_json({"ok": works, "findings": [asdict(finding) for finding in findings]})
+    else:
+        for finding in findings:
+            display.say(f"{'!!' if finding.remedy else 'ok'}  {finding.subject}: {finding.detail}")
+            if finding.remedy:
+                display.say(f"    {finding.remedy}")
+    raise typer.Exit(0 if works else 1)

@@ -1,0 +1,47 @@
+"""What every command shares: common options, and how an error ends it."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from nextcut.cli.display import tell
+from nextcut_proto.errors import NextcutError
+from nextcut_proto.status import exit_code_of
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
+# A string, because a path would lose the closing slash that asks for a folder.
+Out = Annotated[
+    str | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="OUT",
+        help="The .otio file to write, or a folder. By default, a new name beside the input.",
+    ),
+]
+
+
+def new_app(description: str) -> typer.Typer:
+    return typer.Typer(
+        help=description,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def run(app: typer.Typer) -> None:
+    # A pipe on Windows has a narrow code page, and file names come in any script.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except NextcutError as error:
+        tell(f"nextcut: {error}", style="red")
+        sys.exit(exit_code_of(error))
+    except OSError as error:
+        tell(f"nextcut: {error}. Check the name, its permissions and the drive.", style="red")
+        sys.exit(1)

@@ -1,0 +1,87 @@
+"""The engine's calls, in value types."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import grpc
+
+from nextcut.launcher import ensure_engine, open_channel
+from nextcut_proto import engine_pb2, engine_pb2_grpc, values
+from nextcut_proto.endpoint import Endpoint
+from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
+from nextcut_proto.home import log_file
+from nextcut_proto.status import error_from_status
+from nextcut_proto.wire import Value, from_message, to_message
+
+
+class Engine:
+    """Starts the engine when a call needs it. A call raises the error that its job raised."""
+
+    def __init__(self, on_progress: Callable[[values.Progress], None] = lambda _: None) -> None:
+        self._on_progress = on_progress
+
+    def probe(self, paths: Iterable[Path]) -> values.FilesResult:
+        return self._call("Probe", values.FilesRequest(tuple(paths)), values.FilesResult)
+
+    def index(self, paths: Iterable[Path]) -> values.FilesResult:
+        return self._call("Index", values.FilesRequest(tuple(paths)), values.FilesResult)
+
+    def find_shots(self, path: Path) -> values.ShotsResult:
+        return self._call("FindShots", values.ShotsRequest(path), values.ShotsResult)
+
+    def suggest_next(self, request: values.NextRequest) -> values.NextResult:
+        return self._call("SuggestNext", request, values.NextResult)
+
+    def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
+        return self._call("FindStories", request, values.StoriesResult)
+
+    def diagnose(self) -> values.DiagnoseResult:
+        return self._call("Diagnose", values.DiagnoseRequest(), values.DiagnoseResult)
+
+    def _call(self, method: str, request: object, result: type[Value], tries: int = 3) -> Value:
+        self._on_progress(values.Progress("Starting the engine"))
+        endpoint = ensure_engine()
+        was_answered = False
+        # Closing the channel, as Ctrl+C does, cancels the job.
+        with open_channel(endpoint) as channel:
+            call = getattr(engine_pb2_grpc.EngineStub(channel), method)
+            try:
+                for event in call(to_message(request), metadata=endpoint.metadata):
+                    was_answered = True
+                    if event.HasField("result"):
+                        return from_message(event.result, result)
+                    self._on_progress(from_message(event.progress, values.Progress))
+                error = _lost()
+            except grpc.RpcError as failure:
+                error = _translated(failure)
+        # An idle engine may leave between our finding it and our call.
+        if (
+            isinstance(error, EngineUnavailableError | CancelledError)
+            and not was_answered
+            and tries
+        ):
+            return self._call(method, request, result, tries - 1)
+        raise error
+
+
+def status_of(endpoint: Endpoint) -> values.Status:
+    with open_channel(endpoint) as channel:
+        stub = engine_pb2_grpc.EngineStub(channel)
+        try:
+            reply = stub.GetStatus(engine_pb2.StatusRequest(), 20, endpoint.metadata)
+        except grpc.RpcError as failure:
+            raise EngineUnavailableError(
+                f"The engine (process {endpoint.pid}) does not answer. Run `nextcut engine stop`."
+            ) from failure
+    return from_message(reply, values.Status)
+
+
+def _translated(failure: grpc.RpcError) -> NextcutError:
+    error = error_from_status(failure.code(), failure.details() or "")
+    return _lost() if isinstance(error, EngineUnavailableError) else error
+
+
+def _lost() -> NextcutError:
+    return EngineUnavailableError(
+        f"The engine stopped before it had finished. Try again; if it recurs, see {log_file()}."
+    )

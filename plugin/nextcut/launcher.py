@@ -1,0 +1,122 @@
+"""Finds the user's engine, and starts, replaces or stops it."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import grpc
+from filelock import FileLock
+
+from nextcut_proto import engine_pb2, engine_pb2_grpc
+from nextcut_proto.endpoint import MESSAGE_SIZE_OPTIONS, Endpoint, engine_is_alive, live_endpoint
+from nextcut_proto.errors import BadRequestError, EngineUnavailableError
+from nextcut_proto.home import log_file, run_folder
+from nextcut_proto.version import build_version
+
+_DEFAULT_IDLE_SECONDS = "900"
+# A first start compiles every module, perhaps under a virus scanner's eye.
+_START_SECONDS = 120
+_STOP_SECONDS = 5
+_LARGEST_LOG_BYTES = 1 << 20
+
+
+def engine_command(*arguments: str) -> list[str]:
+    # -P keeps files in the working folder from being imported.
+    return [sys.executable, "-P", "-m", "nextcut_engine", *arguments]
+
+
+def open_channel(endpoint: Endpoint) -> grpc.Channel:
+    # A proxy named in the environment must see neither the token nor the paths.
+    options = [*MESSAGE_SIZE_OPTIONS, ("grpc.enable_http_proxy", 0)]
+    return grpc.insecure_channel(endpoint.address, options)
+
+
+def ensure_engine() -> Endpoint:
+    """The endpoint of an engine of our version. Commands that race here end up with one."""
+    with FileLock(run_folder() / "start.lock"):
+        endpoint = _settled_endpoint()
+        if endpoint is not None and endpoint.version == build_version():
+            return endpoint
+        if endpoint is not None:
+            _stop(endpoint, finish_jobs=True)
+        return _start()
+
+
+def stop_engine() -> bool:
+    """Whether there was one to stop."""
+    with FileLock(run_folder() / "start.lock"):
+        endpoint = _settled_endpoint()
+        if endpoint is not None:
+            _stop(endpoint, finish_jobs=False)
+        return endpoint is not None
+
+
+def _settled_endpoint() -> Endpoint | None:
+    """Waits out an engine that holds the lock but is just coming or going."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    while (endpoint := live_endpoint()) is None and engine_is_alive():
+        if time.monotonic() > deadline:
+            raise EngineUnavailableError(
+                f"An engine runs, but its address is gone from {run_folder()}. "
+                "End the process `nextcut_engine`, and try again."
+            )
+    return endpoint
+
+
+def _start() -> Endpoint:
+    idle_seconds = os.environ.get("NEXTCUT_IDLE_SECONDS") or _DEFAULT_IDLE_SECONDS
+    if not idle_seconds.isdecimal() or int(idle_seconds) == 0:
+        raise BadRequestError(f"NEXTCUT_IDLE_SECONDS is {idle_seconds!r}. Give a number above 0.")
+    log = log_file()
+    is_long = log.exists() and log.stat().st_size > _LARGEST_LOG_BYTES
+    with log.open("wb" if is_long else "ab") as output:
+        process = subprocess.Popen(
+            engine_command("--idle", idle_seconds),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            **_detached(),
+        )
+    deadline = time.monotonic() + _START_SECONDS
+    while time.monotonic() < deadline:
+        has_ended = process.poll() is not None
+        # If ours has ended, one started by `engine serve` may have won the lock.
+        if endpoint := live_endpoint():
+            return endpoint
+        if has_ended:
+            break
+        time.sleep(0.03)
+    process.kill()
+    last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
+    raise EngineUnavailableError(f"The engine did not start ({last_words}). See {log}.")
+
+
+def _detached() -> dict[str, Any]:
+    """Keeps the engine from ending with this terminal, or on its Ctrl+C."""
+    if sys.platform == "win32":
+        return {"creationflags": subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP}
+    return {"start_new_session": True}
+
+
+def _stop(endpoint: Endpoint, finish_jobs: bool) -> None:
+    with open_channel(endpoint) as channel, suppress(grpc.RpcError):
+        request = engine_pb2.StopRequest(finish_jobs=finish_jobs)
+        engine_pb2_grpc.EngineStub(channel).Stop(request, _STOP_SECONDS, endpoint.metadata)
+    if _is_gone(endpoint):
+        return
+    # It still holds the lock, so the process id is still its own.
+    os.kill(endpoint.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+    if not _is_gone(endpoint):
+        raise EngineUnavailableError(f"The engine will not stop. End process {endpoint.pid}.")
+
+
+def _is_gone(endpoint: Endpoint) -> bool:
+    deadline = time.monotonic() + _STOP_SECONDS
+    while engine_is_alive() and live_endpoint() in (endpoint, None):
+        if time.monotonic() > deadline:
+            return False
+    return True

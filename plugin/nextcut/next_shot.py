@@ -1,0 +1,147 @@
+"""Next shot, from a timeline to a timeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+from opentimelineio import schema
+
+from nextcut.bins import PICTURE_SUFFIXES, Bin, without_live_photo_twins
+from nextcut.client import Engine
+from nextcut.timeline import ripple
+from nextcut.timeline.clips import Cut
+from nextcut.timeline.edit import Edit
+from nextcut.timeline.suggestions import (
+    Choice,
+    Spot,
+    add_runners_up,
+    add_sequence,
+    remove_runners_up,
+)
+from nextcut.timeline.times import ZERO, Grid, seconds, trimmed_span
+from nextcut.timeline.tracks import stack_start
+from nextcut.typed_times import parse_position
+from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import SHIPPED_MODEL, NextRequest, NextResult, Skipped
+
+# The engine looks at four, and reads from the rest whether the edit follows the order of capture.
+_CONTEXT_SHOTS = 12
+_LONGEST_CUTAWAY = Fraction(5)
+_LONGEST_HEARD = Fraction(20)
+_SHORTEST_GAP = Fraction(1)
+_RATE_WITHOUT_A_CLUE = Fraction(25)
+
+
+@dataclass(frozen=True)
+class Options:
+    at: str | None = None
+    top: int = 5
+    fill: int | None = None
+    insert: bool = False
+    about: str = ""
+    model: str = SHIPPED_MODEL
+
+
+class NextShot:
+    """Holds one timeline: first `suggest`, then perhaps `apply`."""
+
+    def __init__(
+        self, timeline: schema.Timeline, folder: Path, options: Options, engine: Engine
+    ) -> None:
+        remove_runners_up(timeline)
+        self._timeline, self._options, self._engine = timeline, options, engine
+        self._grid = Grid.of(timeline)
+        self.edit = Edit(timeline, folder, engine.probe)
+        self._duration = trimmed_span(timeline.tracks).duration
+        self.at = self.edit.end_of_last_shot
+        if options.at is not None:
+            rate = self._grid.rate if self._grid else _RATE_WITHOUT_A_CLUE
+            start = seconds(timeline.global_start_time)
+            self.at = parse_position(options.at, rate, start, self._duration)
+        if options.insert:
+            ripple.check_can_open(timeline, self.at + stack_start(timeline))
+
+    def suggest(self, bin: Bin | None) -> NextResult:
+        """Without a bin, the unused parts of the edit's own files are the candidates."""
+        edit = self.edit
+        before = edit.shots_within(Span(ZERO, self.at))
+        if before and not edit.readable_ranges(before):
+            path = edit.path_of(before[-1])
+            raise UnreadableFileError.about(path, edit.unreadable[path])
+        if bin is None:
+            own = (p for p in edit.files if p.suffix.lower() in PICTURE_SUFFIXES)
+            bin = Bin(tuple(sorted(p for p in own if p not in edit.unreadable)), ())
+        context = edit.readable_ranges(before)[-_CONTEXT_SHOTS:]
+        files = tuple(without_live_photo_twins(bin.files, edit.files))
+        count = self._options.fill or self._options.top
+        request = NextRequest(tuple(context), tuple(edit.used()), files, count, edit.pace(self.at))
+        result = self._engine.suggest_next(self._fitted(request))
+        offline = [Skipped(path, reason) for path, reason in edit.unreadable.items()]
+        skipped = {entry.path: entry for entry in (*offline, *bin.skipped, *result.skipped)}
+        # Report the frames that a timeline will hold, which at mixed rates may be fewer.
+        suggestions = [
+            replace(suggestion, span=cut.media_span)
+            for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)
+        ]
+        self._found = result
+        return replace(result, suggestions=tuple(suggestions), skipped=tuple(skipped.values()))
+
+    def apply(self) -> schema.Timeline:
+        """The timeline with the last suggestions added."""
+        result, timeline, at = self._found, self._timeline, self.at
+        choices = [
+            Choice(cut, "; ".join(suggestion.reasons))
+            for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)
+        ]
+        placed, runners_up = (choices, []) if self._options.fill else (choices[:1], choices[1:])
+        length = sum((choice.cut.duration for choice in placed), ZERO)
+        covered = self.edit.shots_within(Span(at, at + length))
+        if self._options.insert:
+            ripple.open_gap(timeline, at + stack_start(timeline), length, placed[0].cut.grid)
+            covered = []
+        last = self.edit.shots_within(Span(ZERO, at))[-1:]
+        sounds = [sound for shot in last for sound in self.edit.sounds_within(shot.position)]
+        own = [sound for sound in sounds if self.edit.path_of(sound) == self.edit.path_of(last[0])]
+        spot = Spot(
+            at,
+            usual_tracks=tuple(dict.fromkeys(clip.track for clip in (*last, *own))),
+            covered_track=max((shot.track for shot in covered), default=None),
+            with_sound=not covered and not result.over_speech,
+        )
+        add_sequence(timeline, placed, spot)
+        add_runners_up(timeline, runners_up, spot)
+        return timeline
+
+    def _fitted(self, request: NextRequest) -> NextRequest:
+        """Adds the options, and what lies at and after the position."""
+        options, at = self._options, self.at
+        request = replace(
+            request, as_sequence=bool(options.fill), about=options.about, model=options.model
+        )
+        shots = options.fill or 1
+        after = self.edit.shots_within(Span(at, max(at, self._duration)))[:1]
+        if after and not options.insert:
+            gap = (after[0].position.start - at) / shots
+            if gap >= _SHORTEST_GAP:
+                wanted = min(request.shot_seconds, gap)
+                request = replace(request, shot_seconds=wanted, longest_seconds=gap)
+            else:
+                wanted = min(request.shot_seconds, _LONGEST_CUTAWAY)
+                request = replace(request, shot_seconds=wanted, muted=True)
+        under = Span(
+            at, at + (ZERO if options.insert else min(request.shot_seconds * shots, _LONGEST_HEARD))
+        )
+        return replace(
+            request,
+            following=next(iter(self.edit.readable_ranges(after)), None),
+            heard=tuple(self.edit.readable_ranges(self.edit.sounds_within(under))),
+        )
+
+    def _cuts(self, result: NextResult) -> Sequence[Cut]:
+        rates = (s.media.rate for s in result.suggestions if s.media.rate)
+        grid = self._grid or Grid.at(next(rates, _RATE_WITHOUT_A_CLUE))
+        return [
+            Cut.of(suggestion.media, suggestion.span, grid) for suggestion in result.suggestions
+        ]

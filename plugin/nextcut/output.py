@@ -1,0 +1,60 @@
+"""Where a result goes, and writing it without harming anything else."""
+
+import os
+import stat
+from collections.abc import Iterable
+from itertools import count
+from pathlib import Path
+
+from nextcut_proto.atomic import write_atomically
+from nextcut_proto.errors import BadRequestError, StorageError
+
+SUFFIX = ".otio"
+
+
+def names_folder(out: str) -> bool:
+    return out.endswith(("/", os.sep)) or Path(out).expanduser().is_dir()
+
+
+def check_out(out: str | None, inputs: Iterable[Path]) -> None:
+    """Refuses a bad `-o`. Call it before the long work starts."""
+    if out is None or names_folder(out):
+        return
+    path = Path(out).expanduser()
+    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+        raise BadRequestError(f"{path}: is an input, and is never replaced. Choose another name.")
+    if path.suffix.lower() != SUFFIX:
+        raise BadRequestError(
+            f"{path}: only {SUFFIX} files can be written. End the name in {SUFFIX}, "
+            f"or in {os.sep} for a folder."
+        )
+
+
+def destination(out: str | None, source: Path, label: str) -> Path:
+    """The file that `-o` names, or a new name: in the folder it names, or beside the source."""
+    if out is not None and not names_folder(out):
+        return Path(out).expanduser().absolute()
+    if out is not None:
+        folder = Path(out).expanduser().absolute()
+    else:
+        folder = source.parent if _is_writable(source.parent) else Path.cwd()
+    # File systems allow 255 bytes.
+    stem = source.stem.encode()[:200].decode(errors="ignore")
+    names = (f"{stem}-{label}{f'-{n}' if n > 1 else ''}{SUFFIX}" for n in count(1))
+    return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def write_text(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, text.encode())
+    except OSError as error:
+        raise StorageError(
+            f"{path}: cannot be written ({error.strerror}). Choose another place with -o."
+        ) from error
+
+
+def _is_writable(folder: Path) -> bool:
+    # An administrator may write anywhere, but a folder marked read-only was meant to stay so.
+    is_marked = os.name == "posix" and not folder.stat().st_mode & stat.S_IWUSR
+    return os.access(folder, os.W_OK) and not is_marked

@@ -1,0 +1,40 @@
+"""A new timeline of labelled ranges of one file, end to end."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from opentimelineio import schema
+
+from nextcut.timeline.clips import RESOLVE, Cut, new_track
+from nextcut.timeline.times import ZERO, Grid
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo
+
+_RATE_FOR_SOUND = Fraction(25)
+
+
+@dataclass(frozen=True)
+class Labelled:
+    span: Span
+    title: str
+    note: str = ""
+
+
+def grid_for(media: MediaInfo) -> Grid:
+    return Grid.at(media.rate or _RATE_FOR_SOUND)
+
+
+def assemble(name: str, media: MediaInfo, ranges: Sequence[Labelled]) -> schema.Timeline:
+    grid = grid_for(media)
+    pictures = [new_track("Video 1")] if media.picture else []
+    sounds = [new_track(f"Audio {n}", sound) for n, sound in enumerate(media.audio_tracks, 1)]
+    for link_group, labelled in enumerate(sorted(ranges, key=lambda r: r.span), 1):
+        cut = Cut.of(media, labelled.span, grid)
+        clips = [cut.picture_clip(link_group if sounds else None) for _ in pictures]
+        clips += [cut.sound_clip(sound, link_group) for sound in media.audio_tracks]
+        clips[0].markers.append(cut.marker(labelled.title, labelled.note))
+        for track, clip in zip(pictures + sounds, clips, strict=True):
+            track.append(clip)
+    metadata = {RESOLVE: {"Resolve OTIO Meta Version": "1.0"}}
+    return schema.Timeline(name, pictures + sounds, grid.time(ZERO), metadata)

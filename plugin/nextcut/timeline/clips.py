@@ -1,0 +1,92 @@
+"""Clips that Resolve will link. This is the one place where times become frames."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+from opentimelineio import schema
+
+from nextcut.timeline.times import ZERO, Grid
+from nextcut_proto.time import Span, first_frame_from
+from nextcut_proto.values import AudioTrack, MediaInfo
+
+RESOLVE = "Resolve_OTIO"
+LINK_GROUP = "Link Group ID"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """A range of a file, fitted to a timeline's frames."""
+
+    media: MediaInfo
+    grid: Grid
+    # In the file's own timecode, on whole timeline frames.
+    source: Span
+
+    @classmethod
+    def of(cls, media: MediaInfo, span: Span, grid: Grid) -> "Cut":
+        """Where the rates differ it shrinks, so that no frame of a neighbouring shot gets in."""
+        if rate := media.rate:
+            first, end = (first_frame_from(time, rate) for time in (span.start, span.end))
+            span = Span(first / rate, end / rate)
+        span = span.shifted(media.timecode_start_seconds)
+        first = math.ceil(span.start * grid.rate)
+        end = max(first + 1, math.floor(span.end * grid.rate))
+        return cls(media, grid, Span(first / grid.rate, end / grid.rate))
+
+    @property
+    def duration(self) -> Fraction:
+        return self.source.duration
+
+    @property
+    def media_span(self) -> Span:
+        """The media's frames that it shows, in media time."""
+        span = self.source.shifted(-self.media.timecode_start_seconds)
+        if rate := self.media.rate:
+            return Span(math.floor(span.start * rate) / rate, math.ceil(span.end * rate) / rate)
+        return span
+
+    def picture_clip(self, link_group: int | None) -> schema.Clip:
+        return self._clip({} if link_group is None else {LINK_GROUP: link_group})
+
+    def sound_clip(self, track: AudioTrack, link_group: int) -> schema.Clip:
+        channels = [
+            {"Source Channel ID": channel, "Source Track ID": track.index}
+            for channel in range(track.channels)
+        ]
+        return self._clip({"Channels": channels, LINK_GROUP: link_group})
+
+    def marker(self, title: str, note: str, colour: str = "GREEN") -> schema.Marker:
+        """On the first frame: Resolve drops a marker outside its clip."""
+        return marker(self.grid, self.source.start, title, note, colour)
+
+    def _clip(self, resolve_metadata: dict[str, object]) -> schema.Clip:
+        media, name = self.media, self.media.path.name
+        own = self.grid if media.rate in (None, self.grid.rate) else Grid.at(media.rate or ZERO)
+        frames = max(1, first_frame_from(media.duration, own.rate))
+        whole = Span(ZERO, frames / own.rate).shifted(media.timecode_start_seconds)
+        reference = schema.ExternalReference(str(media.path), own.range(whole))
+        reference.name = name
+        return schema.Clip(
+            name, reference, self.grid.range(self.source), metadata={RESOLVE: resolve_metadata}
+        )
+
+
+def marker(grid: Grid, at: Fraction, title: str, note: str, colour: str) -> schema.Marker:
+    # Resolve reads a note from its own metadata, and other editors from the comment.
+    return schema.Marker(
+        name=title,
+        marked_range=grid.range(Span(at, at + 1 / grid.rate)),
+        color=colour,
+        metadata={RESOLVE: {"Keywords": [], "Note": note}},
+        comment=note,
+    )
+
+
+def new_track(name: str, sound: AudioTrack | None = None) -> schema.Track:
+    if sound is None:
+        return schema.Track(name, kind=schema.TrackKind.Video)
+    layout = {1: "Mono", 6: "5.1"}.get(sound.channels, "Stereo")
+    return schema.Track(
+        name, kind=schema.TrackKind.Audio, metadata={RESOLVE: {"Audio Type": layout}}
+    )

@@ -1,0 +1,63 @@
+"""The file that a clip points at. Each editor spells paths its own way."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from opentimelineio import schema
+
+from nextcut.timeline.times import seconds, trimmed_span
+
+_WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+_REMOTE_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+
+
+def plain_path(reference: str) -> str:
+    """Only `file:` URLs are decoded: in a bare path, `%20` and `#` are part of the name."""
+    if not reference.lower().startswith("file:"):
+        return reference
+    path = unquote(reference[len("file:") :])
+    path = re.sub(r"^//(localhost(?=/)|(?=/))", "", path, flags=re.IGNORECASE)
+    # `//S:/a.mov` and `/S:/a.mov` name a drive, `//clip.mov` a file, and `//host/a.mov` a share.
+    return re.sub(r"^/+(?=[A-Za-z]:)|^//(?=[^/]+$)", "", path)
+
+
+def is_relative(path: str) -> bool:
+    return not (path.startswith("/") or _WINDOWS_PATH.match(path) or _REMOTE_URL.match(path))
+
+
+def media_path(clip: schema.Clip, folder: Path) -> Path | None:
+    """None for a title, a generator or an adjustment clip. `folder` holds the timeline's file."""
+    reference = clip.media_reference
+    if isinstance(reference, schema.ExternalReference):
+        text = reference.target_url
+    elif isinstance(reference, schema.ImageSequenceReference):
+        text = _middle_image(clip)
+    else:
+        # Resolve writes offline media as a missing reference that remembers its path.
+        text = reference.metadata.get("Resolve_OTIO", {}).get("Media Url")
+    if not text or not isinstance(text, str) or text.endswith(".kdenlivetitle"):
+        return None
+    path = plain_path(text)
+    return folder / path if is_relative(path) else Path(path)
+
+
+def _middle_image(clip: schema.Clip) -> str | None:
+    images = clip.media_reference
+    if images.available_range is None or images.number_of_images_in_sequence() < 1:
+        return None
+    offset = trimmed_span(clip).middle - seconds(images.available_range.start_time)
+    number = min(
+        int(offset * images.rate / images.frame_step), images.number_of_images_in_sequence() - 1
+    )
+    return str(images.target_url_for_image_number(max(0, number)))
+
+
+def anchor_relative_paths(timeline: schema.Timeline, folder: Path) -> None:
+    """Makes relative paths absolute, so that they still hold in a file written elsewhere."""
+    for clip in timeline.find_clips():
+        for reference in clip.media_references().values():
+            for field in ("target_url", "target_url_base"):
+                text = getattr(reference, field, "")
+                if text and is_relative(path := plain_path(text)):
+                    setattr(reference, field, str(folder / path) + "/" * path.endswith("/"))

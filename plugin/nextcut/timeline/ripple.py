@@ -1,0 +1,92 @@
+"""Opens a gap across a timeline's tracks, as an editor's insert does."""
+
+from fractions import Fraction
+
+from opentimelineio import schema
+from opentimelineio.core import Item
+
+from nextcut.timeline.clips import LINK_GROUP, RESOLVE
+from nextcut.timeline.times import ZERO, Grid, laid_out, seconds, span_of, speed_of, trimmed_span
+from nextcut.timeline.tracks import extend_to, is_locked, is_plain_track, unused_link_group
+from nextcut_proto.errors import BadRequestError
+from nextcut_proto.time import Span
+
+
+def check_can_open(timeline: schema.Timeline, at: Fraction) -> None:
+    """Refuses where an insert would have to guess, or would put tracks out of sync."""
+    for track in timeline.tracks:
+        if trimmed_span(track).duration <= at:
+            continue
+        if not is_plain_track(track):
+            raise _refusal(track, "is trimmed or retimed as a whole", "Leave --insert out")
+        for child, slot in laid_out(track):
+            if isinstance(child, schema.Transition):
+                if -seconds(child.in_offset) <= at - slot.start <= seconds(child.out_offset):
+                    raise _refusal(track, "has a transition there", "Move --at off it")
+            elif is_locked(track) and slot.end > at and not isinstance(child, schema.Gap):
+                raise _refusal(track, "is locked, and would lose sync", "Unlock it")
+            elif slot.start < at < slot.end and _changes_over_time(child):
+                raise _refusal(track, "has a speed ramp or keyframes there", "Move --at to a cut")
+
+
+def open_gap(timeline: schema.Timeline, at: Fraction, length: Fraction, grid: Grid) -> None:
+    check_can_open(timeline, at)
+    # The later halves of a linked picture and sound form a group of their own.
+    group_offset = unused_link_group(timeline)
+    for parent in (*timeline.tracks, timeline.tracks):
+        _shift_markers(parent, at, length, grid)
+        if parent.source_range is not None and (end := trimmed_span(parent).end) > at:
+            extend_to(parent, end + length, grid)
+    for track in filter(is_plain_track, timeline.tracks):
+        for index, (child, slot) in enumerate(list(laid_out(track))):
+            if slot.end > at:
+                if slot.start < at:
+                    index += 1
+                    track.insert(index, _split_off(child, at - slot.start, grid, group_offset))
+                track.insert(index, grid.gap(length))
+                break
+
+
+def _split_off(item: Item, offset: Fraction, grid: Grid, group_offset: int) -> Item:
+    """Shortens an item to its first `offset` seconds, and returns the rest."""
+    plays, speed = trimmed_span(item), speed_of(item)
+    lengths = (offset, plays.duration - offset)
+    starts = (plays.start + max(-speed, ZERO) * lengths[1], plays.start + max(speed, ZERO) * offset)
+    rest = item.clone()
+    for part, start, length in zip((item, rest), starts, lengths, strict=True):
+        part.source_range = grid.range(Span(start, start + length))
+    later, earlier = (rest, item) if speed >= 0 else (item, rest)
+    for part in (later, earlier):
+        for index in reversed(range(len(part.markers))):
+            if (seconds(part.markers[index].marked_range.start_time) < max(starts)) == (
+                part is later
+            ):
+                del part.markers[index]
+    if isinstance(group := rest.metadata.get(RESOLVE, {}).get(LINK_GROUP), int):
+        rest.metadata[RESOLVE][LINK_GROUP] = group + group_offset
+    return rest
+
+
+def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: Grid) -> None:
+    for marker in parent.markers:
+        marked = span_of(marker.marked_range)
+        if marked.start >= at:
+            marker.marked_range = grid.range(marked.shifted(length))
+        elif marked.end > at:
+            marker.marked_range = grid.range(Span(marked.start, marked.end + length))
+
+
+def _changes_over_time(item: Item) -> bool:
+    """Ramps, keyframes and fade handles count from a clip's edges, which a split would move."""
+    for effect in item.effects:
+        if isinstance(effect, schema.TimeEffect) and not isinstance(effect, schema.LinearTimeWarp):
+            return True
+        for parameter in effect.metadata.get(RESOLVE, {}).get("Parameters", []):
+            is_fade = "fader" in str(parameter.get("Parameter ID")).lower()
+            if parameter.get("Key Frames") or (is_fade and parameter.get("Parameter Value")):
+                return True
+    return False
+
+
+def _refusal(track: Item, fact: str, remedy: str) -> BadRequestError:
+    return BadRequestError(f"--insert: the track {track.name!r} {fact}. {remedy}.")

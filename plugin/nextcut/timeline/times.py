@@ -1,0 +1,103 @@
+"""OTIO's floating times, to and from exact ones."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from opentimelineio import schema
+from opentimelineio.core import Composable, Item
+from opentimelineio.opentime import RationalTime, TimeRange
+
+from nextcut_proto.time import Span, exact_rate
+
+ZERO = Fraction(0)
+# Lower rates, such as OTIO's default of 1, are units and not frame rates.
+_FRAME_RATES = (5, 250)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A timeline's frames."""
+
+    rate: Fraction
+    # The rate as the file spells it. Mixing 29.97 with 29.97002997 would make frames fractional.
+    spelled_rate: float
+
+    @classmethod
+    def at(cls, rate: Fraction) -> "Grid":
+        return cls(rate, float(rate))
+
+    @classmethod
+    def of(cls, timeline: schema.Timeline) -> "Grid | None":
+        for time in _times_in(timeline):
+            if _FRAME_RATES[0] <= time.rate <= _FRAME_RATES[1]:
+                return cls(exact_rate(time.rate), time.rate)
+        return None
+
+    def time(self, seconds: Fraction) -> RationalTime:
+        return RationalTime(float(seconds * self.rate), self.spelled_rate)
+
+    def range(self, span: Span) -> TimeRange:
+        return TimeRange(self.time(span.start), self.time(span.duration))
+
+    def gap(self, seconds: Fraction) -> schema.Gap:
+        return schema.Gap(source_range=self.range(Span(ZERO, seconds)))
+
+
+def _times_in(timeline: schema.Timeline) -> Iterator[RationalTime]:
+    if timeline.global_start_time is not None:
+        yield timeline.global_start_time
+    for track in (*timeline.video_tracks(), timeline.tracks):
+        for item in track.find_children(descended_from_type=Item):
+            if item.source_range is not None:
+                yield item.source_range.duration
+            elif isinstance(item, schema.Clip) and item.media_reference.available_range:
+                yield item.media_reference.available_range.duration
+
+
+def seconds(time: RationalTime | None) -> Fraction:
+    """Resolve writes 3390.9999999999995 for 3391, and Kdenlive a rate of 0 for no time."""
+    if time is None or not (0 < time.rate < math.inf and math.isfinite(time.value)):
+        return ZERO
+    return Fraction(time.value).limit_denominator(100_000) / exact_rate(time.rate)
+
+
+def span_of(time_range: TimeRange) -> Span:
+    start = seconds(time_range.start_time)
+    return Span(start, start + max(ZERO, seconds(time_range.duration)))
+
+
+def trimmed_span(item: Composable) -> Span:
+    """The part of an item that plays, on its own clock. A transition takes no time."""
+    if not isinstance(item, Item):
+        return Span(ZERO, ZERO)
+    if item.source_range is not None:
+        return span_of(item.source_range)
+    if isinstance(item, schema.Clip) and item.media_reference.available_range is not None:
+        return span_of(item.media_reference.available_range)
+    return Span(ZERO, content_duration(item))
+
+
+def content_duration(item: Item) -> Fraction:
+    if isinstance(item, schema.Track):
+        return sum((trimmed_span(child).duration for child in item), ZERO)
+    if isinstance(item, schema.Stack):
+        return max((trimmed_span(child).duration for child in item), default=ZERO)
+    return ZERO
+
+
+def laid_out(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, Span]]:
+    """Each child with its place on the parent's clock."""
+    start = ZERO
+    for child in parent:
+        end = start + trimmed_span(child).duration
+        yield child, Span(start, end)
+        start = end if isinstance(parent, schema.Track) else ZERO
+
+
+def speed_of(item: Item) -> Fraction:
+    """Negative in reverse and 0 for a freeze. A speed ramp counts as 1."""
+    scalars = [e.time_scalar for e in item.effects if isinstance(e, schema.LinearTimeWarp)]
+    speed = math.prod(scalars)
+    return Fraction(speed).limit_denominator(10_000) if math.isfinite(speed) else Fraction(1)

@@ -1,0 +1,56 @@
+"""Times as people type them in options."""
+
+import re
+from fractions import Fraction
+
+from nextcut_proto.errors import BadRequestError
+from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_from_frames
+
+_CLOCK = re.compile(r"(\d{1,6}(?::[0-5]\d){0,2})(?:[.,](\d{1,9}))?\s*(s|m|min)?", re.ASCII)
+# Further than this past the end is a slip, such as an hour of timecode too many.
+_FURTHEST_PAST_THE_END = 60
+
+
+def parse_seconds(text: str) -> Fraction | None:
+    """`90`, `90s`, `1.5m`, `1:30` or `0:01:30.5`."""
+    match = _CLOCK.fullmatch(text.strip().lower())
+    if match is None:
+        return None
+    seconds = Fraction(0)
+    for part in match[1].split(":"):
+        seconds = seconds * 60 + int(part)
+    seconds += Fraction(f"0.{match[2] or 0}")
+    return seconds * 60 if match[3] in ("m", "min") and ":" not in text else seconds
+
+
+def parse_length(text: str) -> tuple[Fraction, Fraction]:
+    parts = re.split("[-\N{EN DASH}]", text)
+    # In `2-8m` the unit is meant for both.
+    if len(parts) == 2 and re.fullmatch(r"[\d.,\s]+", parts[0]):
+        parts[0] += "m" if parts[1].strip().lower().endswith(("m", "min")) else ""
+    bounds = [parse_seconds(part) for part in parts]
+    if len(bounds) != 2 or bounds[0] is None or bounds[1] is None:
+        raise BadRequestError(f"--length {text}: give the shortest and the longest, as in 30-90.")
+    if bounds[1] < bounds[0] + 1:
+        raise BadRequestError(f"--length {text}: the longest must be a second more at least.")
+    return bounds[0], bounds[1]
+
+
+def parse_position(text: str, rate: Fraction, start: Fraction, duration: Fraction) -> Fraction:
+    """Seconds from a timeline's start, on a frame. Timecode is as the editor shows it."""
+    text = text.strip()
+    if is_timecode(text):
+        try:
+            position = frames_from_timecode(text, rate) / rate - start
+        except ValueError as error:
+            raise BadRequestError(f"--at {text}: {error}.") from None
+    elif (seconds := parse_seconds(text)) is not None:
+        position = round(seconds * rate) / rate
+    else:
+        raise BadRequestError(f"--at {text}: give a timecode (01:00:10:00) or a time (10s, 1:30).")
+    if not 0 <= position <= duration + _FURTHEST_PAST_THE_END:
+        first, last = (
+            timecode_from_frames(round(t * rate), rate) for t in (start, start + duration)
+        )
+        raise BadRequestError(f"--at {text}: is outside the timeline ({first} to {last}).")
+    return position

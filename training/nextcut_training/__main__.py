@@ -1,0 +1,51 @@
+"""The process behind `nextcut train` and `nextcut eval`. `engine.proto` describes its protocol."""
+
+import os
+import sys
+from dataclasses import replace
+from typing import Any
+
+from google.protobuf import json_format
+
+from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.task import Reporter, Task
+from nextcut_proto import engine_pb2
+from nextcut_proto.errors import NextcutError, NothingFoundError
+from nextcut_proto.status import status_code_of
+from nextcut_proto.values import TrainingRequest, TrainingResult
+from nextcut_proto.wire import from_message, to_message
+from nextcut_training.next_shot.evaluate import evaluate
+from nextcut_training.next_shot.recordings import read_recordings
+from nextcut_training.next_shot.train import train
+
+
+def run(request: TrainingRequest, task: Task) -> TrainingResult:
+    library = Library(Cache.of_user())
+    recordings, skipped = read_recordings(library, request.files, request.edits, task)
+    if not recordings:
+        cause = f"{skipped[0].path}: {skipped[0].reason}" if skipped else "Name finished edits."
+        raise NothingFoundError(f"Nothing here can be used. {cause}")
+    job = evaluate if request.output is None else train
+    return replace(job(recordings, request, task), skipped=tuple(dict.fromkeys(skipped)))
+
+
+def main() -> None:
+    # Whatever a library prints must not land among the events.
+    events = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+
+    def send(**event: Any) -> None:
+        line = json_format.MessageToJson(engine_pb2.TrainingEvent(**event), indent=None)
+        print(line, file=events, flush=True)
+
+    message = json_format.Parse(sys.stdin.buffer.read(), engine_pb2.TrainingRequest())
+    task = Task(Reporter(lambda progress: send(progress=to_message(progress))))
+    try:
+        send(result=to_message(run(from_message(message, TrainingRequest), task)))
+    except NextcutError as error:
+        send(failure=engine_pb2.Failure(code=status_code_of(error).value[0], message=str(error)))
+
+
+if __name__ == "__main__":
+    main()

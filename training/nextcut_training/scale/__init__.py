@@ -1,0 +1,1 @@
+"""The shot-scale head, taught by SigLIP."""
