@@ -1,0 +1,77 @@
+"""Rebuilds the shipped weights: `python -m nextcut_training.rebuild scale|next-shot DATA`.
+
+DATA holds `programmes/`, `footage/` and `scale_transitions.json`.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import typer
+
+from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.arrays import Floats
+from nextcut_engine.model_files import SHIPPED_NEXT_SHOT, SHIPPED_SCALE_HEAD, save_next_shot_model
+from nextcut_engine.task import Reporter, Task
+from nextcut_proto.atomic import write_atomically
+from nextcut_proto.values import Progress, Scale
+from nextcut_training.next_shot import recipes
+from nextcut_training.next_shot.recordings import read_recordings
+from nextcut_training.next_shot.windows import Recording
+from nextcut_training.scale.teach import teach
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def scale(data: Path, photos: Path, seed: int = 0, output: Path = SHIPPED_SCALE_HEAD) -> None:
+    """PHOTOS is the folder that scripts/gather_scale_photos.py fills."""
+    pictures = sorted(photos.resolve().iterdir())
+    head, check = teach(Library(Cache.of_user()), films_in(data), pictures, seed, _task())
+    write_atomically(output, safetensors.numpy.save(vars(head)))
+    print(json.dumps(vars(check), indent=2))
+
+
+@app.command()
+def next_shot(data: Path, seed: int = 0, output: Path = SHIPPED_NEXT_SHOT) -> None:
+    """Run `scale` first if the head has changed: the scale stream learns from its output."""
+    task = _task()
+    programmes = whole_recordings(sorted(data.resolve().glob("programmes/*.npz")), task)
+    films = whole_recordings(films_in(data), task)
+    model = recipes.from_scratch(programmes, True, seed, task)
+    model = recipes.with_scale_stream(model, transition_counts(data), films, seed, task)
+    save_next_shot_model(output, model, (s for r in (*programmes, *films) for s in r.sources))
+
+
+def films_in(data: Path) -> list[Path]:
+    return sorted(path for path in data.resolve().glob("footage/*") if path.suffix != ".json")
+
+
+def transition_counts(data: Path) -> Floats:
+    stored = json.loads((data / "scale_transitions.json").read_bytes())
+    order = [stored["order"].index(scale.name.lower()) for scale in Scale]
+    return np.array(stored["counts"], float)[np.ix_(order, order)]
+
+
+def whole_recordings(files: list[Path], task: Task) -> list[Recording]:
+    recordings, skipped = read_recordings(Library(Cache.of_user()), files, [], task)
+    if skipped or not recordings:
+        raise SystemExit(f"The data is not whole: {skipped or 'a folder is empty'}")
+    return recordings
+
+
+def _task() -> Task:
+    shown = set()
+
+    def show(progress: Progress) -> None:
+        if (line := f"{progress.stage}: {round(progress.fraction or 0, 1):.0%}") not in shown:
+            shown.add(line)
+            typer.echo(line, err=True)
+
+    return Task(Reporter(show))
+
+
+if __name__ == "__main__":
+    app()
