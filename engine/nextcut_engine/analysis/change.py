@@ -10,6 +10,7 @@ from nextcut_engine.arrays import Floats, Image
 
 # Grey levels of local contrast below which detail is noise.
 _NOISE = 1.5
+_UNEXPLAINED = 0.3
 
 
 @dataclass(frozen=True)
@@ -73,20 +74,35 @@ class ChangeMeter:
         self._flow.setFinestScale(1)
 
     def between(self, before: Thumbnail, after: Thumbnail) -> Change:
+        change = self._along(before, after, self._flow_between(before.detail, after.detail))
+        if change.structure < _UNEXPLAINED:
+            return change
+        # Flow loses track of a jolt of the camera, which phase correlation finds at any size.
+        jolt, _ = cv2.phaseCorrelate(*(frame.detail - np.float32(128) for frame in (after, before)))
+        whole = np.rint(jolt).astype(np.float32)
+        steadied = _warped(before.detail, np.tile(whole, (*after.detail.shape, 1)))
+        second = self._along(before, after, self._flow_between(steadied, after.detail) + whole)
+        # Two tries at unrelated pictures differ by chance, so only a clear gain counts.
+        return second if second.structure < 0.8 * change.structure else change
+
+    def _flow_between(self, before: Image, after: Image) -> Floats:
+        flow: Floats = self._flow.calc(after, before, None)  # type: ignore[call-overload]
+        return flow
+
+    def _along(self, before: Thumbnail, after: Thumbnail, flow: Floats) -> Change:
         height, width = after.detail.shape
-        flow = self._flow.calc(after.detail, before.detail, None)  # type: ignore[call-overload]
-        mode = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-        detail, rgb = (
-            np.asarray(cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE), "u1")
-            for image in (before.detail, before.rgb)
-        )
         shift = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
         return Change(
-            structure=1 - likeness(signed(detail), signed(after.detail)),
-            colour=float(cv2.norm(rgb, after.rgb, cv2.NORM_L1) / rgb.size),
+            structure=1 - likeness(signed(_warped(before.detail, flow)), signed(after.detail)),
+            colour=cv2.norm(_warped(before.rgb, flow), after.rgb, cv2.NORM_L1) / after.rgb.size,
             displacement=1 - likeness(signed(before.detail), signed(after.detail)),
             shift=(float(shift[0] / width), float(shift[1] / height)),
         )
+
+
+def _warped(image: Image, flow: Floats) -> Image:
+    mode = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return np.asarray(cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE), "u1")
 
 
 def signed(detail: Image) -> Floats:

@@ -1,5 +1,6 @@
 """Hard cuts: a change that motion does not explain, and that stands out from those around it."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -53,13 +54,15 @@ class _Signals:
         if change.structure < 0.45 or change.colour < 4:
             return False
         # One or two more cuts may be close by, but only around a picture that is wholly new.
-        passed_over = 2 if change.structure > 0.65 else 0
-        if change.size > 5 * self.level(self.size, index, 0.16, passed_over):
+        is_wholly_new = change.structure > 0.65
+        is_calm = change.displacement > 1.3 * self.level(self.displacement, index, 0.1)
+        level = self.level(self.size, index, 0.16, passed_over=2 if is_wholly_new else 0)
+        if (is_wholly_new or is_calm) and change.size > 5 * level:
             # Beside a far greater change, this is the encoder catching up with that cut.
             return bool(change.size > 0.4 * self.size[index - 1 : index + 2].max())
         # In fast action every frame changes much, and a cut is only the greatest change.
         return (
-            (change.structure > 0.65 or change.colour > 2.5 * self.level(self.colour, index, 0.16))
+            (is_wholly_new or change.colour > 2.5 * self.level(self.colour, index, 0.16))
             and change.size >= self.size[max(0, index - 2) : index + 3].max()
             and change.size > 1.6 * self.level(self.size, index, 0.16)
         )
@@ -69,7 +72,8 @@ class _Signals:
         change = self.changes[index]
         return (
             change.displacement > 0.25
-            and change.colour > 4
+            # A caption that appears changes little colour, and moves nothing.
+            and (change.colour > 4 or math.hypot(*change.shift) > 0.02)
             # Frames that the camera dropped make things leap too.
             and self.steps[index] < 1.5 * self.usual_step
             and change.displacement > 4 * self.level(self.displacement, index, 0.3, passed_over=0)

@@ -147,7 +147,8 @@ class _Edges:
             if allowed.start <= before.end
         ]
         if cuts:
-            return min(cuts, key=lambda cut: abs((cut.end + cut.start) / 2 - wanted))
+            # An editor's dissolve or fade says more than a cut does.
+            return min(cuts, key=lambda cut: (cut.start == cut.end, abs(cut.end - wanted)))
         frame = exact.frame_near(quiet)
         frame += exact.time_of(frame) < allowed.start and frame < len(exact.marks)
         frame -= exact.time_of(frame) > allowed.end and frame > 0

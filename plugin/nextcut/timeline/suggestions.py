@@ -8,7 +8,7 @@ from opentimelineio import schema
 
 from nextcut.timeline.clips import Cut, marker, new_track
 from nextcut.timeline.files import is_from_kdenlive
-from nextcut.timeline.times import Grid
+from nextcut.timeline.times import seconds
 from nextcut.timeline.tracks import (
     add_track,
     extend_to,
@@ -119,10 +119,8 @@ def _add_as_marker(timeline: schema.Timeline, choices: Sequence[Choice], at: Fra
         for rank, cut in enumerate((choice.cut for choice in choices), 2)
     ]
     if lines:
-        grid: Grid = choices[0].cut.grid
-        taken = {
-            grid.time(Fraction(0)) + m.marked_range.start_time for m in timeline.tracks.markers
-        }
-        while grid.time(at) in taken:
+        grid = choices[0].cut.grid
+        taken = {seconds(other.marked_range.start_time) for other in timeline.tracks.markers}
+        while at in taken:
             at += 1 / grid.rate
         timeline.tracks.markers.append(marker(grid, at, f"{_OPTION}s", "\n".join(lines), "BLUE"))

@@ -65,6 +65,7 @@ def _cross_validate(
     has_one_backbone = (
         len({(r.shots.picture.shape[1], r.shots.hue.shape[1]) for r in recordings}) == 1
     )
+    by_fold = []
     for fold, (training, test) in enumerate(folds(recordings, count)):
         steps = [task.part(fold, count).part(step, 5) for step in range(5)]
         if is_new_data:
@@ -81,5 +82,9 @@ def _cross_validate(
         for index, recording in enumerate(test):
             steps[4].progress("Scoring", index / len(test))
             board.add(recording, methods)
+        by_fold.append(f"{board.recall_at_1_of_last(len(test), 'default'):.1f}")
     origin = "from the shipped weights" if is_new_data else "from scratch"
-    return [f"In each fold the default was trained {origin}, on the other folds only."]
+    return [
+        f"In each fold the default was trained {origin}, on the other folds only.",
+        f"Its Recall@1 by fold: {', '.join(by_fold)}.",
+    ]

@@ -102,6 +102,9 @@ class Scoreboard:
                 columns.append([hits(scores, within) for scores in both for within in (1, 3)])
             self._hits[name].append(np.concatenate(columns, axis=1))
 
+    def recall_at_1_of_last(self, recordings: int, method: str) -> float:
+        return recall([hit[0] for hit in self._hits[method][-recordings:]]).value
+
     def totals(self) -> tuple[MethodScores, ...]:
         return tuple(
             MethodScores(name, *(recall([hit[column] for hit in found]) for column in range(4)))

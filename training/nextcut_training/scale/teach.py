@@ -149,7 +149,9 @@ def _family(film: Path) -> str:
 
 def _labels(film: Path) -> dict[Fraction, Scale]:
     stored = json.loads(files(__package__).joinpath("labels.json").read_bytes())
-    return {Fraction(time): Scale[name.upper()] for time, name in stored["films"][film.stem].items()}
+    return {
+        Fraction(time): Scale[name.upper()] for time, name in stored["films"][film.stem].items()
+    }
 
 
 def _labelled_frames(library: Library, film: Path, task: Task) -> Examples:

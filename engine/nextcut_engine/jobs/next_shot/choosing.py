@@ -100,8 +100,6 @@ def sequence(
             plan = []
         elif piece.flaw and not planner.prices[index] and flaws < _FLAWS_PER_SUGGESTION * count:
             planner.prices[index], plan, flaws = _FLAW_PRICE, [], flaws + 1
-        elif jumps[index] and picks:
-            break
         else:
             picks.append(Pick(index, piece, _terms_of(planner.terms(drafted), index), jumps[index]))
     return picks
@@ -146,11 +144,13 @@ class _Planner:
             longer = []
             for value, path in beams:
                 gains = self._gains(path)
-                best = np.argsort(-gains)[:_BEAM_WIDTH].tolist()
+                # The best of a look that was used already gets a hearing too.
+                repeats = np.where(self._alike[path].any(axis=0), gains, -np.inf)
+                best = {*np.argsort(-gains)[:_BEAM_WIDTH].tolist(), int(repeats.argmax())}
                 longer += [(value + gains[i], [*path, i]) for i in best if gains[i] > -np.inf]
             if not longer:
                 break
-            beams = heapq.nlargest(_BEAM_WIDTH, longer)
+            beams = heapq.nlargest(_BEAM_WIDTH, longer, lambda b: b[0] - self._coming_price(b[1]))
         return beams[0][1][len(drafted) :]
 
     def _gains(self, path: list[int]) -> Floats:
@@ -164,8 +164,16 @@ class _Planner:
         gains -= _LOOK_ALIKE_PRICE * self._alike[path].any(axis=0) + _JUMP_CUT_PRICE * self.jumps(
             path
         )
-        # Among equally bad drafts, let the bad cut come last, where it is dropped.
-        return np.where(unused, gains * 0.95 ** len(path), -np.inf)
+        return np.where(unused, gains, -np.inf)
+
+    def _coming_price(self, path: list[int]) -> float:
+        """For the jump cuts that must come, where one look fills most of what is left."""
+        left = np.isfinite(self.prices)
+        left[path] = False
+        commonest = self._alike[(self._alike[:, left].sum(axis=1) * left).argmax()]
+        others = int(np.sum(left & ~commonest))
+        steps = min(self._count - len(path), int(left.sum()))
+        return _JUMP_CUT_PRICE * max(0, steps - 2 * others - (not commonest[path[-1]]))
 
 
 def _total(terms: Terms) -> Floats:

@@ -10,7 +10,7 @@ from nextcut_engine.analysis.library import Library
 from nextcut_engine.analysis.shots import Mark
 from nextcut_engine.analysis.speech import Speech, speech_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
-from nextcut_engine.models.trimming import STRETCH, Footage, trim
+from nextcut_engine.models.trimming import Footage, trim
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 from nextcut_proto.values import NextRequest
@@ -90,7 +90,7 @@ class Cutter:
 
     def _reach(self, candidate: Glimpse) -> tuple[Span, Speech | None]:
         """The range that the in and out points may lie in, and the speech there."""
-        media, length = candidate.media, self.request.shot_seconds * Fraction(STRETCH) + 1
+        media, length = candidate.media, 2 * self.request.shot_seconds
         start = min(candidate.anchor - length / 2, candidate.span.end - length)
         start = max(start, candidate.span.start)
         reach = Span(start, start + length)

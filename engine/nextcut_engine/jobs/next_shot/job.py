@@ -20,6 +20,8 @@ from nextcut_proto.values import MediaRange, NextRequest, NextResult, Suggestion
 
 # Under speech, this much likeness to the speaker's shot is the same person from another angle.
 _SAME_SPEAKER = 0.76
+# A cutaway goes with what is said as it comes up, and not with what follows.
+_WORDS_SECONDS = 3
 
 
 def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResult:
@@ -42,7 +44,7 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
             subjects = [steered.reasons[scorer.kept[pick.index]] for pick in picks]
             suggestions = _explained(picks, subjects, material, request.as_sequence)
     if request.as_sequence and 0 < len(suggestions) < request.top:
-        notes.append(f"The bin gave only {len(suggestions)} shots without a repeat or a jump cut.")
+        notes.append(f"The bin gave only {len(suggestions)} shots without repeating one.")
     context = tuple(MediaRange(shot.media.path, shot.span) for shot in material.context)
     skipped = tuple(dict.fromkeys(material.skipped))
     return NextResult(context, tuple(suggestions), skipped, bool(talking), tuple(notes))
@@ -90,7 +92,8 @@ def _steer(
     if not talking or len(candidates) == 1:
         return unsteered, []
     try:
-        words = steering.spoken_words(library, talking, task)
+        later_shots = (request.top - 1) * request.shot_seconds * request.as_sequence
+        words = steering.spoken_words(library, talking, _WORDS_SECONDS + later_shots, task)
         return steering.by_speech(library, candidates, words, task), [f'Heard there: "{words}"']
     except ModelUnavailableError as error:
         return unsteered, [f"The spoken words were not used. {error}"]

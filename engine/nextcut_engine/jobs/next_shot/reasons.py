@@ -23,7 +23,7 @@ def reasons_for(
     shot, terms = pick.piece.candidate, pick.terms
     phrases = {
         "subject": subject,
-        "order": "filmed soon after the shots before it",
+        "order": "follows in filming order",
         "following": "leads into the next shot" if after and _same_scene(shot, after) else "",
         "wide": "a wide view to open on" if shot.scale >= Scale.FULL else "",
         "typical": "typical of this footage",
@@ -72,7 +72,7 @@ def _scene(shot: Glimpse, before: Sequence[Glimpse]) -> str:
         return f"looks like the place of {_NUMBERS[matches.index(True) + 1]} shots ago"
     if shot.colour_likeness(recent[0]) > _SAME_COLOURS:
         return "the colours of the last shot"
-    return "a new look"
+    return "a different view"
 
 
 def _same_scene(shot: Glimpse, other: Glimpse) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -54,12 +55,12 @@ def speakers(library: Library, heard: Sequence[MediaRange], task: Task) -> list[
     return talking
 
 
-def spoken_words(library: Library, talking: Sequence[tuple[Media, Span]], task: Task) -> str:
-    texts = (
-        words_in(library, media, Span(span.start - 1, span.end + 1), task)
-        for media, span in talking
-    )
-    return " ".join(dict.fromkeys(texts))
+def spoken_words(
+    library: Library, talking: Sequence[tuple[Media, Span]], seconds: Fraction, task: Task
+) -> str:
+    """What is said from just before each sound's start, for so many seconds."""
+    spans = [(media, Span(s.start - 1, min(s.end, s.start + seconds))) for media, s in talking]
+    return " ".join(dict.fromkeys(words_in(library, media, span, task) for media, span in spans))
 
 
 def by_subject(library: Library, candidates: Sequence[Glimpse], about: str, task: Task) -> Steering:

@@ -1,0 +1,119 @@
+import os
+import shutil
+import threading
+
+import av
+import numpy as np
+import pytest
+
+from clips import take, tone, write
+from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.jobs.stories import find_stories
+from nextcut_engine.task import Reporter, Task
+from nextcut_proto.errors import CancelledError, StorageError, UnreadableFileError
+from nextcut_proto.values import StoriesRequest
+
+
+def fetch(cache, key, computed):
+    def compute():
+        computed.append(key)
+        return {"data": np.zeros(10_000, np.uint8)}
+
+    return cache.get(key, compute, Task())
+
+
+def test_the_longest_unused_entry_goes_first(tmp_path):
+    cache, computed = Cache(tmp_path, 35_000), []
+    for key in "abc":
+        fetch(cache, key, computed)
+    for entry in tmp_path.iterdir():
+        os.utime(entry, (1, 1))
+    for key in "acdac":
+        fetch(cache, key, computed)
+    assert computed == list("abcd")
+    assert cache.size_bytes() <= 35_000
+    fetch(cache, "b", computed)
+    assert computed == list("abcdb")
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:500], lambda b: b[:500] + b"x" + b[501:]]
+)
+def test_a_damaged_entry_is_computed_again(tmp_path, damage):
+    cache, computed = Cache(tmp_path, 10**6), []
+    fetch(cache, "a", computed)
+    (entry,) = tmp_path.iterdir()
+    entry.write_bytes(damage(entry.read_bytes()))
+    assert not fetch(cache, "a", computed)["data"].any()
+    assert computed == ["a", "a"]
+
+
+def test_the_cache_can_be_deleted_at_any_time(tmp_path):
+    cache, computed = Cache(tmp_path / "cache", 10**6), []
+    fetch(cache, "a", computed)
+    shutil.rmtree(tmp_path / "cache")
+    fetch(cache, "a", computed)
+    fetch(cache, "a", computed)
+    assert computed == ["a", "a"]
+
+
+def test_a_failed_write_leaves_nothing_behind(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(StorageError, match="No space left"):
+        fetch(Cache(tmp_path, 10**6), "a", [])
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_requests_at_the_same_moment_compute_once(tmp_path):
+    cache, computed = Cache(tmp_path, 10**6), []
+    threads = [threading.Thread(target=fetch, args=(cache, "a", computed)) for _ in range(8)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert computed == ["a"]
+
+
+def test_a_repeated_request_opens_no_media(tmp_path, library, monkeypatch):
+    path = write(tmp_path / "a.mp4", take(1, 300) + take(2, 300), sounds=[tone(24)])
+    first = find_stories(library, StoriesRequest(path), Task())
+    monkeypatch.delattr(av, "open")
+    assert find_stories(library, StoriesRequest(path), Task()) == first
+
+
+def test_analysis_survives_a_rename_but_not_a_change(tmp_path, library):
+    path = write(tmp_path / "a.mp4", take(11, 50))
+    before = library.looks(library.open(path, Task()), Task())
+    decoded = library.counter.frames
+    path = path.rename(tmp_path / "b.mp4")
+    media = library.open(path, Task())
+    assert media.path == path
+    assert np.array_equal(library.looks(media, Task()).picture, before.picture)
+    assert library.counter.frames == decoded
+
+    stat, content = path.stat(), bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    os.utime(path, ns=(stat.st_atime_ns, stat.st_mtime_ns + 1000))
+    assert library.open(path, Task()).content != media.content
+
+
+def test_a_file_that_changes_while_it_is_read_is_not_cached(tmp_path, library):
+    path = write(tmp_path / "a.mp4", take(12, 50))
+    media = library.open(path, Task())
+    write(path, take(13, 50))
+    with pytest.raises(UnreadableFileError, match="changed while it was read"):
+        library.looks(media, Task())
+
+
+def test_a_cancelled_analysis_stops_and_stores_nothing(tmp_path, library):
+    media = library.open(write(tmp_path / "a.mp4", take(14, 400)), Task())
+    task = Task(Reporter(lambda _: task.cancelled.set()))
+    decoded = library.counter.frames
+    with pytest.raises(CancelledError):
+        library.exact(media, media.info.span, task, with_looks=False)
+    assert library.counter.frames - decoded < 20
+    assert len(library.exact(media, media.info.span, Task(), with_looks=False).marks) == 400

@@ -1,0 +1,113 @@
+from fractions import Fraction as F
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.shots import tally
+from clips import blurred, mixed, plain, take
+from nextcut_engine.analysis.shots import marked_chunks, shots_from_marks
+from nextcut_engine.media.pictures import Frame
+
+
+def timed(pictures):
+    return (Frame(F(n, 25), cv2.resize(p, (224, 128))) for n, p in enumerate(pictures))
+
+
+def shots_in(pictures):
+    return shots_from_marks(np.concatenate([marks for _, marks in marked_chunks(timed(pictures))]))
+
+
+def lit(frame, gain):
+    return cv2.convertScaleAbs(frame, alpha=gain, beta=30 * max(0, gain - 1))
+
+
+def test_hard_cuts_are_frame_exact_even_around_short_shots():
+    pictures = take(1, 30) + take(2, 3) + take(3, 30) + take(4, 1) + take(5, 30)
+    assert shots_in(pictures) == [(0, 30), (30, 33), (33, 63), (63, 64), (64, 94)]
+
+
+def test_cuts_between_fast_shaky_shots_are_found():
+    pictures = take(1, 30, shake=12, speed=8) + take(6, 30, shake=12, speed=8)
+    assert shots_in(pictures) == [(0, 30), (30, 60)]
+
+
+def test_a_jump_within_one_framing_is_a_cut():
+    pictures = take(1, 160)
+    assert shots_in(pictures[:40] + pictures[120:]) == [(0, 40), (40, 80)]
+
+
+def test_plain_cards_are_told_apart_by_colour():
+    assert shots_in(plain((200, 0, 0), 20) + plain((0, 0, 200), 20)) == [(0, 20), (20, 40)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 75])
+def test_a_clip_without_a_cut_is_one_shot(count):
+    assert shots_in(take(1, count)) == [(0, count)]
+
+
+@pytest.mark.parametrize("gains", [[20], [20, 20], [2], [20, 3, 1.5]])
+def test_a_flash_is_no_cut(gains):
+    pictures = take(1, 80)
+    for offset, gain in enumerate(gains):
+        pictures[40 + offset] = lit(pictures[40 + offset], gain)
+    assert shots_in(pictures) == [(0, 80)]
+
+
+def test_a_lamp_going_off_is_no_cut():
+    pictures = take(1, 80)
+    assert shots_in(pictures[:40] + [lit(p, 0.4) for p in pictures[40:]]) == [(0, 80)]
+
+
+def test_coming_into_focus_is_no_dissolve():
+    pictures = take(1, 90)
+    pull = mixed(blurred(pictures[30:60]), pictures[30:60])
+    assert shots_in(blurred(pictures[:30]) + pull + pictures[60:]) == [(0, 90)]
+
+
+def test_repeated_frames_are_no_cuts():
+    assert shots_in([p for p in take(1, 30, speed=10) for _ in range(3)]) == [(0, 90)]
+
+
+@pytest.mark.parametrize("length", [8, 25, 60])
+def test_a_dissolve_is_left_out_of_both_shots(length):
+    first, second = take(1, 40 + length), take(2, 40 + length)
+    (_, end), (start, _) = shots_in(
+        first[:40] + mixed(first[40:], second[:length]) + second[length:]
+    )
+    slack = 1 + length // 10
+    assert abs(end - 40) <= slack
+    assert abs(start - 40 - length) <= slack
+
+
+@pytest.mark.parametrize("colour", [0, 255])
+def test_a_fade_and_its_hold_are_left_out(colour):
+    first, second, card = take(1, 55), take(2, 55), plain(colour, 15)
+    fade = mixed(first[40:], card) + card + mixed(card, second[:15])
+    (_, end), (start, _) = shots_in(first[:40] + fade + second[15:])
+    assert abs(end - 40) <= 1
+    assert abs(start - 85) <= 1
+
+
+def test_a_long_video_is_taken_in_bounded_chunks_without_losing_a_cut():
+    lengths = [499, 1, 500, 300, 201, 99]
+    pictures = (p for seed, count in enumerate(lengths) for p in take(seed, count))
+    read = 0
+
+    def counted():
+        nonlocal read
+        for frame in timed(pictures):
+            read += 1
+            yield frame
+
+    marks = []
+    for _, chunk_marks in marked_chunks(counted()):
+        assert read - len(marks) < 750
+        marks += list(chunk_marks)
+    assert [end for _, end in shots_from_marks(np.array(marks))] == np.cumsum(lengths).tolist()
+
+
+def test_the_benchmark_matches_cuts_one_to_one():
+    result = tally([1.0, 1.05, 5.0, 9.5], [1.02, 5.2, 9.5], tolerance=0.1)
+    assert (result.matched, result.found, result.labelled) == (2, 4, 3)
+    assert result.f1 == pytest.approx(4 / 7)
