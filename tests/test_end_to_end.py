@@ -95,9 +95,13 @@ def test_stories_keep_to_the_wanted_length(nextcut, three_scenes):
     assert list(three_scenes.parent.iterdir()) == [three_scenes]
 
 
-def test_a_short_silent_clip_is_one_story_and_black_is_none(nextcut, tmp_path):
-    (story,) = nextcut.json("stories", write(tmp_path / "one.mp4", take(1, 75)))["stories"]
-    assert (story["start"], story["end"]) == (0, 3)
+@pytest.mark.parametrize("count", [1, 28, 75])
+def test_a_short_silent_clip_is_one_story(nextcut, tmp_path, count):
+    (story,) = nextcut.json("stories", write(tmp_path / "one.mp4", take(1, count)))["stories"]
+    assert (story["start"], story["end"]) == (0, count / 25)
+
+
+def test_no_story_comes_with_the_reason(nextcut, tmp_path):
     black = write(tmp_path / "black.mp4", plain(0, 75))
     assert "neither sound nor picture" in nextcut("stories", black, code=1).stderr
 

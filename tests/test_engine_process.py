@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import stat
 import subprocess
@@ -60,6 +61,22 @@ def test_an_idle_engine_leaves_and_the_next_command_brings_one(fresh_nextcut, mo
     ensure_engine()
     eventually(lambda: live_endpoint() is None)
     assert Engine().probe([]).files == ()
+
+
+@posix_only
+def test_an_engine_whose_home_is_deleted_leaves_the_next_one_alone(fresh_nextcut):
+    server = fresh_nextcut.start("engine", "serve")
+    eventually(live_endpoint)
+    shutil.rmtree(fresh_nextcut.home)
+    new = ensure_engine()
+    server.communicate(timeout=60)
+    assert live_endpoint() == new
+
+
+def test_a_relative_home_works(fresh_nextcut):
+    home = fresh_nextcut.home
+    fresh_nextcut("shots", "gone.mp4", code=1, cwd=home.parent, NEXTCUT_HOME=home.name)
+    assert live_endpoint() is not None
 
 
 def test_an_engine_of_another_version_is_replaced(fresh_nextcut):

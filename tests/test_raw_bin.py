@@ -11,7 +11,7 @@ from PIL import Image
 
 from clips import SOUND_RATE, blurred, plain, scene, take, write
 from nextcut_engine.jobs.next_shot import suggest_next
-from nextcut_engine.task import Task
+from nextcut_engine.task import Reporter, Task
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, NextRequest
 
@@ -78,6 +78,21 @@ def test_a_wholly_bad_take_comes_last_and_says_why(ask, takes, tmp_path):
     assert names(found)[0] == "3"
     flaws = {s.media.path.stem: {"blurred", "shaky"} & set(s.reasons) for s in found}
     assert flaws == {"3": set(), "soft": {"blurred"}, "shaky": {"shaky"}}
+
+
+def test_shake_is_no_flaw_in_an_edit_that_shakes(ask, tmp_path):
+    walking = [write(tmp_path / f"{seed}.mp4", take(seed, 50, shake=6)) for seed in (11, 12)]
+    (found,) = ask(walking[1:], context=[shot(walking[0])])
+    assert "shaky" not in found.reasons
+
+
+def test_a_file_that_fails_only_when_it_is_cut_is_skipped(library, takes, tmp_path):
+    path = write(tmp_path / "flaky.mp4", take(16, 50))
+    task = Task(Reporter(lambda progress: progress.stage == "Ranking the shots" and path.unlink()))
+    request = NextRequest((shot(takes[0]),), (), (path, takes[3]), 5, F(2))
+    result = suggest_next(library, request, task)
+    assert names(result.suggestions) == ["3"]
+    assert [entry.path for entry in result.skipped] == [path]
 
 
 def test_tiny_clips_and_photos_are_shots(ask, tmp_path):

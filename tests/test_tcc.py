@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from fractions import Fraction as F
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -174,6 +175,17 @@ def test_a_model_file_round_trips_and_a_foreign_or_newer_one_is_refused(shipped,
     for other, cause in ((newer, "newer nextcut"), (foreign, "not a next-shot model")):
         with pytest.raises(UnreadableFileError, match=cause):
             load_next_shot_model(str(other))
+
+
+def test_a_model_stored_in_format_1_still_gives_its_scores():
+    """Never regenerate this file: users' models depend on the same definitions."""
+    model = load_next_shot_model(str(Path(__file__).parent / "stored/next_shot_v1.safetensors"))
+    features = np.sin(np.arange(12 * 24).reshape(12, 24) ** 2.0) ** 2
+    hue = features[:, 16:] / features[:, 16:].sum(axis=1, keepdims=True)
+    project = Project(Shots(features[:, :16], hue, np.eye(5)[np.arange(12) % 5]), "relations")
+    rows = np.arange(9)[None]
+    scores = sum(model.network.terms(project.batch(rows[:, :4], rows[:, 4:])))
+    assert scores[0] == pytest.approx([-0.9242, -0.1329, -0.9146, -1.2341, -0.9785], abs=2e-4)
 
 
 def test_the_scale_head_orders_real_shots(data, library):

@@ -54,8 +54,7 @@ class GivenAnswer:
 
 def with_suggestions(edit, engine=None, **options):
     job = NextShot(edit, FOLDER, Options(**{"top": 3} | options), engine or GivenAnswer())
-    job.suggest(None)
-    return job.apply()
+    return job.apply(job.suggest(None))
 
 
 def layout(edit):
@@ -250,6 +249,7 @@ def test_a_cut_shows_only_the_frames_meant(own, timelines, origin, first, count)
     shown = [(tick / timelines * own - origin) // 1 for tick in (start, start + length - 1)]
     assert first <= shown[0] <= shown[1] < first + count
     assert shown[0] == cut.media_span.start * own
+    assert Cut.of(cut.media, cut.media_span, cut.grid).media_span == cut.media_span
     assert length / timelines > span.duration - 2 / timelines
     if timelines >= own:
         assert shown[0] == first

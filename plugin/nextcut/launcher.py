@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import grpc
@@ -61,7 +62,7 @@ def _settled_endpoint() -> Endpoint | None:
     while (endpoint := live_endpoint()) is None and engine_is_alive():
         if time.monotonic() > deadline:
             raise EngineUnavailableError(
-                f"An engine runs, but its address is gone from {run_folder()}. "
+                f"An engine holds its lock in {run_folder()}, but does not answer. "
                 "End the process `nextcut_engine`, and try again."
             )
     return endpoint
@@ -79,6 +80,9 @@ def _start() -> Endpoint:
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,
+            # It outlives this command, so it must not hold the user's folder or card.
+            cwd=run_folder().anchor,
+            env=_environment(),
             **_detached(),
         )
     deadline = time.monotonic() + _START_SECONDS
@@ -95,6 +99,13 @@ def _start() -> Endpoint:
     raise EngineUnavailableError(f"The engine did not start ({last_words}). See {log}.")
 
 
+def _environment() -> dict[str, str]:
+    """Ours, with the folders in it made absolute."""
+    names = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE")
+    folders = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
+    return os.environ | {name: str(path.expanduser().absolute()) for name, path in folders.items()}
+
+
 def _detached() -> dict[str, Any]:
     """Keeps the engine from ending with this terminal, or on its Ctrl+C."""
     if sys.platform == "win32":
@@ -109,7 +120,10 @@ def _stop(endpoint: Endpoint, finish_jobs: bool) -> None:
     if _is_gone(endpoint):
         return
     # It still holds the lock, so the process id is still its own.
-    os.kill(endpoint.pid, signal.SIGTERM if sys.platform == "win32" else signal.SIGKILL)
+    if sys.platform == "win32":
+        os.kill(endpoint.pid, signal.SIGTERM)
+    else:
+        os.kill(endpoint.pid, signal.SIGKILL)
     if not _is_gone(endpoint):
         raise EngineUnavailableError(f"The engine will not stop. End process {endpoint.pid}.")
 

@@ -85,12 +85,11 @@ class NextShot:
             replace(suggestion, span=cut.media_span)
             for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)
         ]
-        self._found = result
         return replace(result, suggestions=tuple(suggestions), skipped=tuple(skipped.values()))
 
-    def apply(self) -> schema.Timeline:
-        """The timeline with the last suggestions added."""
-        result, timeline, at = self._found, self._timeline, self.at
+    def apply(self, result: NextResult) -> schema.Timeline:
+        """The timeline, with the suggestions added to it."""
+        timeline, at = self._timeline, self.at
         choices = [
             Choice(cut, "; ".join(suggestion.reasons))
             for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)

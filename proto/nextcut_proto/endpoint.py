@@ -1,6 +1,7 @@
 """How a client finds the engine: a private file, valid only while the engine holds its lock."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -48,21 +49,26 @@ def engine_is_alive() -> bool:
 
 
 def live_endpoint() -> Endpoint | None:
-    if not engine_is_alive():
-        return None
+    return published_endpoint() if engine_is_alive() else None
+
+
+def published_endpoint() -> Endpoint | None:
     try:
-        return Endpoint(**json.loads(_endpoint_file().read_bytes()))
-    except FileNotFoundError:
+        return Endpoint(**json.loads(endpoint_file().read_bytes()))
+    # Windows denies access to a file that is being replaced or deleted.
+    except (FileNotFoundError, PermissionError):
         return None
 
 
 def publish_endpoint(endpoint: Endpoint) -> None:
-    write_atomically(_endpoint_file(), json.dumps(asdict(endpoint)).encode(), mode=0o600)
+    write_atomically(endpoint_file(), json.dumps(asdict(endpoint)).encode(), mode=0o600)
 
 
 def withdraw_endpoint() -> None:
-    _endpoint_file().unlink(missing_ok=True)
+    # On Windows a reader can hold it for an instant; whoever next finds the lock free removes it.
+    with suppress(FileNotFoundError, PermissionError):
+        endpoint_file().unlink()
 
 
-def _endpoint_file() -> Path:
+def endpoint_file() -> Path:
     return run_folder() / "endpoint.json"

@@ -52,7 +52,7 @@ def films_in(data: Path) -> list[Path]:
 def transition_counts(data: Path) -> Floats:
     stored = json.loads((data / "scale_transitions.json").read_bytes())
     order = [stored["order"].index(scale.name.lower()) for scale in Scale]
-    return np.array(stored["counts"], float)[np.ix_(order, order)]
+    return np.array([[stored["counts"][i][j] for j in order] for i in order], float)
 
 
 def whole_recordings(files: list[Path], task: Task) -> list[Recording]:

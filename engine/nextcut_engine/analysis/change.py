@@ -60,7 +60,7 @@ class Change:
     colour: float
     # As `structure`, but with motion left in.
     displacement: float
-    # The main movement of the picture, in its own widths and heights.
+    # The camera's movement, in its own widths and heights.
     shift: tuple[float, float]
 
     @property
@@ -91,7 +91,11 @@ class ChangeMeter:
 
     def _along(self, before: Thumbnail, after: Thumbnail, flow: Floats) -> Change:
         height, width = after.detail.shape
-        shift = np.median(flow[::8, ::8].reshape(-1, 2), axis=0)
+        vectors = flow[::8, ::8].reshape(-1, 2)
+        shift = np.median(vectors, axis=0)
+        # Where a quarter of the picture stands still, a subject is moving and not the camera.
+        if np.sort(np.hypot(*vectors.T))[len(vectors) // 4] < 0.3 * np.hypot(*shift):
+            shift *= 0
         return Change(
             structure=1 - likeness(signed(_warped(before.detail, flow)), signed(after.detail)),
             colour=cv2.norm(_warped(before.rgb, flow), after.rgb, cv2.NORM_L1) / after.rgb.size,

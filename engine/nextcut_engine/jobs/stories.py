@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 
@@ -116,7 +117,8 @@ class _Edges:
             if rough_start != previous_end:
                 edge = self._near(rough_start, Span(edge.end, duration), task)
             start = edge.start
-            earliest = start + max(shortest, Fraction(rough_end - rough_start, 3))
+            third = min(Fraction(rough_end - rough_start, 3), duration - start)
+            earliest = start + max(shortest, third)
             if earliest > duration:
                 continue
             edge = self._near(rough_end, Span(earliest, max(earliest, start + longest)), task)
@@ -128,7 +130,7 @@ class _Edges:
     def _near(self, second: int, allowed: Span, task: Task) -> _Edge:
         """A cut if one is near, else the quietest moment, always at the start of a frame."""
         duration = self.media.info.duration
-        wanted = duration if second >= round(duration) else Fraction(second)
+        wanted = duration if second >= max(1, round(duration)) else Fraction(second)
         wanted = min(max(wanted, allowed.start), allowed.end, duration)
         if wanted in (0, duration):
             return _Edge(wanted, wanted)
@@ -142,9 +144,8 @@ class _Edges:
         exact = self.library.exact(self.media, around, task, with_looks=False)
         cuts = [
             _Edge(before.end, after.start)
-            for before, after in zip(exact.shots, exact.shots[1:], strict=False)
-            if before.end <= reach.end and after.start >= reach.start <= before.end + _EDGE_REACH
-            if allowed.start <= before.end
+            for before, after in pairwise(exact.shots)
+            if allowed.start <= before.end <= reach.end and after.start >= reach.start
         ]
         if cuts:
             # An editor's dissolve or fade says more than a cut does.

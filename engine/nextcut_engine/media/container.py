@@ -57,7 +57,8 @@ def packets(container: InputContainer, stream: Stream) -> Iterator["av.Packet[An
     """The packets that hold data. A recording that was cut off ends where it breaks."""
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
-    except (av.InvalidDataError, av.EOFError):
+    # PyAV raises IndexError at the end of a transport stream in which new streams turned up.
+    except (av.InvalidDataError, av.EOFError, IndexError):
         return
 
 

@@ -96,8 +96,13 @@ def _picture(stream: av.VideoStream, frame: av.VideoFrame, rate: Fraction | None
     width, height = round(frame.width * pixel_aspect), frame.height
     if rotation % 180:
         width, height = height, width
-    alpha = frame.to_ndarray(format="rgba")[::4, ::4, 3]
-    return Picture(rate, width, height, rotation, pixel_aspect, bool(np.mean(alpha < 128) > 0.25))
+    return Picture(rate, width, height, rotation, pixel_aspect, _is_see_through(frame))
+
+
+def _is_see_through(frame: av.VideoFrame) -> bool:
+    if not (frame.format.has_palette or any(part.is_alpha for part in frame.format.components)):
+        return False
+    return bool(np.mean(frame.to_ndarray(format="rgba")[::4, ::4, 3] < 128) > 0.25)
 
 
 def _nominal_rate(path: Path, video: av.VideoStream) -> Fraction:

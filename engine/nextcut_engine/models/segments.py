@@ -72,7 +72,7 @@ def best_segments(rows: Floats, lengths: Lengths) -> list[tuple[int, int]]:
     gains = np.zeros(len(rows) + 1)
     taken = np.zeros(len(rows) + 1, int)
     for end in range(1, len(rows) + 1):
-        gains[end] = gains[end - 1] - _LEFT_OUT_PRICE
+        gains[end] = gains[end - 1] - _LEFT_OUT_PRICE * lengths.usual
         if fitting := int(np.searchsorted(sizes, end, side="right")):
             starts = slice(end - sizes[fitting - 1], end - lengths.shortest + 1)
             cohesion = (squares[end] + squares[starts] - 2 * sums[starts] @ sums[end])[::-1]

@@ -29,6 +29,10 @@ class Footage:
     blank: Flags
     sharpness: Floats
     shift: Floats
+    # The most that the edit's own shots shake.
+    accepted_jitter: float
+    # The best sharpness of the shot, which may lie outside these frames.
+    sharpest: float
 
 
 @dataclass(frozen=True)
@@ -76,20 +80,28 @@ def _edges(
 
 def _blurred(footage: Footage) -> Flags:
     sharpness = _smoothed(footage.sharpness, footage.seconds, 0.15)
-    return sharpness < max(BLURRED_BELOW, min(0.55 * float(np.percentile(sharpness, 85)), 1.0))
+    best = max(float(np.percentile(sharpness, 85)), footage.sharpest)
+    return sharpness < max(BLURRED_BELOW, min(0.5 * best, 1.0))
 
 
 def _shaky(footage: Footage) -> Flags:
-    """A pan is steady; shake is the part of the movement that keeps changing."""
-    shift = footage.shift.copy()
+    jitter, speed = camera_movement(footage.seconds, footage.shift)
+    # An edit of walking shots or action has shown that so much shake is wanted.
+    tolerance = max(1, 1.5 * footage.accepted_jitter / _SHAKY_ABOVE)
+    limit = np.clip(4 * np.percentile(jitter, 25), _WOBBLY_ABOVE, _SHAKY_ABOVE * tolerance)
+    shaky: Flags = (jitter > limit) | (speed > _WHIP_ABOVE * tolerance)
+    return shaky
+
+
+def camera_movement(seconds: Floats, shift: Floats) -> tuple[Floats, Floats]:
+    """Each frame's jitter and speed. A pan has speed; jitter is the part that keeps changing."""
+    shift = shift.copy()
     # The first frame's shift is across the cut.
     shift[0] = shift[min(1, len(shift) - 1)] * (len(shift) > 1)
-    velocity = shift / np.median(np.diff(footage.seconds))
-    drift = np.stack([_smoothed(axis, footage.seconds) for axis in velocity.T], axis=1)
-    jitter = _smoothed(np.linalg.norm(velocity - drift, axis=1), footage.seconds)
-    limit = np.clip(4 * np.percentile(jitter, 25), _WOBBLY_ABOVE, _SHAKY_ABOVE)
-    shaky: Flags = (jitter > limit) | (np.linalg.norm(drift, axis=1) > _WHIP_ABOVE)
-    return shaky
+    velocity = shift / np.median(np.diff(seconds))
+    drift = np.stack([_smoothed(axis, seconds) for axis in velocity.T], axis=1)
+    jitter = _smoothed(np.linalg.norm(velocity - drift, axis=1), seconds)
+    return jitter, np.linalg.norm(drift, axis=1)
 
 
 def _smoothed(curve: Floats, seconds: Floats, window: float = _SMOOTHING_SECONDS) -> Floats:

@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import grpc
 from filelock import Timeout
@@ -21,6 +22,7 @@ from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import (
     MESSAGE_SIZE_OPTIONS,
     Endpoint,
+    endpoint_file,
     engine_lock,
     publish_endpoint,
     withdraw_endpoint,
@@ -56,18 +58,29 @@ def serve(idle_seconds: float | None) -> None:
         server.start()
         publish_endpoint(Endpoint(address, token, os.getpid(), build_version()))
         _log.info("Engine %s serves at %s; token in %s", build_version(), address, run_folder())
-        while not service.stop_asked.is_set():
-            if idle_seconds is not None and service.activity.idle_seconds() > idle_seconds:
-                service.finish_jobs = True
-                break
-            # Not Event.wait: a signal handler that sets the event could deadlock with it.
-            time.sleep(0.05)
-        withdraw_endpoint()
+        if _wait(service, idle_seconds, endpoint_file(), token):
+            withdraw_endpoint()
         if not service.finish_jobs:
             service.activity.cancel_all()
         stopped = server.stop(_LONGEST_DRAIN_SECONDS if service.finish_jobs else 2)
     stopped.wait()
     _log.info("Engine stopped")
+
+
+def _wait(service: EngineService, idle_seconds: float | None, published: Path, token: str) -> bool:
+    """Until it is time to leave. False if the home was deleted, and may be another engine's now."""
+    while not service.stop_asked.is_set():
+        try:
+            is_reachable = token in published.read_text()
+        except OSError:
+            is_reachable = False
+        is_idle = idle_seconds is not None and service.activity.idle_seconds() > idle_seconds
+        if is_idle or not is_reachable:
+            service.finish_jobs = True
+            return is_reachable
+        # Not Event.wait: a signal handler that sets the event could deadlock with it.
+        time.sleep(0.2)
+    return True
 
 
 def _server(service: EngineService, token: str) -> grpc.Server:

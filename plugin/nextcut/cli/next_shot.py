@@ -11,10 +11,15 @@ from nextcut.cli import display
 from nextcut.cli.running import AsJson, Out
 from nextcut.client import Engine
 from nextcut.next_shot import NextShot, Options
-from nextcut.timeline.files import read_timeline, write_timeline
+from nextcut.timeline.files import is_from_kdenlive, read_timeline, write_timeline
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.values import NextResult
+
+_KDENLIVE_FAULT = (
+    "Kdenlive's importer loses the in point of each track's last clip. Check that clip against "
+    "the In given here."
+)
 
 ModelName = Annotated[
     str | None,
@@ -70,7 +75,9 @@ def next_shot(
         written = output.destination(out, source, "next")
         if written.parent.resolve() != source.parent.resolve():
             anchor_relative_paths(edit, source.parent)
-        write_timeline(job.apply(), written)
+        write_timeline(job.apply(result), written)
+        if is_from_kdenlive(edit):
+            display.tell(_KDENLIVE_FAULT, "yellow")
     if as_json:
         display.print_json(
             _as_json(result) | {"at": float(job.at), "output": written and str(written)}

@@ -12,7 +12,8 @@ import numpy as np
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.analysis.looks import HUES
 from nextcut_engine.jobs.files import each_file
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots, candidates_in, glimpse_of_shot
+from nextcut_engine.jobs.next_shot.candidates import candidates_in
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots, glimpse_of_shot
 from nextcut_engine.media.container import file_error
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
@@ -108,7 +109,8 @@ def _timeline(library: Library, edit: EditExample, skipped: list[Skipped], task:
         media = library.open(path, part)
         if media.content in in_edit or media.info.picture is None:
             return []
-        parts = list(candidates_in(media, library.looks(media, part), [], _UNUSED_PART_SECONDS))
+        found = candidates_in(media, library.looks(media, part), [], _UNUSED_PART_SECONDS)
+        parts = list(dict.fromkeys(stretch.part_of or stretch for stretch in found))
         step = max(1, len(parts) // _PARTS_OF_AN_UNUSED_TAKE)
         return parts[step // 2 :: step][:_PARTS_OF_AN_UNUSED_TAKE]
 

@@ -81,7 +81,8 @@ def teach(
     texts = [library.subjects.encode_texts(prompts, task).mean(0) for prompts in PROMPTS.values()]
     student = _Student(examples, set(films), unit(np.stack(texts)))
 
-    held_out, taught, classes, is_live = [], [], [], []
+    held_out, taught, is_live = [], [], []
+    classes: list[Scale] = []
     for film in films:
         labelled = _labelled_frames(library, film, task)
         weights, offset = student.fitted(without=_family(film))

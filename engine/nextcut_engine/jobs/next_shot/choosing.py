@@ -19,6 +19,8 @@ _JUMP_CUT_PRICE = 80.0
 # If the whole bin is shaky, do not decode all of it in search of a steady part.
 _FLAWS_PER_SUGGESTION = 4
 _BEAM_WIDTH = 6
+# The model looks four shots back, so planning much further ahead gains nothing.
+_BEAM_DEPTH = 6
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def alternatives(
     while queue and len(picks) < count:
         queued, index = heapq.heappop(queue)
         candidate = scorer.candidates[index]
-        price = _LOOK_ALIKE_PRICE * any(candidate.is_same_setup(p.piece.candidate) for p in picks)
+        price = _LOOK_ALIKE_PRICE * any(candidate.repeats(p.piece.candidate) for p in picks)
         price += _FLAW_PRICE * (index in flawed or candidate.sharpness < BLURRED_BELOW)
         price += _JUMP_CUT_PRICE * (index in jumping)
         if price - scores[index] > queued + 1e-6:
@@ -120,7 +122,7 @@ class _Planner:
     ) -> None:
         self._scorer, self._count = scorer, count
         candidates = scorer.candidates
-        self._alike = np.array([[a.is_same_setup(b) for b in candidates] for a in candidates])
+        self._alike = np.array([[a is b or a.repeats(b) for b in candidates] for a in candidates])
         self._like_before, self._like_after = (
             np.array([shot is not None and c.is_same_setup(shot) for c in candidates])
             for shot in (before, after)
@@ -140,7 +142,7 @@ class _Planner:
 
     def best_continuation(self, drafted: Sequence[int]) -> list[int]:
         beams = [(0.0, list(drafted))]
-        while len(beams[0][1]) < self._count:
+        while len(beams[0][1]) < min(self._count, len(drafted) + _BEAM_DEPTH):
             longer = []
             for value, path in beams:
                 gains = self._gains(path)

@@ -1,7 +1,7 @@
 """Turns a candidate into a frame-exact range, on the exact tier."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 import numpy as np
@@ -12,8 +12,9 @@ from nextcut_engine.analysis.speech import Speech, speech_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
 from nextcut_engine.models.trimming import Footage, trim
 from nextcut_engine.task import Task
+from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
-from nextcut_proto.values import NextRequest
+from nextcut_proto.values import NextRequest, Skipped
 
 # A dissolve is recognised only if enough of it is seen, so analysis goes past the range.
 _DISSOLVE_MARGIN = Fraction(3, 2)
@@ -47,10 +48,22 @@ class Cutter:
     library: Library
     request: NextRequest
     is_muted: bool
+    accepted_jitter: float
     task: Task
+    # The files that turned out to be unreadable only now.
+    skipped: list[Skipped] = field(default_factory=list)
 
     def cut(self, candidate: Glimpse, taken: Sequence[Piece]) -> Piece | None:
         """None if nothing usable is left around it. It overlaps none of the pieces taken."""
+        try:
+            return self._cut(candidate, taken)
+        except FileError as error:
+            self.skipped.append(
+                Skipped(candidate.media.path, error.reason_for(candidate.media.path))
+            )
+            return None
+
+    def _cut(self, candidate: Glimpse, taken: Sequence[Piece]) -> Piece | None:
         media, anchor, wanted = candidate.media, candidate.anchor, self.request.shot_seconds
         longest = self.request.longest_seconds
         if media.info.is_photo:
@@ -80,7 +93,15 @@ class Cutter:
         cut_cost = speech.cut_cost(seconds) if speech else np.zeros(len(seconds))
         frames = slice(first, end)
         blank = exact.marks[frames] & Mark.BLANK > 0
-        footage = Footage(seconds, cut_cost, blank, exact.sharpness[frames], exact.shift[frames])
+        footage = Footage(
+            seconds,
+            cut_cost,
+            blank,
+            exact.sharpness[frames],
+            exact.shift[frames],
+            self.accepted_jitter,
+            (candidate.part_of or candidate).sharpness,
+        )
         best = trim(footage, float(anchor), float(wanted), float(longest or np.inf))
         if best is None:
             return None

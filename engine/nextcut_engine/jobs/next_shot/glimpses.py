@@ -1,7 +1,7 @@
 """What is known of a piece of a file, be it a shot of the edit or a candidate from the bin."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -11,6 +11,7 @@ from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.arrays import Floats, unit
 from nextcut_engine.model_files import shipped_scale_head
 from nextcut_engine.models.shots import Shots
+from nextcut_engine.models.trimming import camera_movement
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 from nextcut_proto.values import Scale
@@ -19,10 +20,8 @@ from nextcut_proto.values import Scale
 # both sides of a cut at 0.6.
 _SAME_SETUP = 0.84
 _SAME_SETUP_IF_FRAMED_ALIKE = 0.74
-_SAME_STRETCH = 0.72
 # The part of a long clip that is still in the viewer's eye at the cut.
 _REMEMBERED_SECONDS = 5
-_SHORTEST_LEFTOVER = Fraction(1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +38,10 @@ class Glimpse:
     scale_chances: Floats
     scale: Scale
     sharpness: float
+    # The longer shot that a candidate is one stretch of. The model judges shots, not stretches.
+    part_of: "Glimpse | None" = None
+    # How much a shot of the edit shakes.
+    jitter: float = 0
 
     @classmethod
     def of(cls, media: Media, span: Span, looks: Looks, rows: Sequence[int]) -> "Glimpse":
@@ -66,6 +69,11 @@ class Glimpse:
         """The overlap of the two hue histograms, in bins wide enough to bear a slight regrade."""
         mine, theirs = (g.hue.reshape(-1, 6).sum(axis=1) for g in (self, other))
         return float(np.sqrt(mine * theirs).sum())
+
+    def repeats(self, other: "Glimpse") -> bool:
+        """Whether a viewer would take the two for one shot."""
+        is_same_shot = self.part_of is not None and self.part_of is other.part_of
+        return is_same_shot or self.is_same_setup(other)
 
     def is_same_setup(self, other: "Glimpse") -> bool:
         """The same subject from the same place: a copy, a retake, or more of one take."""
@@ -106,32 +114,10 @@ def glimpse_of_shot(
     shot = shown[0 if at_its_start else -1] if shown else nearest
     rows = exact.looks.rows_in(shot)
     inside = [row for row in rows if near.start <= exact.looks.seconds[row] < near.end]
-    return Glimpse.of(media, span, exact.looks, inside or rows)
-
-
-def candidates_in(
-    media: Media, looks: Looks, used: Sequence[Span], wanted: Fraction
-) -> Iterator[Glimpse]:
-    """A candidate for each stretch, about one shot long, that shows something and is unused."""
-    if media.info.is_photo:
-        if not used and not looks.blank[0]:
-            yield Glimpse.of(media, Span(Fraction(0), wanted), looks, [0])
-        return
-    pictures = unit(looks.picture.astype(np.float32))
-    for free in media.info.span.without(used):
-        if used and free.duration < _SHORTEST_LEFTOVER:
-            continue
-        stretch: list[int] = []
-        for row in looks.rows_in(free):
-            if looks.blank[row]:
-                continue
-            if stretch and (
-                row != stretch[-1] + 1
-                or looks.seconds[row] - looks.seconds[stretch[0]] >= wanted
-                or pictures[row] @ unit(pictures[stretch].mean(axis=0)) < _SAME_STRETCH
-            ):
-                yield Glimpse.of(media, free, looks, stretch)
-                stretch = []
-            stretch.append(row)
-        if stretch:
-            yield Glimpse.of(media, free, looks, stretch)
+    glimpse = Glimpse.of(media, span, exact.looks, inside or rows)
+    seen = shot.overlap(near) or shot
+    first, end = exact.frame_near(seen.start), exact.frame_near(seen.end)
+    if first == end:
+        return glimpse
+    jitter, _ = camera_movement(exact.seconds[first : end + 1], exact.shift[first:end])
+    return replace(glimpse, jitter=float(np.median(jitter)))

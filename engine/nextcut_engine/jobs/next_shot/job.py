@@ -29,7 +29,8 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
         raise BadRequestError("Ask for at least one shot, of a length above 0.")
     material = gather(library, request, task)
     talking = steering.speakers(library, request.heard, task)
-    cutter = Cutter(library, request, request.muted or bool(talking), task)
+    jitter = max((shot.jitter for shot in material.context), default=0)
+    cutter = Cutter(library, request, request.muted or bool(talking), jitter, task)
     suggestions: list[Suggestion] = []
     notes: list[str] = []
     # Jump cuts are offered only if nothing else can be cut.
@@ -46,7 +47,7 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
     if request.as_sequence and 0 < len(suggestions) < request.top:
         notes.append(f"The bin gave only {len(suggestions)} shots without repeating one.")
     context = tuple(MediaRange(shot.media.path, shot.span) for shot in material.context)
-    skipped = tuple(dict.fromkeys(material.skipped))
+    skipped = tuple(dict.fromkeys(material.skipped + cutter.skipped))
     return NextResult(context, tuple(suggestions), skipped, bool(talking), tuple(notes))
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.jobs.files import each_file
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse, candidates_in, glimpse_of_shot
+from nextcut_engine.jobs.next_shot.candidates import candidates_in
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, glimpse_of_shot
 from nextcut_engine.models.capture_order import Moment
 from nextcut_engine.models.shots import CONTEXT_SHOTS
 from nextcut_engine.task import Task

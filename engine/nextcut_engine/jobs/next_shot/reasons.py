@@ -53,6 +53,8 @@ def close_calls(picks: Sequence[Pick], rank: int) -> dict[int, str]:
     for other_rank, other in enumerate(picks, 1):
         if other is not own and own.piece.candidate.is_same_setup(other.piece.candidate):
             calls[other_rank] = f"looks like no. {other_rank}"
+        elif other is not own and own.piece.candidate.repeats(other.piece.candidate):
+            calls[other_rank] = f"from the same take as no. {other_rank}"
         elif other is not own and abs(own.score - other.score) < _CLOSE_CALL:
             calls[other_rank] = f"a close call with no. {other_rank}"
     return calls

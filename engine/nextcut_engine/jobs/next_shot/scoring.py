@@ -35,9 +35,14 @@ class Scorer:
         self.kept = self._shortlist(material, steering)
         self.candidates = [material.candidates[index] for index in self.kept]
         self._steering = steering[self.kept]
+        wholes = [candidate.part_of or candidate for candidate in self.candidates]
+        offered = list(dict.fromkeys(wholes))
+        # Each candidate's row among the shots, and how well it stands for that shot.
+        self._rows = np.array([offered.index(whole) for whole in wholes])
+        self._oddness = np.array([1 - c.likeness(c.part_of or c) for c in self.candidates])
         after = [material.following] if material.following else []
-        self._shots = as_shots([*self.candidates, *material.context, *after])
-        self._context = [len(self.kept) + index for index in range(len(material.context))]
+        self._shots = as_shots([*offered, *material.context, *after])
+        self._context = [len(offered) + index for index in range(len(material.context))]
         self._following = len(self._shots) - 1 if after else None
         self._network = None
         if model != NEAREST_MODEL:
@@ -55,20 +60,22 @@ class Scorer:
 
     def terms(self, drafted: Sequence[int] = (), is_last: bool = True) -> Terms:
         """For the shot after the edit and the drafted ones. `is_last` puts it before the rest."""
-        everyone = np.arange(len(self.candidates))
-        context = [*self._context, *drafted][-CONTEXT_SHOTS:]
-        if not context:
-            terms = _opening_terms(self.candidates)
+        context = [*self._context, *self._rows[list(drafted)].tolist()][-CONTEXT_SHOTS:]
+        # A shot that is drafted in full is no rival any more; its scores here mean nothing.
+        rivals = np.unique(np.delete(self._rows, list(drafted)))
+        own = np.minimum(np.searchsorted(rivals, self._rows), len(rivals) - 1)
+        if context:
+            semantic, scale = (term[0] for term in self._fit(np.array([context]), rivals[None]))
+            terms = {
+                "scene": (semantic - semantic.mean())[own] - self._oddness,
+                "scale": scale[own],
+            }
         else:
-            # Drafted shots are no rivals any more, and keep a score of 0.
-            rivals = np.setdiff1d(everyone, drafted)
-            terms = {"scene": np.zeros(len(everyone)), "scale": np.zeros(len(everyone))}
-            semantic, scale = self._fit(np.array([context]), rivals[None])
-            terms["scene"][rivals], terms["scale"][rivals] = semantic[0] - semantic.mean(), scale[0]
+            terms = _opening_terms(self.candidates)
         if is_last and self._following is not None:
-            contexts = np.array([[*context, index][-CONTEXT_SHOTS:] for index in everyone])
-            onward = sum(self._fit(contexts, np.full((len(everyone), 1), self._following)))
-            terms["following"] = _FOLLOWING_WEIGHT * (onward - np.mean(onward))[:, 0]
+            contexts = np.array([[*context, row][-CONTEXT_SHOTS:] for row in rivals])
+            onward = np.add(*self._fit(contexts, np.full((len(rivals), 1), self._following)))[:, 0]
+            terms["following"] = _FOLLOWING_WEIGHT * (onward - onward.mean())[own]
         moments = len(self._history) + self.kept
         edit = [*self._history, *moments[list(drafted)].tolist()]
         return terms | {

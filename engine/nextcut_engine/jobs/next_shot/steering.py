@@ -22,6 +22,9 @@ from nextcut_proto.values import MediaRange
 _SCALE, _BIAS = 117.33, -12.93
 # Below these log odds, a picture has nothing to do with a phrase.
 _MATCH = -6.5
+_WEIGHT = 1.5
+# Above what the other cues give, and below the price of a repeated look.
+_LARGEST_TERM = 12
 _LEAST_SPEECH_SECONDS = 0.5
 _FILLERS = frozenset(
     """about after again all also and any are back because been before but can come could did does
@@ -67,7 +70,7 @@ def by_subject(library: Library, candidates: Sequence[Glimpse], about: str, task
     """The user asked for it, so it outweighs the other cues."""
     odds = _log_odds(library, candidates, [about], task)[:, 0]
     reasons = [f"shows '{about}'" if value > _MATCH else "" for value in odds]
-    return Steering(1.5 * (odds - np.median(odds)), reasons)
+    return Steering(np.maximum(_WEIGHT * (odds - odds.max()) + _LARGEST_TERM, 0), reasons)
 
 
 def by_speech(library: Library, candidates: Sequence[Glimpse], words: str, task: Task) -> Steering:
@@ -77,7 +80,7 @@ def by_speech(library: Library, candidates: Sequence[Glimpse], words: str, task:
     if not phrases:
         return Steering(np.zeros(len(candidates)), [""] * len(candidates))
     odds = _log_odds(library, candidates, phrases, task)
-    term = 1.5 * np.maximum(odds.max(axis=1) - _MATCH, 0)
+    term = np.clip(_WEIGHT * (odds.max(axis=1) - _MATCH), 0, _LARGEST_TERM)
     reasons = [
         f"fits the spoken word '{phrases[best]}'" if value > 0.5 else ""
         for value, best in zip(term, odds.argmax(axis=1), strict=True)

@@ -1,0 +1,59 @@
+"""Divides a file's coarse samples into shots, and those into stretches that could be cut."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Media
+from nextcut_engine.analysis.looks import Looks
+from nextcut_engine.arrays import Flags, unit
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_proto.time import Span
+
+# Cosines of neighbouring samples. Below the first there may be a cut; below the second there is.
+_MAYBE_A_CUT = 0.72
+_SURELY_A_CUT = 0.5
+# A camera that is carried about shows something else after this long.
+_LONGEST_SHOT_SECONDS = 12
+_SHORTEST_LEFTOVER = Fraction(1)
+
+
+def candidates_in(
+    media: Media, looks: Looks, used: Sequence[Span], wanted: Fraction
+) -> Iterator[Glimpse]:
+    """A candidate for each stretch, about one cut long, that shows something and is unused."""
+    if media.info.is_photo:
+        if not used and not looks.blank[0]:
+            yield Glimpse.of(media, Span(Fraction(0), wanted), looks, [0])
+        return
+    pictures = unit(looks.picture.astype(np.float32))
+    likeness = np.append(1, np.sum(pictures[1:] * pictures[:-1], axis=1))
+    blank = looks.blank
+    after_blank = np.append(False, blank[:-1])
+    changes = (likeness < _MAYBE_A_CUT) | after_blank
+    # In a file with no sure cut, which is a raw take, a change is only movement.
+    is_edited = np.any((likeness < _SURELY_A_CUT) & ~blank & ~after_blank)
+    cuts = changes if is_edited else after_blank
+    for free in media.info.span.without(used):
+        if used and free.duration < _SHORTEST_LEFTOVER:
+            continue
+        rows = [row for row in looks.rows_in(free) if not blank[row]]
+        for shot_rows in _grouped(rows, looks, cuts, _LONGEST_SHOT_SECONDS):
+            shot = Glimpse.of(media, free, looks, shot_rows)
+            for stretch in _grouped(shot_rows, looks, changes, float(wanted)):
+                yield replace(Glimpse.of(media, free, looks, stretch), part_of=shot)
+
+
+def _grouped(rows: Sequence[int], looks: Looks, breaks: Flags, seconds: float) -> list[list[int]]:
+    groups: list[list[int]] = []
+    for row in rows:
+        if (
+            not groups
+            or breaks[row]
+            or looks.seconds[row] - looks.seconds[groups[-1][0]] >= seconds
+        ):
+            groups.append([])
+        groups[-1].append(row)
+    return groups
