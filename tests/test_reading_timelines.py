@@ -15,7 +15,7 @@ from nextcut.timeline.times import Grid, seconds
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import FilesResult, MediaInfo, Picture
-from timelines import as_json, audio, clip, dissolve, frames, gap, timeline, title, video
+from timelines import as_json, audio, clip, dissolve, frames, gap, save, timeline, title, video
 
 FOLDER = Path("/project").absolute()
 
@@ -147,6 +147,13 @@ def test_a_broken_timeline_gets_one_line(tmp_path, content, cause):
     (tmp_path / "a.otio").write_bytes(content)
     with pytest.raises(UnreadableFileError, match=rf"a\.otio: .*{cause}[^\n]*$"):
         read_timeline(tmp_path / "a.otio")
+
+
+@pytest.mark.parametrize(("count", "rate"), [(5, "nan"), (5, "inf"), (5, 0), (-5, 25)])
+def test_a_clip_without_a_valid_length_is_refused(tmp_path, count, rate):
+    path = save(timeline(video(clip("a.mov", 0, count, rate))), tmp_path / "a.otio")
+    with pytest.raises(UnreadableFileError, match=r"'a\.mov' has no valid length"):
+        read_timeline(path)
 
 
 def test_real_resolve_clips_map_to_the_right_media_time(data):

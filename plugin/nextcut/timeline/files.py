@@ -1,5 +1,6 @@
 """Reads and writes .otio files."""
 
+import math
 from pathlib import Path
 
 import opentimelineio as otio
@@ -31,7 +32,12 @@ def read_timeline(path: Path) -> schema.Timeline:
     except (otio.exceptions.OTIOError, ValueError, KeyError, TypeError) as error:
         detail = " ".join(str(error).split())[:120]
         raise UnreadableFileError.about(path, f"is damaged ({detail}). {_REMEDY}") from error
-    return _as_timeline(root, path)
+    timeline = _as_timeline(root, path)
+    for item in timeline.find_children(descended_from_type=otio.core.Item):
+        if item.source_range is not None and not _is_a_length(item.source_range.duration):
+            reason = f"is damaged (the item {item.name!r} has no valid length). {_REMEDY}"
+            raise UnreadableFileError.about(path, reason)
+    return timeline
 
 
 def write_timeline(timeline: schema.Timeline, path: Path) -> None:
@@ -40,6 +46,10 @@ def write_timeline(timeline: schema.Timeline, path: Path) -> None:
 
 def is_from_kdenlive(timeline: schema.Timeline) -> bool:
     return "kdenlive" in timeline.metadata
+
+
+def _is_a_length(time: otio.opentime.RationalTime) -> bool:
+    return bool(time.value == 0 or (0 < time.value < math.inf and 0 < time.rate < math.inf))
 
 
 def _as_timeline(root: object, path: Path) -> schema.Timeline:
