@@ -34,7 +34,7 @@ class HubModel:
 
         stage = f"Downloading the {self.title} ({self.megabytes} MB)"
         task.aside().progress(stage, 0)
-        bar = _bar_that_reports(task.aside(), stage)
+        bar = _bar_that_reports(task.aside(), stage, self.megabytes * 1e6)
         try:
             paths = [
                 hf_hub_download(self.repository, name, revision=self.revision, tqdm_class=bar)
@@ -53,8 +53,11 @@ class HubModel:
         return Path(paths[0]).parent
 
 
-def _bar_that_reports(task: Task, stage: str) -> Any:
+def _bar_that_reports(task: Task, stage: str, total_bytes: float) -> Any:
+    """The hub makes one bar a file, or two. The weights dwarf the rest, so the furthest counts."""
     from tqdm import tqdm
+
+    furthest = 0.0
 
     class Bar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
@@ -62,8 +65,10 @@ def _bar_that_reports(task: Task, stage: str) -> Any:
             super().__init__(*args, **options)
 
         def update(self, n: float | None = 1) -> None:
+            nonlocal furthest
             self.n += n or 0
-            task.progress(stage, self.n / self.total if self.total else None)
+            furthest = max(furthest, self.n)
+            task.progress(stage, furthest / total_bytes)
 
     return Bar
 

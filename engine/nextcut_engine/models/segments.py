@@ -28,7 +28,7 @@ class Lengths:
 
     @classmethod
     def for_recording(cls, seconds: int, shortest: int | None, longest: int | None) -> "Lengths":
-        usual = min(max(1.5 * math.sqrt(seconds), 15), 240)
+        usual = min(max(1.5 * math.sqrt(seconds), 25), 240)
         longest = longest or max(math.ceil(8 * usual), 2 * (shortest or 0))
         shortest = shortest or min(max(3, round(usual / 5)), seconds, max(1, longest // 2))
         return cls(shortest, min(max(usual, shortest), longest), longest)
