@@ -89,9 +89,9 @@ def find_dissolves(
             continue
         if mixer.is_dissolve(first, last, meter):
             stops = np.flatnonzero(taken | dissolving)
-            lowest = max(stops[stops <= first].max(initial=0), 2 * first - last)
-            highest = min(stops[stops > last].min(initial=len(frames)) - 1, 2 * last - first)
-            first, last = mixer.extent(int(lowest), first, last, int(highest))
+            lowest = max(int(stops[stops <= first].max(initial=0)), 2 * first - last)
+            highest = min(int(stops[stops > last].min(initial=len(frames))) - 1, 2 * last - first)
+            first, last = mixer.extent(lowest, first, last, highest)
             # Motion hides the faint ends of a mix.
             spare = (last - first) // 16
             dissolving[max(lowest, first - spare) + 1 : min(highest, last + spare)] = True

@@ -61,7 +61,7 @@ class _Signals:
             # Beside a far greater change, this is the encoder catching up with that cut.
             return bool(change.size > 0.4 * self.size[index - 1 : index + 2].max())
         # In fast action every frame changes much, and a cut is only the greatest change.
-        return (
+        return bool(
             (is_wholly_new or change.colour > 2.5 * self.level(self.colour, index, 0.16))
             and change.size >= self.size[max(0, index - 2) : index + 3].max()
             and change.size > 1.6 * self.level(self.size, index, 0.16)

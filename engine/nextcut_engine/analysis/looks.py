@@ -18,6 +18,17 @@ from nextcut_proto.time import Span
 HUES = 180
 _GRID = 8
 _BATCH = 8
+_ROW = np.dtype(
+    [
+        ("seconds", "f8"),
+        ("picture", "f2", FEATURES),
+        ("hue", "f2", HUES),
+        ("layout", "f2", _GRID * _GRID * 3),
+        ("brightness", "f4"),
+        ("contrast", "f4"),
+        ("sharpness", "f4"),
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -35,23 +46,14 @@ class Looks:
 
     @classmethod
     def of(cls, frames: Iterable[Frame], encoder: PictureEncoder, task: Task) -> "Looks":
-        widths = {"picture": (FEATURES,), "hue": (HUES,), "layout": (_GRID * _GRID * 3,)}
-        parts = [cls(**{f.name: np.zeros((0, *widths.get(f.name, ())), "f2") for f in fields(cls)})]
+        # One growing buffer: small arrays kept between the encoder's large ones fragment the heap.
+        stored = bytearray()
         frames = iter(frames)
         while batch := list(islice(frames, _BATCH)):
-            thumbnails = [Thumbnail.of(frame.rgb) for frame in batch]
-            parts.append(
-                cls(
-                    np.array([float(frame.time) for frame in batch]),
-                    encoder.encode([frame.rgb for frame in batch], task).astype(np.float16),
-                    np.array([_hue_histogram(frame.rgb) for frame in batch], np.float16),
-                    np.array([_layout(frame.rgb) for frame in batch], np.float16),
-                    np.array([t.brightness for t in thumbnails], np.float32),
-                    np.array([t.contrast for t in thumbnails], np.float32),
-                    np.array([t.sharpness for t in thumbnails], np.float32),
-                )
-            )
-        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+            pictures = encoder.encode([frame.rgb for frame in batch], task)
+            stored += np.array(list(map(_row, batch, pictures)), _ROW).tobytes()
+        rows = np.frombuffer(stored, _ROW)
+        return cls(*(rows[field.name].copy() for field in fields(cls)))
 
     @property
     def blank(self) -> Flags:
@@ -66,8 +68,14 @@ class Looks:
         return [int(np.abs(self.seconds - float(span.middle)).argmin())]
 
 
+def _row(frame: Frame, picture: Floats) -> tuple[object, ...]:
+    small = Thumbnail.of(frame.rgb)
+    colours = _hue_histogram(frame.rgb), _layout(frame.rgb)
+    return float(frame.time), picture, *colours, small.brightness, small.contrast, small.sharpness
+
+
 def _hue_histogram(rgb: Image) -> Floats:
-    hues = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 0].ravel()
+    hues = cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV)[..., 0].astype(int).ravel()
     return np.bincount(hues, minlength=HUES) / hues.size
 
 

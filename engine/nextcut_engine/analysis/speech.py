@@ -43,7 +43,7 @@ class Speech:
         pause_db = max(voice_db - _PAUSE_DEPTH_DB, np.percentile(self.loudness_db, 5) + 2)
         above = _widened(self.loudness_db, _PAUSE_STEPS) - pause_db
         cost = _widened(speaking * 1.0, 9) * (0.05 + np.clip(above / 12, 0, None))
-        return np.interp(seconds, self.seconds, cost)
+        return np.asarray(np.interp(seconds, self.seconds, cost), np.float64)
 
 
 def speech_in(library: Library, media: Media, span: Span, task: Task) -> Speech:

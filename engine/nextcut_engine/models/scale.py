@@ -21,7 +21,8 @@ class ScaleHead:
         return unit(np.sqrt(pictures.astype(np.float32)))
 
     def positions(self, pictures: Floats) -> Floats:
-        return self.inputs(pictures) @ self.weights
+        positions: Floats = self.inputs(pictures) @ self.weights
+        return positions
 
     def chances(self, pictures: Floats) -> Floats:
         """The five classes' chances for a shot, given a row for each of its frames."""

@@ -112,7 +112,7 @@ def teach(
 
 def spearman(first: Floats, second: Floats | Ints) -> float:
     ranks = [np.sign(values[:, None] - values).sum(axis=1) for values in (first, second)]
-    return float(np.corrcoef(*ranks)[0, 1])
+    return float(np.corrcoef(np.array(ranks, np.float64))[0, 1])
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ class _Student:
         inputs, wanted = np.concatenate(rows).astype(np.float64), np.concatenate(targets)
         centre, mean = np.average(inputs, 0, shares), np.average(wanted, 0, shares)
         weighted = (inputs - centre).T * shares
-        products = weighted @ (inputs - centre) + _RIDGE * np.eye(len(centre))
+        products = weighted @ (inputs - centre) + _RIDGE * np.eye(inputs.shape[1])
         weights = np.linalg.solve(products, weighted @ (wanted - mean))
         return weights, float(mean - centre @ weights)
 

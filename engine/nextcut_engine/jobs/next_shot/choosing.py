@@ -166,7 +166,7 @@ class _Planner:
         gains -= _LOOK_ALIKE_PRICE * self._alike[path].any(axis=0) + _JUMP_CUT_PRICE * self.jumps(
             path
         )
-        return np.where(unused, gains, -np.inf)
+        return np.asarray(np.where(unused, gains, -np.inf), np.float64)
 
     def _coming_price(self, path: list[int]) -> float:
         """For the jump cuts that must come, where one look fills most of what is left."""
