@@ -1,6 +1,7 @@
 """Fits the scale head to SigLIP's judgement, and sets its class edges on labelled frames."""
 
 import json
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,6 +12,7 @@ import numpy as np
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Floats, Ints, unit
+from nextcut_engine.encoders.resnet import FEATURES
 from nextcut_engine.media.pictures import every_frame
 from nextcut_engine.models.scale import ScaleHead
 from nextcut_engine.task import Task
@@ -112,7 +114,7 @@ def teach(
 
 def spearman(first: Floats, second: Floats | Ints) -> float:
     ranks = [np.sign(values[:, None] - values).sum(axis=1) for values in (first, second)]
-    return float(np.corrcoef(np.array(ranks, np.float64))[0, 1])
+    return statistics.correlation(*(rank.tolist() for rank in ranks))
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class _Student:
         inputs, wanted = np.concatenate(rows).astype(np.float64), np.concatenate(targets)
         centre, mean = np.average(inputs, 0, shares), np.average(wanted, 0, shares)
         weighted = (inputs - centre).T * shares
-        products = weighted @ (inputs - centre) + _RIDGE * np.eye(inputs.shape[1])
+        products = weighted @ (inputs - centre) + _RIDGE * np.eye(FEATURES)
         weights = np.linalg.solve(products, weighted @ (wanted - mean))
         return weights, float(mean - centre @ weights)
 
