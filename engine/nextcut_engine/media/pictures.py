@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from typing import Any
 
 import av
@@ -83,7 +83,9 @@ def every_frame(source: Source, span: Span, counter: FrameCounter) -> Iterator[F
     for back_off in (0, 3, 15, span.start):
         with open_media(source.info.path) as container:
             reader = _Reader(source, container, counter)
-            sought = span.start > back_off and reader.seek(span.start - back_off)
+            sought = span.start > back_off
+            if sought and not reader.seek(span.start - back_off):
+                continue
             frames = reader.in_order(all_decoded(container, reader.stream))
             showing = next(frames, None)
             if sought and (showing is None or reader.time_of(showing.pts) > span.start):
@@ -131,6 +133,9 @@ class _Reader:
 
     def seek(self, time: Fraction) -> bool:
         ticks = math.floor((time + self._origin) / seconds_of(1, self.stream))
+        # The first packet names the encoder. Without it, some files of an old x264 decode as noise.
+        for packet in islice(packets(self._container, self.stream), 1):
+            decoded(self.stream, packet)
         try:
             self._container.seek(ticks, stream=self.stream)
         except av.FFmpegError:

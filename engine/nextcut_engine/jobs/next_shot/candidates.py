@@ -29,7 +29,7 @@ def candidates_in(
             yield Glimpse.of(media, Span(Fraction(0), wanted), looks, [0])
         return
     pictures = unit(looks.picture.astype(np.float32))
-    likeness = np.append(1, np.sum(pictures[1:] * pictures[:-1], axis=1))
+    likeness = np.append(np.float32(1), np.sum(pictures[1:] * pictures[:-1], axis=1))
     blank = looks.blank
     after_blank = np.append(False, blank[:-1])
     changes = (likeness < _MAYBE_A_CUT) | after_blank
