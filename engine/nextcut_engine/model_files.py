@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 
 import safetensors.numpy
 
-from nextcut_engine.media.container import file_error
 from nextcut_engine.models.scale import ScaleHead
 from nextcut_proto.atomic import write_atomically
-from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.errors import UnreadableFileError, file_error
 from nextcut_proto.values import SHIPPED_MODEL
 
 if TYPE_CHECKING:

@@ -1,6 +1,7 @@
 """Turns the files and folders that a user names into a list of media files."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,11 +30,16 @@ class Bin:
     skipped: tuple[Skipped, ...]
 
 
+def is_valid_text(text: str) -> bool:
+    """Bytes that the system could not decode arrive as surrogates, which cannot cross the wire."""
+    return re.search(r"[\ud800-\udfff]", text) is None
+
+
 def absolute(path: Path) -> Path:
     """Keeps links unresolved where it can, since the editor knows a file by the user's name."""
     path = path.expanduser()
     whole = path.resolve() if ".." in path.parts else path.absolute()
-    if not str(whole).isprintable() and any("\ud800" <= c <= "\udfff" for c in str(whole)):
+    if not is_valid_text(str(whole)):
         raise UnreadableFileError.about(whole, "its name is not valid text. Rename it.")
     return whole
 
@@ -53,7 +59,7 @@ def gather(places: Iterable[Path], suffixes: Collection[str]) -> Bin:
                     raise MissingFileError.at(path.absolute())
                 files[absolute(path)] = None
             except FileError as error:
-                skipped.append(Skipped(path.absolute(), error.reason_for(path.absolute())))
+                skipped.append(error.as_skipped(path.absolute()))
     return Bin(tuple(files), tuple(skipped))
 
 

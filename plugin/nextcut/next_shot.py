@@ -67,13 +67,13 @@ class NextShot:
         """Without a bin, the unused parts of the edit's own files are the candidates."""
         edit = self.edit
         before = edit.shots_within(Span(ZERO, self.at))
-        if before and not edit.readable_ranges(before):
+        context = edit.readable_ranges(before)[-_CONTEXT_SHOTS:]
+        if before and not context:
             path = edit.path_of(before[-1])
             raise UnreadableFileError.about(path, edit.unreadable[path])
         if bin is None:
             own = (p for p in edit.files if p.suffix.lower() in PICTURE_SUFFIXES)
             bin = Bin(tuple(sorted(p for p in own if p not in edit.unreadable)), ())
-        context = edit.readable_ranges(before)[-_CONTEXT_SHOTS:]
         files = tuple(without_live_photo_twins(bin.files, edit.files))
         count = self._options.fill or self._options.top
         request = NextRequest(tuple(context), tuple(edit.used()), files, count, edit.pace(self.at))

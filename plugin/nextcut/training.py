@@ -27,17 +27,17 @@ def examples_in(
     data: Sequence[Path], bins: Sequence[Path], engine: Engine
 ) -> tuple[TrainingRequest, list[Skipped]]:
     """A folder that holds a timeline's clips is that timeline's bin, and not finished videos."""
-    places = {place: gather([place], _DATA_SUFFIXES) for place in data}
+    found = gather(data, _DATA_SUFFIXES)
     named_bin = gather(bins, PICTURE_SUFFIXES)
-    skipped = [entry for found in (*places.values(), named_bin) for entry in found.skipped]
-    files = dict.fromkeys(path for found in places.values() for path in found.files)
+    skipped = [*found.skipped, *named_bin.skipped]
+    files = found.files
     raw_takes = set(named_bin.files)
     edits = []
     for path in (path for path in files if path.suffix.lower() == SUFFIX):
         try:
             edit = Edit(read_timeline(path), path.parent, engine.probe)
         except FileError as error:
-            skipped.append(Skipped(path, error.reason_for(path)))
+            skipped.append(error.as_skipped(path))
             continue
         skipped += [Skipped(*entry) for entry in edit.unreadable.items()]
         folders = {clip.parent for clip in edit.files}

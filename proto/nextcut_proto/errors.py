@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from nextcut_proto.values import Skipped
+
 
 class NextcutError(Exception):
     pass
@@ -18,8 +20,8 @@ class FileError(NextcutError):
     def about(cls, path: Path, reason: str) -> "FileError":
         return cls(f"{path}: {reason}")
 
-    def reason_for(self, path: Path) -> str:
-        return str(self).removeprefix(f"{path}: ")
+    def as_skipped(self, path: Path) -> Skipped:
+        return Skipped(path, str(self).removeprefix(f"{path}: "))
 
 
 class MissingFileError(FileError):
@@ -30,6 +32,14 @@ class MissingFileError(FileError):
 
 class UnreadableFileError(FileError):
     pass
+
+
+def file_error(path: Path, error: OSError) -> FileError:
+    if isinstance(error, FileNotFoundError | NotADirectoryError):
+        return MissingFileError.at(path)
+    return UnreadableFileError.about(
+        path, f"cannot be read ({error.strerror}). Check its permissions and its drive."
+    )
 
 
 class NothingFoundError(NextcutError):

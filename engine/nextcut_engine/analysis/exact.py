@@ -34,14 +34,14 @@ class ExactAnalysis:
     def of(
         cls, frames: Iterable[Frame], end: Fraction, encoder: PictureEncoder | None, task: Task
     ) -> "ExactAnalysis":
-        edges, marks, shift, energy = [], [], [], []
+        edges, marks, shift, sharpness = [], [], [], []
 
         def frames_to_encode() -> Iterator[Frame]:
             for chunk, chunk_marks in marked_chunks(frames):
                 edges.append(np.array([m.frame.time.as_integer_ratio() for m in chunk]))
                 marks.append(chunk_marks)
                 shift.append(np.array([m.change.shift for m in chunk], np.float32))
-                energy.append(np.array([m.thumbnail.sharpness for m in chunk], np.float32))
+                sharpness.append(np.array([m.thumbnail.sharpness for m in chunk], np.float32))
                 for first, last in shots_from_marks(chunk_marks) if encoder else ():
                     seconds = chunk[last - 1].frame.time - chunk[first].frame.time
                     count = min(last - first, max(1, round(seconds / _LOOK_EVERY_SECONDS)))
@@ -54,7 +54,7 @@ class ExactAnalysis:
             np.concatenate(edges),
             np.concatenate(marks),
             np.concatenate(shift),
-            np.concatenate(energy),
+            np.concatenate(sharpness),
             looks,
         )
 

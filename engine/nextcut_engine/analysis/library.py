@@ -18,13 +18,13 @@ from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.resnet import PictureEncoder
 from nextcut_engine.encoders.siglip import SubjectEncoder
 from nextcut_engine.encoders.whisper import Transcriber
-from nextcut_engine.media.container import Source, file_error, not_media
+from nextcut_engine.media.container import Source, not_media
 from nextcut_engine.media.pictures import Frame, FrameCounter, every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.task import Task
 from nextcut_proto import engine_pb2
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from nextcut_proto.errors import BadRequestError, UnreadableFileError, file_error
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 from nextcut_proto.wire import from_message, to_message

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut_engine.task import Task
-from nextcut_proto.errors import CancelledError, ModelUnavailableError
+from nextcut_proto.errors import ModelUnavailableError
 
 
 @dataclass(frozen=True)
@@ -40,8 +40,6 @@ class HubModel:
                 hf_hub_download(self.repository, name, revision=self.revision, tqdm_class=bar)
                 for name in self.files
             ]
-        except CancelledError:
-            raise
         # The hub lets through the errors of whichever HTTP or Xet client it uses.
         except Exception as error:
             task.check()

@@ -1,7 +1,7 @@
 """ResNet-50's pooled features: what a picture shows."""
 
-import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from nextcut_engine.arrays import Floats, Image
 from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import RESNET
+from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.task import Task
 
 if TYPE_CHECKING:
@@ -21,26 +22,21 @@ _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 class PictureEncoder:
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._network: Module | None = None
+        self._model = LazyModel(RESNET, _load)
 
     def encode(self, pictures: Sequence[Image], task: Task) -> Floats:
         """One row for each RGB picture; all must have one size."""
         batch = (np.stack(pictures) - _IMAGENET_MEAN) / _IMAGENET_SPREAD
-        with task.holding(self._lock):
-            if self._network is None:
-                self._network = _load(task)
+        with self._model.in_use(task) as network:
             import torch
 
             with torch.inference_mode():
                 inputs = torch.from_numpy(batch).permute(0, 3, 1, 2).to(best_device())
-                features: Floats = self._network(inputs).cpu().numpy()
+                features: Floats = network(inputs).cpu().numpy()
         return features
 
 
-def _load(task: Task) -> "Module":
-    folder = RESNET.fetch(task)
-    task.aside().progress("Loading the picture model")
+def _load(folder: Path) -> "Module":
     import torch
     from safetensors.torch import load_file
     from torchvision.models import resnet50

@@ -20,7 +20,7 @@ def each_file(
         try:
             results.append(work(path, task.part(index, len(paths))))
         except FileError as error:
-            skipped.append(Skipped(path, error.reason_for(path)))
+            skipped.append(error.as_skipped(path))
     return results, skipped
 
 

@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 from av.stream import Stream
 
-from nextcut_proto.errors import FileError, MissingFileError, UnreadableFileError
+from nextcut_proto.errors import FileError, UnreadableFileError, file_error
 from nextcut_proto.values import MediaInfo
 
 # A playlist must not reach the network, and `%d` in a name is no frame pattern.
@@ -31,14 +31,6 @@ class Source:
 def not_media(path: Path, fact: str) -> FileError:
     return UnreadableFileError.about(
         path, f"{fact}. If it plays elsewhere, convert it to MP4; if not, copy it again."
-    )
-
-
-def file_error(path: Path, error: OSError) -> FileError:
-    if isinstance(error, FileNotFoundError | NotADirectoryError):
-        return MissingFileError.at(path)
-    return UnreadableFileError.about(
-        path, f"cannot be read ({error.strerror}). Check its permissions and its drive."
     )
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from nextcut import output, user_models
-from nextcut.bins import PICTURE_SUFFIXES, absolute, gather
+from nextcut.bins import PICTURE_SUFFIXES, absolute, gather, is_valid_text
 from nextcut.cli import display
 from nextcut.cli.running import AsJson, Out
 from nextcut.client import Engine
@@ -59,7 +59,7 @@ def next_shot(
     edit = read_timeline(source)
     gathered = gather(bin, PICTURE_SUFFIXES) if bin else None
     output.check_out(out, [source, *(gathered.files if gathered else ())])
-    if any("\ud800" <= letter <= "\udfff" for letter in about):
+    if not is_valid_text(about):
         raise BadRequestError("--about: is not valid text. Type it again.")
     options = Options(at, top, fill, insert, about, user_models.resolve(model))
     with display.progress_display() as show:

@@ -7,7 +7,7 @@ import opentimelineio as otio
 from opentimelineio import schema
 
 from nextcut.output import SUFFIX, write_text
-from nextcut_proto.errors import MissingFileError, UnreadableFileError
+from nextcut_proto.errors import UnreadableFileError, file_error
 
 _REMEDY = "Export the timeline from your editor as OpenTimelineIO (.otio)."
 
@@ -17,11 +17,8 @@ def read_timeline(path: Path) -> schema.Timeline:
         raise UnreadableFileError.about(path, f"is not an {SUFFIX} file. {_REMEDY}")
     try:
         root = otio.core.deserialize_json_from_string(path.read_text(encoding="utf-8-sig"))
-    except FileNotFoundError:
-        raise MissingFileError.at(path) from None
     except OSError as error:
-        reason = f"cannot be read ({error.strerror}). Check its permissions and its drive."
-        raise UnreadableFileError.about(path, reason) from error
+        raise file_error(path, error) from error
     except UnicodeDecodeError as error:
         raise UnreadableFileError.about(path, f"is not UTF-8 text. {_REMEDY}") from error
     except otio.exceptions.UnsupportedSchemaError as error:

@@ -6,7 +6,7 @@ from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.clips import LINK_GROUP, RESOLVE
-from nextcut.timeline.times import ZERO, Grid, content_duration, laid_out, speed_of, trimmed_span
+from nextcut.timeline.times import Grid, content_duration, laid_out, speed_of, trimmed_span
 from nextcut_proto.time import Span
 
 
@@ -74,4 +74,4 @@ def unused_link_group(timeline: schema.Timeline) -> int:
 
 def stack_start(timeline: schema.Timeline) -> Fraction:
     """Where the timeline's start lies on its tracks' clock."""
-    return ZERO if timeline.tracks.source_range is None else trimmed_span(timeline.tracks).start
+    return trimmed_span(timeline.tracks).start

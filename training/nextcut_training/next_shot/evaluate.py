@@ -62,9 +62,6 @@ def _cross_validate(
     shipped = load_next_shot_model(SHIPPED_MODEL)
     # `train` starts from the shipped weights. That is fair only on data that they never met.
     is_new_data = not any(recording.sources & shipped.trained_on for recording in recordings)
-    has_one_backbone = (
-        len({(r.shots.picture.shape[1], r.shots.hue.shape[1]) for r in recordings}) == 1
-    )
     by_fold = []
     for fold, (training, test) in enumerate(folds(recordings, count)):
         steps = [task.part(fold, count).part(step, 5) for step in range(5)]
@@ -74,7 +71,7 @@ def _cross_validate(
             default = recipes.from_scratch(training, True, seed, steps[0])
         methods = _with_parts(default)
         methods["without rivals"] = of_model(recipes.from_scratch(training, False, seed, steps[1]))
-        if has_one_backbone:
+        if recipes.have_one_backbone(recordings):
             methods["raw"] = of_model(recipes.on_raw_features(training, seed, steps[2]))
             rival = recipes.on_raw_features(training, seed, steps[3], as_ave_nss=True)
             methods["AVE-NSS"] = of_model(rival)

@@ -55,6 +55,10 @@ def taught_further(
     return model
 
 
+def have_one_backbone(recordings: Sequence[Recording]) -> bool:
+    return len({(r.shots.picture.shape[1], r.shots.hue.shape[1]) for r in recordings}) == 1
+
+
 def on_raw_features(
     recordings: Sequence[Recording],
     seed: int,
@@ -62,7 +66,7 @@ def on_raw_features(
     checkpoint: Path | None = None,
     as_ave_nss: bool = False,
 ) -> TCC:
-    if len({(r.shots.picture.shape[1], r.shots.hue.shape[1]) for r in recordings}) > 1:
+    if not have_one_backbone(recordings):
         raise BadRequestError("Raw features of different backbones cannot be mixed. Give one kind.")
     lessons = raw_lessons(recordings, seed)
     design = Design("raw", False, 1, picture_features=recordings[0].shots.picture.shape[1])

@@ -14,10 +14,9 @@ from nextcut_engine.analysis.looks import HUES
 from nextcut_engine.jobs.files import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots, glimpse_of_shot
-from nextcut_engine.media.container import file_error
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
-from nextcut_proto.errors import FileError, UnreadableFileError
+from nextcut_proto.errors import FileError, UnreadableFileError, file_error
 from nextcut_proto.values import EditExample, Scale, Skipped
 from nextcut_training.next_shot.windows import Recording
 
@@ -41,7 +40,7 @@ def read_recordings(
             recording = _timeline(library, edit, skipped, task.part(index, len(edits)))
             recordings.append(_long_enough(recording, Path(edit.name)))
         except FileError as error:
-            skipped.append(Skipped(Path(edit.name), error.reason_for(Path(edit.name))))
+            skipped.append(error.as_skipped(Path(edit.name)))
     return sorted(recordings, key=lambda r: (Path(r.name).name, r.name)), skipped
 
 

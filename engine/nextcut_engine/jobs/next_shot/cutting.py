@@ -58,9 +58,7 @@ class Cutter:
         try:
             return self._cut(candidate, taken)
         except FileError as error:
-            self.skipped.append(
-                Skipped(candidate.media.path, error.reason_for(candidate.media.path))
-            )
+            self.skipped.append(error.as_skipped(candidate.media.path))
             return None
 
     def _cut(self, candidate: Glimpse, taken: Sequence[Piece]) -> Piece | None:

@@ -88,7 +88,7 @@ def _glimpse(
             raise UnreadableFileError.about(shot.path, "has no picture. Relink it in your editor.")
         return [glimpse_of_shot(library, media, shot.span, task, at_its_start)]
     except FileError as error:
-        skipped.append(Skipped(shot.path, error.reason_for(shot.path)))
+        skipped.append(error.as_skipped(shot.path))
         return []
 
 
