@@ -10,7 +10,7 @@ import av
 
 from nextcut.client import Engine
 from nextcut.launcher import ensure_engine, stop_engine
-from nextcut_proto.values import StoriesRequest
+from nextcut_proto.values import StoriesRequest, StorySource
 
 _TIMES = 5
 
@@ -33,7 +33,7 @@ def looped(film: Path, times: int, target: Path) -> Path:
 def peak_megabytes(video: Path) -> float:
     """Of a new engine that runs both tiers over the whole video."""
     try:
-        Engine().find_stories(StoriesRequest(video))
+        Engine().find_stories(StoriesRequest(StorySource(video)))
         Engine().find_shots(video)
         status = Path(f"/proc/{ensure_engine().pid}/status").read_text()
     finally:

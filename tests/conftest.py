@@ -13,6 +13,8 @@ from clips import SOUND_RATE
 from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library
 
+os.environ["NEXTCUT_SPEECH_MODEL"] = "tiny"
+
 
 def absent(reason):
     if os.environ.get("CI"):
@@ -90,8 +92,8 @@ def speak(tmp_path_factory):
         absent("needs espeak-ng to make speech")
     path = tmp_path_factory.mktemp("speech") / "said.wav"
 
-    def spoken(text):
-        subprocess.run(["espeak-ng", "-s", "150", "-w", path, text], check=True)
+    def spoken(text, language="en"):
+        subprocess.run(["espeak-ng", "-v", language, "-s", "150", "-w", path, text], check=True)
         resampler = av.AudioResampler("flt", "mono", SOUND_RATE)
         with av.open(str(path)) as container:
             frames = [mono for f in container.decode(audio=0) for mono in resampler.resample(f)]

@@ -1,11 +1,14 @@
-"""Generated programmes: a row of features for each shot."""
+"""Generated programmes: a row of features for each shot, or for each sentence."""
 
 import hashlib
 
 import numpy as np
 
 from nextcut_engine.models.shots import Shots
+from nextcut_engine.models.trunet.streams import TERM_BUCKETS, Pictures, Sentences, Streams
+from nextcut_engine.text.phrases import CUES
 from nextcut_training.next_shot.windows import Recording
+from nextcut_training.stories.examples import Example
 
 
 def _features(path):
@@ -42,3 +45,44 @@ def save_programmes(folder, style, count, shots):
     for seed in range(count):
         np.savez(folder / f"{seed}.npz", **style(seed, shots))
     return folder
+
+
+def scenes(seed, count=12, noise=0.7):
+    """Each scene's shots scatter around a look of its own."""
+    random = np.random.default_rng(seed)
+    owners = np.repeat(np.arange(count), random.integers(6, 16, count))
+    looks = random.standard_normal((count, 96))[owners]
+    looks += noise * random.standard_normal(looks.shape)
+    times = np.append(0, np.cumsum(random.integers(3, 9, len(owners)))).astype(float)
+    edges = times[np.searchsorted(owners, np.arange(count + 1))]
+    shots = Pictures(times[:-1], looks[:, :64], _features(looks)["hue"])
+    stories = np.stack([edges[:-1], edges[1:]], 1)
+    return Example(
+        f"scenes {seed}", frozenset([str(seed)]), Streams(int(times[-1]), shots), stories
+    )
+
+
+def save_scenes(folder, count, joined=1):
+    """Programme files in which each labelled scene is so many of the real ones."""
+    folder.mkdir()
+    for seed in range(count):
+        example = scenes(seed, 12 * joined)
+        shots = example.streams.picture
+        frames = (np.append(shots.starts, example.streams.seconds) * 25).astype(int)
+        np.savez(
+            folder / f"{seed}.npz",
+            shots=np.stack([frames[:-1], frames[1:] - 1], 1),
+            picture=shots.picture,
+            hue=shots.hue,
+            scene_starts=shots.shot_at(example.stories[::joined, 0]),
+        )
+    return folder
+
+
+def sentences(times):
+    """With meanings that are fixed, and all unlike."""
+    (starts, ends), count = np.array(times, float).T, len(times)
+    waves = np.sin(np.arange(count * TERM_BUCKETS).reshape(count, -1) ** 2.0)
+    no = np.zeros(count, bool)
+    cues, terms = waves[:, : len(CUES)] / 2, (waves > 0.999).astype(np.uint8)
+    return Sentences(starts, ends, waves[:, :384] / 14, cues, terms, np.full(count, 9), no, ~no, no)

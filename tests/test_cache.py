@@ -11,7 +11,7 @@ from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.jobs.stories import find_stories
 from nextcut_engine.task import Reporter, Task
 from nextcut_proto.errors import CancelledError, StorageError, UnreadableFileError
-from nextcut_proto.values import StoriesRequest
+from nextcut_proto.values import StoriesRequest, StorySource
 
 
 def fetch(cache, key, computed):
@@ -79,9 +79,9 @@ def test_requests_at_the_same_moment_compute_once(tmp_path):
 
 def test_a_repeated_request_opens_no_media(tmp_path, library, monkeypatch):
     path = write(tmp_path / "a.mp4", take(1, 300) + take(2, 300), sounds=[tone(24)])
-    first = find_stories(library, StoriesRequest(path), Task())
+    first = find_stories(library, StoriesRequest(StorySource(path)), Task())
     monkeypatch.delattr(av, "open")
-    assert find_stories(library, StoriesRequest(path), Task()) == first
+    assert find_stories(library, StoriesRequest(StorySource(path)), Task()) == first
 
 
 def test_analysis_survives_a_rename_but_not_a_change(tmp_path, library):

@@ -9,6 +9,7 @@ from clips import take, write
 from nextcut import user_models
 from nextcut.client import Engine
 from nextcut.training import examples_in
+from nextcut.user_models import NEXT_SHOT
 from nextcut_proto.errors import UnreadableFileError
 from programmes import contrary, drifting, save_programmes
 from timelines import clip, save, timeline, video
@@ -22,22 +23,22 @@ def test_a_model_that_wins_becomes_the_default_and_the_shipped_one_comes_back(
     assert result["adopted"]
     assert len(result["recordings"]) == 1
     assert result["recall_at_1"] > result["methods"]["shipped"]["recall_at_1"] + 20
-    assert user_models.resolve(None) == result["model"]
+    assert user_models.resolve(None, NEXT_SHOT) == result["model"]
 
     scored = fresh_nextcut.json("eval", "next-shot", folder)
     assert "trained on 3 of these 4" in scored["notes"][0]
     assert scored["recall_at_1"] > 50
     fresh_nextcut("models", "--use", "shipped")
-    assert user_models.resolve(None) == "shipped"
-    assert user_models.resolve("next-shot-1") == result["model"]
+    assert user_models.resolve(None, NEXT_SHOT) == "shipped"
+    assert user_models.resolve("next-shot-1", NEXT_SHOT) == result["model"]
 
 
 def test_a_model_that_does_not_win_is_kept_but_not_adopted(fresh_nextcut, tmp_path):
     folder = save_programmes(tmp_path / "mine", drifting, 3, 60)
     printed = fresh_nextcut("train", "next-shot", folder, "--inputs", "raw").stdout
     assert "does not win" in printed
-    assert user_models.resolve(None) == "shipped"
-    assert list(user_models.trained_models()) == ["next-shot-1"]
+    assert user_models.resolve(None, NEXT_SHOT) == "shipped"
+    assert list(user_models.trained_models(NEXT_SHOT)) == ["next-shot-1"]
 
 
 def test_cross_validation_scores_every_method_on_the_same_windows(fresh_nextcut, tmp_path):
@@ -81,22 +82,22 @@ def test_it_learns_from_finished_videos_and_timelines_with_their_bins(
 def test_one_edit_is_too_few(fresh_nextcut, tmp_path):
     folder = save_programmes(tmp_path / "mine", drifting, 1, 30)
     assert "at least two edits" in fresh_nextcut("train", "next-shot", folder, code=2).stderr
-    assert user_models.trained_models() == {}
+    assert user_models.trained_models(NEXT_SHOT) == {}
 
 
 def test_settings_keep_unknown_keys_recover_from_damage_and_respect_a_newer_version(fresh_nextcut):
-    user_models.set_default("nearest")
+    user_models.set_default("nearest", NEXT_SHOT)
     path = fresh_nextcut.home / "data" / "settings.json"
     assert json.loads(path.read_text()) == {"version": 1, "next_shot_model": "nearest"}
     path.write_text('{"version": 1, "other": 5}')
-    user_models.set_default("shipped")
+    user_models.set_default("shipped", NEXT_SHOT)
     assert json.loads(path.read_text())["other"] == 5
     path.write_text("{")
     with pytest.raises(UnreadableFileError, match="models --use shipped"):
-        user_models.resolve(None)
-    user_models.set_default("shipped")
-    assert user_models.resolve(None) == "shipped"
+        user_models.resolve(None, NEXT_SHOT)
+    user_models.set_default("shipped", NEXT_SHOT)
+    assert user_models.resolve(None, NEXT_SHOT) == "shipped"
     path.write_text('{"version": 2}')
     with pytest.raises(UnreadableFileError, match="newer"):
-        user_models.set_default("shipped")
+        user_models.set_default("shipped", NEXT_SHOT)
     assert path.read_text() == '{"version": 2}'

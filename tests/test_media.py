@@ -14,6 +14,7 @@ from nextcut_engine.media import probe as probing
 from nextcut_engine.media.pictures import FrameCounter, every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
+from nextcut_engine.recording.mix import Mix
 from nextcut_engine.task import Task
 from nextcut_proto.errors import MissingFileError, UnreadableFileError
 from nextcut_proto.time import Span, first_frame_from
@@ -143,7 +144,7 @@ def test_a_silent_first_track_is_passed_over(tmp_path, library):
     path = write(tmp_path / "a.mkv", take(1, 50), sounds=[0 * tone(2), tone(2)])
     media = library.open(path, Task())
     assert [(t.index, t.channels) for t in media.info.audio_tracks] == [(0, 2), (1, 2)]
-    assert library.soundscape(media, Task()).loudness_db.mean() > -20
+    assert Mix.of_file(library, media, Task()).soundscape(library, Task()).loudness_db.mean() > -20
 
 
 def test_an_unknown_sound_codec_costs_only_its_track(tmp_path):

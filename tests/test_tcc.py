@@ -22,8 +22,8 @@ from nextcut_proto.time import Span
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.recordings import read_recordings
 from nextcut_training.next_shot.scores import Scoreboard, hits, of_model
-from nextcut_training.next_shot.splits import folds, hold_out
 from nextcut_training.next_shot.windows import following, from_anywhere
+from nextcut_training.splits import folds, hold_out
 from programmes import drifting, recording
 
 

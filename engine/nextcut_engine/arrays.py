@@ -19,3 +19,11 @@ def runs(flags: Flags) -> list[tuple[int, int]]:
     """The start and the exclusive end of each stretch of true flags."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def bridged(flags: Flags, longest_gap: int) -> Flags:
+    """With each short gap between two stretches of true flags filled in."""
+    filled = flags.copy()
+    for start, end in runs(~flags):
+        filled[start:end] = start > 0 and end < len(flags) and end - start <= longest_gap
+    return filled

@@ -33,6 +33,8 @@ class Task:
     cancelled: threading.Event = field(default_factory=threading.Event)
     offset: float = 0.0
     share: float = 1.0
+    # Takes the next bytes of a file that the job makes, and waits while the client is behind.
+    send: Callable[[bytes], object] = len
 
     def check(self) -> None:
         if self.cancelled.is_set():
@@ -52,6 +54,10 @@ class Task:
     def aside(self) -> "Task":
         """A task with a bar of its own, such as a download."""
         return replace(self, offset=0.0, share=1.0)
+
+    def quiet(self) -> "Task":
+        """A task that can be cancelled, and whose steps are too small to show."""
+        return replace(self, reporter=Reporter())
 
     @contextmanager
     def holding(self, lock: threading.Lock) -> Iterator[None]:

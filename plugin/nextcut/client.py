@@ -1,6 +1,7 @@
 """The engine's calls, in value types."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import grpc
@@ -35,10 +36,27 @@ class Engine:
     def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
         return self._call("FindStories", request, values.StoriesResult)
 
+    def render(
+        self, request: values.RenderRequest, write: Callable[[bytes], object], which: str = ""
+    ) -> values.RenderResult:
+        """`which` is added to the progress, to tell one video from the next."""
+
+        def report(progress: values.Progress) -> None:
+            self._on_progress(replace(progress, stage=f"{progress.stage} {which}".strip()))
+
+        return Engine(report)._call("Render", request, values.RenderResult, write)
+
     def diagnose(self) -> values.DiagnoseResult:
         return self._call("Diagnose", values.DiagnoseRequest(), values.DiagnoseResult)
 
-    def _call(self, method: str, request: object, result: type[Value], tries: int = 3) -> Value:
+    def _call(
+        self,
+        method: str,
+        request: object,
+        result: type[Value],
+        write: Callable[[bytes], object] = len,
+        tries: int = 3,
+    ) -> Value:
         self._on_progress(values.Progress("Starting the engine"))
         endpoint = ensure_engine()
         was_answered = False
@@ -50,7 +68,10 @@ class Engine:
                     was_answered = True
                     if event.HasField("result"):
                         return from_message(event.result, result)
-                    self._on_progress(from_message(event.progress, values.Progress))
+                    if event.HasField("progress"):
+                        self._on_progress(from_message(event.progress, values.Progress))
+                    else:
+                        write(event.chunk)
                 error = _lost()
             except grpc.RpcError as failure:
                 error = _translated(failure)
@@ -60,7 +81,7 @@ class Engine:
             and not was_answered
             and tries
         ):
-            return self._call(method, request, result, tries - 1)
+            return self._call(method, request, result, write, tries - 1)
         raise error
 
 

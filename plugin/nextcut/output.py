@@ -2,11 +2,13 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import BinaryIO
 
-from nextcut_proto.atomic import write_atomically
+from nextcut_proto.atomic import atomic_file
 from nextcut_proto.errors import BadRequestError, StorageError
 
 SUFFIX = ".otio"
@@ -16,21 +18,21 @@ def names_folder(out: str) -> bool:
     return out.endswith(("/", os.sep)) or Path(out).expanduser().is_dir()
 
 
-def check_out(out: str | None, inputs: Iterable[Path]) -> None:
+def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str] = (SUFFIX,)) -> None:
     """Refuses a bad `-o`. Call it before the long work starts."""
     if out is None or names_folder(out):
         return
     path = Path(out).expanduser()
     if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
         raise BadRequestError(f"{path}: is an input, and is never replaced. Choose another name.")
-    if path.suffix.lower() != SUFFIX:
+    if path.suffix.lower() not in suffixes:
         raise BadRequestError(
-            f"{path}: only {SUFFIX} files can be written. End the name in {SUFFIX}, "
+            f"{path}: only {' and '.join(suffixes)} files can be written. End the name so, "
             f"or in {os.sep} for a folder."
         )
 
 
-def destination(out: str | None, source: Path, label: str) -> Path:
+def destination(out: str | None, source: Path, label: str, suffix: str = SUFFIX) -> Path:
     """The file that `-o` names, or a new name: in the folder it names, or beside the source."""
     if out is not None and not names_folder(out):
         return Path(out).expanduser().absolute()
@@ -40,17 +42,25 @@ def destination(out: str | None, source: Path, label: str) -> Path:
         folder = source.parent if _is_writable(source.parent) else Path.cwd()
     # File systems allow 255 bytes.
     stem = source.stem.encode()[:200].decode(errors="ignore")
-    names = (f"{stem}-{label}{f'-{n}' if n > 1 else ''}{SUFFIX}" for n in count(1))
+    names = (f"{stem}-{label}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
 def write_text(path: Path, text: str) -> None:
+    with new_file(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """It appears whole or not at all."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, text.encode())
+        with atomic_file(path) as file:
+            yield file
     except OSError as error:
         raise StorageError(
-            f"{path}: cannot be written ({error.strerror}). Choose another place with -o."
+            f"{path}: cannot be written ({error.strerror}). Choose another place."
         ) from error
 
 

@@ -236,35 +236,119 @@ class NextEvent(_message.Message):
     result: NextResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[NextResult, _Mapping]] = ...) -> None: ...
 
-class StoriesRequest(_message.Message):
-    __slots__ = ("path", "top", "shortest_seconds", "longest_seconds")
+class Placed(_message.Message):
+    __slots__ = ("range", "position", "is_reversed", "audio_tracks")
+    RANGE_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    IS_REVERSED_FIELD_NUMBER: _ClassVar[int]
+    AUDIO_TRACKS_FIELD_NUMBER: _ClassVar[int]
+    range: MediaRange
+    position: Span
+    is_reversed: bool
+    audio_tracks: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ..., position: _Optional[_Union[Span, _Mapping]] = ..., is_reversed: bool = ..., audio_tracks: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Layout(_message.Message):
+    __slots__ = ("duration", "rate", "start_seconds", "pictures", "sounds")
+    DURATION_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    START_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    SOUNDS_FIELD_NUMBER: _ClassVar[int]
+    duration: Rational
+    rate: Rational
+    start_seconds: Rational
+    pictures: _containers.RepeatedCompositeFieldContainer[Placed]
+    sounds: _containers.RepeatedCompositeFieldContainer[Placed]
+    def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., pictures: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ..., sounds: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ...) -> None: ...
+
+class StorySource(_message.Message):
+    __slots__ = ("path", "layout", "transcript", "audio_tracks", "language", "speech_model")
     PATH_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    TRANSCRIPT_FIELD_NUMBER: _ClassVar[int]
+    AUDIO_TRACKS_FIELD_NUMBER: _ClassVar[int]
+    LANGUAGE_FIELD_NUMBER: _ClassVar[int]
+    SPEECH_MODEL_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    layout: Layout
+    transcript: str
+    audio_tracks: _containers.RepeatedScalarFieldContainer[int]
+    language: str
+    speech_model: str
+    def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ...) -> None: ...
+
+class StoriesRequest(_message.Message):
+    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
     LONGEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
-    path: str
+    ABOUT_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
     top: int
     shortest_seconds: Rational
     longest_seconds: Rational
-    def __init__(self, path: _Optional[str] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+    about: str
+    model: str
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
 
 class Story(_message.Message):
-    __slots__ = ("span", "score", "title")
+    __slots__ = ("span", "score", "title", "first_sentence", "last_sentence")
     SPAN_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
+    FIRST_SENTENCE_FIELD_NUMBER: _ClassVar[int]
+    LAST_SENTENCE_FIELD_NUMBER: _ClassVar[int]
     span: Span
     score: float
     title: str
-    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., title: _Optional[str] = ...) -> None: ...
+    first_sentence: str
+    last_sentence: str
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., title: _Optional[str] = ..., first_sentence: _Optional[str] = ..., last_sentence: _Optional[str] = ...) -> None: ...
 
 class StoriesResult(_message.Message):
-    __slots__ = ("media", "stories")
+    __slots__ = ("media", "stories", "notes", "skipped")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     STORIES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     stories: _containers.RepeatedCompositeFieldContainer[Story]
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ...) -> None: ...
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+
+class RenderRequest(_message.Message):
+    __slots__ = ("source", "span", "vertical", "captions", "font")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    VERTICAL_FIELD_NUMBER: _ClassVar[int]
+    CAPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FONT_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    span: Span
+    vertical: bool
+    captions: bool
+    font: str
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., vertical: bool = ..., captions: bool = ..., font: _Optional[str] = ...) -> None: ...
+
+class RenderResult(_message.Message):
+    __slots__ = ("subtitles",)
+    SUBTITLES_FIELD_NUMBER: _ClassVar[int]
+    subtitles: str
+    def __init__(self, subtitles: _Optional[str] = ...) -> None: ...
+
+class RenderEvent(_message.Message):
+    __slots__ = ("progress", "result", "chunk")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: RenderResult
+    chunk: bytes
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[RenderResult, _Mapping]] = ..., chunk: _Optional[bytes] = ...) -> None: ...
 
 class StoriesEvent(_message.Message):
     __slots__ = ("progress", "result")
@@ -338,8 +422,18 @@ class EditExample(_message.Message):
     bin: _containers.RepeatedScalarFieldContainer[str]
     def __init__(self, name: _Optional[str] = ..., shots: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ...) -> None: ...
 
+class StoryExample(_message.Message):
+    __slots__ = ("source", "stories", "labelled_until")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    STORIES_FIELD_NUMBER: _ClassVar[int]
+    LABELLED_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    stories: _containers.RepeatedCompositeFieldContainer[Span]
+    labelled_until: Rational
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., labelled_until: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+
 class TrainingRequest(_message.Message):
-    __slots__ = ("files", "edits", "model", "output", "folds", "inputs", "seed")
+    __slots__ = ("files", "edits", "model", "output", "folds", "inputs", "seed", "stories")
     FILES_FIELD_NUMBER: _ClassVar[int]
     EDITS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -347,6 +441,7 @@ class TrainingRequest(_message.Message):
     FOLDS_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
+    STORIES_FIELD_NUMBER: _ClassVar[int]
     files: _containers.RepeatedScalarFieldContainer[str]
     edits: _containers.RepeatedCompositeFieldContainer[EditExample]
     model: str
@@ -354,7 +449,8 @@ class TrainingRequest(_message.Message):
     folds: int
     inputs: str
     seed: int
-    def __init__(self, files: _Optional[_Iterable[str]] = ..., edits: _Optional[_Iterable[_Union[EditExample, _Mapping]]] = ..., model: _Optional[str] = ..., output: _Optional[str] = ..., folds: _Optional[int] = ..., inputs: _Optional[str] = ..., seed: _Optional[int] = ...) -> None: ...
+    stories: _containers.RepeatedCompositeFieldContainer[StoryExample]
+    def __init__(self, files: _Optional[_Iterable[str]] = ..., edits: _Optional[_Iterable[_Union[EditExample, _Mapping]]] = ..., model: _Optional[str] = ..., output: _Optional[str] = ..., folds: _Optional[int] = ..., inputs: _Optional[str] = ..., seed: _Optional[int] = ..., stories: _Optional[_Iterable[_Union[StoryExample, _Mapping]]] = ...) -> None: ...
 
 class Recall(_message.Message):
     __slots__ = ("value", "low", "high")
@@ -380,21 +476,39 @@ class MethodScores(_message.Message):
     at_3_of_50: Recall
     def __init__(self, method: _Optional[str] = ..., at_1: _Optional[_Union[Recall, _Mapping]] = ..., at_3: _Optional[_Union[Recall, _Mapping]] = ..., at_1_of_50: _Optional[_Union[Recall, _Mapping]] = ..., at_3_of_50: _Optional[_Union[Recall, _Mapping]] = ...) -> None: ...
 
+class Figure(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: float
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+
+class StoryScores(_message.Message):
+    __slots__ = ("method", "figures")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    FIGURES_FIELD_NUMBER: _ClassVar[int]
+    method: str
+    figures: _containers.RepeatedCompositeFieldContainer[Figure]
+    def __init__(self, method: _Optional[str] = ..., figures: _Optional[_Iterable[_Union[Figure, _Mapping]]] = ...) -> None: ...
+
 class TrainingResult(_message.Message):
-    __slots__ = ("scores", "recordings", "windows", "skipped", "notes", "wins")
+    __slots__ = ("scores", "recordings", "windows", "skipped", "notes", "wins", "story_scores")
     SCORES_FIELD_NUMBER: _ClassVar[int]
     RECORDINGS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     WINS_FIELD_NUMBER: _ClassVar[int]
+    STORY_SCORES_FIELD_NUMBER: _ClassVar[int]
     scores: _containers.RepeatedCompositeFieldContainer[MethodScores]
     recordings: _containers.RepeatedScalarFieldContainer[str]
     windows: int
     skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
     notes: _containers.RepeatedScalarFieldContainer[str]
     wins: bool
-    def __init__(self, scores: _Optional[_Iterable[_Union[MethodScores, _Mapping]]] = ..., recordings: _Optional[_Iterable[str]] = ..., windows: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., wins: bool = ...) -> None: ...
+    story_scores: _containers.RepeatedCompositeFieldContainer[StoryScores]
+    def __init__(self, scores: _Optional[_Iterable[_Union[MethodScores, _Mapping]]] = ..., recordings: _Optional[_Iterable[str]] = ..., windows: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., wins: bool = ..., story_scores: _Optional[_Iterable[_Union[StoryScores, _Mapping]]] = ...) -> None: ...
 
 class Failure(_message.Message):
     __slots__ = ("code", "message")

@@ -61,6 +61,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.StoriesEvent.FromString,
                 _registered_method=True)
+        self.Render = channel.unary_stream(
+                '/nextcut.v1.Engine/Render',
+                request_serializer=nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.RenderEvent.FromString,
+                _registered_method=True)
         self.Diagnose = channel.unary_stream(
                 '/nextcut.v1.Engine/Diagnose',
                 request_serializer=nextcut__proto_dot_engine__pb2.DiagnoseRequest.SerializeToString,
@@ -118,6 +123,13 @@ class EngineServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Render(self, request, context):
+        """Encodes one stretch of a recording as an MP4 file, and sends it back.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Diagnose(self, request, context):
         """Checks the device, the models and the cache.
         """
@@ -166,6 +178,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.FindStories,
                     request_deserializer=nextcut__proto_dot_engine__pb2.StoriesRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.StoriesEvent.SerializeToString,
+            ),
+            'Render': grpc.unary_stream_rpc_method_handler(
+                    servicer.Render,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.RenderRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.RenderEvent.SerializeToString,
             ),
             'Diagnose': grpc.unary_stream_rpc_method_handler(
                     servicer.Diagnose,
@@ -320,6 +337,33 @@ class Engine(object):
             '/nextcut.v1.Engine/FindStories',
             nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.StoriesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Render(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Render',
+            nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.RenderEvent.FromString,
             options,
             channel_credentials,
             insecure,

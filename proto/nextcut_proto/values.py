@@ -9,6 +9,7 @@ from nextcut_proto.time import Span
 
 SHIPPED_MODEL = "shipped"
 NEAREST_MODEL = "nearest"
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
 
 
 class Scale(IntEnum):
@@ -153,11 +154,44 @@ class NextResult:
 
 
 @dataclass(frozen=True)
-class StoriesRequest:
+class Placed:
+    range: MediaRange
+    position: Span
+    is_reversed: bool = False
+    audio_tracks: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    duration: Fraction
+    rate: Fraction
+    start_seconds: Fraction
+    pictures: tuple[Placed, ...]
+    sounds: tuple[Placed, ...]
+
+
+@dataclass(frozen=True)
+class StorySource:
     path: Path
+    layout: Layout | None = None
+    transcript: Path | None = None
+    audio_tracks: tuple[int, ...] = ()
+    language: str = ""
+    speech_model: str = ""
+
+    @property
+    def is_subtitles(self) -> bool:
+        return self.layout is None and self.path.suffix.lower() in SUBTITLE_SUFFIXES
+
+
+@dataclass(frozen=True)
+class StoriesRequest:
+    source: StorySource
     top: int | None = None
     shortest_seconds: Fraction | None = None
     longest_seconds: Fraction | None = None
+    about: str = ""
+    model: str = SHIPPED_MODEL
 
 
 @dataclass(frozen=True)
@@ -165,12 +199,30 @@ class Story:
     span: Span
     score: float
     title: str
+    first_sentence: str = ""
+    last_sentence: str = ""
 
 
 @dataclass(frozen=True)
 class StoriesResult:
-    media: MediaInfo
+    media: MediaInfo | None
     stories: tuple[Story, ...]
+    notes: tuple[str, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True)
+class RenderRequest:
+    source: StorySource
+    span: Span
+    vertical: bool = False
+    captions: bool = False
+    font: Path | None = None
+
+
+@dataclass(frozen=True)
+class RenderResult:
+    subtitles: str
 
 
 @dataclass(frozen=True)
@@ -206,6 +258,13 @@ class EditExample:
 
 
 @dataclass(frozen=True)
+class StoryExample:
+    source: StorySource
+    stories: tuple[Span, ...] = ()
+    labelled_until: Fraction | None = None
+
+
+@dataclass(frozen=True)
 class TrainingRequest:
     files: tuple[Path, ...]
     edits: tuple[EditExample, ...] = ()
@@ -214,6 +273,7 @@ class TrainingRequest:
     folds: int | None = None
     inputs: str = "relations"
     seed: int = 0
+    stories: tuple[StoryExample, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -233,6 +293,21 @@ class MethodScores:
 
 
 @dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+
+
+@dataclass(frozen=True)
+class StoryScores:
+    method: str
+    figures: tuple[Figure, ...]
+
+    def __getitem__(self, name: str) -> float:
+        return next(figure.value for figure in self.figures if figure.name == name)
+
+
+@dataclass(frozen=True)
 class TrainingResult:
     scores: tuple[MethodScores, ...]
     recordings: tuple[str, ...]
@@ -240,3 +315,4 @@ class TrainingResult:
     skipped: tuple[Skipped, ...] = ()
     notes: tuple[str, ...] = ()
     wins: bool = False
+    story_scores: tuple[StoryScores, ...] = ()

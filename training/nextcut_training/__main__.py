@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,22 +12,41 @@ from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.task import Reporter, Task
 from nextcut_proto import engine_pb2
-from nextcut_proto.errors import NextcutError, NothingFoundError
+from nextcut_proto.errors import BadRequestError, NextcutError, NothingFoundError
 from nextcut_proto.status import status_code_of
-from nextcut_proto.values import TrainingRequest, TrainingResult
+from nextcut_proto.values import Skipped, TrainingRequest, TrainingResult
 from nextcut_proto.wire import from_message, to_message
-from nextcut_training.next_shot.evaluate import evaluate
+from nextcut_training.next_shot import evaluate as evaluate_next_shot
+from nextcut_training.next_shot import train as train_next_shot
 from nextcut_training.next_shot.recordings import read_recordings
-from nextcut_training.next_shot.train import train
+from nextcut_training.splits import One
+from nextcut_training.stories import evaluate as evaluate_stories
+from nextcut_training.stories import train as train_stories
+from nextcut_training.stories.reading import read_examples
 
 
 def run(request: TrainingRequest, task: Task) -> TrainingResult:
+    if request.inputs not in ("relations", "raw"):
+        raise BadRequestError(f"--inputs {request.inputs}: give relations or raw.")
     library = Library(Cache.of_user())
-    recordings, skipped = read_recordings(library, request.files, request.edits, task)
+    if request.stories:
+        job = train_stories.train if request.output else evaluate_stories.evaluate
+        return _run_on(*read_examples(library, request.stories, task), job, request, task)
+    read = read_recordings(library, request.files, request.edits, task)
+    other = train_next_shot.train if request.output else evaluate_next_shot.evaluate
+    return _run_on(*read, other, request, task)
+
+
+def _run_on(
+    recordings: list[One],
+    skipped: list[Skipped],
+    job: Callable[[Sequence[One], TrainingRequest, Task], TrainingResult],
+    request: TrainingRequest,
+    task: Task,
+) -> TrainingResult:
     if not recordings:
         cause = f"{skipped[0].path}: {skipped[0].reason}" if skipped else "Name finished edits."
         raise NothingFoundError(f"Nothing here can be used. {cause}")
-    job = evaluate if request.output is None else train
     return replace(job(recordings, request, task), skipped=tuple(dict.fromkeys(skipped)))
 
 

@@ -1,6 +1,6 @@
-"""Rebuilds the shipped weights: `python -m nextcut_training.rebuild scale|next-shot DATA`.
+"""Rebuilds the shipped weights: `python -m nextcut_training.rebuild scale|next-shot|stories DATA`.
 
-DATA holds `programmes/`, `footage/` and `scale_transitions.json`.
+DATA holds `programmes/`, `footage/`, `talks/`, `meetings.jsonl.gz` and `scale_transitions.json`.
 """
 
 import json
@@ -13,7 +13,15 @@ import typer
 from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Floats
-from nextcut_engine.model_files import SHIPPED_NEXT_SHOT, SHIPPED_SCALE_HEAD, save_next_shot_model
+from nextcut_engine.model_files import (
+    SHIPPED_NEXT_SHOT,
+    SHIPPED_SCALE_HEAD,
+    SHIPPED_STORIES,
+    STARTER_STORIES,
+    WEIGHTS,
+    save_next_shot_model,
+    save_stories_model,
+)
 from nextcut_engine.task import Reporter, Task
 from nextcut_proto.atomic import write_atomically
 from nextcut_proto.values import Progress, Scale
@@ -21,6 +29,8 @@ from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.recordings import read_recordings
 from nextcut_training.next_shot.windows import Recording
 from nextcut_training.scale.teach import teach
+from nextcut_training.stories import corpus
+from nextcut_training.stories.recipes import Corpus, from_corpus
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -43,6 +53,25 @@ def next_shot(data: Path, seed: int = 0, output: Path = SHIPPED_NEXT_SHOT) -> No
     model = recipes.from_scratch(programmes, True, seed, task)
     model = recipes.with_scale_stream(model, transition_counts(data), films, seed, task)
     save_next_shot_model(output, model, (s for r in (*programmes, *films) for s in r.sources))
+
+
+@app.command()
+def stories(data: Path, seed: int = 0, folder: Path = WEIGHTS) -> None:
+    """Writes the shipped model, and the starter that cross-validation needs."""
+    library, task = Library(Cache.of_user()), _task()
+    meetings, turns = corpus.meetings_in(data, library, task), corpus.turns(library, task)
+    talks, programmes = (
+        corpus.talks_in(data, library, task),
+        corpus.programmes_in(data, library, task),
+    )
+    for index, (name, own) in enumerate(
+        [
+            (STARTER_STORIES.name, Corpus(meetings, [], turns)),
+            (SHIPPED_STORIES.name, Corpus([*meetings, *talks], programmes, turns)),
+        ]
+    ):
+        sources = {source for example in (*own.spoken, *own.shown) for source in example.sources}
+        save_stories_model(folder / name, from_corpus(own, seed, task.part(index, 2)), sources)
 
 
 def films_in(data: Path) -> list[Path]:

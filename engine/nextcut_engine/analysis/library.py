@@ -3,7 +3,7 @@
 import hashlib
 import math
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -13,15 +13,15 @@ import numpy as np
 from nextcut_engine.analysis.cache import Arrays, Cache
 from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.analysis.looks import Looks
-from nextcut_engine.analysis.soundscape import Soundscape
-from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.detr import FigureFinder
+from nextcut_engine.encoders.hub import WHISPERS
+from nextcut_engine.encoders.minilm import TextEncoder
 from nextcut_engine.encoders.resnet import PictureEncoder
 from nextcut_engine.encoders.siglip import SubjectEncoder
 from nextcut_engine.encoders.whisper import Transcriber
 from nextcut_engine.media.container import Source, not_media
 from nextcut_engine.media.pictures import Frame, FrameCounter, every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
-from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.task import Task
 from nextcut_proto import engine_pb2
 from nextcut_proto.errors import BadRequestError, UnreadableFileError, file_error
@@ -30,7 +30,7 @@ from nextcut_proto.values import MediaInfo
 from nextcut_proto.wire import from_message, to_message
 
 # Raise this with any change to what is measured, so that old entries are no longer found.
-ANALYSIS_VERSION = 1
+ANALYSIS_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,9 @@ class Library:
         self.counter = FrameCounter()
         self.encoder = PictureEncoder()
         self.subjects = SubjectEncoder()
-        self.transcriber = Transcriber()
+        self.text_encoder = TextEncoder()
+        self.figures = FigureFinder()
+        self.transcribers = {size: Transcriber(model) for size, model in WHISPERS.items()}
 
     def probe(self, path: Path, task: Task) -> Source:
         """Quick: this reads a little of the file, not all."""
@@ -71,7 +73,7 @@ class Library:
 
         task.check()
         stamp = _stamp(path)
-        found = self._cached(path, stamp, f"probe {stamp}", compute, task)
+        found = self._cached({path: stamp}, f"probe {stamp}", compute, task)
         info = from_message(engine_pb2.MediaInfo.FromString(found["info"].tobytes()), MediaInfo)
         stream = next(iter(found["picture_stream"].tolist()), None)
         return Source(replace(info, path=path), Fraction(*found["origin"].tolist()), stream)
@@ -80,7 +82,7 @@ class Library:
         stamp = _stamp(path)
         source = self.probe(path, task)
         found = self._cached(
-            path, stamp, f"content {stamp}", lambda: {"digest": _digest(path, task)}, task
+            {path: stamp}, f"content {stamp}", lambda: {"digest": _digest(path, task)}, task
         )
         return Media(source, str(found["digest"]), stamp)
 
@@ -93,18 +95,6 @@ class Library:
             return vars(Looks.of(frames, self.encoder, task))
 
         return Looks(**self.analysis(media, "looks", compute, task))
-
-    def soundscape(self, media: Media, task: Task) -> Soundscape | None:
-        """The coarse tier of the first track that is not silent."""
-        for track in media.info.audio_tracks:
-
-            def compute(index: int = track.index) -> Arrays:
-                return vars(Soundscape.of(_reported_sound(media, index, task)))
-
-            sound = Soundscape(**self.analysis(media, f"sound {track.index}", compute, task))
-            if not sound.is_silent:
-                return sound
-        return None
 
     def exact(self, media: Media, span: Span, task: Task, with_looks: bool) -> ExactAnalysis:
         """The exact tier of a range, which is widened to whole seconds so that it is reused."""
@@ -122,20 +112,27 @@ class Library:
     def analysis(
         self, media: Media, name: str, compute: Callable[[], Arrays], task: Task
     ) -> Arrays:
-        return self._cached(media.path, media.stamp, f"{media.content} {name}", compute, task)
+        return self.joint_analysis([media], name, compute, task)
+
+    def joint_analysis(
+        self, files: Sequence[Media], name: str, compute: Callable[[], Arrays], task: Task
+    ) -> Arrays:
+        key = " ".join([*(media.content for media in files), name])
+        return self._cached({media.path: media.stamp for media in files}, key, compute, task)
 
     def _cached(
-        self, path: Path, stamp: str, key: str, compute: Callable[[], Arrays], task: Task
+        self, stamps: dict[Path, str], key: str, compute: Callable[[], Arrays], task: Task
     ) -> Arrays:
-        def compute_from_unchanged_file() -> Arrays:
+        def compute_from_unchanged_files() -> Arrays:
             arrays = compute()
-            if _stamp(path) != stamp:
-                raise UnreadableFileError.about(
-                    path, "changed while it was read. Wait until it is fully written."
-                )
+            for path, stamp in stamps.items():
+                if _stamp(path) != stamp:
+                    raise UnreadableFileError.about(
+                        path, "changed while it was read. Wait until it is fully written."
+                    )
             return arrays
 
-        return self.cache.get(f"{ANALYSIS_VERSION} {key}", compute_from_unchanged_file, task)
+        return self.cache.get(f"{ANALYSIS_VERSION} {key}", compute_from_unchanged_files, task)
 
 
 def whole_seconds(media: Media, span: Span) -> Span:
@@ -183,12 +180,3 @@ def _reported(
         yield frame
     if frame is None:
         raise not_media(media.path, "its picture cannot be decoded")
-
-
-def _reported_sound(media: Media, track: int, task: Task) -> Iterator[Floats]:
-    heard = 0
-    for block in sound_blocks(media.source, track, media.info.span):
-        heard += len(block)
-        done = heard / SAMPLE_RATE / float(media.info.duration)
-        task.progress(f"Listening to {media.path.name}", done)
-        yield block

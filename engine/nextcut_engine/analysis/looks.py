@@ -9,7 +9,7 @@ import numpy as np
 
 from nextcut_engine.analysis.change import Thumbnail
 from nextcut_engine.arrays import Flags, Floats, Image
-from nextcut_engine.encoders.resnet import FEATURES, PictureEncoder
+from nextcut_engine.encoders.resnet import FEATURES, TEXTURES, PictureEncoder
 from nextcut_engine.media.pictures import Frame
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
@@ -22,6 +22,7 @@ _ROW = np.dtype(
     [
         ("seconds", "f8"),
         ("picture", "f2", FEATURES),
+        ("texture", "f2", TEXTURES),
         ("hue", "f2", HUES),
         ("layout", "f2", _GRID * _GRID * 3),
         ("brightness", "f4"),
@@ -37,6 +38,7 @@ class Looks:
 
     seconds: Floats
     picture: Floats
+    texture: Floats
     hue: Floats
     # The colours on a coarse grid: where things are in the frame.
     layout: Floats
@@ -50,8 +52,8 @@ class Looks:
         stored = bytearray()
         frames = iter(frames)
         while batch := list(islice(frames, _BATCH)):
-            pictures = encoder.encode([frame.rgb for frame in batch], task)
-            stored += np.array(list(map(_row, batch, pictures)), _ROW).tobytes()
+            pictures = encoder.encode_with_textures([frame.rgb for frame in batch], task)
+            stored += np.array(list(map(_row, batch, *pictures)), _ROW).tobytes()
         rows = np.frombuffer(stored, _ROW)
         return cls(*(rows[field.name].copy() for field in fields(cls)))
 
@@ -68,10 +70,18 @@ class Looks:
         return [int(np.abs(self.seconds - float(span.middle)).argmin())]
 
 
-def _row(frame: Frame, picture: Floats) -> tuple[object, ...]:
+def _row(frame: Frame, picture: Floats, texture: Floats) -> tuple[object, ...]:
     small = Thumbnail.of(frame.rgb)
     colours = _hue_histogram(frame.rgb), _layout(frame.rgb)
-    return float(frame.time), picture, *colours, small.brightness, small.contrast, small.sharpness
+    return (
+        float(frame.time),
+        picture,
+        texture,
+        *colours,
+        small.brightness,
+        small.contrast,
+        small.sharpness,
+    )
 
 
 def _hue_histogram(rgb: Image) -> Floats:

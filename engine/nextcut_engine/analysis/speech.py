@@ -8,13 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nextcut_engine.analysis.cache import Arrays
 from nextcut_engine.analysis.library import Library, Media, whole_seconds
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.hub import whisper_size
+from nextcut_engine.encoders.voice import VOICE_STEP_SAMPLES, voice_chance
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 
-# Silero's window.
-_STEP_SAMPLES = 512
-_STEP_SECONDS = _STEP_SAMPLES / SAMPLE_RATE
+_STEP_SECONDS = VOICE_STEP_SAMPLES / SAMPLE_RATE
 _SILENT_PEAK = 1e-3
 # A pause lies this far below the voice, and outlasts the hush before a p, t or k.
 _PAUSE_DEPTH_DB = 22
@@ -50,25 +50,25 @@ def speech_in(library: Library, media: Media, span: Span, task: Task) -> Speech:
     whole = whole_seconds(media, span)
 
     def compute() -> Arrays:
-        from faster_whisper.vad import get_vad_model
-
         samples = _samples(media, whole)
-        samples = np.pad(samples, (0, _STEP_SAMPLES - len(samples) % _STEP_SAMPLES))
-        power = np.mean(samples.reshape(-1, _STEP_SAMPLES) ** 2, axis=1)
+        samples = np.pad(samples, (0, VOICE_STEP_SAMPLES - len(samples) % VOICE_STEP_SAMPLES))
+        power = np.mean(samples.reshape(-1, VOICE_STEP_SAMPLES) ** 2, axis=1)
         seconds = float(whole.start) + (np.arange(len(power)) + 0.5) * _STEP_SECONDS
-        return vars(Speech(seconds, get_vad_model()(samples).ravel(), 10 * np.log10(power + 1e-8)))
+        return vars(Speech(seconds, voice_chance(samples), 10 * np.log10(power + 1e-8)))
 
     return Speech(**library.analysis(media, f"speech {whole.start} {whole.end}", compute, task))
 
 
 def words_in(library: Library, media: Media, span: Span, task: Task) -> str:
-    whole = whole_seconds(media, span)
+    whole, size = whole_seconds(media, span), whisper_size()
 
     def compute() -> Arrays:
         task.progress(f"Listening to {media.path.name}")
-        return {"words": library.transcriber.in_english(_samples(media, whole), task)}
+        return {"words": library.transcribers[size].in_english(_samples(media, whole), task)}
 
-    return str(library.analysis(media, f"words {whole.start} {whole.end}", compute, task)["words"])
+    return str(
+        library.analysis(media, f"words {size} {whole.start} {whole.end}", compute, task)["words"]
+    )
 
 
 def _samples(media: Media, span: Span) -> Floats:

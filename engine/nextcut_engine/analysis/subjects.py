@@ -13,6 +13,8 @@ from nextcut_engine.task import Task
 # SigLIP costs seven times what ResNet does, so samples this alike share one of its features.
 _SAME_SUBJECT = 0.8
 _BATCH = 4
+# Below these log odds, a picture has nothing to do with a phrase.
+MATCH_ODDS = -6.5
 
 
 def subjects_of(library: Library, media: Media, task: Task) -> Floats:
@@ -33,6 +35,11 @@ def subjects_of(library: Library, media: Media, task: Task) -> Floats:
     found = library.analysis(media, "subjects", compute, task)
     subjects: Floats = found["features"][found["rows"]]
     return subjects
+
+
+def log_odds(cosines: Floats) -> Floats:
+    """That a picture matches a phrase, by SigLIP's own scale and bias."""
+    return 117.33 * cosines - 12.93
 
 
 def _stand_ins(pictures: Floats) -> Ints:

@@ -1,11 +1,12 @@
 """Pretrained weights from Hugging Face, pinned to a revision and fetched once."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from nextcut_engine.task import Task
-from nextcut_proto.errors import ModelUnavailableError
+from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 
 
 @dataclass(frozen=True)
@@ -92,22 +93,51 @@ SIGLIP = HubModel(
     ),
     megabytes=816,
 )
-WHISPER = HubModel(
-    "speech model",
-    "openai/whisper-base",
-    "e37978b90ca9030d5170a5c07aadb050351a65bb",
+_WHISPER_FILES = (
+    "added_tokens.json",
+    "config.json",
+    "generation_config.json",
+    "merges.txt",
+    "normalizer.json",
+    "preprocessor_config.json",
+    "special_tokens_map.json",
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "vocab.json",
+    "model.safetensors",
+)
+WHISPERS = {
+    size: HubModel("speech model", f"openai/whisper-{size}", revision, _WHISPER_FILES, megabytes)
+    for size, revision, megabytes in (
+        ("tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", 156),
+        ("base", "e37978b90ca9030d5170a5c07aadb050351a65bb", 295),
+        ("small", "973afd24965f72e36ca33b3055d56a652f456b4d", 971),
+    )
+}
+MINILM = HubModel(
+    "text model",
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+    "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     (
-        "added_tokens.json",
         "config.json",
-        "generation_config.json",
-        "merges.txt",
-        "normalizer.json",
-        "preprocessor_config.json",
         "special_tokens_map.json",
         "tokenizer.json",
         "tokenizer_config.json",
-        "vocab.json",
         "model.safetensors",
     ),
-    megabytes=295,
+    megabytes=480,
 )
+DETR = HubModel(
+    "framing model",
+    "facebook/detr-resnet-50",
+    "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
+    ("config.json", "model.safetensors"),
+    megabytes=167,
+)
+
+
+def whisper_size(asked: str = "") -> str:
+    size = asked or os.environ.get("NEXTCUT_SPEECH_MODEL") or "small"
+    if size not in WHISPERS:
+        raise BadRequestError(f"{size}: is no speech model. Give one of {', '.join(WHISPERS)}.")
+    return size

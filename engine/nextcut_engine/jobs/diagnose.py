@@ -6,7 +6,15 @@ import av
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.encoders import device
-from nextcut_engine.encoders.hub import RESNET, SIGLIP, WHISPER, HubModel
+from nextcut_engine.encoders.hub import (
+    DETR,
+    MINILM,
+    RESNET,
+    SIGLIP,
+    WHISPERS,
+    HubModel,
+    whisper_size,
+)
 from nextcut_engine.task import Task
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
@@ -19,7 +27,7 @@ def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> Diagnose
         (
             device_finding(),
             Finding("Decoder", f"PyAV {av.__version__}"),
-            *map(_model_finding, (RESNET, SIGLIP, WHISPER)),
+            *map(_model_finding, (RESNET, MINILM, WHISPERS[whisper_size()], SIGLIP, DETR)),
             Finding("Cache", usage),
         )
     )

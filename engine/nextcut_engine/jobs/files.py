@@ -1,27 +1,12 @@
-"""Jobs that go through many files, where a bad one is listed and the rest go on."""
+"""Probing and indexing many files."""
 
-from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.each_file import each_file
+from nextcut_engine.recording.mix import Mix
 from nextcut_engine.task import Task
-from nextcut_proto.errors import FileError
-from nextcut_proto.values import FilesRequest, FilesResult, MediaInfo, Skipped
-
-Result = TypeVar("Result")
-
-
-def each_file(
-    paths: Sequence[Path], work: Callable[[Path, Task], Result], task: Task
-) -> tuple[list[Result], list[Skipped]]:
-    results, skipped = [], []
-    for index, path in enumerate(paths):
-        try:
-            results.append(work(path, task.part(index, len(paths))))
-        except FileError as error:
-            skipped.append(error.as_skipped(path))
-    return results, skipped
+from nextcut_proto.values import FilesRequest, FilesResult, MediaInfo
 
 
 def probe_files(library: Library, request: FilesRequest, task: Task) -> FilesResult:
@@ -34,7 +19,8 @@ def index_files(library: Library, request: FilesRequest, task: Task) -> FilesRes
         media = library.open(path, part)
         if media.info.picture:
             library.looks(media, part.part(0, 2))
-        library.soundscape(media, part.part(1, 2))
+        if media.info.audio_tracks:
+            Mix.of_file(library, media, part).soundscape(library, part.part(1, 2))
         return media.info
 
     files, skipped = each_file(request.paths, index, task)

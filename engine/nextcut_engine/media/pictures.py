@@ -1,4 +1,4 @@
-"""Small, upright pictures with their media times: a sparse sample of a file, or every frame."""
+"""Upright pictures with their media times: a sparse sample of a file, or every frame."""
 
 import heapq
 import math
@@ -12,9 +12,9 @@ from typing import Any
 import av
 import numpy as np
 from av.container import InputContainer
-from av.video.reformatter import VideoReformatter
 
 from nextcut_engine.arrays import Image
+from nextcut_engine.media.colour import Developer
 from nextcut_engine.media.container import (
     Source,
     all_decoded,
@@ -74,15 +74,20 @@ def sampled_frames(source: Source, counter: FrameCounter) -> Iterator[Frame]:
             for frame in frames:
                 if (time := reader.time_of(frame.pts)) >= due:
                     due = time + step
-                    yield reader.small(frame)
+                    yield reader.upright(frame)
 
 
-def every_frame(source: Source, span: Span, counter: FrameCounter) -> Iterator[Frame]:
-    """The frame that shows at the span's start, and all that follow within the span."""
+def every_frame(
+    source: Source, span: Span, counter: FrameCounter, size: tuple[int, int] | None = None
+) -> Iterator[Frame]:
+    """The frame that shows at the span's start, and all that follow within the span.
+
+    They have the upright width and height given, or else the small size for analysis.
+    """
     # Some containers seek past the place asked for, so back off until one lands before it.
     for back_off in (0, 3, 15, span.start):
         with open_media(source.info.path) as container:
-            reader = _Reader(source, container, counter)
+            reader = _Reader(source, container, counter, size)
             sought = span.start > back_off
             if sought and not reader.seek(span.start - back_off):
                 continue
@@ -97,9 +102,9 @@ def every_frame(source: Source, span: Span, counter: FrameCounter) -> Iterator[F
                 if time >= span.end:
                     break
                 if time > span.start:
-                    yield reader.small(showing)
+                    yield reader.upright(showing)
                 showing = frame
-            yield reader.small(showing)
+            yield reader.upright(showing)
             return
 
 
@@ -115,7 +120,13 @@ def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["a
 
 
 class _Reader:
-    def __init__(self, source: Source, container: InputContainer, counter: FrameCounter) -> None:
+    def __init__(
+        self,
+        source: Source,
+        container: InputContainer,
+        counter: FrameCounter,
+        size: tuple[int, int] | None = None,
+    ) -> None:
         assert source.picture_stream is not None and source.info.picture is not None
         stream = container.streams[source.picture_stream]
         assert isinstance(stream, av.VideoStream)
@@ -125,8 +136,10 @@ class _Reader:
         self._origin = source.origin
         self._counter = counter
         self._turns = source.info.picture.rotation // 90
-        self._stored_size = analysis_size(source.info.picture)[:: -1 if self._turns % 2 else 1]
-        self._reformatter = VideoReformatter()
+        width, height = (size or analysis_size(source.info.picture))[
+            :: -1 if self._turns % 2 else 1
+        ]
+        self._developer = Developer(width, height, is_for_viewing=size is not None)
 
     def time_of(self, ticks: int | None) -> Fraction:
         return seconds_of(ticks, self.stream) - self._origin
@@ -176,9 +189,6 @@ class _Reader:
                     shown.pts = latest = stamp
                     yield shown
 
-    def small(self, frame: av.VideoFrame) -> Frame:
-        width, height = self._stored_size
-        rgb = self._reformatter.reformat(
-            frame, width, height, "rgb24", interpolation="AREA", threads=1
-        ).to_ndarray()
+    def upright(self, frame: av.VideoFrame) -> Frame:
+        rgb = self._developer.rgb(frame)
         return Frame(self.time_of(frame.pts), np.rot90(rgb, self._turns).astype(np.uint8, "C"))

@@ -1,4 +1,4 @@
-"""One sound track as mono samples, on the picture's clock."""
+"""One sound track as samples, on the picture's clock."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,16 +15,25 @@ SAMPLE_RATE = 16_000
 _BLOCK_SECONDS = 30
 _SEEK_BACK_SECONDS = 2
 # Smaller mismatches between timestamps and samples are rounding, not gaps.
-_SLACK_SAMPLES = SAMPLE_RATE // 40
+_SLACK_SECONDS = 1 / 40
 
 
-def sound_blocks(source: Source, track: int, span: Span) -> Iterator[Floats]:
-    """Blocks of whole seconds that cover exactly the span, with silence in any gap."""
-    size = _BLOCK_SECONDS * SAMPLE_RATE
-    total = round(span.duration * SAMPLE_RATE)
+def sound_blocks(
+    source: Source, track: int, span: Span, rate: int = SAMPLE_RATE, stereo: bool = False
+) -> Iterator[Floats]:
+    """Blocks of whole seconds that cover exactly the span, with silence in any gap.
+
+    Stereo has a column for each channel.
+    """
+
+    def silence(length: int) -> Floats:
+        return np.zeros((length, 2) if stereo else length, np.float32)
+
+    size = _BLOCK_SECONDS * rate
+    total = round(span.duration * rate)
     block_start = 0
-    block = np.zeros(min(size, total), np.float32)
-    for position, samples in _placed_samples(source, track, span.start):
+    block = silence(min(size, total))
+    for position, samples in _placed_samples(source, track, span.start, rate, stereo):
         while block_start < total:
             start = max(position, block_start)
             end = min(position + len(samples), block_start + len(block))
@@ -36,14 +45,16 @@ def sound_blocks(source: Source, track: int, span: Span) -> Iterator[Floats]:
                 break
             yield block
             block_start += size
-            block = np.zeros(max(0, min(size, total - block_start)), np.float32)
+            block = silence(max(0, min(size, total - block_start)))
         else:
             return
     for start in range(block_start, total, size):
-        yield block if start == block_start else np.zeros(min(size, total - start), np.float32)
+        yield block if start == block_start else silence(min(size, total - start))
 
 
-def _placed_samples(source: Source, track: int, start: Fraction) -> Iterator[tuple[int, Floats]]:
+def _placed_samples(
+    source: Source, track: int, start: Fraction, rate: int, stereo: bool
+) -> Iterator[tuple[int, Floats]]:
     """Runs of samples, each with its position counted from `start`."""
     with open_media(source.info.path) as container:
         stream = container.streams.audio[track]
@@ -55,11 +66,12 @@ def _placed_samples(source: Source, track: int, start: Fraction) -> Iterator[tup
         for frame in all_decoded(container, stream):
             # Broadcasts switch between stereo and 5.1, and a resampler takes one form only.
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                resampler = av.AudioResampler("flt", "mono", SAMPLE_RATE)
-            stamped = round((seconds_of(frame.pts, stream) - origin) * SAMPLE_RATE)
-            if position is None or abs(stamped - position) > _SLACK_SAMPLES:
+                resampler = av.AudioResampler("fltp", "stereo" if stereo else "mono", rate)
+            stamped = round((seconds_of(frame.pts, stream) - origin) * rate)
+            if position is None or abs(stamped - position) > _SLACK_SECONDS * rate:
                 position = stamped
             frame.pts = None
-            for mono in resampler.resample(frame):
-                yield position, np.nan_to_num(mono.to_ndarray()[0].astype(np.float32))
-                position += mono.samples
+            for resampled in resampler.resample(frame):
+                channels = np.nan_to_num(resampled.to_ndarray().astype(np.float32))
+                yield position, channels.T if stereo else channels[0]
+                position += resampled.samples

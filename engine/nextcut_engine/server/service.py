@@ -14,6 +14,7 @@ from nextcut_engine.analysis.library import Library
 from nextcut_engine.jobs.diagnose import diagnose
 from nextcut_engine.jobs.files import index_files, probe_files
 from nextcut_engine.jobs.next_shot import suggest_next
+from nextcut_engine.jobs.render import render
 from nextcut_engine.jobs.shots import find_shots
 from nextcut_engine.jobs.stories import find_stories
 from nextcut_engine.server.activity import Activity
@@ -25,6 +26,7 @@ from nextcut_proto.status import status_code_of
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
 
+_CHUNKS_AHEAD = 8
 _log = logging.getLogger(__name__)
 
 Job = Callable[[Library, Any, Task], object]
@@ -42,7 +44,9 @@ def _streamed(job: Job, request_type: type, event: Callable[..., Message]) -> Ha
         yield event(progress=to_message(values.Progress("Starting")))
         for item in service.run(job, request, context):
             field = "progress" if isinstance(item, values.Progress) else "result"
-            yield event(**{field: to_message(item)})
+            yield (
+                event(chunk=item) if isinstance(item, bytes) else event(**{field: to_message(item)})
+            )
 
     return handle
 
@@ -61,6 +65,7 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     FindShots = _streamed(find_shots, values.ShotsRequest, engine_pb2.ShotsEvent)
     SuggestNext = _streamed(suggest_next, values.NextRequest, engine_pb2.NextEvent)
     FindStories = _streamed(find_stories, values.StoriesRequest, engine_pb2.StoriesEvent)
+    Render = _streamed(render, values.RenderRequest, engine_pb2.RenderEvent)
     Diagnose = _streamed(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)
 
     def __init__(self, library: Library) -> None:
@@ -82,9 +87,16 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         return engine_pb2.StopReply()
 
     def run(self, job: Job, request: object, context: grpc.ServicerContext) -> Iterator[object]:
-        """The job's progress, and last its result."""
+        """The job's progress, the chunks of any file that it makes, and last its result."""
         outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
-        task = Task(Reporter(outbox.put))
+        room = threading.Semaphore(_CHUNKS_AHEAD)
+
+        def send(chunk: bytes) -> None:
+            while not room.acquire(timeout=0.1):
+                task.check()
+            outbox.put(chunk)
+
+        task = Task(Reporter(outbox.put), send=send)
         if not context.add_callback(task.cancelled.set):
             return
 
@@ -97,8 +109,10 @@ class EngineService(engine_pb2_grpc.EngineServicer):
             outbox.put(outcome)
 
         threading.Thread(target=work, name=job.__name__).start()
-        while isinstance(item := outbox.get(), values.Progress):
+        while isinstance(item := outbox.get(), values.Progress | bytes):
             yield item
+            if isinstance(item, bytes):
+                room.release()
         if isinstance(item, Exception):
             _abort(context, item)
         yield item

@@ -24,8 +24,8 @@ def _plain(text: object, style: str = "") -> Text:
     return Text(_CONTROL.sub("?", str(text)), style)
 
 
-def say(line: str) -> None:
-    Console().print(_plain(line), soft_wrap=True)
+def say(line: str, style: str = "") -> None:
+    Console().print(_plain(line, style), soft_wrap=True)
 
 
 def tell(line: str, style: str = "") -> None:

@@ -1,112 +1,174 @@
 """`nextcut train`, `nextcut eval` and `nextcut models`."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from nextcut import user_models
-from nextcut.cli import display
+from nextcut.cli import display, scores
 from nextcut.cli.next_shot import ModelName
 from nextcut.cli.running import AsJson, new_app
 from nextcut.client import Engine
+from nextcut.story_examples import story_examples_in
 from nextcut.training import examples_in, run_training
+from nextcut.user_models import JOBS, NEXT_SHOT, STORIES, Job
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import MethodScores, Recall, TrainingResult
+from nextcut_proto.values import (
+    NEAREST_MODEL,
+    SHIPPED_MODEL,
+    Skipped,
+    TrainingRequest,
+    TrainingResult,
+)
 
 train_app = new_app("Teach a model from your own edits.")
 eval_app = new_app("Score a model on finished edits.")
 
-Data = Annotated[
+
+class InputKind(StrEnum):
+    relations = "relations"
+    raw = "raw"
+
+
+class JobName(StrEnum):
+    next_shot = NEXT_SHOT.name
+    stories = STORIES.name
+
+
+Edits = Annotated[
     list[Path],
     typer.Argument(
         help="Finished videos, .otio timelines and .npz programmes, or folders of them."
+    ),
+]
+Cuts = Annotated[
+    list[Path],
+    typer.Argument(
+        help="Timelines of clips or range markers, recordings with a chapter list or a .json file "
+        "of the same name, or folders of them."
     ),
 ]
 Bins = Annotated[
     list[Path] | None,
     typer.Option("--bin", metavar="DIR", help="The raw takes that the timelines were cut from."),
 ]
+Inputs = Annotated[
+    InputKind, typer.Option(help="raw is the paper's own input, and needs a very large corpus.")
+]
+Folds = Annotated[
+    int | None, typer.Option(min=2, max=100, help="Train and test by cross-validation instead.")
+]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same model.")]
-
-
-class Inputs(StrEnum):
-    relations = "relations"
-    raw = "raw"
+Gather = Callable[[Engine], tuple[TrainingRequest, list[Skipped]]]
 
 
 @train_app.command("next-shot")
 def train_next_shot(
-    data: Data,
+    data: Edits,
     bin: Bins = None,
-    inputs: Annotated[
-        Inputs, typer.Option(help="raw is the paper's own input, and needs a very large corpus.")
-    ] = Inputs.relations,
+    inputs: Inputs = InputKind.relations,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Learn your way of cutting. The new model becomes the default only if it does better."""
-    path, current = user_models.new_model_path(), user_models.resolve(None)
-    result = _run(data, bin, model=current, output=path, inputs=inputs.value, seed=seed)
-    if result.wins:
-        user_models.set_default(path.stem)
-    if as_json:
-        display.print_json(_as_json(result) | {"model": str(path), "adopted": result.wins})
-        return
-    display.say(f"Held out: {', '.join(Path(name).name for name in result.recordings)}")
-    _print_scores(result)
-    if result.wins:
-        display.say(f"{path.stem} wins and is your default. Undo: nextcut models --use shipped")
-    else:
-        display.say(f"{path.stem} does not win, so your default stays. Try it: --model {path.stem}")
+    _train(NEXT_SHOT, partial(examples_in, data, bin or []), inputs, seed, as_json)
+
+
+@train_app.command("stories")
+def train_stories(
+    data: Cuts, inputs: Inputs = InputKind.relations, seed: Seed = 0, as_json: AsJson = False
+) -> None:
+    """Learn where you cut stories. The new model becomes the default only if it does better."""
+    _train(STORIES, partial(story_examples_in, data), inputs, seed, as_json)
 
 
 @eval_app.command("next-shot")
 def eval_next_shot(
-    data: Data,
+    data: Edits,
     bin: Bins = None,
-    folds: Annotated[
-        int | None,
-        typer.Option(min=2, max=100, help="Train and test by cross-validation instead."),
-    ] = None,
+    folds: Folds = None,
     model: ModelName = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """How often the editor's real next shot is ranked first, beside plain baselines."""
-    if folds and model:
-        raise BadRequestError("--folds trains models of its own. Leave out --model or --folds.")
-    result = _run(data, bin, model=user_models.resolve(model), folds=folds, seed=seed)
-    if as_json:
-        display.print_json(_as_json(result))
-    else:
-        _print_scores(result)
+    _evaluate(NEXT_SHOT, partial(examples_in, data, bin or []), folds, model, seed, as_json)
+
+
+@eval_app.command("stories")
+def eval_stories(
+    data: Cuts,
+    folds: Folds = None,
+    model: ModelName = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """How well the stories that are found match the true ones, beside plain baselines."""
+    _evaluate(STORIES, partial(story_examples_in, data), folds, model, seed, as_json)
 
 
 def models(
+    job: Annotated[JobName | None, typer.Argument(help="Only the models of this job.")] = None,
     use: Annotated[
         str | None, typer.Option(metavar="NAME", help="Make this model the default.")
     ] = None,
 ) -> None:
-    """List the next-shot models, or choose the default."""
+    """List the models, or choose a default."""
+    jobs = [own for own in JOBS if job in (None, own.name)]
     if use is not None:
-        user_models.set_default(use)
-    default = user_models.default_name()
-    listed: dict[str, object] = dict(
-        zip(user_models.BUILT_IN, ("comes with nextcut", "the plain baseline"), strict=True)
-    )
-    listed |= user_models.trained_models()
-    listed.setdefault(default, "")
-    rows = ((name, "yes" * (name == default), place) for name, place in listed.items())
-    display.print_table(("Model", "Default", ""), rows)
+        for own in [own for own in jobs if own in user_models.jobs_with(use)] or jobs[:1]:
+            if user_models.jobs_with(use) and own not in user_models.jobs_with(use):
+                raise BadRequestError(f"{use}: is no {own.name} model.")
+            user_models.set_default(use, own)
+    described = {SHIPPED_MODEL: "comes with nextcut", NEAREST_MODEL: "the plain baseline"}
+    rows: list[tuple[object, ...]] = []
+    for own in jobs:
+        default = user_models.default_name(own)
+        listed: dict[str, object] = {name: described[name] for name in own.built_in}
+        listed |= user_models.trained_models(own)
+        listed.setdefault(default, "")
+        rows += [(own.name, name, "yes" * (name == default), at) for name, at in listed.items()]
+    display.print_table(("Job", "Model", "Default", ""), rows)
 
 
-def _run(data: list[Path], bins: list[Path] | None, **settings: Any) -> TrainingResult:
+def _train(job: Job, gather: Gather, inputs: InputKind, seed: int, as_json: bool) -> None:
+    path, current = user_models.new_model_path(job), user_models.resolve(None, job)
+    result = _run(gather, model=current, output=path, inputs=inputs.value, seed=seed)
+    if result.wins:
+        user_models.set_default(path.stem, job)
+    if as_json:
+        display.print_json(scores.as_json(result) | {"model": str(path), "adopted": result.wins})
+        return
+    display.say(f"Held out: {', '.join(Path(name).name for name in result.recordings)}")
+    scores.print_scores(result)
+    if result.wins:
+        undo = f"nextcut models {job.name} --use shipped"
+        display.say(f"{path.stem} wins and is your default. Undo: {undo}")
+    else:
+        display.say(f"{path.stem} does not win, so your default stays. Try it: --model {path.stem}")
+
+
+def _evaluate(
+    job: Job, gather: Gather, folds: int | None, model: str | None, seed: int, as_json: bool
+) -> None:
+    if folds and model:
+        raise BadRequestError("--folds trains models of its own. Leave out --model or --folds.")
+    result = _run(gather, model=user_models.resolve(model, job), folds=folds, seed=seed)
+    if as_json:
+        display.print_json(scores.as_json(result))
+    else:
+        scores.print_scores(result)
+
+
+def _run(gather: Gather, **settings: Any) -> TrainingResult:
     with display.progress_display() as show:
-        request, skipped = examples_in(data, bins or [], Engine(show))
-        if skipped and not request.files and not request.edits:
+        request, skipped = gather(Engine(show))
+        if skipped and not (request.files or request.edits or request.stories):
             raise BadRequestError(f"{skipped[0].path}: {skipped[0].reason}")
         result = run_training(replace(request, **settings), show)
     result = replace(result, skipped=tuple(dict.fromkeys((*skipped, *result.skipped))))
@@ -114,39 +176,3 @@ def _run(data: list[Path], bins: list[Path] | None, **settings: Any) -> Training
     for note in result.notes:
         display.tell(note)
     return result
-
-
-def _recalls(scores: MethodScores) -> dict[str, Recall]:
-    return {
-        "recall_at_1": scores.at_1,
-        "recall_at_3": scores.at_3,
-        "recall_at_1_of_50": scores.at_1_of_50,
-        "recall_at_3_of_50": scores.at_3_of_50,
-    }
-
-
-def _as_json(result: TrainingResult) -> dict[str, object]:
-    def figures(scores: MethodScores) -> dict[str, object]:
-        recalls = _recalls(scores).items()
-        values: dict[str, object] = {name: recall.value for name, recall in recalls}
-        return values | {f"{name}_interval": [r.low, r.high] for name, r in recalls}
-
-    return figures(result.scores[0]) | {
-        "methods": {scores.method: figures(scores) for scores in result.scores},
-        "windows": result.windows,
-        "recordings": result.recordings,
-        "notes": result.notes,
-        "skipped": display.skipped_json(result.skipped),
-    }
-
-
-def _print_scores(result: TrainingResult) -> None:
-    display.print_table(
-        ("Method", "Recall@1 of 5", "Recall@3 of 5", "Recall@1 of 50", "Recall@3 of 50"),
-        (
-            (s.method, *(f"{r.value:.1f} ({r.low:.1f}-{r.high:.1f})" for r in _recalls(s).values()))
-            for s in result.scores
-        ),
-    )
-    edits = len(result.recordings)
-    display.say(f"Percent, with 95% intervals, over {result.windows} cuts in {edits} edit(s).")

@@ -61,7 +61,9 @@ def next_shot(
     output.check_out(out, [source, *(gathered.files if gathered else ())])
     if not is_valid_text(about):
         raise BadRequestError("--about: is not valid text. Type it again.")
-    options = Options(at, top, fill, insert, about, user_models.resolve(model))
+    options = Options(
+        at, top, fill, insert, about, user_models.resolve(model, user_models.NEXT_SHOT)
+    )
     with display.progress_display() as show:
         job = NextShot(edit, source.parent, options, Engine(show))
         output.check_out(out, job.edit.files)

@@ -1,25 +1,36 @@
 """`nextcut stories`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from nextcut import output
-from nextcut.bins import absolute
+from nextcut import output, story_output, user_models
+from nextcut.bins import absolute, is_valid_text
 from nextcut.cli import display
-from nextcut.cli.running import AsJson, Out
+from nextcut.cli.next_shot import ModelName
+from nextcut.cli.running import AsJson
 from nextcut.client import Engine
-from nextcut.timeline.assemble import Labelled, assemble, grid_for
-from nextcut.timeline.clips import Cut
-from nextcut.timeline.files import write_timeline
+from nextcut.story_output import Found
+from nextcut.story_source import SourceTimeline, is_timeline
 from nextcut.typed_times import parse_length
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import StoriesRequest, StoriesResult
+from nextcut_proto.values import RenderRequest, StoriesRequest, Story, StorySource
+
+_WORDS, _VIDEOS = "Sound and words", "Videos"
+
+
+class SpeechModel(StrEnum):
+    tiny = "tiny"
+    base = "base"
+    small = "small"
 
 
 def stories(
-    source: Annotated[Path, typer.Argument(help="A long video or sound file.")],
+    source: Annotated[
+        Path, typer.Argument(help="A video, a sound file, a subtitle file or an .otio timeline.")
+    ],
     length: Annotated[
         str | None,
         typer.Option(metavar="30-90", help="The shortest and longest story, in seconds."),
@@ -27,53 +38,152 @@ def stories(
     top: Annotated[
         int | None, typer.Option(min=1, max=10_000, metavar="N", help="Keep only the best N.")
     ] = None,
-    out: Out = None,
+    about: Annotated[str, typer.Option(metavar="TEXT", help="Rank by this subject.")] = "",
+    out: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="An .otio timeline, a .csv table, a .txt chapter list, or a folder of timelines.",
+        ),
+    ] = None,
+    transcript: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The SRT, VTT or ASS file of what is said.", rich_help_panel=_WORDS
+        ),
+    ] = None,
+    audio_track: Annotated[
+        list[int] | None,
+        typer.Option(
+            min=1,
+            max=1000,
+            metavar="N",
+            help="The sound track to use, from 1. Repeat it to mix several.",
+            rich_help_panel=_WORDS,
+        ),
+    ] = None,
+    language: Annotated[
+        str,
+        typer.Option(
+            metavar="CODE",
+            help="The spoken language, such as de, if it is misheard.",
+            rich_help_panel=_WORDS,
+        ),
+    ] = "",
+    speech_model: Annotated[
+        SpeechModel | None,
+        typer.Option(
+            help="Whisper's size. small is the default; base is three times as quick.",
+            rich_help_panel=_WORDS,
+        ),
+    ] = None,
+    render: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            help="Write an MP4 and an SRT of each story there.",
+            rich_help_panel=_VIDEOS,
+        ),
+    ] = None,
+    vertical: Annotated[
+        bool, typer.Option("--vertical", help="Crop them to 9:16.", rich_help_panel=_VIDEOS)
+    ] = False,
+    captions: Annotated[
+        bool, typer.Option("--captions", help="Draw the words into them.", rich_help_panel=_VIDEOS)
+    ] = False,
+    font: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            exists=True,
+            dir_okay=False,
+            help="A font for the captions.",
+            rich_help_panel=_VIDEOS,
+        ),
+    ] = None,
+    model: ModelName = None,
     as_json: AsJson = False,
 ) -> None:
-    """Cut a long recording into stories. With a folder as OUT, each gets a timeline of its own."""
-    source = absolute(source)
-    if source.suffix.lower() in (output.SUFFIX, ".srt", ".vtt", ".ass"):
-        raise BadRequestError(f"{source}: is not a recording. Name the video or sound file itself.")
-    output.check_out(out, [source])
-    shortest, longest = parse_length(length) if length is not None else (None, None)
-    with display.progress_display() as show:
-        result = Engine(show).find_stories(StoriesRequest(source, top, shortest, longest))
-    display.tell_warnings([result.media])
-    written = _write(result, out) if out is not None or not as_json else []
-    spans = [
-        Cut.of(result.media, s.span, grid_for(result.media)).media_span for s in result.stories
-    ]
-    listed = list(zip(result.stories, spans, strict=True))
-    if as_json:
-        entries = [
-            {**display.span_json(span), "score": round(story.score, 4), "title": story.title}
-            for story, span in listed
-        ]
-        display.print_json({"stories": entries, "outputs": list(map(str, written))})
-        return
-    display.print_table(
-        ("#", "Start", "End", "Length", "Score", "Title"),
-        (
-            (rank, *display.span_cells(span), f"{story.score:.2f}", story.title)
-            for rank, (story, span) in enumerate(listed, 1)
-        ),
+    """Cut a long recording into stories that stand alone."""
+    if not is_valid_text(about + language):
+        raise BadRequestError("--about or --language is not valid text. Type it again.")
+    asked = StorySource(
+        absolute(source),
+        transcript=transcript and absolute(transcript),
+        audio_tracks=tuple(number - 1 for number in audio_track or ()),
+        language=language.strip().lower(),
+        speech_model=speech_model.value if speech_model else "",
     )
-    many = f"{len(written)} timelines in {written[0].parent}"
-    display.say(f"Wrote {written[0] if len(written) == 1 else many}")
+    output.check_out(out, filter(None, (asked.path, asked.transcript)), story_output.SUFFIXES)
+    folder = render and absolute(render)
+    _check(asked, folder, vertical or captions or font is not None)
+    shortest, longest = parse_length(length) if length is not None else (None, None)
+    chosen = user_models.resolve(model, user_models.STORIES)
+    with display.progress_display() as show:
+        engine = Engine(show)
+        timeline = SourceTimeline.read(asked.path, engine) if is_timeline(asked.path) else None
+        asked = timeline.as_source(asked) if timeline else asked
+        result = engine.find_stories(StoriesRequest(asked, top, shortest, longest, about, chosen))
+        found = Found(asked.path, result.stories, result.media, timeline, list(result.notes))
+        written = found.write(out) if out is not None or not (as_json or folder) else []
+        if folder is not None:
+            request = RenderRequest(
+                asked, result.stories[0].span, vertical, captions, font and absolute(font)
+            )
+            written += found.render(engine, request, folder)
+    if captions and not any(story.first_sentence for story in result.stories):
+        found.notes.append("Nobody speaks in these stories, so they have no captions.")
+    skipped = [*(timeline.skipped if timeline else ()), *result.skipped]
+    display.tell_warnings([result.media] if result.media else [])
+    display.tell_skipped(skipped)
+    for note in (notes := list(dict.fromkeys(found.notes))):
+        display.tell(note)
+    if as_json:
+        entries = [_as_json(story) for story in found.as_written()]
+        rest = {
+            "outputs": list(map(str, written)),
+            "notes": notes,
+            "skipped": display.skipped_json(skipped),
+        }
+        display.print_json({"stories": entries, **rest})
+    else:
+        _print(found.as_written(), written)
 
 
-def _write(result: StoriesResult, out: str | None) -> list[Path]:
-    ranked = [
-        Labelled(story.span, story.title, f"Ranked {rank} of {len(result.stories)}")
-        for rank, story in enumerate(result.stories, 1)
-    ]
-    groups = {"stories": ranked}
-    if out is not None and output.names_folder(out):
-        in_order = sorted(ranked, key=lambda story: story.span)
-        groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
-    written = []
-    for label, group in groups.items():
-        written.append(output.destination(out, result.media.path, label))
-        # Resolve refuses a timeline whose name is taken, so the name follows the file's.
-        write_timeline(assemble(written[-1].stem, result.media, group), written[-1])
-    return written
+def _check(source: StorySource, folder: Path | None, has_video_options: bool) -> None:
+    if folder is None and has_video_options:
+        raise BadRequestError("--vertical, --captions and --font are for videos. Add --render DIR.")
+    if folder is not None and source.is_subtitles:
+        raise BadRequestError(
+            f"{source.path}: cannot be rendered. Name the video, and this as --transcript."
+        )
+    if folder is not None and folder.exists() and not folder.is_dir():
+        raise BadRequestError(f"--render {folder}: is a file. Name a folder.")
+    if source.audio_tracks and is_timeline(source.path):
+        raise BadRequestError(
+            "--audio-track is for a file. In a timeline, turn off the other tracks."
+        )
+
+
+def _as_json(story: Story) -> dict[str, object]:
+    return display.span_json(story.span) | {
+        "score": round(story.score, 4),
+        "title": story.title,
+        "first_sentence": story.first_sentence,
+        "last_sentence": story.last_sentence,
+    }
+
+
+def _print(stories: list[Story], written: list[Path]) -> None:
+    for rank, story in enumerate(stories, 1):
+        start, end, length = display.span_cells(story.span)
+        display.say(f"{rank:>2}. {story.title}", "bold")
+        display.say(f"    {start} to {end}, {length}, score {story.score:.2f}")
+        for label, sentence in (("Starts", story.first_sentence), ("Ends", story.last_sentence)):
+            if sentence:
+                display.say(f"    {label}: {sentence}", "dim")
+    for folder in dict.fromkeys(path.parent for path in written):
+        files = [path for path in written if path.parent == folder]
+        display.say(f"Wrote {files[0] if len(files) == 1 else f'{len(files)} files in {folder}'}")

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from opentimelineio import schema
 
-from nextcut.timeline.clips import RESOLVE, Cut, new_track
+from nextcut.timeline.clips import RESOLVE, Cut, marker, new_track
 from nextcut.timeline.times import ZERO, Grid
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
@@ -38,3 +38,18 @@ def assemble(name: str, media: MediaInfo, ranges: Sequence[Labelled]) -> schema.
             track.append(clip)
     metadata = {RESOLVE: {"Resolve OTIO Meta Version": "1.0"}}
     return schema.Timeline(name, pictures + sounds, grid.time(ZERO), metadata)
+
+
+def marked_gap(name: str, ranges: Sequence[Labelled]) -> schema.Timeline:
+    """For stories without media: a range marker for each, at its own time."""
+    grid, track = Grid.at(_RATE_FOR_SOUND), new_track("Video 1")
+    timeline = schema.Timeline(name, [track], grid.time(ZERO))
+    end = ZERO
+    for labelled in sorted(ranges, key=lambda r: r.span):
+        start, end = (
+            round(t * grid.rate) / grid.rate for t in (labelled.span.start, labelled.span.end)
+        )
+        timeline.tracks.markers.append(marker(grid, start, labelled.title, labelled.note, "GREEN"))
+        timeline.tracks.markers[-1].marked_range = grid.range(Span(start, end))
+    track.append(grid.gap(end))
+    return timeline

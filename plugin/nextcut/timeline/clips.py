@@ -72,6 +72,13 @@ class Cut:
         )
 
 
+def source_tracks(clip: schema.Clip) -> tuple[int, ...]:
+    """Which of its file's sound tracks a clip plays, if it says."""
+    channels = clip.metadata.get(RESOLVE, {}).get("Channels", [])
+    tracks = {channel.get("Source Track ID") for channel in channels if hasattr(channel, "get")}
+    return tuple(sorted(track for track in tracks if isinstance(track, int) and 0 <= track < 1000))
+
+
 def marker(grid: Grid, at: Fraction, title: str, note: str, colour: str) -> schema.Marker:
     # Resolve reads a note from its own metadata, and other editors from the comment.
     return schema.Marker(

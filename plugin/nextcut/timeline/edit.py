@@ -7,11 +7,12 @@ from statistics import median
 
 from opentimelineio import schema
 
+from nextcut.timeline.clips import source_tracks
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement, placed_clips, topmost
 from nextcut.timeline.times import ZERO, seconds
 from nextcut_proto.time import Span
-from nextcut_proto.values import FilesResult, MediaRange
+from nextcut_proto.values import FilesResult, MediaRange, Placed
 
 _PACE_SHOTS = 8
 _PACE_SECONDS = Span(Fraction(1), Fraction(10))
@@ -38,6 +39,7 @@ class Edit:
             if not path.is_absolute()
         }
         self.shots = topmost([clip for clip in self._clips if self._is_picture(clip)])
+        self.sounds = [clip for clip in self._clips if clip.is_sound and clip.enabled]
 
     @property
     def end_of_last_shot(self) -> Fraction:
@@ -47,7 +49,7 @@ class Edit:
         return _within(self.shots, position)
 
     def sounds_within(self, position: Span) -> list[Placement]:
-        return _within([c for c in self._clips if c.is_sound and c.enabled], position)
+        return _within(self.sounds, position)
 
     def used(self) -> list[MediaRange]:
         """Hidden and disabled clips too: the editor has seen them."""
@@ -64,6 +66,18 @@ class Edit:
 
     def readable_ranges(self, clips: Iterable[Placement]) -> list[MediaRange]:
         return [self._range(clip) for clip in clips if self.path_of(clip) in self._facts]
+
+    def placed(self, clips: Iterable[Placement]) -> tuple[Placed, ...]:
+        return tuple(
+            Placed(
+                self._range(clip),
+                Span(_sendable(clip.position.start), _sendable(clip.position.end)),
+                clip.speed < 0,
+                source_tracks(clip.item),
+            )
+            for clip in clips
+            if self.path_of(clip) in self._facts
+        )
 
     def _range(self, clip: Placement) -> MediaRange:
         info = self._facts[self.path_of(clip)]

@@ -25,7 +25,7 @@ def check_can_open(timeline: schema.Timeline, at: Fraction) -> None:
                     raise _refusal(track, "has a transition there", "Move --at off it")
             elif is_locked(track) and slot.end > at and not isinstance(child, schema.Gap):
                 raise _refusal(track, "is locked, and would lose sync", "Unlock it")
-            elif slot.start < at < slot.end and _changes_over_time(child):
+            elif slot.start < at < slot.end and changes_over_time(child):
                 raise _refusal(track, "has a speed ramp or keyframes there", "Move --at to a cut")
 
 
@@ -42,12 +42,12 @@ def open_gap(timeline: schema.Timeline, at: Fraction, length: Fraction, grid: Gr
             if slot.end > at:
                 if slot.start < at:
                     index += 1
-                    track.insert(index, _split_off(child, at - slot.start, grid, group_offset))
+                    track.insert(index, split_off(child, at - slot.start, grid, group_offset))
                 track.insert(index, grid.gap(length))
                 break
 
 
-def _split_off(item: Item, offset: Fraction, grid: Grid, group_offset: int) -> Item:
+def split_off(item: Item, offset: Fraction, grid: Grid, group_offset: int) -> Item:
     """Shortens an item to its first `offset` seconds, and returns the rest."""
     plays, speed = trimmed_span(item), speed_of(item)
     lengths = (offset, plays.duration - offset)
@@ -76,7 +76,7 @@ def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: Grid) -> 
             marker.marked_range = grid.range(Span(marked.start, marked.end + length))
 
 
-def _changes_over_time(item: Item) -> bool:
+def changes_over_time(item: Item) -> bool:
     """Ramps, keyframes and fade handles count from a clip's edges, which a split would move."""
     for effect in item.effects:
         if isinstance(effect, schema.TimeEffect) and not isinstance(effect, schema.LinearTimeWarp):

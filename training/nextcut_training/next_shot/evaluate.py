@@ -8,8 +8,8 @@ from nextcut_engine.task import Task
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL, TrainingRequest, TrainingResult
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.scores import Method, Scoreboard, baselines, of_model
-from nextcut_training.next_shot.splits import folds
 from nextcut_training.next_shot.windows import Recording
+from nextcut_training.splits import folds, seen_before
 
 
 def evaluate(
@@ -39,12 +39,6 @@ def summary(
     names = tuple(recording.name for recording in recordings)
     windows = sum(part.window_count for recording in recordings for part in recording.parts())
     return TrainingResult(board.totals(), names, windows, notes=tuple(notes))
-
-
-def seen_before(recordings: Sequence[Recording], trained_on: frozenset[str], who: str) -> list[str]:
-    seen = sum(bool(recording.sources & trained_on) for recording in recordings)
-    note = f"{who} was trained on {seen} of these {len(recordings)} recordings, which flatters it."
-    return [note] if seen else []
 
 
 def _with_parts(model: TCC) -> dict[str, Method]:

@@ -1,8 +1,5 @@
 """Reads recordings from programme files, finished videos and finished timelines."""
 
-import hashlib
-import io
-import zipfile
 from collections.abc import Sequence
 from fractions import Fraction
 from pathlib import Path
@@ -10,17 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.analysis.looks import HUES
-from nextcut_engine.jobs.files import each_file
+from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots, glimpse_of_shot
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
-from nextcut_proto.errors import FileError, UnreadableFileError, file_error
+from nextcut_proto.errors import FileError, UnreadableFileError
 from nextcut_proto.values import EditExample, Scale, Skipped
 from nextcut_training.next_shot.windows import Recording
+from nextcut_training.programmes import is_programme, read_programme
 
-_PROGRAMME_SUFFIX = ".npz"
 _PARTS_OF_AN_UNUSED_TAKE = 2
 _UNUSED_PART_SECONDS = Fraction(4)
 
@@ -31,8 +27,8 @@ def read_recordings(
     """Sorted by name. One that is too short to hold a window is skipped."""
 
     def read(path: Path, part: Task) -> Recording:
-        is_programme = path.suffix.lower() == _PROGRAMME_SUFFIX
-        return _long_enough(_programme(path) if is_programme else _video(library, path, part), path)
+        recording = _programme(path) if is_programme(path) else _video(library, path, part)
+        return _long_enough(recording, path)
 
     recordings, skipped = each_file(files, read, task)
     for index, edit in enumerate(edits):
@@ -55,25 +51,10 @@ def _long_enough(recording: Recording, path: Path) -> Recording:
 
 
 def _programme(path: Path) -> Recording:
-    """One row a shot in `picture`, and a hue histogram in `hue`. Nothing else in it is read."""
-    try:
-        data = path.read_bytes()
-    except OSError as error:
-        raise file_error(path, error) from error
-    try:
-        with np.load(io.BytesIO(data)) as arrays:
-            picture, hue = (arrays[name].astype(np.float32) for name in ("picture", "hue"))
-        if picture.ndim != 2 or hue.ndim != 2 or len(picture) != len(hue) or hue.shape[1] < 1:
-            raise ValueError
-        if not (np.isfinite(picture).all() and np.isfinite(hue).all() and (hue >= 0).all()):
-            raise ValueError
-    except (KeyError, ValueError, TypeError, EOFError, OSError, zipfile.BadZipFile) as error:
-        reason = "is no programme file. It needs `picture` and `hue` arrays with a row a shot."
-        raise UnreadableFileError.about(path, reason) from error
-    # OpenCV's hues fill only the first 180 of 256 bins.
-    hue = hue if hue[:, HUES:].any() else hue[:, :HUES]
-    shots = Shots(picture, hue, np.zeros((len(hue), len(Scale)), np.float32))
-    return Recording(str(path), frozenset([hashlib.sha256(data).hexdigest()]), shots, len(shots))
+    programme = read_programme(path)
+    scales = np.zeros((len(programme.hue), len(Scale)), np.float32)
+    shots = Shots(programme.picture, programme.hue, scales)
+    return Recording(str(path), frozenset([programme.digest]), shots, len(shots))
 
 
 def _video(library: Library, path: Path, task: Task) -> Recording:

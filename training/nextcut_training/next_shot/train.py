@@ -8,7 +8,7 @@ from pathlib import Path
 from nextcut_engine.encoders.resnet import FEATURES
 from nextcut_engine.model_files import load_next_shot_model, save_next_shot_model
 from nextcut_engine.task import Task
-from nextcut_proto.errors import BadRequestError, StorageError
+from nextcut_proto.errors import StorageError
 from nextcut_proto.home import cache_folder
 from nextcut_proto.values import (
     NEAREST_MODEL,
@@ -19,10 +19,10 @@ from nextcut_proto.values import (
 )
 from nextcut_proto.version import build_version
 from nextcut_training.next_shot import recipes
-from nextcut_training.next_shot.evaluate import seen_before, summary
+from nextcut_training.next_shot.evaluate import summary
 from nextcut_training.next_shot.scores import Scoreboard, baselines, of_model
-from nextcut_training.next_shot.splits import hold_out
 from nextcut_training.next_shot.windows import Recording
+from nextcut_training.splits import hold_out, seen_before
 
 # Below this, a win is a coin's toss.
 FEWEST_HELD_OUT_WINDOWS = 20
@@ -30,8 +30,6 @@ FEWEST_HELD_OUT_WINDOWS = 20
 
 def train(recordings: Sequence[Recording], request: TrainingRequest, task: Task) -> TrainingResult:
     assert request.output is not None
-    if request.inputs not in ("relations", "raw"):
-        raise BadRequestError(f"--inputs {request.inputs}: give relations or raw.")
     training, held_out = hold_out(recordings)
     rivals = {"shipped": load_next_shot_model(SHIPPED_MODEL)}
     if request.model not in (SHIPPED_MODEL, NEAREST_MODEL):

@@ -31,6 +31,10 @@ class Recording:
         rows[: self.edited] = rows[: self.edited][::-1].copy()
         return replace(self, shots=self.shots.take(rows))
 
+    @property
+    def size(self) -> int:
+        return self.window_count
+
     def parts(self) -> list["Recording"]:
         unused = np.arange(self.edited, len(self.shots))
         unused = unused[:: len(unused) // _LONGEST_PART + 1]

@@ -8,7 +8,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from nextcut_engine.analysis.library import Library, Media
-from nextcut_engine.jobs.files import each_file
+from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, glimpse_of_shot
 from nextcut_engine.models.capture_order import Moment

@@ -10,7 +10,7 @@ import numpy as np
 
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.analysis.speech import speech_in, words_in
-from nextcut_engine.analysis.subjects import subjects_of
+from nextcut_engine.analysis.subjects import MATCH_ODDS, log_odds, subjects_of
 from nextcut_engine.arrays import Floats
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
 from nextcut_engine.task import Task
@@ -18,10 +18,6 @@ from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange
 
-# SigLIP's own scale and bias, which turn a cosine into the log odds of a match.
-_SCALE, _BIAS = 117.33, -12.93
-# Below these log odds, a picture has nothing to do with a phrase.
-_MATCH = -6.5
 _WEIGHT = 1.5
 # Above what the other cues give, and below the price of a repeated look.
 _LARGEST_TERM = 12
@@ -69,7 +65,7 @@ def spoken_words(
 def by_subject(library: Library, candidates: Sequence[Glimpse], about: str, task: Task) -> Steering:
     """The user asked for it, so it outweighs the other cues."""
     odds = _log_odds(library, candidates, [about], task)[:, 0]
-    reasons = [f"shows '{about}'" if value > _MATCH else "" for value in odds]
+    reasons = [f"shows '{about}'" if value > MATCH_ODDS else "" for value in odds]
     return Steering(np.maximum(_WEIGHT * (odds - odds.max()) + _LARGEST_TERM, 0), reasons)
 
 
@@ -80,7 +76,7 @@ def by_speech(library: Library, candidates: Sequence[Glimpse], words: str, task:
     if not phrases:
         return Steering(np.zeros(len(candidates)), [""] * len(candidates))
     odds = _log_odds(library, candidates, phrases, task)
-    term = np.clip(_WEIGHT * (odds.max(axis=1) - _MATCH), 0, _LARGEST_TERM)
+    term = np.clip(_WEIGHT * (odds.max(axis=1) - MATCH_ODDS), 0, _LARGEST_TERM)
     reasons = [
         f"fits the spoken word '{phrases[best]}'" if value > 0.5 else ""
         for value, best in zip(term, odds.argmax(axis=1), strict=True)
@@ -99,5 +95,4 @@ def _log_odds(
         for index, (content, media) in enumerate(files.items())
     }
     cosines = np.array([by_file[c.media.content][list(c.rows)].mean(axis=0) for c in candidates])
-    odds: Floats = _SCALE * cosines + _BIAS
-    return odds
+    return log_odds(cosines)

@@ -1,0 +1,125 @@
+"""From a request to its stories."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.jobs.stories.edges import Settler
+from nextcut_engine.jobs.stories.rooms import Rooms
+from nextcut_engine.jobs.stories.subject import Subject
+from nextcut_engine.model_files import load_stories_model
+from nextcut_engine.recording.material import Material
+from nextcut_engine.recording.pieces import Pieces, open_pieces
+from nextcut_engine.task import Task
+from nextcut_engine.text.titles import Titler
+from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.time import Span, clock_text
+from nextcut_proto.values import StoriesRequest, StoriesResult, Story
+
+
+def find_stories(library: Library, request: StoriesRequest, task: Task) -> StoriesResult:
+    from nextcut_engine.models.trunet.finding import Reading
+    from nextcut_engine.models.trunet.passages import best_passages, passages
+
+    recording = open_pieces(library, request.source, task)
+    _check(recording, request)
+    model = load_stories_model(request.model).network
+    material = Material.of(library, recording, task)
+    if not len(material.kept):
+        raise _nothing_in(recording)
+    notes = [*material.heard.transcript.notes, *_track_notes(material)]
+    task.progress("Finding the stories")
+    reading = Reading(model, material.streams)
+    shortest = request.shortest_seconds or Fraction(0)
+    longest = request.longest_seconds or material.duration + 1
+    has_length = bool(request.shortest_seconds or request.longest_seconds)
+    found = passages(reading, float(shortest), float(longest)) if has_length else reading.stories()
+    if request.about.strip():
+        subject = Subject.of(library, material, request.about.strip(), task)
+        found = subject.reranked(found)
+        notes += [] if subject.is_found else [f"Nothing here seems to be about '{request.about}'."]
+    found = best_passages(found, material.streams.is_spoken) if has_length else found
+    order = np.argsort(-found.scores, kind="stable")
+    settler = Settler(library, recording, material.duration, shortest, longest)
+    spans = _settled(material, settler, found.spans[order], request.top, task)
+    stories = tuple(_told(material, [(span, found.scores[order[row]]) for row, span in spans]))
+    if not stories and has_length:
+        raise NothingFoundError(
+            f"{recording.source.path}: holds no passage of that length with whole sentences and "
+            "no dead air. Try a wider --length."
+        )
+    if not stories:
+        raise _nothing_in(recording)
+    media = recording.media.info if recording.media else None
+    return StoriesResult(media, stories, tuple(notes), tuple(recording.skipped))
+
+
+def _check(recording: Pieces, request: StoriesRequest) -> None:
+    shortest, longest = request.shortest_seconds, request.longest_seconds
+    if request.top == 0 or (longest is not None and longest < max(shortest or 0, 1)):
+        raise BadRequestError("Ask for at least one story, of at least one second.")
+    if shortest and 0 < recording.duration < shortest:
+        raise NothingFoundError(
+            f"{recording.source.path}: lasts only {clock_text(recording.duration)}. "
+            "Try a shorter --length."
+        )
+
+
+def _nothing_in(recording: Pieces) -> NothingFoundError:
+    path = recording.source.path
+    if recording.skipped and not recording.files:
+        first = recording.skipped[0]
+        return NothingFoundError(
+            f"{path}: none of its clips can be read. {first.path}: {first.reason}"
+        )
+    return NothingFoundError(
+        f"{path}: has neither sound nor picture to go by: it is silent, and black or only text."
+    )
+
+
+def _track_notes(material: Material) -> list[str]:
+    media = material.recording.media
+    if media is None or len(media.info.audio_tracks) < 2 or material.recording.source.audio_tracks:
+        return []
+    used = " and ".join(str(piece.audio_tracks[0] + 1) for piece in material.heard.mix.pieces)
+    return [f"Listened to sound track {used}. Choose others with --audio-track."] if used else []
+
+
+def _settled(
+    material: Material, settler: Settler, found: np.ndarray, top: int | None, task: Task
+) -> list[tuple[int, Span]]:
+    """Each with its row. The better story gets its edges first, so `top` changes none of them."""
+    rooms, whole = Rooms(material), Span(Fraction(0), material.duration)
+    settled: list[tuple[int, Span]] = []
+    for row, (first, end) in enumerate(found):
+        if len(settled) == top:
+            break
+        task.progress("Settling the edges", len(settled) / min(top or len(found), len(found)))
+        around = (
+            rooms.around(int(material.kept[first]), int(material.kept[end - 1]) + 1)
+            if first < end
+            else None
+        )
+        if around is None:
+            continue
+        middle = Fraction(around[0].wanted + around[1].wanted) / 2
+        for free in whole.without(span for _, span in settled):
+            if middle in free and (span := settler.settled(*around, free, task.quiet())):
+                settled.append((row, span))
+    return settled
+
+
+def _told(material: Material, found: list[tuple[Span, float]]) -> Iterator[Story]:
+    sentences, words = material.sentences, material.words
+    titler = None if words is None else Titler(sentences, words.gists)
+    middles = [(sentence.start + sentence.end) / 2 for sentence in sentences]
+    for span, score in found:
+        rows = range(*np.searchsorted(middles, [float(span.start), float(span.end)]))
+        time = f"{clock_text(span.start)} to {clock_text(span.end)}"
+        if titler is None or not rows:
+            yield Story(span, float(score), time)
+        else:
+            first, last = sentences[rows[0]].text, sentences[rows[-1]].text
+            yield Story(span, float(score), titler.title(rows) or time, first, last)

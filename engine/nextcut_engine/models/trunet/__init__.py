@@ -1,0 +1,1 @@
+"""TruNet: streams become rows, rows become proposals, and proposals become stories."""

@@ -1,0 +1,88 @@
+"""From streams to stories."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+
+from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.models.trunet import proposals
+from nextcut_engine.models.trunet.curves import Curves, curves_of
+from nextcut_engine.models.trunet.networks import TruNet
+from nextcut_engine.models.trunet.spans import Scored, best_apart, crosses
+from nextcut_engine.models.trunet.steps import Stepper
+from nextcut_engine.models.trunet.streams import Streams
+
+# The price of one more story, against the fit expected of it. Leaving a stretch out costs too.
+_STORY_PRICE = 0.3
+_TELLING_GAIN = 0.2
+# As a share of the usual length.
+_SCRAP = 0.3
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One recording as one model sees it."""
+
+    model: TruNet
+    streams: Streams
+
+    @cached_property
+    def curves(self) -> Curves:
+        return curves_of(self.model, self.streams)
+
+    @cached_property
+    def stepper(self) -> Stepper:
+        return Stepper(self.streams, self.curves, self.model.design.inputs)
+
+    def judged(self, spans: Ints) -> Scored:
+        """The FF-LSTM's score of each proposal, whose edges it also moves."""
+        if not len(spans):
+            return Scored(spans, np.zeros(0))
+        with torch.inference_mode():
+            verdicts = self.model.eval().judge(torch.from_numpy(self.stepper(spans)))
+        moved = spans + verdicts.shifts.numpy() * np.diff(spans) / 10
+        return Scored(self._on_boundaries(spans, moved), verdicts.fit.sigmoid().numpy())
+
+    def stories(self) -> Scored:
+        return self.chosen(self.judged(proposals.from_both(self.curves)))
+
+    def chosen(self, found: Scored) -> Scored:
+        """The best way to tell the recording, in time order. None overlap."""
+        found = found.take(~crosses(found.spans, np.array(self.streams.breaks, int)))
+        told = np.append(0, np.cumsum(1 - self.curves.background))
+        usual = min(self.curves.usual, self.curves.seconds)
+        gains = (
+            found.scores - _STORY_PRICE + _TELLING_GAIN * np.diff(told[found.spans])[:, 0] / usual
+        )
+        # A stretch between two breaks has a story too, however poor.
+        parts = np.searchsorted(self.streams.breaks, found.spans[:, 0], "right")
+        for part in np.unique(parts):
+            gains[parts == part] += max(0, 1e-6 - gains[parts == part].max())
+        return self._closed_up(found.take(best_apart(found.spans, gains)))
+
+    def _closed_up(self, found: Scored) -> Scored:
+        """A scrap between two stories goes to one of them, unless it is background."""
+        curves = self.curves
+        edges = np.concatenate([[0], found.spans.ravel(), [curves.seconds]]).reshape(-1, 2)
+        for gap in edges:
+            first, end = gap
+            if (
+                0 < end - first < _SCRAP * curves.usual
+                and curves.background[first:end].mean() < 0.5
+            ):
+                breaks = [second for second in self.streams.breaks if first <= second <= end]
+                if breaks:
+                    gap[:] = breaks[0], breaks[-1]
+                elif first == 0 or end == curves.seconds:
+                    gap[:] = end if first else 0
+                else:
+                    gap[:] = first + curves.boundary[first : end + 1].argmax()
+        return Scored(edges.ravel()[1:-1].reshape(-1, 2), found.scores)
+
+    def _on_boundaries(self, spans: Ints, moved: Floats) -> Ints:
+        """An edge moves only if it thereby comes nearer to another proposal's edge."""
+        edges = np.unique(spans)
+        settled = edges[np.searchsorted((edges[1:] + edges[:-1]) / 2, moved)]
+        return np.where(np.diff(settled) > 0, settled, spans)

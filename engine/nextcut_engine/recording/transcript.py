@@ -1,0 +1,184 @@
+"""A recording's words, from the best source that it has."""
+
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from nextcut_engine.analysis.cache import Arrays
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
+from nextcut_engine.encoders.hub import whisper_size
+from nextcut_engine.encoders.whisper import check_language
+from nextcut_engine.media.embedded import embedded_cues
+from nextcut_engine.recording.listening import heard_words
+from nextcut_engine.recording.mix import Mix
+from nextcut_engine.recording.pieces import Piece, Pieces, check_duration
+from nextcut_engine.task import Task
+from nextcut_engine.text.subtitles import read_cues, words_of
+from nextcut_engine.text.words import Word, from_arrays, to_arrays
+from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError
+from nextcut_proto.time import clock_text
+from nextcut_proto.values import SUBTITLE_SUFFIXES, StorySource
+
+# As in `talk.en.srt` and `talk.pt-BR.vtt`.
+_LANGUAGE_TAG = re.compile(r"(\.[a-z]{2,3}([-_]\w{2,8})?)?", re.IGNORECASE)
+# Subtitles that nobody asked for are passed over if they leave more of the speech than this.
+_MOST_UNCOVERED = 0.5
+
+
+@dataclass(frozen=True)
+class Transcript:
+    words: list[Word]
+    # For the user: where they came from, and what was passed over.
+    notes: tuple[str, ...] = ()
+
+
+def named_transcript(recording: Pieces) -> Transcript | None:
+    """The file that the user named. This is quick, so that a bad one fails before any analysis."""
+    source = recording.source
+    _check_options(source)
+    path = source.path if source.is_subtitles else source.transcript
+    if path is None:
+        return None
+    if not path.is_absolute():
+        raise BadRequestError(f"{path}: the engine takes absolute paths only.")
+    if not (words := _on_own_clock(words_of(read_cues(path)), recording)):
+        raise UnreadableFileError.about(
+            path, "holds no spoken words. Name the subtitles of the speech."
+        )
+    check_duration(path, words[-1].end)
+    if source.is_subtitles:
+        return Transcript(words)
+    if words[0].start >= recording.duration:
+        first, end = clock_text(Fraction(words[0].start)), clock_text(recording.duration)
+        raise UnreadableFileError.about(
+            path, f"starts at {first}, after the recording's end at {end}. Name its own subtitles."
+        )
+    note = f"{path.name} goes on past the end of the recording. Is it the right file?"
+    return Transcript(
+        _inside(words, recording), (note,) * (words[-1].start > recording.duration + 5)
+    )
+
+
+def found_transcript(
+    library: Library, recording: Pieces, mix: Mix, sound: Soundscape | None, task: Task
+) -> Transcript:
+    """Subtitles beside or inside the files, and else what Whisper hears."""
+    source = recording.source
+    notes: list[str] = []
+    found = [_beside(source.path, source.language, notes)] if source.layout else []
+    if not (words := _on_own_clock(found[0], recording) if found else []):
+        for piece in mix.pieces or recording.pictures:
+            taken = [(word.start, word.end) for word in words]
+            own = _placed(_of_file(library, piece, source.language, notes, task), piece)
+            words = sorted([*words, *_apart_from(taken, own)], key=lambda word: word.start)
+    words = _inside(words, recording)
+    if sound is None or not sound.has_speech:
+        return Transcript(words, tuple(dict.fromkeys(notes)))
+    if words and _uncovered(words, sound) <= _MOST_UNCOVERED:
+        return Transcript(words, tuple(dict.fromkeys(notes)))
+    if words:
+        notes.append("Those subtitles miss most of the speech, so it was listened to instead.")
+    size = whisper_size(source.speech_model)
+    words = heard_words(library, mix, sound, size, source.language, task)
+    return Transcript(_inside(words, recording), tuple(dict.fromkeys(notes)))
+
+
+def _check_options(source: StorySource) -> None:
+    if source.language:
+        check_language(source.language)
+    if source.is_subtitles and (source.transcript or source.audio_tracks):
+        raise BadRequestError(f"{source.path}: is subtitles. Name the video as the source.")
+
+
+def _of_file(
+    library: Library, piece: Piece, language: str, notes: list[str], task: Task
+) -> list[Word]:
+    media, track = piece.media, next(iter(piece.audio_tracks), None)
+    if words := _beside(media.path, language, notes):
+        return words
+
+    def compute() -> Arrays:
+        return to_arrays(words_of(embedded_cues(media.source, track)))
+
+    if words := from_arrays(library.analysis(media, f"subtitles {track}", compute, task)):
+        notes.append(f"The words are from the subtitle track of {media.path.name}.")
+    return words
+
+
+def _beside(path: Path, language: str, notes: list[str]) -> list[Word]:
+    def tag(other: Path) -> str:
+        return other.stem.removeprefix(path.name).removeprefix(path.stem)
+
+    files = [
+        other
+        for other in path.parent.glob("*")
+        if other.suffix.lower() in SUBTITLE_SUFFIXES and other.name.startswith(f"{path.stem}.")
+        if _LANGUAGE_TAG.fullmatch(tag(other))
+    ]
+    wanted = f".{language}" if language else ".."
+    for file in sorted(files, key=lambda f: (not tag(f).startswith(wanted), len(tag(f)), f.name)):
+        try:
+            if words := words_of(read_cues(file)):
+                notes.append(f"The words are from {file.name}.")
+                return words
+        except FileError as error:
+            notes.append(f"Passed over {error}")
+    return []
+
+
+def _on_own_clock(words: list[Word], recording: Pieces) -> list[Word]:
+    """Resolve times the subtitles that it exports by timecode, which is mostly an hour ahead."""
+    layout, media = recording.source.layout, recording.media
+    start = layout.start_seconds if layout else media.info.timecode_start_seconds if media else 0
+    if not words or not start or words[0].start < start * Fraction(999, 1001):
+        return words
+    if words[-1].start < recording.duration:
+        return words
+    return [word.shifted(-float(start)) for word in words]
+
+
+def _placed(words: list[Word], piece: Piece) -> list[Word]:
+    if piece.speed <= 0:
+        return []
+    first, last, speed = float(piece.span.start), float(piece.span.end), float(piece.speed)
+    offset = float(piece.position.start) - first / speed
+    return [
+        replace(
+            w, start=offset + max(w.start, first) / speed, end=offset + min(w.end, last) / speed
+        )
+        for w in words
+        if first <= (w.start + w.end) / 2 < last
+    ]
+
+
+def _apart_from(taken: list[tuple[float, float]], words: list[Word]) -> list[Word]:
+    """Two cameras' subtitles of the same speech count once."""
+    if not taken:
+        return words
+    starts, ends = np.array(taken).T
+    before = np.searchsorted(starts, [(word.start + word.end) / 2 for word in words]) - 1
+    return [w for w, i in zip(words, before, strict=True) if i < 0 or ends[i] <= w.start + 1e-3]
+
+
+def _inside(words: list[Word], recording: Pieces) -> list[Word]:
+    end = float(recording.duration)
+    return [
+        replace(word, start=max(word.start, 0), end=min(word.end, end))
+        for word in words
+        if word.end > 0 and word.start < end
+    ]
+
+
+def _uncovered(words: list[Word], sound: Soundscape) -> float:
+    left = sound.speaking.copy()
+    for word in words:
+        left[
+            max(0, int((word.start - 1) * STEPS_PER_SECOND)) : int(
+                (word.end + 1) * STEPS_PER_SECOND
+            )
+        ] = False
+    return float(left.sum() / sound.speaking.sum())

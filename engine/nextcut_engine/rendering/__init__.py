@@ -1,0 +1,1 @@
+"""Turns a stretch of a recording into an MP4 file."""

@@ -1,0 +1,67 @@
+"""Turns of phrase that show where a subject starts, where it ends, and where it goes on."""
+
+import re
+
+# The text model puts their translations next to them, so they serve for every language.
+# The shipped weights have an input for each: a change here needs `rebuild stories`.
+CUES = (
+    "Okay, so.",
+    "All right, now.",
+    "Let's move on to the next topic.",
+    "The next thing is",
+    "Now I want to talk about",
+    "I'm going to show you",
+    "Let's start with the first",
+    "Let me ask you about",
+    "I have another question.",
+    "What do you think about this?",
+    "You mentioned earlier that",
+    "Let's go back to",
+    "Finally, the last thing",
+    "Hello and welcome, everyone.",
+    "Please, over to you.",
+    "Thank you very much.",
+    "That's all I have.",
+    "Are there any questions?",
+    "To sum up, in conclusion",
+    "Goodbye, see you next time.",
+    "Great, that's wonderful.",
+    "Yes, exactly.",
+    "No, I don't think so.",
+    "Because of that",
+    "But on the other hand",
+    "And then it also",
+    "For example",
+    "I mean, you know",
+)
+
+_FILLERS = (
+    "so|okay|ok|well|now|um|uh|oh|like|you know|all right|alright|"
+    "alors|donc|bon|also|na|bueno|pues|então|allora|ну"
+)
+# Words that answer, continue or point back, in English, Spanish, Portuguese, French, Italian,
+# German, Dutch and Russian. Those that open a sentence well in another of them are left out.
+_LEANING = """
+    and|but|or|because|cause|cuz|which|then|therefore|thus|however|otherwise|instead|plus|anyway|
+    also|again|though|whereas|that|those|these|it|its|he|she|they|his|her|their|them|yes|yeah|yep|
+    no|nope|right|exactly|absolutely|sure|correct|same|i mean|for example|for instance|in fact|
+    in that|in other words|as a result|after that|at that|on top of|the other|another|the second|
+    this (?:is why|is because|is what|is where|means|one|way|will|would|was)|thanks?|
+    y|pero|porque|por eso|entonces|eso|esto|además|sí|mas|isso|por isso|sim|
+    et|mais|parce|c'est pour|ça|cela|ensuite|puis|oui|non|e|ma|perché|quindi|
+    und|aber|oder|weil|denn|deshalb|deswegen|darum|daher|dann|außerdem|ja|nein|genau|
+    maar|omdat|daarom|dus|и|но|да|нет|
+    потому|поэтому""".replace("\n    ", "")
+# The same for Chinese, Japanese and Korean, where no space follows.
+_LEANING_UNSPACED = (
+    "所以|但是|因为|因此|然后|而且|だから|でも|しかし|それで|そして|그래서|하지만|그리고"
+)
+_DANGLING = re.compile(
+    rf"\W*(?:(?:{_FILLERS})\W+)*(?:(?:{_LEANING})\b|{_LEANING_UNSPACED})",
+    re.IGNORECASE,
+)
+
+
+def dangles(sentence: str) -> bool:
+    """Whether it opens on words that need the sentence before, such as "so that's why"."""
+    return _DANGLING.match(sentence) is not None

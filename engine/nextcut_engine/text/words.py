@@ -1,0 +1,52 @@
+"""Timed words."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextcut_engine.analysis.cache import Arrays
+
+# Thai, Lao, Burmese, Khmer, kana and Han, which put no spaces between words.
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"\s*(?:[{UNSPACED}]{{1,2}}[^\w\s]*|[^\s{UNSPACED}]+)")
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    start: float
+    end: float
+    # With the space before it, if its script has one.
+    text: str
+    # False if its start is a guess from its place within a subtitle.
+    is_timed: bool = True
+
+    def shifted(self, seconds: float) -> "Word":
+        return replace(self, start=self.start + seconds, end=self.end + seconds)
+
+
+def split_words(text: str) -> list[str]:
+    return _WORD.findall(text)
+
+
+def joined(words: Iterable[Word]) -> str:
+    return "".join(word.text for word in words).strip()
+
+
+def spread(texts: Sequence[str], start: float, end: float) -> list[Word]:
+    """Words that share a stretch of time by their lengths."""
+    shares = np.cumsum([0, *(len(text) + 2 for text in texts)])
+    times = (start + (end - start) * shares / max(1, shares[-1])).tolist()
+    return [Word(times[i], times[i + 1], text, i == 0) for i, text in enumerate(texts)]
+
+
+def to_arrays(words: Sequence[Word]) -> Arrays:
+    times = np.array([(w.start, w.end, w.is_timed) for w in words], float).reshape(-1, 3)
+    return {"times": times, "text": "\n".join(word.text.replace("\n", " ") for word in words)}
+
+
+def from_arrays(arrays: Arrays) -> list[Word]:
+    texts = str(arrays["text"]).split("\n")
+    times = arrays["times"].tolist()
+    return [Word(start, end, texts[i], bool(timed)) for i, (start, end, timed) in enumerate(times)]

@@ -1,0 +1,66 @@
+"""The figures of `train` and `eval`, as tables and as JSON."""
+
+from nextcut.cli import display
+from nextcut_proto.values import MethodScores, Recall, TrainingResult
+
+_STORY_COLUMNS = {
+    "f1_at_50": "F1 0.5",
+    "mean_f1": "Mean F1",
+    "boundary_ap": "Boundary AP",
+    "map_at_50": "mAP 0.5",
+    "map_at_70": "mAP 0.7",
+    "map_at_90": "mAP 0.9",
+    "map": "mAP",
+    "ar_at_10": "AR@10",
+    "ar_at_100": "AR@100",
+}
+
+
+def as_json(result: TrainingResult) -> dict[str, object]:
+    methods = {scores.method: _recall_figures(scores) for scores in result.scores}
+    methods |= {s.method: {f.name: f.value for f in s.figures} for s in result.story_scores}
+    return next(iter(methods.values())) | {
+        "methods": methods,
+        "stories" if result.story_scores else "windows": result.windows,
+        "recordings": result.recordings,
+        "notes": result.notes,
+        "skipped": display.skipped_json(result.skipped),
+    }
+
+
+def print_scores(result: TrainingResult) -> None:
+    count = len(result.recordings)
+    if result.story_scores:
+        cells = {
+            s.method: {f.name: f"{f.value:.1f}" for f in s.figures} for s in result.story_scores
+        }
+        rows = (
+            (method, *(own.get(name, "") for name in _STORY_COLUMNS))
+            for method, own in cells.items()
+        )
+        display.print_table(("Method", *_STORY_COLUMNS.values()), rows)
+        display.say(f"Percent, over {result.windows} stories in {count} recording(s).")
+        return
+    display.print_table(
+        ("Method", "Recall@1 of 5", "Recall@3 of 5", "Recall@1 of 50", "Recall@3 of 50"),
+        (
+            (s.method, *(f"{r.value:.1f} ({r.low:.1f}-{r.high:.1f})" for r in _recalls(s).values()))
+            for s in result.scores
+        ),
+    )
+    display.say(f"Percent, with 95% intervals, over {result.windows} cuts in {count} edit(s).")
+
+
+def _recalls(scores: MethodScores) -> dict[str, Recall]:
+    return {
+        "recall_at_1": scores.at_1,
+        "recall_at_3": scores.at_3,
+        "recall_at_1_of_50": scores.at_1_of_50,
+        "recall_at_3_of_50": scores.at_3_of_50,
+    }
+
+
+def _recall_figures(scores: MethodScores) -> dict[str, object]:
+    recalls = _recalls(scores).items()
+    values: dict[str, object] = {name: recall.value for name, recall in recalls}
+    return values | {f"{name}_interval": [r.low, r.high] for name, r in recalls}

@@ -1,0 +1,102 @@
+"""Stories as text: a table for spreadsheets, and YouTube's chapter list."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Sequence
+from fractions import Fraction
+from pathlib import Path
+
+from nextcut.typed_times import parse_seconds
+from nextcut_proto.errors import UnreadableFileError, file_error
+from nextcut_proto.time import clock_text
+from nextcut_proto.values import Story
+
+# YouTube's rules: the first starts at 0:00, each lasts ten seconds, and there are three or more.
+_SHORTEST_CHAPTER, FEWEST_CHAPTERS = 10, 3
+_TIME = r"(?<![\d:.])(\d{1,3}(?::\d\d){1,2}(?:[.,]\d{1,3})?)(?![\d:])"
+_LEADING_TIME = re.compile(rf"^\W*(?:\d+[.)]\s+\W*)?{_TIME}")
+_TRAILING_TIME = re.compile(rf"{_TIME}\W*$")
+
+
+def as_csv(stories: Sequence[Story]) -> str:
+    """Best first. The byte-order mark makes Excel read it as UTF-8."""
+    text = io.StringIO()
+    table = csv.writer(text)
+    table.writerow(
+        (
+            "rank",
+            "start",
+            "end",
+            "start_time",
+            "end_time",
+            "score",
+            "title",
+            "first_sentence",
+            "last_sentence",
+        )
+    )
+    for rank, story in enumerate(stories, 1):
+        ends = story.span.start, story.span.end
+        times = [f"{float(time):.3f}" for time in ends] + [_full_clock(time) for time in ends]
+        said = story.title, story.first_sentence, story.last_sentence
+        table.writerow((rank, *times, f"{story.score:.3f}", *map(_never_a_formula, said)))
+    return f"\ufeff{text.getvalue()}"
+
+
+def _full_clock(seconds: Fraction) -> str:
+    """A spreadsheet takes `1:05` for an hour and five minutes."""
+    hours, rest = divmod(int(seconds), 3600)
+    return f"{hours}:{rest // 60:02}:{rest % 60:02}"
+
+
+def _never_a_formula(text: str) -> str:
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def as_chapters(stories: Sequence[Story]) -> list[str]:
+    in_order = sorted(stories, key=lambda story: story.span)
+    starts = {math.floor(story.span.start): story.title for story in in_order}
+    chapters = {0: starts[min(starts)] if min(starts) < _SHORTEST_CHAPTER else "Intro"}
+    for start, title in starts.items():
+        if max(chapters) + _SHORTEST_CHAPTER <= start <= in_order[-1].span.end - _SHORTEST_CHAPTER:
+            chapters[start] = title
+    return [
+        f"{clock_text(Fraction(start))} {_as_chapter_title(t, n)}"
+        for n, (start, t) in enumerate(chapters.items(), 1)
+    ]
+
+
+def _as_chapter_title(title: str, number: int) -> str:
+    """YouTube refuses angle brackets, and would take a time in a title for a chapter."""
+    if re.fullmatch(r"[\d:]+ to [\d:]+", title):
+        return f"Part {number}"
+    return re.sub(r"(?<=\d):(?=\d)", ".", title).translate({ord("<"): "\u2039", ord(">"): "\u203a"})
+
+
+def read_chapter_starts(path: Path) -> list[Fraction]:
+    """From the lines that start or end with a time. Other lines are the description around them."""
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except OSError as error:
+        raise file_error(path, error) from error
+    except UnicodeDecodeError as error:
+        raise UnreadableFileError.about(
+            path, "is not UTF-8 text. Save it again as UTF-8."
+        ) from error
+    timed: dict[int, str] = {}
+    for pattern in (_LEADING_TIME, _TRAILING_TIME):
+        timed = timed or {n: m[1] for n, line in enumerate(lines, 1) if (m := pattern.search(line))}
+    starts: list[Fraction] = []
+    for number, text in timed.items():
+        start = parse_seconds(text)
+        if start is None or (starts and start <= starts[-1]):
+            fault = "is no time" if start is None else "is not later than the chapter before"
+            raise UnreadableFileError.about(path, f"line {number}: {text} {fault}. Correct it.")
+        starts.append(start)
+    if len(starts) < 2:
+        raise UnreadableFileError.about(
+            path, "is no chapter list. Give lines such as `1:30 Title`."
+        )
+    return starts

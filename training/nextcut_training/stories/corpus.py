@@ -1,0 +1,69 @@
+"""The data that the shipped weights are made from."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.analysis.meanings import word_stream
+from nextcut_engine.models.trunet.streams import Sentences, Streams
+from nextcut_engine.task import Task
+from nextcut_engine.text.sentences import Sentence, sentences_of
+from nextcut_engine.text.words import split_words, spread
+from nextcut_proto.time import Span
+from nextcut_proto.values import StoryExample, StorySource
+from nextcut_training.stories.examples import Example
+from nextcut_training.stories.meetings import read_meetings
+from nextcut_training.stories.reading import read_examples
+from nextcut_training.stories.turns import TURNS
+
+# A talk is nearer to what users bring than a meeting is.
+_TALK_WEIGHT = 2.0
+
+
+def meetings_in(data: Path, library: Library, task: Task) -> list[Example]:
+    """Each kind weighs the same in all, although most of them are one kind."""
+    path = data / "meetings.jsonl.gz"
+    sources = frozenset([hashlib.sha256(path.read_bytes()).hexdigest()])
+    examples: list[Example] = []
+    kinds = []
+    for meeting in (meeting for meeting in read_meetings(path) if meeting.topics):
+        task.progress(f"Reading the meetings: {len(examples) // 20 * 20} done")
+        said = word_stream(library, sentences_of(meeting.words), task.quiet())
+        streams = Streams(math.ceil(said.ends[-1]), words=said)
+        examples.append(Example(meeting.name, sources, streams, np.array(meeting.topics)))
+        kinds.append(meeting.kind)
+    counts = Counter(kinds)
+    weights = (len(kinds) / len(counts) / counts[kind] for kind in kinds)
+    return [replace(e, weight=weight) for e, weight in zip(examples, weights, strict=True)]
+
+
+def talks_in(data: Path, library: Library, task: Task) -> list[Example]:
+    given = []
+    for path in sorted(data.resolve().glob("talks/*.srt")):
+        spans = json.loads(path.with_suffix(".json").read_bytes(), parse_float=Fraction)["stories"]
+        given.append(StoryExample(StorySource(path), tuple(Span(*span) for span in spans)))
+    return [replace(talk, weight=_TALK_WEIGHT) for talk in _whole(library, given, task)]
+
+
+def programmes_in(data: Path, library: Library, task: Task) -> list[Example]:
+    paths = sorted(data.resolve().glob("programmes/*.npz"))
+    return _whole(library, [StoryExample(StorySource(path)) for path in paths], task)
+
+
+def turns(library: Library, task: Task) -> Sentences:
+    sentences = [Sentence(tuple(spread(split_words(f" {t}"), 0, 1)), True) for t in TURNS]
+    return word_stream(library, sentences, task)
+
+
+def _whole(library: Library, given: list[StoryExample], task: Task) -> list[Example]:
+    examples, skipped = read_examples(library, given, task)
+    if skipped or not examples:
+        raise SystemExit(f"The data is not whole: {skipped or 'a folder is empty'}")
+    return examples
