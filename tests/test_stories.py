@@ -61,6 +61,14 @@ def test_subtitles_alone_give_their_topics_with_titles(nextcut, subtitles):
         assert story["title"].lower().rstrip("\u2026") in " ".join(topic).lower()
 
 
+def test_a_story_does_not_open_on_a_nod(nextcut, tmp_path):
+    lines = ["Okay, cool.", *TOPICS[0], "Right.", "Yeah.", *TOPICS[1]]
+    stories = in_order(
+        nextcut.json("stories", write_srt(tmp_path / "a.srt", timed(lines, start=0)))
+    )
+    assert [story["first_sentence"] for story in stories] == [TOPICS[0][0], TOPICS[1][0]]
+
+
 def test_a_spoken_talk_is_cut_between_its_sentences(nextcut, radio):
     path, cues = radio
     stories = in_order(nextcut.json("stories", path))
@@ -216,7 +224,9 @@ def test_slates_black_and_credits_are_left_out(nextcut, tmp_path):
     scenes = [take(seed, 40 * RATE, speed=1) for seed in (1, 2)]
     frames = bars(10) + scenes[0] + plain(0, 8 * RATE) + scenes[1] + credits(30)
     sound = np.concatenate([tone(10, 1000), tone(40), 0 * tone(8), tone(70)])
-    stories = in_order(nextcut.json("stories", slow_video(tmp_path / "film.mp4", frames, [sound])))
+    result = nextcut.json("stories", slow_video(tmp_path / "film.mp4", frames, [sound]))
+    assert result["notes"][0].startswith("Left out as dead air, slates or credits: 0:00 to")
+    stories = in_order(result)
     assert [(story["start"], story["end"]) for story in stories] == [(10, 50), (58, 98)]
     assert stories[0]["title"] == "0:10 to 0:50"
 
@@ -248,7 +258,7 @@ def test_each_speakers_own_track_is_heard(nextcut, speak, tmp_path):
     path = slow_video(tmp_path / "two.mkv", still(len(tracks[0]) / SOUND_RATE + 0.5), tracks)
     (story,) = nextcut.json("stories", path)["stories"]
     assert "telescope" in story["first_sentence"]
-    assert "star" in story["last_sentence"]
+    assert "bright" in story["last_sentence"]
 
 
 def test_another_language_is_written_down_in_its_own_words(nextcut, speak, tmp_path):

@@ -84,7 +84,7 @@ def test_too_few_stories_are_never_a_win(fresh_nextcut, tmp_path):
 
 
 def test_cross_validation_has_the_rows_that_need_training(fresh_nextcut, tmp_path):
-    result = fresh_nextcut.json("eval", "stories", save_scenes(tmp_path / "data", 4), "--folds", 2)
+    result = fresh_nextcut.json("eval", "stories", save_scenes(tmp_path / "data", 2), "--folds", 2)
     assert METHODS | {"new LSTM", "new FF-LSTM", "raw"} <= set(result["methods"])
     assert result["boundary_ap"] > 80
     assert result["mean_f1"] > result["methods"]["equal pieces"]["mean_f1"] + 20

@@ -125,7 +125,7 @@ def test_sentences_run_across_cues_and_end_within_them():
         "It rained.",
     ]
     assert split((0, 2, "We want."), (2, 4, "to be clear."), (4, 6, "Is that so?")) == [
-        "We want. to be clear.",
+        "We want to be clear.",
         "Is that so?",
     ]
     assert split((0, 4, "今天我们做面包。你喜欢吗\uff1f很好。")) == [
@@ -154,6 +154,7 @@ def test_only_a_real_question_asks():
         ("Deshalb sind wir gegangen.", True),
         ("所以我们走了。", True),
         ("So today we bake bread.", False),
+        ("Could I come in on that?", True),
         ("Italy is warm in May.", False),
         ("Nobody knew the answer.", False),
         ("Then again, who knows.", True),

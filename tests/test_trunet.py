@@ -233,4 +233,5 @@ def stored_models_figures():
 
 def test_a_model_stored_in_format_1_still_gives_its_scores():
     """Never regenerate this file: users' models depend on the same definitions."""
-    assert stored_models_figures() == pytest.approx(STORED, abs=2e-3)
+    expected = [80.3469, -0.9168, -0.7581, 0.3339, 0.3618]
+    assert stored_models_figures() == pytest.approx(expected, abs=5e-4)

@@ -43,6 +43,8 @@ class Soundscape:
             [np.zeros(0, "f2")],
             [np.zeros(0, "f2")],
         )
+        # The voice detector errs until it has heard a little, so each block gets a run-up.
+        run_up = np.zeros(32 * VOICE_STEP_SAMPLES, np.float32)
         for block in blocks:
             seconds = np.pad(block, (0, -len(block) % SAMPLE_RATE))
             windows = seconds.reshape(-1, STEPS_PER_SECOND, _WINDOW)
@@ -50,9 +52,11 @@ class Soundscape:
             in_bands = np.add.reduceat(power.mean(axis=1), _BAND_EDGES, axis=1)
             bands.append(_decibels(in_bands))
             loudness.append(_decibels(np.mean(windows**2, axis=2).ravel()))
-            steps = (np.arange(len(loudness[-1])) * _WINDOW + _WINDOW // 2) // VOICE_STEP_SAMPLES
+            middles = len(run_up) + np.arange(_WINDOW // 2, len(seconds), _WINDOW)
+            steps, heard = middles // VOICE_STEP_SAMPLES, np.concatenate([run_up, seconds])
+            run_up = heard[-len(run_up) :]
             is_heard = loudness[-1].max() > SILENCE_DB
-            voice.append((voice_chance(seconds)[steps] if is_heard else 0 * steps).astype("f2"))
+            voice.append((voice_chance(heard)[steps] if is_heard else 0 * steps).astype("f2"))
         return cls(np.concatenate(bands), np.concatenate(loudness), np.concatenate(voice))
 
     @property
@@ -84,6 +88,10 @@ class Soundscape:
         voice_db = np.percentile(levels[self.speaking] if self.speaking.any() else levels, 85)
         return float(max(voice_db - _PAUSE_DEPTH_DB, np.percentile(levels, 3) + 2))
 
+    def is_hushed(self, start: float, end: float) -> bool:
+        levels = self.loudness_db[int(start * STEPS_PER_SECOND) : int(end * STEPS_PER_SECOND) + 1]
+        return bool(np.sum(levels < self.pause_db + 6) >= 0.8 * len(levels))
+
     @cached_property
     def pauses(self) -> Floats:
         """The start and the end, in seconds, of each stretch without a voice."""
@@ -101,7 +109,7 @@ class Soundscape:
         is_even = np.sqrt(np.mean(np.diff(middle, 2) ** 2, axis=1)) < 2
         steps = (len(density), STEPS_PER_SECOND)
         levels = np.median(self.loudness_db.reshape(steps).astype(np.float32), axis=1)
-        is_loud = levels > max(np.percentile(levels, 85) - 18, -50)
+        is_loud = levels > max(float(np.percentile(levels, 85)) - 18, -50)
         is_spoken = self.speaking.reshape(steps).mean(1) > 0.3
         clapping = bridged(is_even & is_loud & ~is_spoken & (middle.mean(1) > bass - 8), 1)
         for start, end in runs(clapping):

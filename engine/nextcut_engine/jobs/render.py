@@ -1,10 +1,9 @@
 """One stretch of a recording as an MP4 file, with its subtitles."""
 
-import tempfile
+import secrets
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import numpy as np
@@ -19,6 +18,7 @@ from nextcut_engine.rendering.framing import Framing
 from nextcut_engine.rendering.lettering import Captioner
 from nextcut_engine.task import Task
 from nextcut_engine.text.captions import as_srt, captions_of
+from nextcut_proto.atomic import PARTIAL_SUFFIX
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import cache_folder
 from nextcut_proto.time import Span, clock_text, first_frame_from
@@ -46,17 +46,18 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
     sound = heard.mix.blocks(span, SOUND_RATE, stereo=True) if heard.mix.pieces else None
     if pictures is None and sound is None:
         raise BadRequestError(f"{request.source.path}: has no picture or sound to render.")
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as scratch:
-        path = Path(scratch, "story.mp4")
-        try:
-            write_mp4(path, pictures, sound)
-        except (OSError, av.FFmpegError) as error:
-            raise StorageError(
-                f"{cache_folder()}: cannot be written ({error.strerror}). Free some space."
-            ) from error
+    # The cache clears such a file away if the engine is killed.
+    path = cache_folder() / f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+    try:
+        write_mp4(path, pictures, sound)
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES):
                 task.send(chunk)
+    except (OSError, av.FFmpegError) as error:
+        reason = f"cannot be written ({error.strerror}). Free some space."
+        raise StorageError(f"{path.parent}: {reason}") from error
+    finally:
+        path.unlink(missing_ok=True)
     return RenderResult(as_srt(captions_of(words, *ends, _SUBTITLE_LETTERS)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from nextcut_engine.analysis.cache import Arrays
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
-from nextcut_engine.arrays import Floats, runs
+from nextcut_engine.arrays import Flags, Floats, runs
 from nextcut_engine.media.sound import SAMPLE_RATE
 from nextcut_engine.models.trunet.streams import Stretch
 from nextcut_engine.recording.mix import Mix
@@ -24,6 +24,7 @@ _CLIP_SECONDS = (16, 29)
 _MARGIN_SECONDS = 0.25
 # Whisper makes up words in a silence as long as this.
 _SILENCE_SECONDS = 5
+_MISSED_SECONDS = 1.2
 _BATCH = 6
 
 
@@ -50,16 +51,32 @@ def heard_words(
             library.joint_analysis([], f"{name} {digest.hexdigest()}", compute, task)
         )
 
-    def compute_all() -> Arrays:
+    def of_stretches(stretches: list[Stretch], part: Task) -> list[Word]:
         words: list[Word] = []
-        stretches = spoken_stretches(sound)
         clips = _clips(mix.blocks(Span(Fraction(0), mix.duration)), stretches)
         for first in range(0, len(stretches), _BATCH):
-            task.progress(f"Writing down what is said in {mix.name}", first / len(stretches))
+            part.progress(f"Writing down what is said in {mix.name}", first / len(stretches))
             words += of_batch(list(islice(clips, _BATCH)))
+        return words
+
+    def compute_all() -> Arrays:
+        words = of_stretches(spoken_stretches(sound, sound.speaking, _SILENCE_SECONDS), task)
+        # Whisper sometimes skips a sentence, or stops at a pause. Given that alone, it hears it.
+        missed = spoken_stretches(sound, unsaid(sound, words, _MARGIN_SECONDS), _MISSED_SECONDS / 2)
+        missed = [at for at in missed if sound.clear_voice_seconds(*at) > _MISSED_SECONDS]
+        words = sorted([*words, *of_stretches(missed, task.quiet())], key=lambda word: word.start)
         return to_arrays(checked_against(sound, words))
 
     return from_arrays(mix.analysis(library, name, compute_all, task))
+
+
+def unsaid(sound: Soundscape, words: Sequence[Word], margin: float) -> Flags:
+    """Where someone speaks, further than the margin in seconds from every word."""
+    left = sound.speaking.copy()
+    for word in words:
+        first, end = (int(t * STEPS_PER_SECOND) for t in (word.start - margin, word.end + margin))
+        left[max(0, first) : end] = False
+    return left
 
 
 def _is_made_up(words: Sequence[Word], voice_seconds: float) -> bool:
@@ -67,9 +84,9 @@ def _is_made_up(words: Sequence[Word], voice_seconds: float) -> bool:
     return len(words) <= 2 and not 0.15 < voice_seconds < 1.2
 
 
-def spoken_stretches(sound: Soundscape) -> list[Stretch]:
-    speech = np.array(runs(sound.speaking), float).reshape(-1, 2) / STEPS_PER_SECOND
-    closes = np.append(speech[1:, 0] - speech[:-1, 1] > _SILENCE_SECONDS, True)[: len(speech)]
+def spoken_stretches(sound: Soundscape, speaking: Flags, longest_silence: float) -> list[Stretch]:
+    speech = np.array(runs(speaking), float).reshape(-1, 2) / STEPS_PER_SECOND
+    closes = np.append(speech[1:, 0] - speech[:-1, 1] > longest_silence, True)[: len(speech)]
     pauses, stretches = sound.pauses, []
     for start, last in zip(speech[np.roll(closes, 1), 0], speech[closes, 1], strict=True):
         start, last = max(0.0, start - _MARGIN_SECONDS), last + _MARGIN_SECONDS

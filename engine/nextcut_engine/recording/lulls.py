@@ -13,7 +13,6 @@ from nextcut_engine.text.sentences import Sentence
 # In seconds, what it takes to end a story: of black and silence, of text, and of no talk.
 _BLACK_BREAK, _CARD_BREAK, _QUIET_BREAK = 3, 12, 45
 _SHORTEST_SLATE = 4
-_LETTERED = 0.3
 # With more text than this, the text is the programme, as in a screen recording.
 _MOST_CARDS = 0.5
 # What is left beyond credits or a slate is a logo or a last joke, and no story.
@@ -70,7 +69,7 @@ class Lulls:
 
 def _cards(sights: Sights, said: Flags) -> Flags:
     """Slates and credits: text or bars that nobody speaks over."""
-    lettered = sights.each_second(sights.lettering > _LETTERED, in_gaps=False) & ~said
+    lettered = sights.lettered & ~said
     cards = bridged(lettered, 8) & ~said if lettered.mean() < _MOST_CARDS else said & False
     shown = np.flatnonzero(~sights.blank | said)
     first, last = (shown[0], shown[-1] + 1) if len(shown) else (0, 0)

@@ -19,6 +19,7 @@ _SAME_SHOT, _SAME_AS_FIRST = 0.62, 0.45
 _SAME_LAYOUT = 0.5
 # Makes the textures of a film vary as much as its pictures' features do.
 _TEXTURE_GAIN = 4
+_LETTERED, _PLAIN_STEP, _PLAIN_CONTRAST = 0.3, 15, 50
 _FROZEN = 0.985
 # A view that comes back for this share of the time is the studio, and no event.
 _SAME_VIEW, _STUDIO_SHARE = 0.85, 0.12
@@ -52,6 +53,7 @@ class Sights:
             own = looks.rows_in(piece.span)[:: -1 if piece.is_reversed else 1]
             times = np.array([float(piece.position_of(Fraction(t))) for t in looks.seconds[own]])
             first, end = round(piece.position.start), round(piece.position.end)
+            end = seconds if piece.position.end == recording.duration else end
             between = (times[1:] + times[:-1]) / 2
             clock = np.arange(first, min(max(end, first + 1), seconds))
             by_second[clock] = len(rows) + np.searchsorted(between, clock + 0.5)
@@ -110,6 +112,14 @@ class Sights:
         views = self._pictures[:: max(1, len(self.starts) // 300)]
         shares = np.mean(self._pictures @ views.T > _SAME_VIEW, axis=1)
         return self.each_second(shares > _STUDIO_SHARE, in_gaps=True)
+
+    @property
+    def lettered(self) -> Flags:
+        """Text on a plain ground. A busy picture with letters in it is a picture."""
+        cells = self.looks.layout.astype(np.float32).reshape(-1, 8, 8, 3)
+        steps = [np.median(np.abs(np.diff(cells, axis=a)).max(3), axis=(1, 2)) for a in (1, 2)]
+        is_plain = (np.mean(steps, axis=0) < _PLAIN_STEP) & (self.looks.contrast < _PLAIN_CONTRAST)
+        return self.each_second(is_plain & (self.lettering > _LETTERED), in_gaps=False)
 
     @property
     def bars(self) -> Flags:

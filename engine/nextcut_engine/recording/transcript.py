@@ -1,6 +1,9 @@
 """A recording's words, from the best source that it has."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -9,18 +12,18 @@ import numpy as np
 
 from nextcut_engine.analysis.cache import Arrays
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
+from nextcut_engine.analysis.soundscape import Soundscape
 from nextcut_engine.encoders.hub import whisper_size
 from nextcut_engine.encoders.whisper import check_language
 from nextcut_engine.media.embedded import embedded_cues
-from nextcut_engine.recording.listening import heard_words
+from nextcut_engine.recording.listening import heard_words, unsaid
 from nextcut_engine.recording.mix import Mix
 from nextcut_engine.recording.pieces import Piece, Pieces, check_duration
 from nextcut_engine.task import Task
 from nextcut_engine.text.subtitles import read_cues, words_of
 from nextcut_engine.text.words import Word, from_arrays, to_arrays
 from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError
-from nextcut_proto.time import clock_text
+from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import SUBTITLE_SUFFIXES, StorySource
 
 # As in `talk.en.srt` and `talk.pt-BR.vtt`.
@@ -69,16 +72,14 @@ def found_transcript(
     """Subtitles beside or inside the files, and else what Whisper hears."""
     source = recording.source
     notes: list[str] = []
-    found = [_beside(source.path, source.language, notes)] if source.layout else []
-    if not (words := _on_own_clock(found[0], recording) if found else []):
-        for piece in mix.pieces or recording.pictures:
-            taken = [(word.start, word.end) for word in words]
-            own = _placed(_of_file(library, piece, source.language, notes, task), piece)
-            words = sorted([*words, *_apart_from(taken, own)], key=lambda word: word.start)
+    own = _beside(source.path, source.language, notes) if source.layout else []
+    words = _on_own_clock(own, recording) or _of_pieces(
+        library, mix.pieces or recording.pictures, source.language, notes, task
+    )
     words = _inside(words, recording)
     if sound is None or not sound.has_speech:
         return Transcript(words, tuple(dict.fromkeys(notes)))
-    if words and _uncovered(words, sound) <= _MOST_UNCOVERED:
+    if words and unsaid(sound, words, 1).sum() <= _MOST_UNCOVERED * sound.speaking.sum():
         return Transcript(words, tuple(dict.fromkeys(notes)))
     if words:
         notes.append("Those subtitles miss most of the speech, so it was listened to instead.")
@@ -92,6 +93,20 @@ def _check_options(source: StorySource) -> None:
         check_language(source.language)
     if source.is_subtitles and (source.transcript or source.audio_tracks):
         raise BadRequestError(f"{source.path}: is subtitles. Name the video as the source.")
+
+
+def _of_pieces(
+    library: Library, pieces: Sequence[Piece], language: str, notes: list[str], task: Task
+) -> list[Word]:
+    by_file: dict[Path, dict[Span, Piece]] = defaultdict(dict)
+    for piece in pieces:
+        by_file[piece.media.path].setdefault(piece.position, piece)
+    words: list[Word] = []
+    for own in by_file.values():
+        said = _of_file(library, next(iter(own.values())), language, notes, task)
+        placed = [word for piece in own.values() for word in _placed(said, piece)]
+        words = sorted([*words, *_apart_from(words, placed)], key=lambda word: word.start)
+    return words
 
 
 def _of_file(
@@ -150,17 +165,20 @@ def _placed(words: list[Word], piece: Piece) -> list[Word]:
         replace(
             w, start=offset + max(w.start, first) / speed, end=offset + min(w.end, last) / speed
         )
-        for w in words
-        if first <= (w.start + w.end) / 2 < last
+        for w in words[slice(*(bisect_left(words, t, key=_middle) for t in (first, last)))]
     ]
 
 
-def _apart_from(taken: list[tuple[float, float]], words: list[Word]) -> list[Word]:
+def _middle(word: Word) -> float:
+    return (word.start + word.end) / 2
+
+
+def _apart_from(taken: list[Word], words: list[Word]) -> list[Word]:
     """Two cameras' subtitles of the same speech count once."""
     if not taken:
         return words
-    starts, ends = np.array(taken).T
-    before = np.searchsorted(starts, [(word.start + word.end) / 2 for word in words]) - 1
+    starts, ends = np.array([(word.start, word.end) for word in taken]).T
+    before = np.searchsorted(starts, list(map(_middle, words))) - 1
     return [w for w, i in zip(words, before, strict=True) if i < 0 or ends[i] <= w.start + 1e-3]
 
 
@@ -171,14 +189,3 @@ def _inside(words: list[Word], recording: Pieces) -> list[Word]:
         for word in words
         if word.end > 0 and word.start < end
     ]
-
-
-def _uncovered(words: list[Word], sound: Soundscape) -> float:
-    left = sound.speaking.copy()
-    for word in words:
-        left[
-            max(0, int((word.start - 1) * STEPS_PER_SECOND)) : int(
-                (word.end + 1) * STEPS_PER_SECOND
-            )
-        ] = False
-    return float(left.sum() / sound.speaking.sum())

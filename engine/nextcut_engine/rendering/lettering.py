@@ -24,6 +24,7 @@ _SIZE_SHARE = {"upright": 0.068, "wide": 0.055}
 # Phone apps cover the lowest fifth of an upright picture with their own controls.
 _BASELINE_SHARE = {"upright": 0.76, "wide": 0.93}
 _WIDTH_SHARE = 0.86
+_ROUNDING_SECONDS = 0.001
 
 Font = ImageFont.FreeTypeFont
 
@@ -38,6 +39,7 @@ class Captioner:
         self._drawn: tuple[int, Pillow.Image] | None = None
 
     def over(self, frame: Image, seconds: float) -> Image:
+        seconds += _ROUNDING_SECONDS
         index = bisect_right(self._starts, seconds) - 1
         if index < 0 or seconds >= self._cues[index].end:
             return frame

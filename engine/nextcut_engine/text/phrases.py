@@ -34,6 +34,17 @@ CUES = (
     "For example",
     "I mean, you know",
 )
+# Greeting, handing over and thanking: the business around a subject, and not the subject.
+COURTESIES = [
+    CUES.index(cue)
+    for cue in (
+        "Hello and welcome, everyone.",
+        "Please, over to you.",
+        "Thank you very much.",
+        "Are there any questions?",
+        "Goodbye, see you next time.",
+    )
+]
 
 _FILLERS = (
     "so|okay|ok|well|now|um|uh|oh|like|you know|all right|alright|"
@@ -60,8 +71,20 @@ _DANGLING = re.compile(
     rf"\W*(?:(?:{_FILLERS})\W+)*(?:(?:{_LEANING})\b|{_LEANING_UNSPACED})",
     re.IGNORECASE,
 )
+_POINTS_BACK = re.compile(
+    r"(?:\S+ ){1,9}(?:that|this|it|them|those|there|too|as well|again)\W*$", re.IGNORECASE
+)
+_NOD = re.compile(
+    rf"(?:\W*(?:{_FILLERS}|yeah|yes|yep|right|cool|great|awesome|good|nice|sure|exactly|perfect|"
+    r"wow|hmm|mm|mhm|ja|oui|sí|genau)\b)+\W*",
+    re.IGNORECASE,
+)
+
+
+def is_nod(sentence: str) -> bool:
+    return len(sentence) < 30 and _NOD.fullmatch(sentence) is not None
 
 
 def dangles(sentence: str) -> bool:
     """Whether it opens on words that need the sentence before, such as "so that's why"."""
-    return _DANGLING.match(sentence) is not None
+    return bool(_DANGLING.match(sentence) or _POINTS_BACK.match(sentence))

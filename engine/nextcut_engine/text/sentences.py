@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from nextcut_engine.text.words import Word, joined
@@ -60,7 +60,8 @@ def sentences_of(words: Sequence[Word]) -> list[Sentence]:
             _has_stop(words[end - 1]) and not (has_capitals and _starts_small(words[end]))
         )
         if is_closed or words[end].start - words[end - 1].end >= _LONG_PAUSE_SECONDS:
-            sentences += _parts(words[first:end], is_closed, most)
+            said = [*map(_without_false_stop, words[first : end - 1]), words[end - 1]]
+            sentences += _parts(said, is_closed, most)
             first = end
     return sentences
 
@@ -68,6 +69,11 @@ def sentences_of(words: Sequence[Word]) -> list[Sentence]:
 def _has_stop(word: Word) -> bool:
     text = word.text.strip().rstrip(_CLOSERS)
     return text.endswith(tuple(_STOPS)) and not _ABBREVIATION.fullmatch(text)
+
+
+def _without_false_stop(word: Word) -> Word:
+    is_false = _has_stop(word) and word.text.endswith(".") and not word.text.endswith("..")
+    return replace(word, text=word.text[:-1]) if is_false else word
 
 
 def _starts_small(word: Word) -> bool:

@@ -22,6 +22,9 @@ _RUN_UP = re.compile(
     r"because|you know|I mean|I think(?: that)?|all right|alright|which is)\b\W*)+",
     re.IGNORECASE,
 )
+_SUBORDINATE = re.compile(
+    r"(?:if|when|once|whether|while|although|as|in|to|with|for)\b(?!.*[,?])", re.I
+)
 _LOOSE_END = re.compile(
     r"(?:\s(?:a|an|the|of|to|in|on|for|with|and|or|that|is|are|we|I|you|at|as|like|my|our))+$"
 )
@@ -53,7 +56,7 @@ class Titler:
                 (worth.get(term, 0) / most for term in set(terms_of(clause))), reverse=True
             )
             size = len(split_words(clause))
-            form = 0.3 * is_whole - 0.5 * dangles(clause) - 0.25 * max(0, 5 - size)
+            form = 0.5 * is_whole - 0.5 * dangles(clause) - 0.25 * max(0, 5 - size)
             earliness = 0.4 / (1 + (row - rows.start) / 3)
             return float(0.6 * sum(values[:3]) + centrality[row - rows.start] + form + earliness)
 
@@ -65,11 +68,11 @@ class Titler:
 def _clauses(sentence: str) -> Iterator[tuple[str, bool]]:
     """Each with whether it fitted without being cut short."""
     for part in dict.fromkeys([sentence, *_CLAUSE_END.split(sentence)]):
-        clause = _RUN_UP.sub("", part.strip()).strip(" .,;:\u3002\u2026")
+        clause = _RUN_UP.sub("", part.strip()).strip(" .,;:-\u2013\u2014\u3002\u2026")
         if len(clause) > _MOST_LETTERS:
             words = split_words(clause)
             fitting = np.cumsum([len(word) for word in words]) < _MOST_LETTERS
             short = "".join(words[: fitting.sum()]) or clause[: _MOST_LETTERS - 1]
             yield _LOOSE_END.sub("", short).rstrip(",;:") + "\u2026", False
         elif clause:
-            yield clause, not _LOOSE_END.search(clause)
+            yield clause, not (_LOOSE_END.search(clause) or _SUBORDINATE.match(clause))

@@ -101,7 +101,7 @@ def _descend(
     decay = 0 if course.loyalty else course.weight_decay
     # Decay would keep the gate from ever closing.
     gate = set(part.gate.parameters()) if isinstance(part, BAN) else set()
-    groups = [
+    groups: list[dict[str, object]] = [
         {"params": [p for p in learning if p not in gate], "weight_decay": decay},
         {"params": [p for p in learning if p in gate], "weight_decay": 0},
     ]

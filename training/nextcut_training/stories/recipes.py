@@ -54,7 +54,7 @@ def taught_further(start: TruNet, examples: Sequence[Example], seed: int, task: 
     stories = sum(example.size for example in examples)
     course = Course(_steps(stories), learning_rate=2e-3, loyalty=_LOYALTY / stories)
     pace = replace(_PACE, loyalty=_PACE_LOYALTY / len(examples))
-    judge = replace(course, steps=200)
+    judge = replace(course, steps=min(course.steps, 200))
     return _trained(copy.deepcopy(start), _varied(examples), course, pace, judge, seed, task)
 
 
@@ -64,7 +64,7 @@ def on_raw_features(examples: Sequence[Example], seed: int, task: Task) -> TruNe
             "--inputs raw: programme files and videos have unlike features. Give one kind."
         )
     course = Course(_steps(sum(example.size for example in examples)))
-    judge = replace(course, steps=300, weight_decay=0.1)
+    judge = replace(course, steps=_judge_steps(examples), weight_decay=0.1)
     return _trained("raw", lambda _: iter(examples), course, _PACE, judge, seed, task)
 
 
@@ -78,7 +78,10 @@ def with_new_judges(
         models.append(copy.deepcopy(model))
         models[-1].judge = FFLSTM(replace(model.design, fast_forward=fast_forward))
         fit_judge(
-            models[-1], lessons, Course(300, weight_decay=0.1, seed=seed), task.part(index, 2)
+            models[-1],
+            lessons,
+            Course(_judge_steps(examples), weight_decay=0.1, seed=seed),
+            task.part(index, 2),
         )
     return models
 
@@ -88,7 +91,11 @@ def have_one_backbone(examples: Sequence[Example]) -> bool:
 
 
 def _steps(stories: int) -> int:
-    return int(np.clip(2 * stories, 100, 3000))
+    return int(np.clip(2 * stories, 40, 3000))
+
+
+def _judge_steps(examples: Sequence[Example]) -> int:
+    return int(np.clip(5 * sum(example.size for example in examples), 40, 300))
 
 
 def _varied(examples: Sequence[Example]) -> Examples:

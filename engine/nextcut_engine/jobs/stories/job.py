@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.arrays import runs
 from nextcut_engine.jobs.stories.edges import Settler
 from nextcut_engine.jobs.stories.rooms import Rooms
 from nextcut_engine.jobs.stories.subject import Subject
@@ -13,10 +14,13 @@ from nextcut_engine.model_files import load_stories_model
 from nextcut_engine.recording.material import Material
 from nextcut_engine.recording.pieces import Pieces, open_pieces
 from nextcut_engine.task import Task
+from nextcut_engine.text.phrases import is_nod
 from nextcut_engine.text.titles import Titler
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import StoriesRequest, StoriesResult, Story
+
+_LULL_TO_MENTION_SECONDS = 5
 
 
 def find_stories(library: Library, request: StoriesRequest, task: Task) -> StoriesResult:
@@ -29,7 +33,7 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
     material = Material.of(library, recording, task)
     if not len(material.kept):
         raise _nothing_in(recording)
-    notes = [*material.heard.transcript.notes, *_track_notes(material)]
+    notes = [*material.heard.transcript.notes, *_track_notes(material), *_lull_notes(material)]
     task.progress("Finding the stories")
     reading = Reading(model, material.streams)
     shortest = request.shortest_seconds or Fraction(0)
@@ -43,7 +47,10 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
     found = best_passages(found, material.streams.is_spoken) if has_length else found
     order = np.argsort(-found.scores, kind="stable")
     settler = Settler(library, recording, material.duration, shortest, longest)
-    spans = _settled(material, settler, found.spans[order], request.top, task)
+    rough = (
+        found.spans[order] if has_length else _without_opening_nods(material, found.spans[order])
+    )
+    spans = _settled(material, settler, rough, request.top, task)
     stories = tuple(_told(material, [(span, found.scores[order[row]]) for row, span in spans]))
     if not stories and has_length:
         raise NothingFoundError(
@@ -85,6 +92,30 @@ def _track_notes(material: Material) -> list[str]:
         return []
     used = " and ".join(str(piece.audio_tracks[0] + 1) for piece in material.heard.mix.pieces)
     return [f"Listened to sound track {used}. Choose others with --audio-track."] if used else []
+
+
+def _lull_notes(material: Material) -> list[str]:
+    lulls = [
+        f"{clock_text(Fraction(start))} to {clock_text(min(Fraction(end), material.duration))}"
+        for start, end in runs(material.lulls.dropped)
+        if end - start >= _LULL_TO_MENTION_SECONDS and material.recording.files
+    ]
+    listed = ", ".join(lulls[:6]) + (f" and {len(lulls) - 6} more" if lulls[6:] else "")
+    return [f"Left out as dead air, slates or credits: {listed}."] if lulls else []
+
+
+def _without_opening_nods(material: Material, found: np.ndarray) -> np.ndarray:
+    """A "Right." or a "Cool." answers the story before."""
+    if (said := material.streams.words) is None:
+        return found
+    starts, trimmed = np.rint(said.starts).astype(int), found.copy()
+    for span in trimmed:
+        rows = range(*map(starts.searchsorted, span.tolist()))
+        for row in rows[:-1]:
+            if starts[row] != span[0] or not is_nod(material.sentences[row].text):
+                break
+            span[0] = starts[row + 1]
+    return trimmed
 
 
 def _settled(

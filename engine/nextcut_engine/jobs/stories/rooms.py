@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from nextcut_engine.analysis.soundscape import Soundscape
 from nextcut_engine.arrays import Floats
 from nextcut_engine.models.trunet.gaps import Gaps
 from nextcut_engine.models.trunet.streams import Stretch
@@ -18,7 +19,8 @@ _BREATH_BEFORE, _BREATH_AFTER = 0.25, 0.4
 _CLEARANCE = 0.05
 # How far subtitles and Whisper may be off, where they give a time and where it is a guess.
 _TIMED_ERROR, _GUESSED_ERROR = 0.8, 1.8
-_FURTHEST_OFF = 2
+# A story that is active no further than this from its words starts or ends with them.
+_NEAR_WORDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -46,62 +48,83 @@ class Rooms:
 
     def _room(self, second: int, busy: int, opens: bool) -> Room:
         """`busy` is that second, moved inwards past any lull."""
-        material = self.material
-        duration = float(material.duration)
+        duration, sound = float(self.material.duration), self.material.heard.sound
+        time = duration if busy >= self.material.seconds else float(busy)
         earliest, latest = 0.0, duration
-        time = duration if busy >= material.seconds else float(busy)
-        if (gaps := self._gaps) is not None:
-            gap = gaps.nearest(second)
-            earliest, latest = self._pause(gap, opens)
-            is_first, is_last = (
-                gaps.following[gap] == 0,
-                gaps.following[gap] == len(material.sentences),
-            )
-            clear = min(_CLEARANCE, (latest - earliest) / 2)
-            free = earliest + clear * (not is_first), latest - clear * (not is_last)
-            if opens and not is_last and time > latest - 1.5:
-                middle = earliest if is_first else (earliest + latest) / 2
-                wanted = max(latest - _BREATH_BEFORE, middle)
-                return Room(max(free[0], latest - _REACH), wanted, free[1])
-            if not opens and not is_first and (time < earliest + 1.5 or latest - earliest < 1.5):
-                middle = latest if is_last else (earliest + latest) / 2
-                wanted = min(earliest + _BREATH_AFTER, middle)
-                return Room(free[0], wanted, min(free[1], earliest + _REACH))
-            earliest = free[0] if is_first else min(earliest + _BREATH_AFTER, free[1])
-            latest = free[1] if is_last else max(latest - 2 * _BREATH_BEFORE, earliest)
+        if self._gaps is not None:
+            pause = self._pause(self._gaps, self._gaps.nearest(second))
+            if room := pause.before_words(time) if opens else pause.after_words(time):
+                return room
+            earliest, latest = pause.clear_by(_BREATH_AFTER, 2 * _BREATH_BEFORE)
         time = min(max(time, earliest), latest)
         earliest, latest = max(earliest, time - _REACH), min(latest, time + _REACH)
-        if material.heard.sound is not None and 0 < time < duration and busy == second:
-            time = float(material.heard.sound.quietest_in(Span(exact(earliest), exact(latest))))
+        if sound is not None and busy == second and (reach := min(time - earliest, latest - time)):
+            time = float(sound.quietest_in(Span(exact(time - reach), exact(time + reach))))
         return Room(earliest, min(max(time, earliest), latest), latest)
 
-    def _pause(self, gap: int, opens: bool) -> Stretch:
+    def _pause(self, gaps: Gaps, gap: int) -> "_Pause":
         """The gap as it is heard. Without a voice in the sound, the words' own times stand."""
-        assert self._gaps is not None
         material, sound = self.material, self.material.heard.sound
-        start, end = float(self._gaps.starts[gap]), float(self._gaps.ends[gap])
-        if sound is None or not sound.has_speech:
-            return start, end
-        following = material.sentences[self._gaps.following[gap] :][:1]
-        is_timed = not following or following[0].words[0].is_timed
-        pause = _nearest(
-            sound.pauses, start, end, opens, _TIMED_ERROR if is_timed else _GUESSED_ERROR
+        start, end = float(gaps.starts[gap]), float(gaps.ends[gap])
+        following = material.sentences[gaps.following[gap] :][:1]
+        if sound is not None and sound.has_speech:
+            is_timed = not following or following[0].words[0].is_timed
+            start, end = _as_heard(sound, start, end, _TIMED_ERROR if is_timed else _GUESSED_ERROR)
+        end = min(end, float(material.duration))
+        return _Pause(min(start, end), end, bool(gaps.following[gap]), bool(following))
+
+
+@dataclass(frozen=True)
+class _Pause:
+    start: float
+    end: float
+    follows_words: bool
+    precedes_words: bool
+
+    def clear_by(self, after: float, before: float) -> Stretch:
+        """The part that is so far from the words on either side, as far as there is room."""
+        middle = (self.start + self.end) / 2
+        first = min(self.start + after, middle) if self.follows_words else self.start
+        return first, max(self.end - before, middle) if self.precedes_words else self.end
+
+    def before_words(self, time: float) -> Room | None:
+        """For a story that opens on the next words. None if something else comes first."""
+        if not self.precedes_words or time <= self.end - _NEAR_WORDS:
+            return None
+        earliest, latest = self.clear_by(_CLEARANCE, _CLEARANCE)
+        half = (self.start + self.end) / 2 if self.follows_words else self.start
+        return Room(max(earliest, self.end - _REACH), max(self.end - _BREATH_BEFORE, half), latest)
+
+    def after_words(self, time: float) -> Room | None:
+        if not self.follows_words or min(time, self.end) >= self.start + _NEAR_WORDS:
+            return None
+        earliest, latest = self.clear_by(_CLEARANCE, _CLEARANCE)
+        half = (self.start + self.end) / 2 if self.precedes_words else self.end
+        return Room(
+            earliest, min(self.start + _BREATH_AFTER, half), min(latest, self.start + _REACH)
         )
-        if pause is None:
-            return start, end
-        # A pause that reaches far into a sentence is a voice that the detector missed.
-        first, last = pause
-        if first < start - _FURTHEST_OFF and last > end + _TIMED_ERROR:
-            return start, end
-        return first, min(last, float(material.duration))
 
 
-def _nearest(pauses: Floats, start: float, end: float, opens: bool, error: float) -> Stretch | None:
-    """The pause that best fits a gap: near it, long, and next to the story's own words."""
+def _as_heard(sound: Soundscape, start: float, end: float, error: float) -> Stretch:
+    """From where the voice really stops to where it really starts again."""
+    if end - start > 2 * error + _REACH:
+        # Laughter or a call may break a long gap into several pauses.
+        first, _ = _nearest(sound.pauses, start, start + error, error) or (start, end)
+        _, last = _nearest(sound.pauses, end - error, end, error) or (start, end)
+    else:
+        first, last = _nearest(sound.pauses, start, end, error) or (start, end)
+    # A pause that reaches far into a sentence, and is not silent, is a voice that was missed.
+    if first < start - error and not sound.is_hushed(first, start):
+        first = min(start, last)
+    if last > end + error and not sound.is_hushed(end, last):
+        last = max(end, first)
+    return first, max(first, last)
+
+
+def _nearest(pauses: Floats, start: float, end: float, error: float) -> Stretch | None:
+    """The pause that best fits a gap: near it, and long."""
     off = np.maximum(pauses[:, 0] - end, start - pauses[:, 1]).clip(0, None)
-    own = end if opens else start
-    aside = np.maximum(pauses[:, 0] - own, own - pauses[:, 1]).clip(0, None)
-    costs = off / error + 0.2 * aside - 0.7 * np.log(np.diff(pauses)[:, 0].clip(0, 1))
+    costs = off / error - 0.7 * np.log(np.diff(pauses)[:, 0].clip(0, 1.5))
     if not np.any(off <= error):
         return None
     first, last = pauses[np.where(off <= error, costs, np.inf).argmin()].tolist()

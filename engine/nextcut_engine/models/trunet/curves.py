@@ -21,6 +21,7 @@ from nextcut_engine.models.trunet.networks import (
 )
 from nextcut_engine.models.trunet.rows import context_of, rows_of
 from nextcut_engine.models.trunet.streams import STREAMS, Streams
+from nextcut_proto.errors import BadRequestError
 
 SURE_ODDS = 10
 _USUAL_SECONDS = (12, 420)
@@ -82,6 +83,10 @@ def _trusted(model: TruNet, streams: Streams) -> list[str]:
 @torch.inference_mode()
 def curves_of(model: TruNet, streams: Streams) -> Curves:
     rows = rows_of(streams.only(*_trusted(model, streams)), model.design.inputs)
+    if any(
+        model.design.features.get(n) not in (None, f.shape[1]) for n, f in rows.features.items()
+    ):
+        raise BadRequestError("The model learnt another backbone's features. Use --model shipped.")
     context = torch.from_numpy(rows.context)[None]
     features = {name: torch.from_numpy(f)[None].float() for name, f in rows.features.items()}
     whole = Windows(features, torch.from_numpy(rows.place)[None].float(), context)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextcut_engine.arrays import Flags, Floats, Ints
+from nextcut_engine.arrays import Flags, Floats, Ints, runs
 from nextcut_engine.models.trunet.streams import Sentences, Streams
 
 # A question that nobody takes up for this long has no answer to stay with.
@@ -12,6 +12,7 @@ _ANSWER_SECONDS = 15
 # Where there is punctuation, only a pause as long as this ends a sentence without it.
 _FULL_PAUSE_SECONDS = 3
 _MOVING_PRICE = 0.5
+_HUSH_BEFORE_APPLAUSE_SECONDS = 4
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,10 @@ class Gaps:
         return cls(np.minimum(starts, ends)[following], ends[following], following)
 
     def nearest(self, time: float) -> int:
-        inside = np.maximum(self.starts - time, time - self.ends).clip(0, None)
-        # A whole second stands for the sentence whose start was rounded to it.
-        return int(np.argmin(inside - (np.rint(self.ends) == time)))
+        # A whole second stands for the last sentence whose start was rounded to it.
+        if len(rounded := np.flatnonzero(np.rint(self.ends) == time)):
+            return int(rounded[-1])
+        return int(np.argmin(np.maximum(self.starts - time, time - self.ends)))
 
 
 def allowed_seconds(streams: Streams) -> Flags:
@@ -47,8 +49,7 @@ def allowed_seconds(streams: Streams) -> Flags:
         clock = np.arange(len(allowed))
         allowed = clock <= gaps.ends[np.searchsorted(gaps.starts, clock, "right") - 1]
         allowed[np.rint(gaps.ends).astype(int).clip(0, streams.seconds)] = True
-    if streams.applause is not None:
-        allowed[:-1] &= ~streams.applause
+    allowed &= ~_awaits_applause(streams)
     allowed[[0, -1, *streams.breaks]] = True
     return allowed
 
@@ -58,9 +59,15 @@ def moved_to_allowed(boundary: Floats, streams: Streams) -> Floats:
     allowed = allowed_seconds(streams)
     places, clock = np.flatnonzero(allowed), np.arange(len(allowed))
     targets = np.searchsorted((places[1:] + places[:-1]) / 2, clock)
-    if streams.applause is not None:
-        clapping = np.convolve(np.append(streams.applause, False), np.ones(5), "full")[2:-2] > 0
-        targets[clapping & ~allowed] = np.searchsorted(places, clock[clapping & ~allowed])
+    early = _awaits_applause(streams) & ~allowed
+    targets[early] = np.searchsorted(places, clock[early])
     moved = np.where(allowed, boundary, -np.inf)
     np.maximum.at(moved, places[targets], boundary - _MOVING_PRICE)
     return moved
+
+
+def _awaits_applause(streams: Streams) -> Flags:
+    awaits = np.zeros(streams.seconds + 1, bool)
+    for start, end in runs(streams.applause) if streams.applause is not None else ():
+        awaits[max(0, start - _HUSH_BEFORE_APPLAUSE_SECONDS) : end] = True
+    return awaits

@@ -10,9 +10,11 @@ from nextcut_engine.models.trunet.finding import Reading
 from nextcut_engine.models.trunet.gaps import Gaps, allowed_seconds
 from nextcut_engine.models.trunet.spans import Scored, crosses, iou, suppressed
 from nextcut_engine.models.trunet.streams import Sentences
+from nextcut_engine.text.phrases import COURTESIES
 
 # What settling the edges adds to a passage of speech.
 _BREATH_SECONDS = 0.4
+_COURTESY = 0.55
 _MOST_ENDS = 120
 _DANGLING_PRICE = 1.5
 # Up to this length a passage is a short, which never opens on words that point back.
@@ -132,4 +134,7 @@ def _substance(said: Sentences, edges: _Edges, first: int, ends: Ints) -> Floats
     spoken = np.cumsum(counts * (counts > 5))[last] / (
         edges.closes_at[ends] - edges.opens_at[first] + 1
     )
-    return np.asarray(6 * np.clip(cohesion, 0, 0.25) + 2 * np.clip(spoken / 2.2, 0, 1) - 2)
+    is_courtesy = said.cues[rows][:, COURTESIES].max(1) > _COURTESY
+    chatter = np.cumsum(is_courtesy | (counts < 3))[last] / (last + 1)
+    fullness = np.clip(spoken / 2.2, 0, 1)
+    return np.asarray(6 * np.clip(cohesion, 0, 0.25) + 2 * (fullness - 1) - 4 * chatter)
