@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -95,12 +96,14 @@ def shorts(talks: Path, sheet: Path, seed: int = 0) -> None:
 
 
 @app.command()
-def speech(script: Path, voice: str = "en", sizes: str = "tiny,base,small") -> None:
-    """Has espeak-ng read SCRIPT, a sentence a line, and counts the edges that fall inside one."""
-    lines = script.read_text("utf-8").split("\n")
+def speech(subtitles: Path, sizes: str = "tiny,base,small") -> None:
+    """Has espeak-ng read a talk over a still picture, and counts the edges inside a sentence."""
+    sentences = sentences_of(words_of(read_cues(subtitles)))
+    ends = [0, *(n for n, sentence in enumerate(sentences, 1) if sentence.is_closed)]
+    lines = [" ".join(s.text for s in sentences[first:end]) for first, end in pairwise(ends)]
     with tempfile.TemporaryDirectory() as scratch:
         video = Path(scratch, "talk.mp4")
-        said, times = _spoken(filter(None, lines), voice, Path(scratch, "line.wav"))
+        said, times = _spoken(lines, Path(scratch, "line.wav"))
         still = np.full((180, 320, 3), 120, np.uint8)
         _write(video, iter([still] * int(times[-1, 1] * _CAMERA_RATE + 2)), said)
         for size in sizes.split(","):
@@ -147,12 +150,12 @@ def _in_turn(takes: list[list[Image]], seconds: float, draw: random.Random) -> I
         yield takes[camera][number % len(takes[camera])]
 
 
-def _spoken(lines: Iterator[str], voice: str, scratch: Path) -> tuple[Floats, Floats]:
+def _spoken(lines: list[str], scratch: Path) -> tuple[Floats, Floats]:
     """Samples at espeak-ng's rate, and each line's start and end. The pauses vary."""
     draw = random.Random(0)
     parts: list[Floats] = []
     for line in lines:
-        subprocess.run(["espeak-ng", "-v", voice, "-w", scratch, "--", line], check=True)
+        subprocess.run(["espeak-ng", "-w", scratch, "--", line], check=True)
         with av.open(str(scratch)) as container:
             samples = np.concatenate([f.to_ndarray()[0] for f in container.decode(audio=0)]) / 32768
         loud = np.flatnonzero(np.abs(samples) > 0.01)

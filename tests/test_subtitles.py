@@ -61,6 +61,7 @@ def ass(cues):
         ("shuffled.srt", srt(CUES[::-1])),
         ("twice.srt", srt(CUES + CUES)),
         ("styled.srt", srt([(a, b, f"- <i>{t}</i> [Music]") for a, b, t in CUES])),
+        ("padded.srt", srt([(a, b, f"\x1b[32m{t}\0") for a, b, t in CUES])),
         ("web.vtt", vtt(CUES)),
         ("misnamed.srt", vtt(CUES)),
         ("anime.ass", ass(CUES)),

@@ -132,6 +132,14 @@ def test_any_streams_give_stories_that_do_not_overlap(count, seconds):
         assert ((found.scores >= 0) & (found.scores <= 1)).all()
 
 
+def test_every_stretch_between_breaks_is_told_and_no_story_spans_one():
+    streams = scenes(0).streams
+    breaks = tuple(range(9, streams.seconds - 9, 9))
+    found = Reading(SHIPPED, replace(streams, breaks=breaks)).stories().spans
+    assert not spans.crosses(found, np.array(breaks)).any()
+    assert len(np.unique(np.searchsorted(breaks, found[:, 0], "right"))) == len(breaks) + 1
+
+
 def test_the_shipped_model_finds_scenes_whatever_the_backbone():
     examples = [scenes(seed) for seed in range(4)]
     assert np.mean([f1_at_50(SHIPPED, example) for example in examples]) > 0.8

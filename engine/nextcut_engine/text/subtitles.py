@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -21,9 +22,8 @@ _MARKED_TIME = re.compile("\ue000([\\d.]+)\ue001")
 _VTT_EXTRAS = re.compile(
     r"(?<=\n\n)(?:(?:NOTE|STYLE|REGION)\b.*\n(?:.+\n)*|(?!.*-->).+\n(?=.*-->))"
 )
-_NOT_SPEECH = re.compile(
-    r"\[[^\]]*\]|^\s*\([^)]*\)\s*$|[\u266a\u266b\u200b-\u200f\ufeff]|>>+|^\s*-\s", re.M
-)
+_NOT_SPEECH = re.compile(r"\[[^\]]*\]|^\s*\([^)]*\)\s*$|[\u266a\u266b]|>>+|^\s*-\s", re.M)
+_CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\ufeff]")
 _STARTS_UNSPACED = re.compile(f"[{UNSPACED}]")
 # Captions stay up after the words are said. Nobody speaks more slowly than this.
 _LONGEST_WORD_SECONDS = 1.2
@@ -79,7 +79,8 @@ def words_of(cues: Iterable[Cue]) -> list[Word]:
 
 
 def _spoken(text: str) -> str:
-    text = " ".join(_NOT_SPEECH.sub(" ", html.unescape(text)).split())
+    text = _CONTROLS.sub("", unicodedata.normalize("NFC", html.unescape(text)))
+    text = " ".join(_NOT_SPEECH.sub(" ", text).split())
     return text if not text or _STARTS_UNSPACED.match(text) else f" {text}"
 
 

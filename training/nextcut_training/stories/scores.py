@@ -59,7 +59,7 @@ def of_parts(model: TruNet, example: Example) -> Outcomes:
 
 
 def _of_reading(reading: Reading) -> Outcome:
-    found = _of_proposals(reading, proposals.from_both(reading.curves))
+    found = _of_proposals(reading, reading.proposed())
     return Outcome(found.stories, found.ranked, reading.curves.boundary)
 
 

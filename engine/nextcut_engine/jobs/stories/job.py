@@ -58,7 +58,10 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
             "no dead air. Try a wider --length."
         )
     if not stories:
-        raise _nothing_in(recording)
+        raise NothingFoundError(
+            f"{recording.source.path}: the model takes all of it for background. Try --length, "
+            "or --model shipped."
+        )
     media = recording.media.info if recording.media else None
     return StoriesResult(media, stories, tuple(notes), tuple(recording.skipped))
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import torch
 
-from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.models.trunet import proposals
 from nextcut_engine.models.trunet.curves import Curves, curves_of
 from nextcut_engine.models.trunet.networks import TruNet
@@ -46,11 +47,17 @@ class Reading:
         return Scored(self._on_boundaries(spans, moved), verdicts.fit.sigmoid().numpy())
 
     def stories(self) -> Scored:
-        return self.chosen(self.judged(proposals.from_both(self.curves)))
+        return self.chosen(self.judged(self.proposed()))
+
+    def proposed(self) -> Ints:
+        """TAG's and the BAN's, and each stretch between two breaks, so that none is forgotten."""
+        parts = list(pairwise([0, *self.streams.breaks, self.streams.seconds]))
+        parts = [part for part in parts if self.curves.background[slice(*part)].mean() < 0.5]
+        return np.unique(np.vstack([proposals.from_both(self.curves), *parts]), axis=0)
 
     def chosen(self, found: Scored) -> Scored:
         """The best way to tell the recording, in time order. None overlap."""
-        found = found.take(~crosses(found.spans, np.array(self.streams.breaks, int)))
+        found = found.take(~self._is_broken(found.spans))
         told = np.append(0, np.cumsum(1 - self.curves.background))
         usual = min(self.curves.usual, self.curves.seconds)
         gains = (
@@ -85,4 +92,8 @@ class Reading:
         """An edge moves only if it thereby comes nearer to another proposal's edge."""
         edges = np.unique(spans)
         settled = edges[np.searchsorted((edges[1:] + edges[:-1]) / 2, moved)]
-        return np.where(np.diff(settled) > 0, settled, spans)
+        is_sound = (settled[:, 1] > settled[:, 0]) & ~self._is_broken(settled)
+        return np.where(is_sound[:, None], settled, spans)
+
+    def _is_broken(self, spans: Ints) -> Flags:
+        return crosses(spans, np.array(self.streams.breaks, int))
