@@ -45,10 +45,12 @@ class Lulls:
             heard[: len(loud)] = loud.mean(1) > (0.3 if sentences else 0)
         if sights is None:
             black = idle = ~said & ~heard
-            cards = np.zeros(seconds, bool)
+            cards = titles = np.zeros(seconds, bool)
         else:
             black = idle = sights.blank & ~said & ~heard
-            cards = _cards(sights, said)
+            titles = sights.lettered & ~said
+            titles &= titles.mean() < _MOST_CARDS
+            cards = _cards(sights, titles, said)
             if sentences:
                 idle = (sights.blank | sights.frozen | sights.studio) & ~said & ~heard
         is_talk = bool(sentences) and (sights is None or sights.blank.mean() > 0.5)
@@ -64,13 +66,12 @@ class Lulls:
             is_scrap = end - start < min(_SCRAP_SECONDS, _SCRAP_SHARE * seconds)
             beside = cards[max(0, start - 5) : end + 5].any()
             dropped[start:end] = is_scrap and beside and not said[start:end].any()
-        return cls(idle | dropped, dropped)
+        return cls(idle | dropped | titles, dropped)
 
 
-def _cards(sights: Sights, said: Flags) -> Flags:
+def _cards(sights: Sights, lettered: Flags, said: Flags) -> Flags:
     """Slates and credits: text or bars that nobody speaks over."""
-    lettered = sights.lettered & ~said
-    cards = bridged(lettered, 8) & ~said if lettered.mean() < _MOST_CARDS else said & False
+    cards = bridged(lettered, 8) & ~said
     shown = np.flatnonzero(~sights.blank | said)
     first, last = (shown[0], shown[-1] + 1) if len(shown) else (0, 0)
     for start, end in runs(cards):

@@ -16,6 +16,7 @@ from nextcut_training.stories import made_up
 from nextcut_training.stories.examples import Example
 
 _MINUTES = (1.2, 100)
+_EXCERPT_SECONDS = (50, 5000)
 
 
 @dataclass(frozen=True)
@@ -110,12 +111,13 @@ def recut(shown: Example, random: Generator) -> Example:
 
 
 def _excerpt(shown: Example, random: Generator) -> Example:
-    shots, count = shown.streams.picture, shown.size
+    """Chosen by duration. By a count of scenes, short ones would seem to have short scenes."""
+    shots = shown.streams.picture
     assert shots is not None
-    size = min(
-        count, random.choice(np.array([count, random.integers(3, 16), random.integers(8, 40)]))
-    )
-    first = random.integers(count - size + 1)
+    wanted = np.exp(random.uniform(*np.log(_EXCERPT_SECONDS)))
+    latest = np.searchsorted(shown.stories[:, 0], shown.streams.seconds - wanted)
+    first = int(random.integers(max(1, latest)))
+    size = 1 + int(np.abs(shown.stories[first:, 1] - shown.stories[first, 0] - wanted).argmin())
     start, end = shown.stories[first, 0], shown.stories[first + size - 1, 1]
     rows = slice(*shots.shot_at(np.array([start, end - 0.01])) + np.array([0, 1]))
     pace = random.lognormal(0, 0.2)

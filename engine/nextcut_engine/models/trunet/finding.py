@@ -15,9 +15,11 @@ from nextcut_engine.models.trunet.spans import Scored, best_apart, crosses
 from nextcut_engine.models.trunet.steps import Stepper
 from nextcut_engine.models.trunet.streams import Streams
 
-# The price of one more story, against the fit expected of it. Leaving a stretch out costs too.
-_STORY_PRICE = 0.3
-_TELLING_GAIN = 0.2
+# The price of one more story, and what it earns for each usual length that it tells. Both are
+# shares of the F1 to be expected: a fixed price would join everything where evidence is weak.
+_STORY_PRICE, _TELLING_GAIN, _LONGEST_REWARDED = 0.7, 0.25, 2
+# Lengths are skewed, so their mean is this much more than the usual one.
+_MEAN_LENGTH = 1.25
 # As a share of the usual length.
 _SCRAP = 0.3
 
@@ -59,15 +61,22 @@ class Reading:
         """The best way to tell the recording, in time order. None overlap."""
         found = found.take(~self._is_broken(found.spans))
         told = np.append(0, np.cumsum(1 - self.curves.background))
-        usual = min(self.curves.usual, self.curves.seconds)
-        gains = (
-            found.scores - _STORY_PRICE + _TELLING_GAIN * np.diff(told[found.spans])[:, 0] / usual
-        )
+        sizes = np.diff(told[found.spans])[:, 0] / min(self.curves.usual, self.curves.seconds)
+        prices = _STORY_PRICE - _TELLING_GAIN * np.minimum(sizes, _LONGEST_REWARDED)
+        gains = found.scores - self._expected_f1(found) * prices
         # A stretch between two breaks has a story too, however poor.
         parts = np.searchsorted(self.streams.breaks, found.spans[:, 0], "right")
         for part in np.unique(parts):
             gains[parts == part] += max(0, 1e-6 - gains[parts == part].max())
         return self._closed_up(found.take(best_apart(found.spans, gains)))
+
+    def _expected_f1(self, found: Scored) -> float:
+        """Of the best choice, by Dinkelbach's iteration."""
+        true_count, f1 = max(1, self.curves.seconds / self.curves.usual / _MEAN_LENGTH), 0.0
+        for _ in range(4):
+            rows = best_apart(found.spans, found.scores - f1 / 2)
+            f1 = 2 * float(found.scores[rows].sum()) / (len(rows) + true_count)
+        return f1
 
     def _closed_up(self, found: Scored) -> Scored:
         """A scrap between two stories goes to one of them, unless it is background."""
