@@ -41,7 +41,8 @@ def rendered(library, source, start, end, target, **options):
 
 def test_each_video_holds_its_own_frames_and_none_of_the_next(nextcut, tmp_path):
     frames = numbered(take(1, 600) + take(2, 700))
-    beep = [(0, 0 * tone(30)), (30, tone(1)), (31, 0 * tone(23))]
+    beep = tone(54) / 4
+    beep[30 * SOUND_RATE : 30 * SOUND_RATE + 480] *= 4
     path = write(tmp_path / "gop.mkv", frames, FILM, sounds=[beep], keyframe_every=250)
     result = nextcut.json("stories", path, "--render", tmp_path / "clips")
     videos = dict(zip((s["start"] for s in result["stories"]), result["outputs"], strict=True))
