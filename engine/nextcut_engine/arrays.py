@@ -27,3 +27,10 @@ def bridged(flags: Flags, longest_gap: int) -> Flags:
     for start, end in runs(~flags):
         filled[start:end] = start > 0 and end < len(flags) and end - start <= longest_gap
     return filled
+
+
+def summed(rows: Floats) -> Floats:
+    """Running sums that start with 0, so that the difference of two is a stretch's sum."""
+    sums = np.zeros((len(rows) + 1, *rows.shape[1:]), np.float32)
+    np.cumsum(rows, axis=0, out=sums[1:])
+    return sums

@@ -23,15 +23,14 @@ from nextcut.timeline.times import ZERO, Grid, seconds, trimmed_span
 from nextcut.timeline.tracks import stack_start
 from nextcut.typed_times import parse_position
 from nextcut_proto.errors import UnreadableFileError
-from nextcut_proto.time import Span
-from nextcut_proto.values import SHIPPED_MODEL, NextRequest, NextResult, Skipped
+from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.values import SHIPPED_MODEL, NextRequest, NextResult
 
 # The engine looks at four, and reads from the rest whether the edit follows the order of capture.
 _CONTEXT_SHOTS = 12
 _LONGEST_CUTAWAY = Fraction(5)
 _LONGEST_HEARD = Fraction(20)
 _SHORTEST_GAP = Fraction(1)
-_RATE_WITHOUT_A_CLUE = Fraction(25)
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ class NextShot:
         self._duration = trimmed_span(timeline.tracks).duration
         self.at = self.edit.end_of_last_shot
         if options.at is not None:
-            rate = self._grid.rate if self._grid else _RATE_WITHOUT_A_CLUE
+            rate = self._grid.rate if self._grid else DEFAULT_RATE
             start = seconds(timeline.global_start_time)
             self.at = parse_position(options.at, rate, start, self._duration)
         if options.insert:
@@ -78,7 +77,7 @@ class NextShot:
         count = self._options.fill or self._options.top
         request = NextRequest(tuple(context), tuple(edit.used()), files, count, edit.pace(self.at))
         result = self._engine.suggest_next(self._fitted(request))
-        offline = [Skipped(path, reason) for path, reason in edit.unreadable.items()]
+        offline = edit.skipped
         skipped = {entry.path: entry for entry in (*offline, *bin.skipped, *result.skipped)}
         # Report the frames that a timeline will hold, which at mixed rates may be fewer.
         suggestions = [
@@ -140,7 +139,7 @@ class NextShot:
 
     def _cuts(self, result: NextResult) -> Sequence[Cut]:
         rates = (s.media.rate for s in result.suggestions if s.media.rate)
-        grid = self._grid or Grid.at(next(rates, _RATE_WITHOUT_A_CLUE))
+        grid = self._grid or Grid.at(next(rates, DEFAULT_RATE))
         return [
             Cut.of(suggestion.media, suggestion.span, grid) for suggestion in result.suggestions
         ]

@@ -51,7 +51,7 @@ def story_examples_in(
         try:
             if is_timeline(path):
                 timeline = SourceTimeline.read(path, engine)
-                skipped += timeline.skipped
+                skipped += timeline.edit.skipped
                 in_timelines |= timeline.edit.files
                 examples = _of_timeline(timeline)
             elif path.suffix.lower() in _LABELS:

@@ -1,7 +1,6 @@
 """What stories are cut from: a file, or a timeline."""
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from pathlib import Path
 
 from opentimelineio import schema
@@ -13,9 +12,8 @@ from nextcut.timeline.files import read_timeline
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut.timeline.times import Grid, seconds, trimmed_span
 from nextcut_proto.errors import NothingFoundError
-from nextcut_proto.values import Layout, Skipped, StorySource
-
-_RATE_IF_UNSAID = Fraction(25)
+from nextcut_proto.time import DEFAULT_RATE
+from nextcut_proto.values import Layout, StorySource
 
 
 @dataclass(frozen=True)
@@ -35,11 +33,7 @@ class SourceTimeline:
             clip, reason = min(edit.unreadable.items())
             raise NothingFoundError(f"{path}: none of its clips can be read. {clip}: {reason}")
         anchor_relative_paths(timeline, path.parent)
-        return cls(path, timeline, edit, Grid.of(timeline) or Grid.at(_RATE_IF_UNSAID))
-
-    @property
-    def skipped(self) -> list[Skipped]:
-        return [Skipped(*entry) for entry in self.edit.unreadable.items()]
+        return cls(path, timeline, edit, Grid.of(timeline) or Grid.at(DEFAULT_RATE))
 
     def as_source(self, source: StorySource) -> StorySource:
         duration, start = (

@@ -39,7 +39,7 @@ def examples_in(
         except FileError as error:
             skipped.append(error.as_skipped(path))
             continue
-        skipped += [Skipped(*entry) for entry in edit.unreadable.items()]
+        skipped += edit.skipped
         folders = {clip.parent for clip in edit.files}
         beside = [file for file in files if file.parent in folders]
         takes = [f for f in (*beside, *named_bin.files) if f.suffix.lower() in PICTURE_SUFFIXES]

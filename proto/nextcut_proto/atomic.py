@@ -10,9 +10,13 @@ from typing import BinaryIO
 PARTIAL_SUFFIX = ".partial"
 
 
+def partial_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+
+
 @contextmanager
 def atomic_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    partial = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    partial = partial_in(path.parent)
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file

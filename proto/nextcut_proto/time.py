@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
+# For sound files, and timelines that name none. The engine's edges and the plugin's clips share it.
+DEFAULT_RATE = Fraction(25)
 _NTSC_RATES = tuple(Fraction(base * 1000, 1001) for base in (24, 30, 48, 60, 120, 240))
 # Containers round timestamps (Matroska to a millisecond), and phones' frames jitter.
 _FRAME_SLACK = Fraction(1, 4)

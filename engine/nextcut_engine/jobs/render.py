@@ -1,6 +1,5 @@
 """One stretch of a recording as an MP4 file, with its subtitles."""
 
-import secrets
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
@@ -18,7 +17,7 @@ from nextcut_engine.rendering.framing import Framing
 from nextcut_engine.rendering.lettering import Captioner
 from nextcut_engine.task import Task
 from nextcut_engine.text.captions import as_srt, captions_of
-from nextcut_proto.atomic import PARTIAL_SUFFIX
+from nextcut_proto.atomic import partial_in
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import cache_folder
 from nextcut_proto.time import Span, clock_text, first_frame_from
@@ -47,7 +46,7 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
     if pictures is None and sound is None:
         raise BadRequestError(f"{request.source.path}: has no picture or sound to render.")
     # The cache clears such a file away if the engine is killed.
-    path = cache_folder() / f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+    path = partial_in(cache_folder())
     try:
         write_mp4(path, pictures, sound)
         with path.open("rb") as file:

@@ -98,11 +98,11 @@ class Sights:
     def each_second(self, of_samples: Flags, in_gaps: bool) -> Flags:
         return np.append(of_samples, in_gaps)[self.by_second]
 
-    @property
+    @cached_property
     def blank(self) -> Flags:
         return self.each_second(self.looks.blank, in_gaps=True)
 
-    @property
+    @cached_property
     def frozen(self) -> Flags:
         still = self._likeness > _FROZEN
         return self.each_second(still | np.append(still[1:], False), in_gaps=True)

@@ -121,9 +121,12 @@ def models(
     """List the models, or choose a default."""
     jobs = [own for own in JOBS if job in (None, own.name)]
     if use is not None:
-        for own in [own for own in jobs if own in user_models.jobs_with(use)] or jobs[:1]:
-            if user_models.jobs_with(use) and own not in user_models.jobs_with(use):
-                raise BadRequestError(f"{use}: is no {own.name} model.")
+        owners = user_models.jobs_with(use)
+        fitting = [own for own in jobs if own in owners]
+        if owners and not fitting:
+            raise BadRequestError(f"{use}: is no {jobs[0].name} model.")
+        # A name that no job knows is refused there, with the names that it does know.
+        for own in fitting or jobs[:1]:
             user_models.set_default(use, own)
     described = {SHIPPED_MODEL: "comes with nextcut", NEAREST_MODEL: "the plain baseline"}
     rows: list[tuple[object, ...]] = []

@@ -135,7 +135,7 @@ def stories(
             written += found.render(engine, request, folder)
     if captions and not any(story.first_sentence for story in result.stories):
         found.notes.append("Nobody speaks in these stories, so they have no captions.")
-    skipped = [*(timeline.skipped if timeline else ()), *result.skipped]
+    skipped = [*(timeline.edit.skipped if timeline else ()), *result.skipped]
     display.tell_warnings([result.media] if result.media else [])
     display.tell_skipped(skipped)
     for note in (notes := list(dict.fromkeys(found.notes))):

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 
 from opentimelineio import schema
 
 from nextcut.timeline.clips import RESOLVE, Cut, marker, new_track
 from nextcut.timeline.times import ZERO, Grid
-from nextcut_proto.time import Span
+from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaInfo
-
-_RATE_FOR_SOUND = Fraction(25)
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class Labelled:
 
 
 def grid_for(media: MediaInfo) -> Grid:
-    return Grid.at(media.rate or _RATE_FOR_SOUND)
+    return Grid.at(media.rate or DEFAULT_RATE)
 
 
 def assemble(name: str, media: MediaInfo, ranges: Sequence[Labelled]) -> schema.Timeline:
@@ -42,7 +39,7 @@ def assemble(name: str, media: MediaInfo, ranges: Sequence[Labelled]) -> schema.
 
 def marked_gap(name: str, ranges: Sequence[Labelled]) -> schema.Timeline:
     """For stories without media: a range marker for each, at its own time."""
-    grid, track = Grid.at(_RATE_FOR_SOUND), new_track("Video 1")
+    grid, track = Grid.at(DEFAULT_RATE), new_track("Video 1")
     timeline = schema.Timeline(name, [track], grid.time(ZERO))
     end = ZERO
     for labelled in sorted(ranges, key=lambda r: r.span):

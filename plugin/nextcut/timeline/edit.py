@@ -12,7 +12,7 @@ from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement, placed_clips, topmost
 from nextcut.timeline.times import ZERO, seconds
 from nextcut_proto.time import Span
-from nextcut_proto.values import FilesResult, MediaRange, Placed
+from nextcut_proto.values import FilesResult, MediaRange, Placed, Skipped
 
 _PACE_SHOTS = 8
 _PACE_SECONDS = Span(Fraction(1), Fraction(10))
@@ -40,6 +40,10 @@ class Edit:
         }
         self.shots = topmost([clip for clip in self._clips if self._is_picture(clip)])
         self.sounds = [clip for clip in self._clips if clip.is_sound and clip.enabled]
+
+    @property
+    def skipped(self) -> list[Skipped]:
+        return [Skipped(*entry) for entry in self.unreadable.items()]
 
     @property
     def end_of_last_shot(self) -> Fraction:

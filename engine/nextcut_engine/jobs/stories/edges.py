@@ -10,12 +10,10 @@ from nextcut_engine.jobs.stories.rooms import Room
 from nextcut_engine.recording.material import exact
 from nextcut_engine.recording.pieces import Piece, Pieces, within
 from nextcut_engine.task import Task
-from nextcut_proto.time import Span, first_frame_from
+from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 
 # A dissolve is recognised only if enough of it is seen.
 _DISSOLVE_MARGIN = 1
-# Timelines of sound files get this rate.
-_RATE_FOR_SOUND = Fraction(25)
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Settler:
     @property
     def _rate(self) -> Fraction:
         is_subtitles = self.recording.source.is_subtitles
-        return Fraction(1000) if is_subtitles else self.recording.rate or _RATE_FOR_SOUND
+        return Fraction(1000) if is_subtitles else self.recording.rate or DEFAULT_RATE
 
     def _edge(self, room: Span, wanted: Fraction, opens: bool, task: Task) -> Fraction:
         """Both ends of the room are allowed."""

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nextcut_engine.arrays import Floats, Ints, unit
+from nextcut_engine.arrays import Floats, Ints, summed, unit
 from nextcut_engine.models.trunet.streams import Pictures, Sentences
 
 _SHOT_REACHES = (1, 2, 3, 5, 8)
@@ -109,8 +109,7 @@ def _across_time(vectors: Floats, starts: Floats, reach: float) -> Floats:
 
 def _sides(vectors: Floats, starts: Floats, reach: float) -> tuple[Floats, Floats]:
     """The sums of the rows within reach before each row's start, and from it on."""
-    sums = np.zeros((len(vectors) + 1, vectors.shape[1]), np.float32)
-    np.cumsum(vectors, axis=0, out=sums[1:])
+    sums = summed(vectors)
     first = np.maximum(np.searchsorted(starts, starts - reach, "right") - 1, 0)
     end = np.searchsorted(starts, starts + reach)
     return sums[:-1] - sums[first], sums[end] - sums[:-1]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextcut_engine.arrays import Floats, Ints, unit
+from nextcut_engine.arrays import Floats, Ints, summed, unit
 from nextcut_engine.models.trunet.curves import Curves
 from nextcut_engine.models.trunet.streams import STREAMS, Streams
 
@@ -17,7 +17,7 @@ class Stepper:
         self._curves = curves
         self._is_raw = inputs == "raw"
         content = {} if self._is_raw else streams.by_second()
-        self._sums = {name: _summed(rows) for name, rows in content.items()}
+        self._sums = {name: summed(rows) for name, rows in content.items()}
         peaks = curves.peaks(curves.blur)
         self._peak_strength = np.full(curves.seconds + 1, _WEAKEST)
         self._peak_strength[peaks] = curves.strength[peaks].clip(_WEAKEST, _STRONGEST)
@@ -38,7 +38,7 @@ class Stepper:
         columns = [
             is_inside,
             sizes == 0,
-            np.diff(_summed(curves.background)[edges]) / np.maximum(sizes, 1),
+            np.diff(summed(curves.background)[edges]) / np.maximum(sizes, 1),
             inner / 2,
             inner * is_inside / 2,
             *self._likeness(edges),
@@ -58,7 +58,7 @@ class Stepper:
         steps = np.stack(np.broadcast_arrays(*columns), -1)
         if not self._is_raw:
             return steps
-        readings = np.diff(_summed(curves.readings)[edges], axis=1)
+        readings = np.diff(summed(curves.readings)[edges], axis=1)
         return np.concatenate([steps, readings / np.maximum(sizes, 1)[..., None]], -1)
 
     def _inner_boundaries(self, edges: Ints) -> Floats:
@@ -82,9 +82,3 @@ class Stepper:
                 likeness = np.einsum("psd,psd->ps", unit(steps), unit(rest))
             columns.append(2 * likeness * self._curves.trust[STREAMS.index(stream)])
         return columns
-
-
-def _summed(rows: Floats) -> Floats:
-    sums = np.zeros((len(rows) + 1, *rows.shape[1:]), np.float32)
-    np.cumsum(rows, axis=0, out=sums[1:])
-    return sums
