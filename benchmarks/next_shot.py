@@ -20,9 +20,9 @@ from typer.testing import CliRunner
 
 from benchmarks.films import Film, films_in
 from nextcut.cli import app
+from nextcut.formats.otio_json import write_timeline
 from nextcut.launcher import stop_engine
 from nextcut.timeline.clips import Cut
-from nextcut.timeline.files import write_timeline
 from nextcut.timeline.times import Grid
 from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library

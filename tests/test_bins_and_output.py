@@ -45,19 +45,23 @@ def test_an_input_is_refused_as_output_under_any_name(tmp_path):
     os.link(tmp_path / "edit.otio", tmp_path / "hard.otio")
     for name in ("edit.otio", "link.otio", "hard.otio"):
         with pytest.raises(BadRequestError, match="is an input"):
-            output.check_out(str(tmp_path / name), [tmp_path / "edit.otio"])
+            output.check_out(str(tmp_path / name), [tmp_path / "edit.otio"], [".otio"])
 
 
 def test_a_default_name_is_always_new(tmp_path):
     touch(tmp_path, "edit-next.otio")
-    assert output.destination(None, tmp_path / "edit.otio", "next").name == "edit-next-2.otio"
+    assert (
+        output.destination(None, tmp_path / "edit.otio", "next", ".otio").name == "edit-next-2.otio"
+    )
 
 
 @posix_only
 def test_beside_a_read_only_input_the_result_goes_to_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "card").mkdir(mode=0o555)
     monkeypatch.chdir(tmp_path)
-    assert output.destination(None, tmp_path / "card" / "a.mp4", "stories").parent == tmp_path
+    assert (
+        output.destination(None, tmp_path / "card" / "a.mp4", "stories", ".otio").parent == tmp_path
+    )
 
 
 def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):

@@ -309,7 +309,7 @@ def test_subtitles_in_timecode_are_brought_onto_the_files_clock(nextcut, tmp_pat
         ("a.mp4 --language klingon", 2, "give a code that Whisper knows"),
         ("a.mp4 --vertical", 2, "Add --render"),
         ("a.mp4 --render a.mp4", 2, "is a file"),
-        ("a.mp4 -o out.edl", 2, "only .otio and .csv and .txt"),
+        ("a.mp4 -o out.aaf", 2, ".csv, .txt"),
         ("late.srt --render out", 2, "cannot be rendered"),
         ("late.srt --length 30-90", 1, "no passage of that length"),
     ],

@@ -9,9 +9,9 @@ from opentimelineio.opentime import RationalTime
 
 import talks
 from clips import SOUND_RATE, number_in, numbered, take, tone, write
+from nextcut.formats.otio_json import read_timeline
 from nextcut.timeline.assemble import Labelled
 from nextcut.timeline.excerpts import Excerpts
-from nextcut.timeline.files import read_timeline
 from nextcut.timeline.placements import placed_clips
 from nextcut.timeline.times import Grid, trimmed_span
 from nextcut_proto.errors import FileError

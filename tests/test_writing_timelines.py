@@ -1,8 +1,6 @@
 """What is added to an edit, with the engine's answer given."""
 
-from dataclasses import replace
 from fractions import Fraction as F
-from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -10,51 +8,24 @@ from hypothesis import strategies as st
 from opentimelineio import schema
 from opentimelineio.opentime import RationalTime
 
+from answers import FOLDER, STEREO, GivenAnswer, media
 from clips import FILM, NTSC
+from nextcut.formats.otio_json import read_timeline, write_timeline
 from nextcut.next_shot import NextShot, Options
 from nextcut.timeline.assemble import Labelled, assemble
 from nextcut.timeline.clips import Cut
-from nextcut.timeline.files import read_timeline, write_timeline
 from nextcut.timeline.times import Grid
 from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import (
     AudioTrack,
-    FilesResult,
-    MediaInfo,
-    NextResult,
-    Picture,
-    Scale,
-    Suggestion,
 )
 from timelines import as_json, audio, clip, dissolve, frames, gap, placed, timeline, title, video
 
-FOLDER = Path("/day 1/café #2 100%").absolute()
-STEREO = (AudioTrack(0, 2, 48_000),)
 
-
-def media(name, rate=F(25), start=F(3600), tracks=STEREO):
-    return MediaInfo(FOLDER / name, F(60), Picture(rate, 16, 9), start, tracks)
-
-
-class GivenAnswer:
-    """Stands in for the engine: each suggestion is seconds 2 to 4 of a file of its own."""
-
-    def probe(self, paths):
-        return FilesResult(tuple(replace(media("", start=F(0)), path=path) for path in paths), ())
-
-    def suggest_next(self, request):
-        self.request = request
-        suggestions = [
-            Suggestion(media(f"s{rank}.mov"), Span(F(2), F(4)), 0, Scale.FULL, ("one", "<two>"))
-            for rank in range(1, request.top + 1)
-        ]
-        return NextResult((), tuple(suggestions), ())
-
-
-def with_suggestions(edit, engine=None, **options):
+def with_suggestions(edit, engine=None, as_marker=False, **options):
     job = NextShot(edit, FOLDER, Options(**{"top": 3} | options), engine or GivenAnswer())
-    return job.apply(job.suggest(None))
+    return job.apply(job.suggest(None), as_marker)
 
 
 def layout(edit):
@@ -217,8 +188,7 @@ def test_an_empty_timeline_keeps_its_rate_and_starts_with_the_shot():
 
 def test_for_kdenlive_track_ranges_grow_and_runners_up_are_a_marker():
     edit = timeline(video(clip("a", 0, 50), source_range=frames(0, 50)))
-    edit.metadata["kdenlive"] = {"version": "26.08"}
-    edit = with_suggestions(with_suggestions(edit))
+    edit = with_suggestions(with_suggestions(edit, as_marker=True), as_marker=True)
     assert edit.tracks[0].source_range == frames(0, 150)
     assert all(track.enabled for track in edit.tracks)
     (marker,) = edit.tracks.markers

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nextcut_proto.errors import FileError, MissingFileError, UnreadableFileError
-from nextcut_proto.values import Skipped
+from nextcut_proto.values import MediaRange, Skipped
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -27,7 +27,11 @@ PICTURE_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES
 @dataclass(frozen=True)
 class Bin:
     files: tuple[Path, ...]
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[Skipped, ...] = ()
+    # The editor's subclips. While a file has one that is unused, only those are offered from it.
+    subclips: tuple[MediaRange, ...] = ()
+    # Offered before, and passed over.
+    declined: tuple[MediaRange, ...] = ()
 
 
 def is_valid_text(text: str) -> bool:
@@ -78,6 +82,13 @@ def without_live_photo_twins(files: Iterable[Path], in_edit: Collection[Path]) -
         or path.with_suffix("")
         not in (videos if path.suffix.lower() in PHOTO_SUFFIXES else photos_in_edit)
     ]
+
+
+def live_photo_pairs(files: Collection[Path]) -> list[Path]:
+    """The photos that have a video of their name."""
+    videos = {path.with_suffix("") for path in files if path.suffix.lower() in VIDEO_SUFFIXES}
+    photos = (path for path in files if path.suffix.lower() in PHOTO_SUFFIXES)
+    return sorted(path for path in photos if path.with_suffix("") in videos)
 
 
 def _walk(root: Path, suffixes: Collection[str], skipped: list[Skipped]) -> Iterator[Path]:

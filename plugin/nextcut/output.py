@@ -1,6 +1,7 @@
 """Where a result goes, and writing it without harming anything else."""
 
 import os
+import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,14 +12,14 @@ from typing import BinaryIO
 from nextcut_proto.atomic import atomic_file
 from nextcut_proto.errors import BadRequestError, StorageError
 
-SUFFIX = ".otio"
+_TITLE_BYTES = 80
 
 
 def names_folder(out: str) -> bool:
     return out.endswith(("/", os.sep)) or Path(out).expanduser().is_dir()
 
 
-def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str] = (SUFFIX,)) -> None:
+def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str]) -> None:
     """Refuses a bad `-o`. Call it before the long work starts."""
     if out is None or names_folder(out):
         return
@@ -27,23 +28,29 @@ def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str] =
         raise BadRequestError(f"{path}: is an input, and is never replaced. Choose another name.")
     if path.suffix.lower() not in suffixes:
         raise BadRequestError(
-            f"{path}: only {' and '.join(suffixes)} files can be written. End the name so, "
+            f"{path}: cannot be written in that format. End the name in {', '.join(suffixes)}, "
             f"or in {os.sep} for a folder."
         )
 
 
-def destination(out: str | None, source: Path, label: str, suffix: str = SUFFIX) -> Path:
+def destination(out: str | None, source: Path, label: str, suffix: str) -> Path:
     """The file that `-o` names, or a new name: in the folder it names, or beside the source."""
     if out is not None and not names_folder(out):
         return Path(out).expanduser().absolute()
-    if out is not None:
-        folder = Path(out).expanduser().absolute()
-    else:
-        folder = source.parent if _is_writable(source.parent) else Path.cwd()
+    folder = folder_beside(source) if out is None else Path(out).expanduser().absolute()
     # File systems allow 255 bytes.
     stem = source.stem.encode()[:200].decode(errors="ignore")
     names = (f"{stem}-{label}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
     return next(folder / name for name in names if not os.path.lexists(folder / name))
+
+
+def folder_beside(source: Path) -> Path:
+    return source.parent if _is_writable(source.parent) else Path.cwd()
+
+
+def as_file_name(title: str) -> str:
+    words = re.sub(r'[\x00-\x1f\x7f-\x9f<>"/\\|?*%\u2026]', " ", title.replace(":", "-")).split()
+    return " ".join(words).encode()[:_TITLE_BYTES].decode(errors="ignore").strip(" .")
 
 
 def write_text(path: Path, text: str) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from nextcut.bins import SOUND_SUFFIXES, VIDEO_SUFFIXES, absolute, gather
 from nextcut.client import Engine
-from nextcut.output import SUFFIX
+from nextcut.formats.reading import PROJECT_SUFFIXES, is_timeline
 from nextcut.story_lists import read_chapter_starts
-from nextcut.story_source import SourceTimeline, is_timeline
+from nextcut.story_source import SourceTimeline
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.times import span_of
 from nextcut.timeline.tracks import stack_start
@@ -39,7 +39,7 @@ _SHORT_CLIP, _CUT_OUT = 20, 10
 def story_examples_in(
     data: Sequence[Path], engine: Engine
 ) -> tuple[TrainingRequest, list[Skipped]]:
-    found = gather(data, {*_MEDIA, *_LABELS, *SUBTITLE_SUFFIXES, SUFFIX, ".npz"})
+    found = gather(data, {*_MEDIA, *_LABELS, *SUBTITLE_SUFFIXES, *PROJECT_SUFFIXES, ".npz"})
     skipped, named = list(found.skipped), {absolute(place) for place in data}
     recordings = [
         path for path in found.files if path.suffix.lower() in {*_MEDIA, *SUBTITLE_SUFFIXES}

@@ -1,7 +1,6 @@
 """Writes the stories that were found: as timelines, lists and videos."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -11,16 +10,20 @@ from opentimelineio import schema
 
 from nextcut import output, story_lists
 from nextcut.client import Engine
+from nextcut.formats import writing
+from nextcut.formats.writing import KDENLIVE, Editor, Target
+from nextcut.kdenlive.writing import write_stories
 from nextcut.story_source import SourceTimeline
 from nextcut.timeline.assemble import Labelled, assemble, grid_for, marked_gap
 from nextcut.timeline.clips import Cut
+from nextcut.timeline.cut_list import CutList
 from nextcut.timeline.excerpts import Excerpts
-from nextcut.timeline.files import write_timeline
-from nextcut_proto.values import MediaInfo, RenderRequest, Story
+from nextcut.timeline.footage import Footage
+from nextcut.timeline.times import Grid
+from nextcut_proto.values import MediaInfo, RenderRequest, StoriesResult, Story
 
 TABLE, CHAPTERS = ".csv", ".txt"
-SUFFIXES = (output.SUFFIX, TABLE, CHAPTERS)
-_TITLE_BYTES = 80
+SUFFIXES = (*writing.SUFFIXES, TABLE, CHAPTERS)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,11 @@ class Found:
     # For the user, about what was written.
     notes: list[str] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, path: Path, result: StoriesResult, timeline: SourceTimeline | None) -> "Found":
+        notes = [*(timeline.document.notes if timeline else ()), *result.notes]
+        return cls(path, result.stories, result.media, timeline, notes)
+
     def as_written(self) -> list[Story]:
         """With the frames that a timeline of them shows."""
         if (media := self.media) is None or media.rate is None:
@@ -42,12 +50,11 @@ class Found:
             replace(s, span=Cut.of(media, s.span, grid_for(media)).media_span) for s in self.stories
         ]
 
-    def write(self, out: str | None) -> list[Path]:
-        suffix = output.SUFFIX if self.media or self.timeline else TABLE
-        if out is not None:
-            suffix = output.SUFFIX if output.names_folder(out) else Path(out).suffix.lower()
-        if suffix == output.SUFFIX:
-            return list(self._write_timelines(out))
+    def write(self, out: str | None, editor: Editor | None = None) -> list[Path]:
+        target = Target.of(out, editor, self.timeline.document if self.timeline else None)
+        suffix = target.suffix if self.media or self.timeline or out is not None else TABLE
+        if suffix in writing.SUFFIXES:
+            return list(self._write_timelines(out, target))
         path = output.destination(out, self.path, "stories", suffix)
         if suffix == TABLE:
             output.write_text(path, story_lists.as_csv(self.as_written()))
@@ -63,7 +70,7 @@ class Found:
     def render(self, engine: Engine, request: RenderRequest, folder: Path) -> Iterator[Path]:
         """A video for each story, best first, and subtitles for those with words."""
         for rank, story in enumerate(self.as_written(), 1):
-            video = _new_name(folder, f"{rank:02} {_as_file_name(story.title)}")
+            video = _new_name(folder, f"{rank:02} {output.as_file_name(story.title)}")
             with output.new_file(video) as file:
                 result = engine.render(
                     replace(request, span=story.span), file.write, f"{rank} of {len(self.stories)}"
@@ -73,24 +80,26 @@ class Found:
                 output.write_text(video.with_suffix(".srt"), result.subtitles)
                 yield video.with_suffix(".srt")
 
-    def _write_timelines(self, out: str | None) -> Iterator[Path]:
-        ranked = [
+    def labelled(self) -> list[Labelled]:
+        """Best first."""
+        return [
             Labelled(story.span, story.title, _note(story, rank, len(self.stories)))
             for rank, story in enumerate(self.stories, 1)
         ]
-        groups = {"stories": ranked}
-        if out is not None and output.names_folder(out):
-            in_order = sorted(ranked, key=lambda story: story.span)
-            groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
-        for label, group in groups.items():
-            path = output.destination(out, self.path, label)
-            # Resolve refuses a timeline whose name is taken, so the name follows the file's.
-            write_timeline(self._timeline_of(path.stem, group), path)
-            yield path
 
-    def _timeline_of(self, name: str, ranges: Sequence[Labelled]) -> schema.Timeline:
+    @property
+    def footage(self) -> Footage:
+        if self.timeline:
+            return self.timeline.edit.footage
+        return Footage(self.path.parent, {}).including(filter(None, [self.media]))
+
+    def timeline_of(
+        self, name: str, ranges: Sequence[Labelled], grid: Grid | None = None
+    ) -> schema.Timeline:
+        """`grid` is for a file's stories, which by default keep its rate."""
         if self.timeline is None:
-            return assemble(name, self.media, ranges) if self.media else marked_gap(name, ranges)
+            media = self.media
+            return assemble(name, media, ranges, grid) if media else marked_gap(name, ranges)
         excerpts = Excerpts(self.timeline.timeline, self.timeline.grid)
         joined = excerpts.joined(name, ranges)
         self.notes.extend(
@@ -99,15 +108,37 @@ class Found:
         )
         return joined
 
+    def _write_timelines(self, out: str | None, target: Target) -> Iterator[Path]:
+        groups = {"stories": self.labelled()}
+        if out is not None and output.names_folder(out):
+            in_order = sorted(groups["stories"], key=lambda story: story.span)
+            groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
+        for label, group in groups.items():
+            path = output.destination(out, self.path, label, target.suffix)
+            self._write_timeline(group, target, path)
+            yield path
+
+    def _write_timeline(self, ranges: Sequence[Labelled], target: Target, path: Path) -> None:
+        project = target.source and target.source.project
+        if target.suffix == KDENLIVE and project and project.sequences:
+            write_stories(project, ranges, path)
+        elif self.media:
+            self.notes.extend(target.write_ranges(self.media, ranges, path))
+        else:
+            # Resolve refuses a timeline whose name is taken, so the name follows the file's.
+            timeline = self.timeline_of(path.stem, ranges)
+            if lost := target.would_lose(timeline, self.footage):
+                self.notes.append(
+                    f"The stories are written as plain cuts, without the {', '.join(lost)} of "
+                    f"{self.path.name}. Their times in it are listed, to cut the original by."
+                )
+                timeline = CutList.of(timeline, self.footage).as_timeline()
+            self.notes.extend(target.write(timeline, self.footage, path))
+
 
 def _note(story: Story, rank: int, count: int) -> str:
     said = dict.fromkeys(filter(None, (story.first_sentence, story.last_sentence)))
     return " ".join([f"Ranked {rank} of {count}.", " [\u2026] ".join(said)]).strip()
-
-
-def _as_file_name(title: str) -> str:
-    words = re.sub(r'[\x00-\x1f\x7f-\x9f<>"/\\|?*%\u2026]', " ", title.replace(":", "-")).split()
-    return " ".join(words).encode()[:_TITLE_BYTES].decode(errors="ignore").strip(" .")
 
 
 def _new_name(folder: Path, stem: str) -> Path:

@@ -1,4 +1,4 @@
-"""What stories are cut from: a file, or a timeline."""
+"""A timeline that stories are cut from."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,9 +6,9 @@ from pathlib import Path
 from opentimelineio import schema
 
 from nextcut.client import Engine
-from nextcut.output import SUFFIX
+from nextcut.formats.document import Document
+from nextcut.formats.reading import NO_HINTS, Hints, open_document
 from nextcut.timeline.edit import Edit
-from nextcut.timeline.files import read_timeline
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut.timeline.times import Grid, seconds, trimmed_span
 from nextcut_proto.errors import NothingFoundError
@@ -18,22 +18,29 @@ from nextcut_proto.values import Layout, StorySource
 
 @dataclass(frozen=True)
 class SourceTimeline:
-    path: Path
-    timeline: schema.Timeline
+    document: Document
     edit: Edit
     grid: Grid
 
     @classmethod
-    def read(cls, path: Path, engine: Engine) -> "SourceTimeline":
-        timeline = read_timeline(path)
-        edit = Edit(timeline, path.parent, engine.probe)
+    def read(cls, path: Path, engine: Engine, hints: Hints = NO_HINTS) -> "SourceTimeline":
+        document = open_document(path, engine.probe, hints)
+        edit = Edit(document.timeline, path.parent, engine.probe)
         if not edit.files:
             raise NothingFoundError(f"{path}: holds no clip of a video or sound file.")
         if len(edit.unreadable) == len(edit.files):
             clip, reason = min(edit.unreadable.items())
             raise NothingFoundError(f"{path}: none of its clips can be read. {clip}: {reason}")
-        anchor_relative_paths(timeline, path.parent)
-        return cls(path, timeline, edit, Grid.of(timeline) or Grid.at(DEFAULT_RATE))
+        anchor_relative_paths(document.timeline, path.parent)
+        return cls(document, edit, Grid.of(document.timeline) or Grid.at(DEFAULT_RATE))
+
+    @property
+    def path(self) -> Path:
+        return self.document.path
+
+    @property
+    def timeline(self) -> schema.Timeline:
+        return self.document.timeline
 
     def as_source(self, source: StorySource) -> StorySource:
         duration, start = (
@@ -41,8 +48,9 @@ class SourceTimeline:
             seconds(self.timeline.global_start_time),
         )
         pictures, sounds = self.edit.placed(self.edit.shots), self.edit.placed(self.edit.sounds)
-        return replace(source, layout=Layout(duration, self.grid.rate, start, pictures, sounds))
-
-
-def is_timeline(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX
+        path = source.path
+        if project := self.document.project:
+            # Subtitles are looked for under this name, and each sequence has its own.
+            path = path.with_name(path.name + project.subtitle_stem(project.active))
+        layout = Layout(duration, self.grid.rate, start, pictures, sounds)
+        return replace(source, path=path, layout=layout)

@@ -10,9 +10,8 @@ from google.protobuf import json_format
 
 from nextcut.bins import PICTURE_SUFFIXES, VIDEO_SUFFIXES, absolute, gather
 from nextcut.client import Engine
-from nextcut.output import SUFFIX
+from nextcut.formats.reading import PROJECT_SUFFIXES, is_timeline, open_document
 from nextcut.timeline.edit import Edit
-from nextcut.timeline.files import read_timeline
 from nextcut_proto import engine_pb2
 from nextcut_proto.errors import FileError, NextcutError
 from nextcut_proto.home import run_folder
@@ -20,7 +19,7 @@ from nextcut_proto.status import error_from_status
 from nextcut_proto.values import EditExample, Progress, Skipped, TrainingRequest, TrainingResult
 from nextcut_proto.wire import from_message, to_message
 
-_DATA_SUFFIXES = PICTURE_SUFFIXES | {SUFFIX, ".npz"}
+_DATA_SUFFIXES = PICTURE_SUFFIXES | {*PROJECT_SUFFIXES, ".npz"}
 
 
 def examples_in(
@@ -33,9 +32,9 @@ def examples_in(
     files = found.files
     raw_takes = set(named_bin.files)
     edits = []
-    for path in (path for path in files if path.suffix.lower() == SUFFIX):
+    for path in filter(is_timeline, files):
         try:
-            edit = Edit(read_timeline(path), path.parent, engine.probe)
+            edit = Edit(open_document(path, engine.probe).timeline, path.parent, engine.probe)
         except FileError as error:
             skipped.append(error.as_skipped(path))
             continue
@@ -50,7 +49,7 @@ def examples_in(
     finished = [
         path
         for path in files
-        if path.suffix.lower() != SUFFIX and path not in raw_takes
+        if not is_timeline(path) and path not in raw_takes
         if path in named or path.suffix.lower() in VIDEO_SUFFIXES | {".npz"}
     ]
     return TrainingRequest(tuple(finished), tuple(edits)), skipped

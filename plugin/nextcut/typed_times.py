@@ -4,9 +4,11 @@ import re
 from fractions import Fraction
 
 from nextcut_proto.errors import BadRequestError
+from nextcut_proto.time import exact_rate
 from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_from_frames
 
 _CLOCK = re.compile(r"(\d{1,6}(?::[0-5]\d){0,2})(?:[.,](\d{1,9}))?\s*(s|m|min)?", re.ASCII)
+_RATE = re.compile(r"(\d{1,6}(?:[.,]\d{1,12})?)(?:/([1-9]\d{0,5}))?\s*(?:fps|p)?", re.ASCII)
 # Further than this past the end is a slip, such as an hour of timecode too many.
 _FURTHEST_PAST_THE_END = 60
 
@@ -34,6 +36,15 @@ def parse_length(text: str) -> tuple[Fraction, Fraction]:
     if bounds[1] < bounds[0] + 1:
         raise BadRequestError(f"--length {text}: the longest must be a second more at least.")
     return bounds[0], bounds[1]
+
+
+def parse_rate(text: str) -> Fraction:
+    """`25`, `29.97`, `29,97 fps` or `30000/1001`."""
+    match = _RATE.fullmatch(text.strip().lower())
+    rate = match and Fraction(match[1].replace(",", ".")) / int(match[2] or 1)
+    if not rate or not 5 <= rate <= 250:
+        raise BadRequestError(f"--rate {text}: give frames a second, such as 25 or 29.97.")
+    return exact_rate(rate)
 
 
 def parse_position(text: str, rate: Fraction, start: Fraction, duration: Fraction) -> Fraction:

@@ -73,7 +73,7 @@ class Picture(_message.Message):
     def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rotation: _Optional[int] = ..., pixel_aspect: _Optional[_Union[Rational, _Mapping]] = ..., transparent: bool = ...) -> None: ...
 
 class MediaInfo(_message.Message):
-    __slots__ = ("path", "duration", "picture", "timecode_start_seconds", "audio_tracks", "captured_unix_seconds", "warnings", "camera")
+    __slots__ = ("path", "duration", "picture", "timecode_start_seconds", "audio_tracks", "captured_unix_seconds", "warnings", "camera", "timecode_label")
     PATH_FIELD_NUMBER: _ClassVar[int]
     DURATION_FIELD_NUMBER: _ClassVar[int]
     PICTURE_FIELD_NUMBER: _ClassVar[int]
@@ -82,6 +82,7 @@ class MediaInfo(_message.Message):
     CAPTURED_UNIX_SECONDS_FIELD_NUMBER: _ClassVar[int]
     WARNINGS_FIELD_NUMBER: _ClassVar[int]
     CAMERA_FIELD_NUMBER: _ClassVar[int]
+    TIMECODE_LABEL_FIELD_NUMBER: _ClassVar[int]
     path: str
     duration: Rational
     picture: Picture
@@ -90,7 +91,8 @@ class MediaInfo(_message.Message):
     captured_unix_seconds: int
     warnings: _containers.RepeatedScalarFieldContainer[str]
     camera: str
-    def __init__(self, path: _Optional[str] = ..., duration: _Optional[_Union[Rational, _Mapping]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ..., timecode_start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., audio_tracks: _Optional[_Iterable[_Union[AudioTrack, _Mapping]]] = ..., captured_unix_seconds: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., camera: _Optional[str] = ...) -> None: ...
+    timecode_label: str
+    def __init__(self, path: _Optional[str] = ..., duration: _Optional[_Union[Rational, _Mapping]] = ..., picture: _Optional[_Union[Picture, _Mapping]] = ..., timecode_start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., audio_tracks: _Optional[_Iterable[_Union[AudioTrack, _Mapping]]] = ..., captured_unix_seconds: _Optional[int] = ..., warnings: _Optional[_Iterable[str]] = ..., camera: _Optional[str] = ..., timecode_label: _Optional[str] = ...) -> None: ...
 
 class Skipped(_message.Message):
     __slots__ = ("path", "reason")

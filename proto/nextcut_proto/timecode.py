@@ -31,10 +31,14 @@ def frames_from_timecode(text: str, rate: Fraction) -> int:
     return count
 
 
-def timecode_from_frames(frames: int, rate: Fraction) -> str:
-    """The non-drop label of a frame."""
-    seconds, frame = divmod(frames, _labels_per_second(rate))
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}:{frame:02}"
+def timecode_from_frames(frames: int, rate: Fraction, drop_frame: bool = False) -> str:
+    labels, mark = _labels_per_second(rate), ":"
+    if drop_frame and labels % 30 == 0:
+        dropped, mark = labels // 15, ";"
+        tens, rest = divmod(frames, 600 * labels - 9 * dropped)
+        frames += dropped * (9 * tens + max(0, rest - dropped) // (60 * labels - dropped))
+    seconds, frame = divmod(frames, labels)
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{mark}{frame:02}"
 
 
 def _labels_per_second(rate: Fraction) -> int:

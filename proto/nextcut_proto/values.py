@@ -57,6 +57,7 @@ class MediaInfo:
     captured_unix_seconds: int | None = None
     warnings: tuple[str, ...] = ()
     camera: str = ""
+    timecode_label: str = ""
 
     @property
     def rate(self) -> Fraction | None:

@@ -30,7 +30,7 @@ from nextcut_proto.values import MediaInfo
 from nextcut_proto.wire import from_message, to_message
 
 # Raise this with any change to what is measured, so that old entries are no longer found.
-ANALYSIS_VERSION = 4
+ANALYSIS_VERSION = 5
 
 
 @dataclass(frozen=True)

@@ -50,15 +50,17 @@ def probe(path: Path) -> Source:
             raise not_media(path, "has no usable timestamps")
         tags = {name.lower(): text for name, text in container.metadata.items()}
         tags |= _exif_tags(path) if is_photo else {}
+        label, start = _timecode(container, rate, tracks)
         info = MediaInfo(
             path=path,
             duration=duration,
             picture=_picture(video, first, rate) if video else None,
-            timecode_start_seconds=_timecode_start(container, rate, tracks),
+            timecode_start_seconds=start,
             audio_tracks=tracks,
             captured_unix_seconds=_capture_time(tags),
             warnings=warnings,
             camera=_camera(tags, video),
+            timecode_label=label,
         )
         return Source(info, origin, video.index if video else None)
 
@@ -149,19 +151,19 @@ def _end_seconds(path: Path, stream: Stream, rate: Fraction | None) -> Fraction:
     return Fraction(0)
 
 
-def _timecode_start(
+def _timecode(
     container: InputContainer, rate: Fraction | None, tracks: tuple[AudioTrack, ...]
-) -> Fraction:
+) -> tuple[str, Fraction]:
     # Sony keeps timecode on a data stream, and MXF on the container.
     for tags in (*(stream.metadata for stream in container.streams), container.metadata):
         for name, text in tags.items():
             if rate and name.lower() == "timecode":
                 with suppress(ValueError):
-                    return frames_from_timecode(text, rate) / rate
+                    return text, frames_from_timecode(text, rate) / rate
     samples = container.metadata.get("time_reference", "")
     if tracks and samples.isdecimal():
-        return Fraction(int(samples), tracks[0].sample_rate)
-    return Fraction(0)
+        return "", Fraction(int(samples), tracks[0].sample_rate)
+    return "", Fraction(0)
 
 
 def _exif_tags(path: Path) -> dict[str, str]:

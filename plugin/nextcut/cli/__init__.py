@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nextcut.cli import doctor, engine, learning, media, next_shot, stories
+from nextcut.cli import doctor, engine, install, learning, media, next_shot, stories
 from nextcut.cli.running import new_app, run
 from nextcut_proto.version import build_version
 
@@ -17,6 +17,7 @@ app.command()(learning.models)
 app.command()(doctor.doctor)
 app.add_typer(learning.train_app, name="train")
 app.add_typer(learning.eval_app, name="eval")
+app.add_typer(install.app, name="install")
 app.add_typer(engine.app, name="engine")
 
 

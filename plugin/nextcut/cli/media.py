@@ -8,11 +8,11 @@ import typer
 from nextcut import output
 from nextcut.bins import PICTURE_SUFFIXES, SOUND_SUFFIXES, absolute, gather
 from nextcut.cli import display
-from nextcut.cli.running import AsJson, Out
+from nextcut.cli.running import AsJson, For, Out
 from nextcut.client import Engine
-from nextcut.timeline.assemble import Labelled, assemble, grid_for
+from nextcut.formats.writing import SUFFIXES, Target
+from nextcut.timeline.assemble import Labelled, grid_for
 from nextcut.timeline.clips import Cut
-from nextcut.timeline.files import write_timeline
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.time import clock_text
 from nextcut_proto.values import MediaInfo
@@ -21,11 +21,12 @@ from nextcut_proto.values import MediaInfo
 def shots(
     video: Annotated[Path, typer.Argument(help="An edited video.")],
     out: Out = None,
+    editor: For = None,
     as_json: AsJson = False,
 ) -> None:
     """List a video's shots, and write a timeline that is split at each cut."""
     video = absolute(video)
-    output.check_out(out, [video])
+    output.check_out(out, [video], SUFFIXES)
     with display.progress_display() as show:
         result = Engine(show).find_shots(video)
     media = result.media
@@ -38,8 +39,10 @@ def shots(
             Labelled(shot.span, f"Shot {number}", shot.scale.words)
             for number, shot in enumerate(result.shots, 1)
         ]
-        written = output.destination(out, video, "shots")
-        write_timeline(assemble(written.stem, media, ranges), written)
+        target = Target.of(out, editor, None)
+        written = output.destination(out, video, "shots", target.suffix)
+        for note in target.write_ranges(media, ranges, written):
+            display.tell(note)
     grid = grid_for(media)
     listed = [(Cut.of(media, shot.span, grid).media_span, shot.scale) for shot in result.shots]
     if as_json:

@@ -1,5 +1,6 @@
 """`nextcut next`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,18 +9,15 @@ import typer
 from nextcut import output, user_models
 from nextcut.bins import PICTURE_SUFFIXES, absolute, gather, is_valid_text
 from nextcut.cli import display
-from nextcut.cli.running import AsJson, Out
+from nextcut.cli.running import AsJson, For, Out, Rate, Relink
 from nextcut.client import Engine
-from nextcut.next_shot import NextShot, Options
-from nextcut.timeline.files import is_from_kdenlive, read_timeline, write_timeline
-from nextcut.timeline.media_paths import anchor_relative_paths
-from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut.formats.reading import Hints, open_document
+from nextcut.formats.writing import KDENLIVE, SUFFIXES, Target
+from nextcut.next_shot import NextShot, Options, check_found
+from nextcut.next_shot_output import write_next
+from nextcut.typed_times import parse_rate
+from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import NextResult
-
-_KDENLIVE_FAULT = (
-    "Kdenlive's importer loses the in point of each track's last clip. Check that clip against "
-    "the In given here."
-)
 
 ModelName = Annotated[
     str | None,
@@ -28,16 +26,22 @@ ModelName = Annotated[
 
 
 def next_shot(
-    timeline: Annotated[Path, typer.Argument(help="The edit so far, as an .otio file.")],
+    timeline: Annotated[
+        Path,
+        typer.Argument(help="The edit so far: .otio, .otioz, .kdenlive, .xml, .fcpxml or .edl."),
+    ],
     bin: Annotated[
         list[Path] | None,
-        typer.Argument(help="Files and folders to choose from. By default, the edit's own files."),
+        typer.Argument(
+            help="Files and folders to choose from. By default, the project's or edit's."
+        ),
     ] = None,
     at: Annotated[
         str | None,
         typer.Option(
             metavar="TIMECODE",
-            help="Where: 01:00:10:00, or a time from the start. By default, after the last shot.",
+            help="Where: 01:00:10:00, a time from the start, or `end`. By default, at a project's "
+            "playhead, or after the last shot.",
         ),
     ] = None,
     top: Annotated[int, typer.Option(min=1, max=50, help="How many choices to give.")] = 5,
@@ -51,43 +55,50 @@ def next_shot(
         bool, typer.Option("--insert", help="Move what follows --at, instead of cutting away.")
     ] = False,
     model: ModelName = None,
+    relink: Relink = None,
+    rate: Rate = None,
     out: Out = None,
+    editor: For = None,
     as_json: AsJson = False,
 ) -> None:
     """Rank what to cut to next, and write the edit with the best shot added."""
     source = absolute(timeline)
-    edit = read_timeline(source)
     gathered = gather(bin, PICTURE_SUFFIXES) if bin else None
-    output.check_out(out, [source, *(gathered.files if gathered else ())])
+    output.check_out(out, [source, *(gathered.files if gathered else ())], SUFFIXES)
     if not is_valid_text(about):
         raise BadRequestError("--about: is not valid text. Type it again.")
+    hints = Hints(relink or (), bin or (), None if rate is None else parse_rate(rate))
     options = Options(
         at, top, fill, insert, about, user_models.resolve(model, user_models.NEXT_SHOT)
     )
     with display.progress_display() as show:
-        job = NextShot(edit, source.parent, options, Engine(show))
-        output.check_out(out, job.edit.files)
-        result = job.suggest(gathered)
+        engine = Engine(show)
+        document = open_document(source, engine.probe, hints)
+        target, project = Target.of(out, editor, document), document.project
+        if project and insert and target.suffix == KDENLIVE:
+            raise BadRequestError(
+                "--insert: cannot move a Kdenlive project's clips. Leave it out, and insert the "
+                "suggestion's subclip in Kdenlive."
+            )
+        for note in document.notes:
+            display.tell(note)
+        playhead = project.playhead if project else None
+        options = replace(options, playhead=playhead, counting=target.counting)
+        job = NextShot(document.timeline, source.parent, options, engine)
+        output.check_out(out, job.edit.files, SUFFIXES)
+        result = job.suggest(gathered or (project.bin() if project else None))
     display.tell_skipped(result.skipped)
     display.tell_warnings(suggestion.media for suggestion in result.suggestions)
-    for note in result.notes:
-        display.tell(note)
-    written = None
+    written, notes = None, list(result.notes)
     if result.suggestions and (out is not None or not as_json):
-        written = output.destination(out, source, "next")
-        if written.parent.resolve() != source.parent.resolve():
-            anchor_relative_paths(edit, source.parent)
-        write_timeline(job.apply(result), written)
-        if is_from_kdenlive(edit):
-            display.tell(_KDENLIVE_FAULT, "yellow")
+        written = output.destination(out, source, "next", target.suffix)
+        notes += write_next(job, result, target, written)
+    for note in notes:
+        display.tell(note)
     if as_json:
-        display.print_json(
-            _as_json(result) | {"at": float(job.at), "output": written and str(written)}
-        )
-    if not result.suggestions:
-        raise NothingFoundError(
-            "The bin has no usable shot that is not in the edit already. Name a folder of footage."
-        )
+        rest = {"notes": document.notes + notes, "at": float(job.at)}
+        display.print_json(_as_json(result) | rest | {"output": written and str(written)})
+    check_found(result)
     if not as_json:
         display.print_table(
             ("#", "File", "In", "Out", "Length", "Why"),
@@ -115,5 +126,4 @@ def _as_json(result: NextResult) -> dict[str, object]:
             for suggestion in result.suggestions
         ],
         "skipped": display.skipped_json(result.skipped),
-        "notes": result.notes,
     }

@@ -2,11 +2,13 @@
 
 import io
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nextcut.cli.display import tell
+from nextcut.formats.writing import Editor
 from nextcut_proto.errors import NextcutError
 from nextcut_proto.status import exit_code_of
 
@@ -18,8 +20,23 @@ Out = Annotated[
         "--output",
         "-o",
         metavar="OUT",
-        help="The .otio file to write, or a folder. By default, a new name beside the input.",
+        help="A folder, or the file to write: .otio, .otioz, .kdenlive, .xml, .fcpxml or .edl. "
+        "By default, a new name beside the input.",
     ),
+]
+For = Annotated[
+    Editor | None,
+    typer.Option("--for", help="Who will import the .otio. By default its writer, else Resolve."),
+]
+Relink = Annotated[
+    list[Path] | None,
+    typer.Option(
+        metavar="DIR", exists=True, help="Find the timeline's moved media there, by name."
+    ),
+]
+Rate = Annotated[
+    str | None,
+    typer.Option(metavar="FPS", help="An EDL's frame rate, if it is not its footage's."),
 ]
 
 

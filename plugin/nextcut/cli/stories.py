@@ -10,11 +10,12 @@ from nextcut import output, story_output, user_models
 from nextcut.bins import absolute, is_valid_text
 from nextcut.cli import display
 from nextcut.cli.next_shot import ModelName
-from nextcut.cli.running import AsJson
+from nextcut.cli.running import AsJson, For, Rate, Relink
 from nextcut.client import Engine
+from nextcut.formats.reading import Hints, is_timeline
 from nextcut.story_output import Found
-from nextcut.story_source import SourceTimeline, is_timeline
-from nextcut.typed_times import parse_length
+from nextcut.story_source import SourceTimeline
+from nextcut.typed_times import parse_length, parse_rate
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import RenderRequest, StoriesRequest, Story, StorySource
 
@@ -29,7 +30,7 @@ class SpeechModel(StrEnum):
 
 def stories(
     source: Annotated[
-        Path, typer.Argument(help="A video, a sound file, a subtitle file or an .otio timeline.")
+        Path, typer.Argument(help="A video, a sound file, a subtitle file or a timeline.")
     ],
     length: Annotated[
         str | None,
@@ -45,9 +46,13 @@ def stories(
             "--output",
             "-o",
             metavar="OUT",
-            help="An .otio timeline, a .csv table, a .txt chapter list, or a folder of timelines.",
+            help="A timeline (.otio, .otioz, .kdenlive, .xml, .fcpxml, .edl), a .csv table, "
+            "a .txt chapter list, or a folder of timelines.",
         ),
     ] = None,
+    editor: For = None,
+    relink: Relink = None,
+    rate: Rate = None,
     transcript: Annotated[
         Path | None,
         typer.Option(
@@ -121,13 +126,15 @@ def stories(
     _check(asked, folder, vertical or captions or font is not None)
     shortest, longest = parse_length(length) if length is not None else (None, None)
     chosen = user_models.resolve(model, user_models.STORIES)
+    hints = Hints(relink or (), rate=None if rate is None else parse_rate(rate))
     with display.progress_display() as show:
         engine = Engine(show)
-        timeline = SourceTimeline.read(asked.path, engine) if is_timeline(asked.path) else None
+        path = asked.path
+        timeline = SourceTimeline.read(path, engine, hints) if is_timeline(path) else None
         asked = timeline.as_source(asked) if timeline else asked
         result = engine.find_stories(StoriesRequest(asked, top, shortest, longest, about, chosen))
-        found = Found(asked.path, result.stories, result.media, timeline, list(result.notes))
-        written = found.write(out) if out is not None or not (as_json or folder) else []
+        found = Found.of(path, result, timeline)
+        written = found.write(out, editor) if out is not None or not (as_json or folder) else []
         if folder is not None:
             request = RenderRequest(
                 asked, result.stories[0].span, vertical, captions, font and absolute(font)

@@ -22,8 +22,10 @@ def grid_for(media: MediaInfo) -> Grid:
     return Grid.at(media.rate or DEFAULT_RATE)
 
 
-def assemble(name: str, media: MediaInfo, ranges: Sequence[Labelled]) -> schema.Timeline:
-    grid = grid_for(media)
+def assemble(
+    name: str, media: MediaInfo, ranges: Sequence[Labelled], grid: Grid | None = None
+) -> schema.Timeline:
+    grid = grid or grid_for(media)
     pictures = [new_track("Video 1")] if media.picture else []
     sounds = [new_track(f"Audio {n}", sound) for n, sound in enumerate(media.audio_tracks, 1)]
     for link_group, labelled in enumerate(sorted(ranges, key=lambda r: r.span), 1):

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from opentimelineio import schema
+from opentimelineio.opentime import TimeRange
 
-from nextcut.timeline.times import ZERO, Grid
+from nextcut.timeline.times import ZERO, Counting, Grid
 from nextcut_proto.time import Span, first_frame_from
 from nextcut_proto.values import AudioTrack, MediaInfo
 
@@ -20,7 +21,7 @@ class Cut:
 
     media: MediaInfo
     grid: Grid
-    # In the file's own timecode, on whole timeline frames.
+    # In the file's own timecode, on whole timeline frames as the grid counts them.
     source: Span
 
     @classmethod
@@ -29,10 +30,17 @@ class Cut:
         if rate := media.rate:
             first, end = (first_frame_from(time, rate) for time in (span.start, span.end))
             span = Span(first / rate, end / rate)
-        span = span.shifted(media.timecode_start_seconds)
-        first = math.ceil(span.start * grid.rate)
-        end = max(first + 1, math.floor(span.end * grid.rate))
-        return cls(media, grid, Span(first / grid.rate, end / grid.rate))
+        origin = media.timecode_start_seconds
+        zero = ZERO if grid.counting is Counting.FROM_MIDNIGHT else origin
+        span = span.shifted(origin - zero)
+        first, end = math.ceil(span.start * grid.rate), math.floor(span.end * grid.rate)
+        if rate and grid.counting is Counting.NEAREST:
+            # A tie between two pictures is settled by floating point, so it is never relied on.
+            span = span.shifted(-1 / (2 * rate))
+            first = max(0, math.floor(span.start * grid.rate) + 1)
+            end = math.ceil(span.end * grid.rate)
+        source = Span(first / grid.rate, max(first + 1, end) / grid.rate)
+        return cls(media, grid, source.shifted(zero))
 
     @property
     def duration(self) -> Fraction:
@@ -42,9 +50,13 @@ class Cut:
     def media_span(self) -> Span:
         """The media's frames that it shows, in media time."""
         span = self.source.shifted(-self.media.timecode_start_seconds)
-        if rate := self.media.rate:
-            return Span(math.floor(span.start * rate) / rate, math.ceil(span.end * rate) / rate)
-        return span
+        if not (rate := self.media.rate):
+            return span
+        if self.grid.counting is Counting.NEAREST:
+            shown = (span.start, span.end - 1 / self.grid.rate)
+            first, last = (math.floor(time * rate + Fraction(1, 2)) for time in shown)
+            return Span(first / rate, (last + 1) / rate)
+        return Span(math.floor(span.start * rate) / rate, math.ceil(span.end * rate) / rate)
 
     def picture_clip(self, link_group: int | None) -> schema.Clip:
         return self._clip({} if link_group is None else {LINK_GROUP: link_group})
@@ -62,14 +74,19 @@ class Cut:
 
     def _clip(self, resolve_metadata: dict[str, object]) -> schema.Clip:
         media, name = self.media, self.media.path.name
-        own = self.grid if media.rate in (None, self.grid.rate) else Grid.at(media.rate or ZERO)
-        frames = max(1, first_frame_from(media.duration, own.rate))
-        whole = Span(ZERO, frames / own.rate).shifted(media.timecode_start_seconds)
-        reference = schema.ExternalReference(str(media.path), own.range(whole))
+        whole = whole_file(media, self.grid, media.timecode_start_seconds)
+        reference = schema.ExternalReference(str(media.path), whole)
         reference.name = name
         return schema.Clip(
             name, reference, self.grid.range(self.source), metadata={RESOLVE: resolve_metadata}
         )
+
+
+def whole_file(media: MediaInfo, grid: Grid, origin: Fraction) -> TimeRange:
+    """At the file's own rate, if it has one."""
+    own = grid if media.rate in (None, grid.rate) else Grid.at(media.rate or ZERO)
+    frames = max(1, first_frame_from(media.duration, own.rate))
+    return own.range(Span(origin, origin + frames / own.rate))
 
 
 def source_tracks(clip: schema.Clip) -> tuple[int, ...]:
@@ -88,6 +105,10 @@ def marker(grid: Grid, at: Fraction, title: str, note: str, colour: str) -> sche
         metadata={RESOLVE: {"Keywords": [], "Note": note}},
         comment=note,
     )
+
+
+def note_of(marker: schema.Marker) -> str:
+    return str(marker.comment or marker.metadata.get(RESOLVE, {}).get("Note") or "")
 
 
 def new_track(name: str, sound: AudioTrack | None = None) -> schema.Track:

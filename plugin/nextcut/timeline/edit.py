@@ -8,11 +8,14 @@ from statistics import median
 from opentimelineio import schema
 
 from nextcut.timeline.clips import source_tracks
+from nextcut.timeline.footage import Footage, media_origin
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement, placed_clips, topmost
-from nextcut.timeline.times import ZERO, seconds
+from nextcut.timeline.times import ZERO
 from nextcut_proto.time import Span
 from nextcut_proto.values import FilesResult, MediaRange, Placed, Skipped
+
+Probe = Callable[[Iterable[Path]], FilesResult]
 
 _PACE_SHOTS = 8
 _PACE_SECONDS = Span(Fraction(1), Fraction(10))
@@ -24,7 +27,7 @@ class Edit:
         self,
         timeline: schema.Timeline,
         folder: Path,
-        probe: Callable[[Iterable[Path]], FilesResult],
+        probe: Probe,
     ) -> None:
         placed = [(clip, media_path(clip.item, folder)) for clip in placed_clips(timeline)]
         self._clips = [clip for clip, path in placed if path is not None]
@@ -33,8 +36,9 @@ class Edit:
         # A path from another system, such as D:\a.mov on a Mac, is offline here.
         found = probe(sorted(path for path in self.files if path.is_absolute()))
         self._facts = {info.path: info for info in found.files}
+        self.footage = Footage(folder, self._facts)
         self.unreadable = {skipped.path: skipped.reason for skipped in found.skipped} | {
-            path: "is not on this computer. Relink it in your editor, and export again."
+            path: "is not on this computer. Name the folder that holds it with --relink."
             for path in self.files
             if not path.is_absolute()
         }
@@ -85,12 +89,7 @@ class Edit:
 
     def _range(self, clip: Placement) -> MediaRange:
         info = self._facts[self.path_of(clip)]
-        available = clip.item.media_reference.available_range
-        origin = ZERO if available is None else seconds(available.start_time)
-        # Some writers give source timecode but no origin for it, or an origin of 0.
-        start = info.timecode_start_seconds
-        if origin == 0 and clip.source.end > max(start, info.duration + 1 if available else 0):
-            origin = start
+        origin = media_origin(clip.item, info)
         if info.is_photo:
             return MediaRange(info.path, Span(ZERO, _sendable(clip.position.duration)))
         ends = (max(ZERO, _sendable(t - origin)) for t in (clip.source.start, clip.source.end))

@@ -1,14 +1,13 @@
 """Adds suggestions to the user's timeline, and takes our earlier runners-up out of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from opentimelineio import schema
 
 from nextcut.timeline.clips import Cut, marker, new_track
-from nextcut.timeline.files import is_from_kdenlive
-from nextcut.timeline.times import seconds
+from nextcut.timeline.times import ZERO, seconds
 from nextcut.timeline.tracks import (
     add_track,
     extend_to,
@@ -18,9 +17,10 @@ from nextcut.timeline.tracks import (
     unused_link_group,
 )
 from nextcut_proto.time import Span, clock_text
+from nextcut_proto.values import AudioTrack
 
 # Names survive a trip through an editor; our own metadata may not.
-_OPTION = "nextcut option"
+SUGGESTION, OPTION = "nextcut suggestion", "nextcut option"
 _VIDEO, _AUDIO = schema.TrackKind.Video, schema.TrackKind.Audio
 
 
@@ -43,27 +43,73 @@ class Spot:
     with_sound: bool
 
 
+@dataclass(frozen=True)
+class Plan:
+    # These play one after another.
+    placed: Sequence[Choice]
+    runners_up: Sequence[Choice]
+    spot: Spot
+
+    @property
+    def duration(self) -> Fraction:
+        return sum((choice.cut.duration for choice in self.placed), ZERO)
+
+    def add_to(self, timeline: schema.Timeline, options_as_marker: bool) -> None:
+        add_sequence(timeline, self.placed, self.spot)
+        if options_as_marker:
+            _add_as_marker(timeline, self)
+        else:
+            _add_runners_up(timeline, self.runners_up, self.spot)
+
+    def alone(self, name: str, start: Fraction, options_as_marker: bool) -> schema.Timeline:
+        """Only what is new, at the same place in an empty timeline."""
+        timeline = schema.Timeline(name, global_start_time=self.placed[0].cut.grid.time(start))
+        spot = replace(self.spot, usual_tracks=(), covered_track=None)
+        replace(self, spot=spot).add_to(timeline, options_as_marker)
+        return timeline
+
+    def options_text(self) -> str:
+        return "\n".join(
+            f"{OPTION} {rank}: {cut.media.path.name} from "
+            f"{clock_text(cut.media_span.start, 2)} to {clock_text(cut.media_span.end, 2)}"
+            for rank, cut in enumerate((choice.cut for choice in self.runners_up), 2)
+        )
+
+
+@dataclass(frozen=True)
+class Added:
+    """A clip that was put on a track, for an editor's own timeline to follow."""
+
+    track: schema.Track
+    at: Fraction
+    choice: Choice
+    sound: AudioTrack | None
+
+
 def remove_runners_up(timeline: schema.Timeline) -> None:
     """A track that the user has enabled or added to is theirs, and stays."""
     stack = timeline.tracks
     for index in reversed(range(len(stack))):
-        track = stack[index]
-        if isinstance(track, schema.Track) and track.name.startswith(_OPTION) and not track.enabled:
-            items = [item for item in track if not isinstance(item, schema.Gap)]
-            if len(items) <= 1 and all(_is_our_option(item) for item in items):
-                del stack[index]
+        if isinstance(stack[index], schema.Track) and _holds_only_an_option(stack[index]):
+            del stack[index]
     for index in reversed(range(len(stack.markers))):
-        if stack.markers[index].comment.startswith(_OPTION):
+        if stack.markers[index].comment.startswith(OPTION):
             del stack.markers[index]
 
 
-def _is_our_option(item: object) -> bool:
-    return isinstance(item, schema.Clip) and [m.name[: len(_OPTION)] for m in item.markers] == [
-        _OPTION
-    ]
+def _holds_only_an_option(track: schema.Track) -> bool:
+    items = [item for item in track if not isinstance(item, schema.Gap)]
+    if not items:
+        return bool(track.name.startswith(OPTION))
+    return (
+        len(items) == 1
+        and isinstance(items[0], schema.Clip)
+        and not (track.enabled and items[0].enabled)
+        and [marker.name[: len(OPTION)] for marker in items[0].markers] == [OPTION]
+    )
 
 
-def add_sequence(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spot) -> None:
+def add_sequence(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spot) -> list[Added]:
     """Lays the choices end to end on tracks with room, adding a track where none has any."""
     stack, grid = timeline.tracks, choices[0].cut.grid
     start = spot.at + stack_start(timeline)
@@ -79,28 +125,29 @@ def add_sequence(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spo
         add_track(stack, pictures, spot.covered_track)
     others = [track for track in stack if not any(track is other for other in usual)]
     sounds = [track for track in usual + others if has_room(track, _AUDIO, span)]
+    added = []
     for choice in choices:
         cut, group = choice.cut, unused_link_group(timeline)
         heard = cut.media.audio_tracks if spot.with_sound else ()
         clip = cut.picture_clip(group if heard else None)
-        clip.markers.append(cut.marker("nextcut suggestion", choice.note))
+        clip.markers.append(cut.marker(SUGGESTION, choice.note))
         place(pictures, start, clip, grid)
+        added.append(Added(pictures, start, choice, None))
         for number, sound in enumerate(heard):
             if number == len(sounds):
                 sounds.append(new_track(f"Audio {len(timeline.audio_tracks()) + 1}", sound))
                 add_track(stack, sounds[-1])
             place(sounds[number], start, cut.sound_clip(sound, group), grid)
+            added.append(Added(sounds[number], start, choice, sound))
         start += cut.duration
     extend_to(stack, span.end, grid)
+    return added
 
 
-def add_runners_up(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spot) -> None:
+def _add_runners_up(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spot) -> None:
     start = spot.at + stack_start(timeline)
-    if is_from_kdenlive(timeline):
-        _add_as_marker(timeline, choices, start)
-        return
     for rank, choice in enumerate(choices, 2):
-        cut, group, name = choice.cut, unused_link_group(timeline), f"{_OPTION} {rank}"
+        cut, group, name = choice.cut, unused_link_group(timeline), f"{OPTION} {rank}"
         heard = cut.media.audio_tracks if spot.with_sound else ()
         pairs = [(new_track(name), cut.picture_clip(group if heard else None))]
         pairs += [(new_track(f"{name} sound", s), cut.sound_clip(s, group)) for s in heard]
@@ -111,16 +158,11 @@ def add_runners_up(timeline: schema.Timeline, choices: Sequence[Choice], spot: S
             add_track(timeline.tracks, track)
 
 
-def _add_as_marker(timeline: schema.Timeline, choices: Sequence[Choice], at: Fraction) -> None:
-    """Kdenlive's importer enables disabled tracks, and keeps one guide a frame."""
-    lines = [
-        f"{_OPTION} {rank}: {cut.media.path.name} from "
-        f"{clock_text(cut.media_span.start, 2)} to {clock_text(cut.media_span.end, 2)}"
-        for rank, cut in enumerate((choice.cut for choice in choices), 2)
-    ]
-    if lines:
-        grid = choices[0].cut.grid
+def _add_as_marker(timeline: schema.Timeline, plan: Plan) -> None:
+    """For formats that would play a disabled clip, and keep one marker a frame."""
+    if plan.runners_up:
+        grid, at = plan.placed[0].cut.grid, plan.spot.at + stack_start(timeline)
         taken = {seconds(other.marked_range.start_time) for other in timeline.tracks.markers}
         while at in taken:
             at += 1 / grid.rate
-        timeline.tracks.markers.append(marker(grid, at, f"{_OPTION}s", "\n".join(lines), "BLUE"))
+        timeline.tracks.markers.append(marker(grid, at, OPTION, plan.options_text(), "BLUE"))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from fractions import Fraction
 
 from opentimelineio import schema
@@ -16,6 +17,17 @@ ZERO = Fraction(0)
 _FRAME_RATES = (5, 250)
 
 
+class Counting(Enum):
+    """How an editor lays a file's frames on a timeline's, where their rates differ."""
+
+    # A clip starts a whole number of timeline frames after midnight, in the file's timecode.
+    FROM_MIDNIGHT = auto()
+    # The same after the file's first picture.
+    FROM_HEAD = auto()
+    # From the head too, but MLT shows the nearest picture and not the latest.
+    NEAREST = auto()
+
+
 @dataclass(frozen=True)
 class Grid:
     """A timeline's frames."""
@@ -23,10 +35,11 @@ class Grid:
     rate: Fraction
     # The rate as the file spells it. Mixing 29.97 with 29.97002997 would make frames fractional.
     spelled_rate: float
+    counting: Counting = Counting.FROM_MIDNIGHT
 
     @classmethod
-    def at(cls, rate: Fraction) -> "Grid":
-        return cls(rate, float(rate))
+    def at(cls, rate: Fraction, counting: Counting = Counting.FROM_MIDNIGHT) -> "Grid":
+        return cls(rate, float(rate), counting)
 
     @classmethod
     def of(cls, timeline: schema.Timeline) -> "Grid | None":

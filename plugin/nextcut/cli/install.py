@@ -1,0 +1,77 @@
+"""`nextcut install`."""
+
+from typing import Annotated
+
+import typer
+
+from nextcut.cli import display
+from nextcut.cli.running import new_app
+from nextcut.kdenlive import install as kdenlive_menu
+from nextcut.menus import Outcome
+from nextcut.resolve import install as resolve_menu
+from nextcut.typed_times import parse_length
+
+app = new_app("Put nextcut into an editor's menu.")
+
+_FREE_RESOLVE = """\
+The free Resolve 21.1 and later runs no Python, and will not list these entries. There:
+  1. File > Export > Timeline, as OpenTimelineIO: edit.otio
+  2. nextcut next edit.otio FOOTAGE_FOLDER      (or: nextcut stories edit.otio)
+  3. File > Import > Timeline, and choose the file that it wrote
+Studio, and the free edition up to 21.0, can use the menu.
+"""
+
+Uninstall = Annotated[bool, typer.Option("--uninstall", help="Take the entries out again.")]
+Length = Annotated[
+    str | None,
+    typer.Option(metavar="30-90", help="Have Cut into stories keep to these lengths, in seconds."),
+]
+
+
+@app.command()
+def resolve(
+    length: Length = None,
+    self_test: Annotated[
+        bool, typer.Option("--self-test", help="Add an entry that checks your Resolve, too.")
+    ] = False,
+    uninstall: Uninstall = False,
+) -> None:
+    """Add entries to Workspace > Scripts. The free Resolve 21.1 and later has no such menu."""
+    if uninstall:
+        return _report_removal(resolve_menu.uninstall())
+    _check(length)
+    for line in _FREE_RESOLVE.split("\n"):
+        display.say(line)
+    _report(
+        resolve_menu.install(length, self_test), "Restart Resolve, and open Workspace > Scripts."
+    )
+
+
+@app.command()
+def kdenlive(length: Length = None, uninstall: Uninstall = False) -> None:
+    """Add entries to the bin's right-click menu. Close Kdenlive first."""
+    if uninstall:
+        return _report_removal(kdenlive_menu.uninstall())
+    _check(length)
+    where = "Restart Kdenlive, right-click a clip in the bin, and open Media Jobs (or Clip Jobs)."
+    _report(kdenlive_menu.install(length), where)
+
+
+def _check(length: str | None) -> None:
+    if length is not None:
+        parse_length(length)
+
+
+def _report(outcome: Outcome, where: str) -> None:
+    for path in outcome.files:
+        display.say(f"Wrote {path}")
+    display.say(where)
+    for warning in outcome.warnings:
+        display.say(warning, "yellow")
+
+
+def _report_removal(outcome: Outcome) -> None:
+    for path in outcome.files:
+        display.say(f"Took our entries out of {path}" if path.exists() else f"Removed {path}")
+    if not outcome.files:
+        display.say("No entry of ours was installed.")

@@ -1,0 +1,1 @@
+"""Editors' files, to and from OpenTimelineIO."""

@@ -1,0 +1,182 @@
+"""Final Cut Pro 7 XML, which Premiere uses, through OTIO's adapter and round its gaps."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from lxml import etree
+from opentimelineio import adapters, schema
+from opentimelineio.core import Item
+from opentimelineio.opentime import RationalTime
+
+from nextcut.formats.document import Document, adapter_faults, not_just_one, only_timeline
+from nextcut.formats.xml_text import Element, legal, tags_beyond, url_of, xml_of
+from nextcut.timeline.clips import RESOLVE, whole_file
+from nextcut.timeline.cut_list import CutList, Lane, Mark, Piece
+from nextcut.timeline.times import ZERO, Grid, seconds, span_of, trimmed_span
+from nextcut_proto.time import Span
+
+_ADAPTER = "fcp_xml"
+_WRITTEN_AGAIN = """
+xmeml project children sequence name duration rate timebase ntsc media video audio format
+samplecharacteristics width height pixelaspectratio channelcount track clipitem start end in out
+file pathurl timecode string frame displayformat marker comment enabled sourcetrack mediatype
+trackindex link linkclipref clipindex
+"""
+_SECONDS_OF_A_STILL = 3600
+
+
+def read(root: Element, path: Path) -> Document:
+    unread = tags_beyond(root, _WRITTEN_AGAIN)
+    sequences = [*root.iterfind("sequence"), *root.iterfind(".//children/sequence")]
+    if len(sequences) != 1:
+        raise not_just_one(path, [sequence.findtext("name", "") for sequence in sequences])
+    # The adapter looks for a nested sequence's tracks one level too high, and finds none.
+    for media in root.findall(".//clipitem/sequence/media"):
+        for kind in list(media):
+            media.addprevious(kind)
+    with adapter_faults(path):
+        timeline = only_timeline(adapters.read_from_string(xml_of(root), _ADAPTER), path)
+        for item in (timeline.tracks, *timeline.find_children(descended_from_type=Item)):
+            _take_from_metadata(item)
+        shape = sequences[0].find("media/video/format/samplecharacteristics")
+        size = None
+        if shape is not None:
+            size = int(shape.findtext("width", "1920")), int(shape.findtext("height", "1080"))
+    is_drop_frame = sequences[0].findtext("timecode/displayformat") == "DF"
+    return Document(path, timeline, unread, size, is_drop_frame)
+
+
+def _take_from_metadata(item: Item) -> None:
+    own = item.metadata.get(_ADAPTER, {})
+    item.enabled = str(own.get("enabled")).upper() != "FALSE"
+    if str(own.get("locked")).upper() == "TRUE":
+        item.metadata[RESOLVE] = {"Locked": True}
+    available = item.media_reference.available_range if isinstance(item, schema.Clip) else None
+    origin = seconds(available.start_time) if available else ZERO
+    for marker in item.markers:
+        marker.comment = marker.metadata.get(_ADAPTER, {}).get("comment") or ""
+        grid = Grid.at(Fraction(marker.marked_range.start_time.rate).limit_denominator(1001))
+        marker.marked_range = grid.range(span_of(marker.marked_range).shifted(origin))
+    for effect in list(item.effects):
+        if (speed := _speed(effect.metadata.get(_ADAPTER, {}))) and available:
+            # In points count the retimed clip's frames; in reverse, from the file's end.
+            plays = trimmed_span(item).shifted(-origin)
+            start = plays.start * speed if speed > 0 else span_of(available).duration
+            start += origin + min(speed, ZERO) * plays.end
+            grid = Grid.at(Fraction(item.source_range.duration.rate).limit_denominator(1001))
+            item.source_range = grid.range(Span(start, start + plays.duration))
+            item.effects.append(schema.LinearTimeWarp(time_scalar=float(speed)))
+
+
+def _speed(effect: Mapping[str, Any]) -> Fraction | None:
+    if effect.get("effectid") != "timeremap":
+        return None
+    listed = effect.get("parameter", [])
+    values = {p["parameterid"]: p.get("value") for p in ([listed] if "name" in listed else listed)}
+    speed = abs(Fraction(values.get("speed") or 100)) / 100
+    return -speed if values.get("reverse") == "TRUE" else speed
+
+
+def text_of(cuts: CutList, is_drop_frame: bool) -> str:
+    grid, ids = Grid.at(cuts.rate), dict[int, Piece]()
+    tracks = [
+        _track(lane, side, grid, ids) for lane in cuts.lanes for side in range(1 + lane.is_sound)
+    ]
+    shape = {"rate": _rate(cuts.rate), **_shape(*cuts.size), "pixelaspectratio": "square"}
+    settings = {
+        "media": {"video": {"format": {"samplecharacteristics": shape}}},
+        "timecode": _timecode(is_drop_frame),
+    }
+    start = grid.time(cuts.start / cuts.rate)
+    tracks = tracks or [schema.Track(children=[grid.gap(cuts.count / cuts.rate)])]
+    timeline = schema.Timeline(legal(cuts.name), tracks, start, {_ADAPTER: settings})
+    timeline.tracks.markers.extend(_marker(mark, 0, grid) for mark in cuts.marks)
+    root = etree.fromstring(adapters.write_to_string(timeline, _ADAPTER).encode())
+    _link(root, ids)
+    return xml_of(root, "<!DOCTYPE xmeml>")
+
+
+def _track(lane: Lane, side: int, grid: Grid, ids: dict[int, Piece]) -> schema.Track:
+    """Premiere spells a stereo track as two, for the left side and the right."""
+    track, end = schema.Track(kind="Audio" if lane.is_sound else "Video"), 0
+    if lane.is_sound:
+        track.metadata[_ADAPTER] = {
+            "@currentExplodedTrackIndex": str(side),
+            "@totalExplodedTrackCount": "2",
+            "@premiereTrackType": "Stereo",
+        }
+    for piece in (p for p in lane.pieces if p.sound is None or side < p.sound.channels):
+        track.extend([grid.gap((piece.at - end) / grid.rate)] if piece.at > end else [])
+        track.append(_clip(piece, side, len(ids) + 1, grid))
+        ids[len(ids) + 1], end = piece, piece.end
+    return track
+
+
+def _clip(piece: Piece, side: int, number: int, grid: Grid) -> schema.Clip:
+    media = piece.media
+    # Without an id of its own, a second use of the same range is written as the first.
+    own: dict[str, object] = {"@id": f"clipitem-{number}", "enabled": str(piece.enabled).upper()}
+    if sound := piece.sound:
+        before = sum(track.channels for track in media.audio_tracks if track.index < sound.index)
+        own["sourcetrack"] = {"mediatype": "audio", "trackindex": before + side + 1}
+        own["@premiereChannelType"] = "stereo" if sound.channels > 1 else "mono"
+    described = media
+    if media.is_photo:
+        described = replace(media, duration=Fraction(_SECONDS_OF_A_STILL))
+    elif not RationalTime.is_smpte_timecode_rate(float(media.rate or 0)):
+        described = replace(media, picture=None)
+    whole = whole_file(described, grid, media.timecode_start_seconds)
+    file = {"media": dict(_streams(piece)), "timecode": _timecode(";" in media.timecode_label)}
+    reference = schema.ExternalReference(url_of(media.path, "localhost"), whole, {_ADAPTER: file})
+    reference.name = legal(media.path.name)
+    source = grid.range(piece.cut(grid).source)
+    markers = [_marker(mark, piece.first - piece.at, grid) for mark in piece.marks]
+    return schema.Clip(legal(piece.name), reference, source, {_ADAPTER: own}, markers=markers)
+
+
+def _streams(piece: Piece) -> Iterator[tuple[str, object]]:
+    if picture := piece.media.picture:
+        yield "video", {"samplecharacteristics": _shape(picture.width, picture.height)}
+    if tracks := piece.media.audio_tracks:
+        yield "audio", {"channelcount": sum(track.channels for track in tracks)}
+
+
+def _link(root: Element, ids: Mapping[int, Piece]) -> None:
+    """The adapter leaves links out."""
+    groups = defaultdict(list)
+    for kind in ("video", "audio"):
+        for lane, track in enumerate(root.iterfind(f".//sequence/media/{kind}/track"), 1):
+            for index, item in enumerate(track.iterfind("clipitem"), 1):
+                piece = ids[int(item.attrib["id"].removeprefix("clipitem-"))]
+                groups[piece.link].append((item, (item.attrib["id"], kind, lane, index)))
+    for group in (group for group in groups.values() if len(group) > 1):
+        for item, _ in group:
+            for _, values in group:
+                link = etree.SubElement(item, "link")
+                tags = ("linkclipref", "mediatype", "trackindex", "clipindex")
+                for tag, value in zip(tags, values, strict=True):
+                    etree.SubElement(link, tag).text = str(value)
+
+
+def _marker(mark: Mark, shift: int, grid: Grid) -> schema.Marker:
+    start = (mark.at + shift) / grid.rate
+    marked = grid.range(Span(start, start + mark.count / grid.rate))
+    return schema.Marker(
+        legal(mark.title), marked, metadata={_ADAPTER: {"comment": legal(mark.note)}}
+    )
+
+
+def _shape(width: int, height: int) -> dict[str, object]:
+    return {"width": width, "height": height} if width else {}
+
+
+def _rate(rate: Fraction) -> dict[str, object]:
+    return {"timebase": round(rate), "ntsc": "TRUE" if rate.denominator == 1001 else "FALSE"}
+
+
+def _timecode(is_drop_frame: bool) -> dict[str, str]:
+    return {"displayformat": "DF" if is_drop_frame else "NDF"}

@@ -1,0 +1,1 @@
+"""Kdenlive: its project files, and its clip jobs."""

@@ -1,0 +1,84 @@
+"""Puts our clip jobs among the user's own, and takes them out again."""
+
+import shlex
+import sys
+from pathlib import Path
+
+from nextcut import output
+from nextcut.kdenlive.bin import FOLDER_NAME
+from nextcut.kdenlive.settings import FLATPAK, Folders, read_ini, with_entries
+from nextcut.menus import LABELS, Outcome, carried_settings, python_command
+
+_JOBS, _LAUNCHER = "clipjobsettings.rc", "nextcut-job"
+_MODULE = "nextcut.kdenlive.job"
+_TYPES = {"next": "vai", "stories": "va"}
+_ALLOW = f"flatpak override --user --talk-name=org.freedesktop.Flatpak {FLATPAK}"
+
+
+def install(length: str | None, platform: str = sys.platform) -> Outcome:
+    outcome, native, flatpak = Outcome(), Folders.native(platform), Folders.flatpak()
+    has_flatpak = flatpak.config.parent.is_dir()
+    for folders in [native] * (native.data.is_dir() or not has_flatpak) + [flatpak] * has_flatpak:
+        # Kdenlive splits the parameters at spaces, but not the program's path.
+        program, *words = python_command(_MODULE)
+        if platform != "win32":
+            launcher = _write_launcher(folders)
+            outcome.files.append(launcher)
+            program, words = str(launcher), []
+        jobs = {}
+        for job, label in LABELS.items():
+            options = [f"--length={''.join(length.split())}"] if length and job == "stories" else []
+            jobs[job] = {
+                "Ids": label,
+                "Binary": program,
+                "Parameters": " ".join([*words, job, *options, "{source}", "{output}"]),
+                "Output": ".mlt",
+                "EnabledTypes": _TYPES[job],
+                "FolderUse": "rootfolder",
+                "FolderName": FOLDER_NAME,
+            }
+        outcome.files += _merge(folders.data / _JOBS, jobs)
+    if has_flatpak:
+        outcome.warnings.append(
+            "The Flatpak's sandbox cannot start nextcut until you allow it to start programs "
+            f"outside itself. To allow that, run: {_ALLOW}"
+        )
+    return outcome
+
+
+def uninstall(platform: str = sys.platform) -> Outcome:
+    outcome = Outcome()
+    for folders in (Folders.native(platform), Folders.flatpak()):
+        if "nextcut-" in read_ini(path := folders.data / _JOBS):
+            outcome.files += _merge(path, {job: {} for job in LABELS})
+        if (launcher := folders.data / _LAUNCHER).exists():
+            launcher.unlink()
+            outcome.files.append(launcher)
+    return outcome
+
+
+def _merge(path: Path, jobs: dict[str, dict[str, str]]) -> list[Path]:
+    text = read_ini(path)
+    for job in LABELS:
+        text = with_entries(text, f"nextcut-{job}", {})
+    for job, values in jobs.items():
+        text = with_entries(text, f"nextcut-{job}", values)
+    # Through a link, since people keep their settings in one place.
+    with output.new_file(path.resolve()) as file:
+        file.write(text.encode(errors="surrogateescape"))
+    return [path]
+
+
+def _write_launcher(folders: Folders) -> Path:
+    settings = [f"{name}={value}" for name, value in carried_settings().items()]
+    # An AppImage points this at its own libraries.
+    words = ["env", "-u", "LD_LIBRARY_PATH", *settings, *python_command(_MODULE)]
+    lines = ["#!/bin/sh", "# Written by `nextcut install kdenlive`."]
+    if folders.is_flatpak:
+        words = ["flatpak-spawn", "--host", "--watch-bus", *words, "--flatpak"]
+        remedy = shlex.quote(f"Kdenlive may not start nextcut. In a terminal, run: {_ALLOW}")
+        lines.append(f"flatpak-spawn --host true || {{ echo {remedy} >&2; exit 1; }}")
+    path = folders.data / _LAUNCHER
+    output.write_text(path, "\n".join([*lines, f'exec {shlex.join(words)} "$@"', ""]))
+    path.chmod(0o755)
+    return path

@@ -1,0 +1,155 @@
+"""What a menu entry runs. Kdenlive takes the output into its bin, and stderr as the job's log."""
+
+import argparse
+import io
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from nextcut import output, user_models
+from nextcut.client import Engine
+from nextcut.formats.document import Document
+from nextcut.formats.xml_text import read_xml
+from nextcut.kdenlive import playlist_clip
+from nextcut.kdenlive.mlt import Mlt, get
+from nextcut.kdenlive.open_project import likely_project, open_project
+from nextcut.kdenlive.project import UUID
+from nextcut.kdenlive.settings import Folders
+from nextcut.kdenlive.window import Window
+from nextcut.menus import LABELS, stories_in
+from nextcut.names import unused_name
+from nextcut.next_shot import NextShot, Options, check_found
+from nextcut.timeline.assemble import Labelled, grid_for
+from nextcut.timeline.cut_list import CutList
+from nextcut.timeline.times import ZERO, Counting, Grid
+from nextcut_proto.errors import FileError, NextcutError, StorageError
+from nextcut_proto.time import Span, clock_text
+from nextcut_proto.values import MediaRange, Progress
+
+_OFFERED = "nextcut:offered"
+
+
+class Job:
+    def __init__(self, source: Path, out: Path, folders: Folders) -> None:
+        self._source, self._out = source, out
+        self._recent, self._window = folders.recent_projects(), Window.of_parent()
+        self._engine, self._shown = Engine(self._show), ("", -1)
+        if not os.access(out.parent, os.W_OK):
+            raise StorageError(
+                f"{out.parent}: is read-only, and Kdenlive wants the result there. Run the job on "
+                "a clip from another folder."
+            )
+
+    def next_shot(self) -> None:
+        """Gives one shot. Asked again at the same place, it gives the next choice."""
+        document = open_project(self._recent, self._window, self._source)
+        project = document.project
+        assert project is not None
+        _log(f"The project is {document.path}, as it was last saved.")
+        model = user_models.resolve(None, user_models.NEXT_SHOT)
+        options = Options(top=1, model=model, playhead=project.playhead, counting=Counting.NEAREST)
+        job = NextShot(document.timeline, document.path.parent, options, self._engine)
+        place = f"{document.path.name} {get(project.active, UUID)} {job.at}"
+        earlier = [*project.files, *self._out.parent.glob("*.mlt")]
+        declined = tuple(_offered(earlier, place))
+        result = job.suggest(replace(project.bin(), declined=declined))
+        if declined and not result.suggestions:
+            result = job.suggest(project.bin())
+        for line in (*(f"Skipped {s.path}: {s.reason}" for s in result.skipped), *result.notes):
+            _log(line)
+        check_found(result)
+        plan, (best,) = job.plan(result), result.suggestions
+        name = f"{best.media.path.stem}, for {clock_text(job.at)}"
+        alone = replace(plan, spot=replace(plan.spot, at=ZERO)).alone(name, ZERO, True)
+        cuts = CutList.of(alone, job.edit.footage.including([best.media]), document.size)
+        span = {"start": str(best.span.start), "end": str(best.span.end)}
+        self._return(cuts, {_OFFERED: [{"place": place, "path": str(best.media.path), **span}]})
+        _log(f"{name}: {plan.placed[0].note}")
+
+    def stories(self, length: str | None) -> None:
+        """Gives all the stories as one clip, and each as a clip of its own."""
+        project: Document | None = None
+        with suppress(FileError):
+            project = likely_project(self._recent, self._window)
+        found = stories_in(self._source, length, self._engine)
+        grid = (project and Grid.of(project.timeline)) or (found.media and grid_for(found.media))
+        grid = replace(grid, counting=Counting.NEAREST) if isinstance(grid, Grid) else None
+
+        def cuts_of(name: str, ranges: Sequence[Labelled]) -> CutList:
+            timeline = found.timeline_of(name, ranges, grid)
+            return CutList.of(timeline, found.footage, project.size if project else None)
+
+        stories, name = (
+            sorted(found.labelled(), key=lambda s: s.span),
+            f"{self._source.stem} stories",
+        )
+        folder = self._out.with_name(unused_name(name, set(os.listdir(self._out.parent))))  # noqa: PTH208
+        for number, story in enumerate(stories, 1):
+            path = folder / f"{number:02} {output.as_file_name(story.title)}.mlt"
+            playlist_clip.write(cuts_of(f"{number:02} {story.title}", [story]), path)
+            self._add_to_bin(path)
+        self._return(cuts_of(name, stories), {})
+        for line in (*found.notes, f"Each story is a clip in {folder}."):
+            _log(line)
+
+    def _return(self, cuts: CutList, extras: dict[str, object]) -> None:
+        if not self._out.exists():
+            playlist_clip.write(cuts, self._out, extras)
+            return
+        # Older Kdenlives offer the name of an earlier result, which the timeline may be playing.
+        path = output.destination(None, self._out, "nextcut", ".mlt")
+        playlist_clip.write(cuts, path, extras)
+        self._add_to_bin(path)
+        _log(f"{self._out.name} exists already, so the result is {path}.")
+
+    def _add_to_bin(self, path: Path) -> None:
+        if self._window:
+            self._window.add_clip(path)
+
+    def _show(self, progress: Progress) -> None:
+        shown = (progress.stage, round(100 * (progress.fraction or 0)))
+        if shown[0] != self._shown[0]:
+            _log(progress.stage)
+        if shown != self._shown:
+            _log(f"percentage: {min(99, shown[1])}")
+        self._shown = shown
+
+
+def _offered(files: Sequence[Path], place: str) -> Iterator[MediaRange]:
+    for path in {path for path in files if path.suffix == ".mlt"}:
+        with suppress(FileError, KeyError, ValueError, TypeError, ZeroDivisionError):
+            clip = Mlt(read_xml(path), path)
+            for entry in clip.listed(clip.by_id["cuts"], _OFFERED):
+                if entry["place"] == place:
+                    span = Span(Fraction(entry["start"]), Fraction(entry["end"]))
+                    yield MediaRange(Path(entry["path"]), span)
+
+
+def _log(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--flatpak", action="store_true")
+    parser.add_argument("--length")
+    parser.add_argument("job", choices=LABELS)
+    parser.add_argument("source", type=Path)
+    parser.add_argument("out", type=Path)
+    asked = parser.parse_intermixed_args()
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        folders = Folders.flatpak() if asked.flatpak else Folders.native()
+        job = Job(asked.source.absolute(), asked.out.absolute(), folders)
+        job.next_shot() if asked.job == "next" else job.stories(asked.length)
+    except (NextcutError, OSError) as error:
+        sys.exit(f"\n{error}")
+
+
+if __name__ == "__main__":
+    main()

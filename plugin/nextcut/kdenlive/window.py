@@ -1,0 +1,57 @@
+"""The Kdenlive that started this job, over D-Bus, which only its Linux builds have."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from nextcut_proto.errors import NextcutError
+
+_ACTIONS = "org.kde.KMainWindow"
+_ANSWER_SECONDS, _SAVE_SECONDS = 10, 60
+
+
+class NoAnswerError(NextcutError):
+    pass
+
+
+class Window:
+    def __init__(self, pid: int) -> None:
+        self._service = f"org.kde.kdenlive-{pid}"
+        properties = "org.freedesktop.DBus.Properties"
+        ((_, title),) = self._call(properties, "Get", "org.qtproject.Qt.QWidget", "windowTitle")
+        # As in `holiday [*]/ HD 1080p 25 fps`.
+        self.project_name = str(title).rpartition("[*]")[0].removesuffix(" ")
+
+    @classmethod
+    def of_parent(cls) -> "Window | None":
+        with suppress(NoAnswerError):
+            return cls(os.getppid()) if sys.platform == "linux" else None
+        return None
+
+    def save(self) -> None:
+        # Saving is turned off while only the playhead has moved.
+        self._call(_ACTIONS, "enableAction", "file_save")
+        self._call(_ACTIONS, "activateAction", "file_save", seconds=_SAVE_SECONDS)
+
+    def add_clip(self, path: Path) -> None:
+        self._call("org.kde.kdenlive.MainWindow", "addProjectClip", str(path))
+
+    def _call(
+        self, interface: str, method: str, *texts: str, seconds: int = _ANSWER_SECONDS
+    ) -> Any:
+        # It is installed on Linux only.
+        from jeepney import DBusAddress, DBusErrorResponse, new_method_call
+        from jeepney.io.blocking import open_dbus_connection
+        from jeepney.wrappers import unwrap_msg
+
+        address = DBusAddress("/kdenlive/MainWindow_1", self._service, interface)
+        message = new_method_call(address, method, "s" * len(texts), texts)
+        try:
+            with open_dbus_connection() as bus:
+                return unwrap_msg(bus.send_and_get_reply(message, timeout=seconds))
+        except (OSError, KeyError, ValueError, RuntimeError, DBusErrorResponse) as error:
+            raise NoAnswerError(
+                "Kdenlive does not answer. Close any dialog that it shows, and try again."
+            ) from error

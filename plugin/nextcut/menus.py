@@ -1,0 +1,51 @@
+"""What the two editors' menu entries share."""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from nextcut import user_models
+from nextcut.client import Engine
+from nextcut.formats.reading import is_timeline
+from nextcut.story_output import Found
+from nextcut.story_source import SourceTimeline
+from nextcut.typed_times import parse_length
+from nextcut_proto.values import StoriesRequest, StorySource
+
+LABELS = {"next": "Suggest next shot", "stories": "Cut into stories"}
+_FOLDERS = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE")
+_SETTINGS = ("NEXTCUT_CACHE_MB", "NEXTCUT_IDLE_SECONDS", "NEXTCUT_SPEECH_MODEL")
+
+
+@dataclass
+class Outcome:
+    """Of installing or uninstalling."""
+
+    files: list[Path] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def python_command(module: str) -> list[str]:
+    # -I ignores the PYTHONHOME and PYTHONPATH that an editor sets for a Python of its own.
+    return [sys.executable, "-I", "-m", module]
+
+
+def carried_settings() -> dict[str, str]:
+    """An editor started from the desktop does not see what a shell's profile sets."""
+    settings = {name: os.environ[name] for name in _SETTINGS if os.environ.get(name)}
+    folders = {name: Path(os.environ[name]) for name in _FOLDERS if os.environ.get(name)}
+    return settings | {name: str(path.expanduser().absolute()) for name, path in folders.items()}
+
+
+def stories_in(path: Path, length: str | None, engine: Engine) -> Found:
+    """Of a file or a timeline, with the model that the user has chosen."""
+    timeline = SourceTimeline.read(path, engine) if is_timeline(path) else None
+    source = timeline.as_source(StorySource(path)) if timeline else StorySource(path)
+    shortest, longest = parse_length(length) if length else (None, None)
+    model = user_models.resolve(None, user_models.STORIES)
+    result = engine.find_stories(StoriesRequest(source, None, shortest, longest, model=model))
+    found = Found.of(path, result, timeline)
+    skipped = (*(timeline.edit.skipped if timeline else ()), *result.skipped)
+    found.notes.extend(f"Skipped {entry.path}: {entry.reason}" for entry in skipped)
+    return found

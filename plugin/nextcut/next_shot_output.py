@@ -1,0 +1,28 @@
+"""Writes suggestions into a copy of the edit, or alone where a copy would lack something."""
+
+from pathlib import Path
+
+from nextcut.formats.writing import KDENLIVE, Target
+from nextcut.kdenlive.writing import subclips_of, write_suggestions
+from nextcut.next_shot import NextShot
+from nextcut.timeline.times import seconds
+from nextcut_proto.values import NextResult
+
+
+def write_next(job: NextShot, result: NextResult, target: Target, path: Path) -> list[str]:
+    """Returns notes for the user."""
+    source, plan = target.source, job.plan(result)
+    assert source is not None
+    if target.suffix == KDENLIVE and source.project:
+        place = write_suggestions(source.project, source.timeline, plan, path)
+        return [f"What is new is in {place}, and each choice is a subclip in the bin."]
+    footage = job.edit.footage.including(s.media for s in result.suggestions)
+    timeline, notes = job.apply(result, target.plays_disabled_clips), []
+    if lost := target.would_lose(timeline, footage):
+        start = seconds(timeline.global_start_time)
+        timeline = plan.alone(path.stem, start, target.plays_disabled_clips)
+        notes.append(
+            f"{path.name} holds only what is new, at its place, because a copy of the edit would "
+            f"lose its {', '.join(lost)}. Import it, and paste that into your timeline."
+        )
+    return notes + target.write(timeline, footage, path, subclips_of(plan))

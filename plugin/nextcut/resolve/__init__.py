@@ -1,0 +1,1 @@
+"""DaVinci Resolve: its Scripts menu, and its scripting API."""

@@ -1,0 +1,82 @@
+"""Writes our entries into Resolve's Scripts folder, and takes them out again."""
+
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+from nextcut import output
+from nextcut.menus import LABELS, Outcome, carried_settings, python_command
+from nextcut_proto.errors import StorageError
+
+SELF_TEST = "self-test"
+_LABELS = LABELS | {SELF_TEST: "nextcut self-test"}
+_SIGNATURE = b"# Written by `nextcut install resolve`."
+_MAC_PYTHON = Path("/usr/local/bin/python3")
+
+
+def install(length: str | None, with_self_test: bool, platform: str = sys.platform) -> Outcome:
+    folder, outcome = _scripts_folder(platform), Outcome()
+    paths = {job: folder / f"{_LABELS[job]}.py" for job in (_LABELS if with_self_test else LABELS)}
+    for path in paths.values():
+        if path.exists() and not _is_ours(path):
+            raise StorageError(f"{path}: is another script, and is kept. Rename it, and try again.")
+    template = files(__package__).joinpath("menu_script.py").read_text("utf-8")
+    for job, path in paths.items():
+        command = [*python_command("nextcut.resolve.job"), job, *filter(None, [length])]
+        settings = {"command": command, "environment": carried_settings()}
+        output.write_text(path, template.replace("Any] = {}", f"Any] = {settings!a}", 1))
+        outcome.files.append(path)
+    if folder.is_relative_to(_app_store_home()):
+        outcome.warnings.append(
+            "This is the App Store's Resolve, whose sandbox may keep it from starting nextcut. "
+            "If so, use the Resolve from Blackmagic's own site, or export and import as above."
+        )
+    if platform == "darwin" and not os.environ.get("PYTHON3HOME") and not _MAC_PYTHON.exists():
+        outcome.warnings.append(
+            f"Resolve up to 21.0 lists no Python script unless it finds {_MAC_PYTHON} or "
+            "PYTHON3HOME, and this Mac has neither. Install Python from python.org."
+        )
+    if platform == "win32":
+        outcome.warnings.append(
+            "Resolve up to 21.0 needs a 64-bit Python of its own. If the entries do not show, "
+            "install one from python.org."
+        )
+    return outcome
+
+
+def uninstall(platform: str = sys.platform) -> Outcome:
+    paths = (folder / f"{name}.py" for folder in _folders(platform) for name in _LABELS.values())
+    outcome = Outcome([path for path in paths if path.exists() and _is_ours(path)])
+    for path in outcome.files:
+        path.unlink()
+    return outcome
+
+
+def _scripts_folder(platform: str) -> Path:
+    """Only one, since a script in two is listed twice."""
+    usual, *others = _folders(platform)
+    is_store_only = others and _app_store_home().is_dir() and not usual.parents[2].is_dir()
+    return others[0] if is_store_only else usual
+
+
+def _folders(platform: str) -> list[Path]:
+    home = Path.home()
+    if platform == "win32":
+        roaming = Path(os.environ.get("APPDATA") or home / "AppData/Roaming")
+        roots = [roaming / "Blackmagic Design/DaVinci Resolve/Support"]
+    elif platform == "darwin":
+        support = "Library/Application Support"
+        roots = [home / support / "Blackmagic Design/DaVinci Resolve", _app_store_home() / support]
+    else:
+        roots = [home / ".local/share/DaVinciResolve"]
+    # Utility is listed on every page.
+    return [root / "Fusion/Scripts/Utility" for root in roots]
+
+
+def _app_store_home() -> Path:
+    return Path.home() / "Library/Containers/com.blackmagic-design.DaVinciResolveLite/Data"
+
+
+def _is_ours(path: Path) -> bool:
+    return path.read_bytes().startswith(_SIGNATURE)

@@ -1,0 +1,57 @@
+"""What the menu script starts. Its stdin and stdout are the line to Resolve."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from nextcut.client import Engine
+from nextcut.menus import LABELS
+from nextcut.resolve.bridge import Bridge
+from nextcut.resolve.next_shot import suggest_next_shot
+from nextcut.resolve.self_test import self_test
+from nextcut.resolve.session import Session
+from nextcut.resolve.stories import cut_into_stories
+from nextcut.status_window import StatusWindow
+from nextcut_proto.errors import CancelledError, NextcutError
+from nextcut_proto.values import Progress
+
+
+def run(job: str, length: str | None, bridge: Bridge) -> None:
+    window, stages, lines = StatusWindow(LABELS.get(job, "Self-test")), set[str](), list[str]()
+
+    def show(progress: Progress) -> None:
+        window.show(progress)
+        if progress.stage not in stages:
+            stages.add(progress.stage)
+            bridge.say(f"nextcut: {progress.stage}")
+
+    engine, session, is_routine = Engine(show), None, False
+    with tempfile.TemporaryDirectory(prefix="nextcut-", ignore_cleanup_errors=True) as scratch:
+        try:
+            session = Session(bridge.resolve, Path(scratch))
+            if job == "next":
+                lines.append(suggest_next_shot(session, engine))
+            elif job == "stories":
+                lines.append(cut_into_stories(session, engine, length))
+            else:
+                lines.append(self_test(session, engine))
+            is_routine = not session.notes
+        except (NextcutError, OSError) as error:
+            lines.append(str(error))
+            is_routine = isinstance(error, CancelledError)
+    text = "\n".join([*lines, *dict.fromkeys(session.notes if session else ())])
+    bridge.say(f"nextcut: {text}")
+    window.end("" if is_routine else text)
+
+
+def main() -> None:
+    # Whatever a library prints must not be taken for a call.
+    questions = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    job, length = (*sys.argv[1:], None)[:2]
+    run(str(job), length, Bridge(sys.stdin, questions))
+
+
+if __name__ == "__main__":
+    main()

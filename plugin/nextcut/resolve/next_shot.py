@@ -1,0 +1,196 @@
+"""Suggest next shot: into a duplicate of the timeline, which keeps its grades and titles."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from opentimelineio import schema
+
+from nextcut import user_models
+from nextcut.bins import PICTURE_SUFFIXES, Bin
+from nextcut.client import Engine
+from nextcut.formats.otio_json import read_timeline
+from nextcut.names import copy_name, is_our_copy
+from nextcut.next_shot import NextShot, Options, check_found
+from nextcut.resolve.bridge import Remote
+from nextcut.resolve.pool import Pool, files_among, files_in
+from nextcut.resolve.session import RefusedError, Session
+from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
+from nextcut.timeline.suggestions import OPTION, SUGGESTION, Choice, Plan, add_sequence
+from nextcut.timeline.times import Counting
+from nextcut_proto.errors import NextcutError
+from nextcut_proto.values import MediaRange
+
+_CHOICES_MARKER = "nextcut choices"
+
+
+def suggest_next_shot(session: Session, engine: Engine) -> str:
+    """Returns what was done, in words."""
+    source = LiveTimeline(session, session.current_timeline())
+    bin = _chosen_footage(session, engine)
+    # Some pages give no playhead, and one deletes no clips.
+    session.resolve.OpenPage("edit")
+    playhead = (source.playhead or 0) / source.rate
+    exported = read_timeline(session.export(source.remote))
+    numbers = track_numbers(exported)
+    model = user_models.resolve(None, user_models.NEXT_SHOT)
+    options = Options(model=model, playhead=playhead, counting=Counting.FROM_HEAD)
+    job = NextShot(exported, session.scratch, options, engine)
+    result = job.suggest(bin)
+    session.notes += [*(f"Skipped {s.path}: {s.reason}" for s in result.skipped), *result.notes]
+    check_found(result)
+    session.check_still_open()
+    plan = job.plan(result)
+    name = add_to_copy(session, source, exported, numbers, plan).remote.GetName()
+    return f"Added {plan.placed[0].cut.media.path.name} to {name!r}: {plan.placed[0].note}"
+
+
+def track_numbers(exported: schema.Timeline) -> dict[schema.Track, int]:
+    """Resolve's own, taken before our runners-up are removed from the export."""
+    kinds = (exported.video_tracks(), exported.audio_tracks())
+    return {track: number for tracks in kinds for number, track in enumerate(tracks, 1)}
+
+
+def add_to_copy(
+    session: Session,
+    source: LiveTimeline,
+    exported: schema.Timeline,
+    numbers: Mapping[schema.Track, int],
+    plan: Plan,
+) -> LiveTimeline:
+    is_ours = is_our_copy(source.remote.GetName())
+    copy = source if is_ours else _duplicate(session, source)
+    writer = _Writer(session, copy, round(plan.spot.at * copy.rate))
+    try:
+        session.make_current(copy.remote)
+        writer.add(exported, numbers, plan)
+    except NextcutError:
+        if is_ours:
+            copy.delete(writer.added)
+        else:
+            session.project.SetCurrentTimeline(source.remote)
+            session.delete_timeline(copy.remote)
+        raise
+    return copy
+
+
+def _chosen_footage(session: Session, engine: Engine) -> Bin | None:
+    """The selected clips, or else the current bin with those inside it."""
+    clips = files_among(session.pool.GetSelectedClips())
+    if not any(clip.path.suffix.lower() in PICTURE_SUFFIXES for clip in clips):
+        clips = list(files_in(session.pool.GetCurrentFolder() or session.pool.GetRootFolder()))
+    files = tuple(dict.fromkeys(c.path for c in clips if c.path.suffix.lower() in PICTURE_SUFFIXES))
+    facts = {info.path: info for info in engine.probe(files).files}
+    parts = ((c.path, c.part_of(facts[c.path])) for c in clips if c.path in facts)
+    subclips = tuple(MediaRange(path, part) for path, part in parts if part)
+    return Bin(files, subclips=subclips) if files else None
+
+
+def _duplicate(session: Session, source: LiveTimeline) -> LiveTimeline:
+    name = copy_name(source.remote.GetName(), session.timeline_names())
+    remote = source.remote.DuplicateTimeline(name)
+    if not remote or remote.GetName() != name:
+        raise RefusedError.to("duplicate the timeline")
+    return LiveTimeline(session, remote)
+
+
+class _Writer:
+    def __init__(self, session: Session, timeline: LiveTimeline, at: int) -> None:
+        self._session, self._timeline, self._at = session, timeline, at
+        self._pool, self.added = Pool(session), list[Remote]()
+
+    def add(
+        self, exported: schema.Timeline, numbers: Mapping[schema.Track, int], plan: Plan
+    ) -> None:
+        timeline, (best,) = self._timeline, plan.placed
+        covered = plan.spot.covered_track
+        lowest = None if covered is None else numbers[exported.tracks[covered]] + 1
+        # Resolve lays all of a clip's sound from one track down.
+        picture, *sounds = (numbers.get(a.track) for a in add_sequence(exported, [best], plan.spot))
+        self._remove_runners_up()
+        items = [self._put(best, VIDEO, picture, lowest)]
+        items += [self._put(best, AUDIO, track) for track in sounds[:1]]
+        self._label(items, SUGGESTION, best.note, "Green")
+        above = next(n for kind, n, item in timeline.every_item() if self._is_added(item))
+        for rank, choice in enumerate(plan.runners_up, 2):
+            try:
+                above = self._add_runner_up(choice, f"{OPTION} {rank}", above, plan.spot.with_sound)
+            except RefusedError as error:
+                self._session.notes.append(f"Choice {rank} is only listed in a marker. {error}")
+        note = "\n".join(filter(None, (best.note, plan.options_text())))
+        self._session.mark(timeline.remote, self._at, "Blue", _CHOICES_MARKER, note)
+        timeline.move_playhead(timeline.frames_of(items[0]).stop)
+
+    def _add_runner_up(self, choice: Choice, name: str, above: int, with_sound: bool) -> int:
+        timeline, first = self._timeline, len(self.added)
+        sounds = choice.cut.media.audio_tracks if with_sound else ()
+        try:
+            track = self._option_track(VIDEO, name, above)
+            self._put(choice, VIDEO, track)
+            for sound in sounds[:1]:
+                self._put(choice, AUDIO, self._option_track(AUDIO, name, 0, sound.channels))
+            for item in self.added[first:]:
+                item.SetClipEnabled(False)
+                if item.GetClipEnabled() is not False:
+                    raise RefusedError.to("disable a clip")
+        except RefusedError:
+            timeline.delete(self.added[first:])
+            del self.added[first:]
+            raise
+        self._label(self.added[first:], name, choice.note, "Blue")
+        return track
+
+    def _put(
+        self, choice: Choice, kind: str, track: int | None, lowest: int | None = None
+    ) -> Remote:
+        """On a new track if none is named, or if that one turns out to have no room."""
+        timeline, cut, media = self._timeline, choice.cut, choice.cut.media
+        clip = self._pool.whole_clip(media)
+        frames = clip.frames_of(media, cut.media_span)[
+            : math.floor(cut.duration * clip.rate(media))
+        ]
+        try:
+            item = track and timeline.put(clip, media, frames, kind, track, self._at)
+        except RefusedError:
+            item = None
+        if not item:
+            channels = media.audio_tracks[0].channels if kind == AUDIO else 0
+            track = timeline.add_track(kind, channels, lowest)
+            item = timeline.put(clip, media, frames, kind, track, self._at)
+        self.added.append(item)
+        return item
+
+    def _label(self, items: Sequence[Remote], title: str, note: str, colour: str) -> None:
+        self._timeline.link(items)
+        for item in items[: None if title.startswith(OPTION) else 1]:
+            # An item's markers count its file's frames.
+            self._session.mark(item, round(items[0].GetLeftOffset() or 0), colour, title, note)
+
+    def _option_track(self, kind: str, name: str, above: int, channels: int = 0) -> int:
+        timeline, remote = self._timeline, self._timeline.remote
+        ours = (n for n in timeline.tracks(kind)[above:] if self._is_option_track(kind, n))
+        track = next((n for n in ours if not timeline.items(kind, n)), None)
+        track = track or timeline.add_track(kind, channels)
+        remote.SetTrackName(kind, track, name)
+        self._session.expect(remote.GetTrackName(kind, track) == name, "name a track")
+        return track
+
+    def _remove_runners_up(self) -> None:
+        """One that the user has enabled, or has put anything beside, is theirs."""
+        timeline, remote = self._timeline, self._timeline.remote
+        tracks = (timeline.items(kind, n) for kind in (VIDEO, AUDIO) for n in timeline.tracks(kind))
+        alone = [items[0] for items in tracks if len(items) == 1]
+        timeline.delete([i for i in alone if i.GetClipEnabled() is False and _is_an_option(i)])
+        for frame, marker in (remote.GetMarkers() or {}).items():
+            if marker.get("name") == _CHOICES_MARKER:
+                remote.DeleteMarkerAtFrame(int(frame))
+
+    def _is_option_track(self, kind: str, track: int) -> bool:
+        return str(self._timeline.remote.GetTrackName(kind, track)).startswith(OPTION)
+
+    def _is_added(self, item: Remote) -> bool:
+        return bool(item.GetUniqueId() == self.added[0].GetUniqueId())
+
+
+def _is_an_option(item: Remote) -> bool:
+    names = [str(marker.get("name")) for marker in (item.GetMarkers() or {}).values()]
+    return len(names) == 1 and names[0].startswith(OPTION)

@@ -1,0 +1,136 @@
+"""Tries each call that the menu entries rely on, in a project that is deleted afterwards."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+from nextcut.client import Engine
+from nextcut.formats.otio_json import read_timeline
+from nextcut.menus import python_command
+from nextcut.names import unused_name
+from nextcut.next_shot import NextShot, Options
+from nextcut.resolve.next_shot import add_to_copy, track_numbers
+from nextcut.resolve.pool import Pool, files_in
+from nextcut.resolve.session import RefusedError, Session
+from nextcut.resolve.stories import add_stories
+from nextcut.resolve.timeline import VIDEO, LiveTimeline
+from nextcut.story_output import Found
+from nextcut.story_source import SourceTimeline
+from nextcut.timeline.edit import Edit
+from nextcut_proto.errors import NextcutError
+from nextcut_proto.time import Span
+from nextcut_proto.values import NextResult, Scale, Story, Suggestion
+
+_RANGES = (range(48), range(100, 148))
+
+
+def self_test(session: Session, engine: Engine) -> str:
+    resolve, manager = session.resolve, session.manager
+    clip = session.scratch / "nextcut test clip.mov"
+    subprocess.run([*python_command("nextcut_engine.media.sample_clip"), clip], check=True)
+    own, saved = session.project.GetName(), manager.GetProjectListInCurrentFolder() or []
+    # Creating a project closes the open one. One that was never saved cannot be saved by a script.
+    has_work = session.timeline_names() or session.pool.GetRootFolder().GetClipList()
+    if not manager.SaveProject() if own in saved else has_work:
+        raise NextcutError("Save your project first: the test opens one of its own.")
+    name = unused_name("nextcut self-test", saved)
+    if not manager.CreateProject(name) or manager.GetCurrentProject().GetName() != name:
+        raise RefusedError.to("create a scratch project")
+    scratch = Session(resolve, session.scratch)
+    try:
+        lines = list(_Trials(scratch, engine, clip).report())
+    finally:
+        manager.CloseProject(scratch.project)
+        session.expect(own not in saved or manager.LoadProject(own), f"open {own!r} again")
+        manager.DeleteProject(name)
+        left = manager.GetProjectListInCurrentFolder() or []
+        session.expect(name not in left, f"delete the project {name!r}")
+    failures = sum(line.startswith("FAIL") for line in lines)
+    version = ".".join(map(str, filter(lambda part: part != "", resolve.GetVersion() or [])))
+    session.notes.append(f"{failures} of {len(lines)} checks failed.")
+    return "\n".join([f"{resolve.GetProductName()} {version} on {sys.platform}", *lines])
+
+
+class _Trials:
+    def __init__(self, session: Session, engine: Engine, clip: Path) -> None:
+        self._session, self._engine = session, engine
+        (self._media,) = engine.probe([clip]).files
+
+    def report(self) -> Iterator[str]:
+        trials: dict[str, Callable[[], object]] = {
+            "import a clip and list the bin": self._import,
+            "create a timeline and append exact ranges": self._append,
+            "move and read the playhead": self._playhead,
+            "export OTIO with the same frames": self._export,
+            "duplicate, add tracks, link, disable and mark": self._suggest,
+            "use the duplicate again, and delete its runners-up": self._suggest,
+            "make a bin, subclips and timelines": self._stories_of_clip,
+            "import OTIO with linked media, and copy grades": self._stories_of_timeline,
+        }
+        for name, trial in trials.items():
+            self._session.notes.clear()
+            try:
+                remark = trial()
+            except (NextcutError, AttributeError, TypeError, ValueError) as error:
+                self._session.notes.append(str(error))
+            if faults := self._session.notes:
+                yield f"FAIL  {name}: {' '.join(faults)}"
+            else:
+                yield f"ok    {name}{f' ({remark})' if remark else ''}"
+
+    def _import(self) -> None:
+        session = self._session
+        session.project.SetSetting("timelineFrameRate", "24")
+        session.resolve.OpenPage("edit")
+        clip = Pool(session).whole_clip(self._media)
+        session.expect(
+            clip.facts.get("Start TC") == self._media.timecode_label, "read its timecode"
+        )
+        session.expect(list(files_in(session.pool.GetCurrentFolder())), "list the current bin")
+
+    def _append(self) -> str:
+        session, at = self._session, 0
+        self._edit = LiveTimeline(session, session.new_timeline("edit"))
+        clip = Pool(session).whole_clip(self._media)
+        for frames in _RANGES:
+            at = self._edit.frames_of(self._edit.put(clip, self._media, frames, VIDEO, 1, at)).stop
+        return f"endFrame is {'included' if self._edit.end_is_included else 'excluded'}"
+
+    def _playhead(self) -> None:
+        self._edit.move_playhead(30)
+        self._session.expect(self._edit.playhead == 30, "report the frame that it was sent to")
+
+    def _export(self) -> None:
+        exported = read_timeline(self._session.export(self._edit.remote))
+        edit = Edit(exported, self._session.scratch, self._engine.probe)
+        shown = [shot.span for shot in edit.readable_ranges(edit.shots)]
+        self._session.expect(shown == list(map(_span, _RANGES)), "export the frames that it holds")
+
+    def _suggest(self) -> None:
+        session = self._session
+        source = LiveTimeline(session, session.current_timeline())
+        exported = read_timeline(session.export(source.remote))
+        numbers, spans = track_numbers(exported), map(_span, (range(50, 74), range(74, 98)))
+        choices = tuple(Suggestion(self._media, span, 0, Scale.FULL, ("test",)) for span in spans)
+        job = NextShot(exported, session.scratch, Options(), self._engine)
+        copy = add_to_copy(
+            session, source, exported, numbers, job.plan(NextResult((), choices, ()))
+        )
+        is_tidy = len(session.timeline_names()) == 2 and len(copy.items(VIDEO, 2)) == 1
+        session.expect(is_tidy, "end with one duplicate and one runner-up")
+
+    def _stories_of_clip(self) -> None:
+        stories = [Story(_span(frames), 0, "Of the clip") for frames in _RANGES]
+        add_stories(self._session, Found(self._media.path, stories, self._media, None), "clip")
+
+    def _stories_of_timeline(self) -> None:
+        session = self._session
+        source = SourceTimeline.read(session.export(self._edit.remote), self._engine)
+        found = Found(source.path, [Story(_span(range(24, 72)), 0, "Of the edit")], None, source)
+        add_stories(session, found, "edit", self._edit)
+
+
+def _span(frames: range) -> Span:
+    return Span(Fraction(frames.start, 24), Fraction(frames.stop, 24))
