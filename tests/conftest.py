@@ -14,6 +14,8 @@ from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library
 
 os.environ["NEXTCUT_SPEECH_MODEL"] = "tiny"
+# The tests run in two processes, each with an engine, whose threads would spin for one another.
+os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // 2)))
 
 
 def absent(reason):

@@ -24,7 +24,7 @@ shift; exec chroot "$root" /usr/bin/env -i "$@"
 """
 
 
-def wait_for(find, what, seconds=120):
+def wait_for(find, what, seconds=60):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, f"waited in vain for {what}"
@@ -56,7 +56,7 @@ class Kdenlive(ExitStack):
 
     def run(self, *words):
         command = self.command(*words, QT_QPA_PLATFORM="offscreen")
-        return subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
+        return subprocess.run(command, capture_output=True, text=True, timeout=100, check=True)
 
     def render(self, project):
         video = project.with_suffix(".rendered.mp4")

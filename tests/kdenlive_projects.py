@@ -54,7 +54,14 @@ def track(*entries, sound=False, second="", inner="", hide=None, **settings):
 def sequence(id, tracks, values, inner=""):
     """Sound tracks first, as Kdenlive lists them."""
     stem = f"t{id[-2]}"
-    black = properties({"length": 10**6, "resource": "black", "mlt_service": "color"})
+    black = properties(
+        {
+            "length": 10**6,
+            "resource": "black",
+            "mlt_service": "color",
+            "k:playlistid": "black_track",
+        }
+    )
     listed = "".join(f'<track producer="{stem}{n}"/>' for n in ("black", *range(len(tracks))))
     return (
         f'<producer id="{stem}black" in="0" out="999">{black}</producer>'
@@ -68,7 +75,7 @@ def project(
 ):
     """`settings` are the sequence's: position, guides, groups."""
     in_bin = [etree.fromstring(text).get("id") for text in files]
-    document = {"version": 1.04 if old else 1.1, "documentid": 1700000000000}
+    document = {"version": 1.04 if old else 1.1, "documentid": 1700000000000, "profile": "custom"}
     document["kdenliveversion"] = "22.12.3" if old else "24.12.3"
     if old:
         document |= settings

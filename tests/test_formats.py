@@ -26,6 +26,7 @@ from nextcut.timeline.times import Counting, Grid
 from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.time import Span
 from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
+from nextcut_proto.values import Picture
 from timelines import (
     as_json,
     audio,
@@ -149,6 +150,14 @@ def test_a_rate_without_timecode_is_refused_where_the_format_needs_it(tmp_path):
         Target(".xml").write_ranges(source, ranges, tmp_path / "a.xml")
     Target(".fcpxml").write_ranges(source, ranges, tmp_path / "a.fcpxml")
     assert played(tmp_path / "a.fcpxml", GivenAnswer(source), 120)[0] == [("a.mov", 0, 0, 120)]
+
+
+def test_upright_footage_at_29_97_gets_a_kdenlive_project_at_30(tmp_path):
+    source = replace(media("a.mov", NTSC, F(0)), picture=Picture(NTSC, 1080, 1920))
+    ranges, path = [Labelled(Span(1000 / NTSC, 1100 / NTSC), "")], tmp_path / "a.kdenlive"
+    assert not Target.of(str(path), None, None).write_ranges(source, ranges, path)
+    assert open_document(path, GivenAnswer().probe).size == (1080, 1920)
+    assert played(path, rate=30)[0] == [("a.mov", 0, 1001, 1101)]
 
 
 def xmeml_clip(name, start, first, count, extra="", file=None):
@@ -386,6 +395,13 @@ def test_kdenlives_importer_gets_the_right_frames_of_its_own_export_again_and_ag
     assert (marked.source_range.start_time + marked.markers[0].marked_range.start_time).value == 25
     guides = [marker.comment[:16] for marker in load(two).tracks.markers]
     assert guides == ["Dissolve of 10 f", "nextcut option 2", "nextcut: delete "]
+
+
+def test_kdenlive_takes_off_no_timecode_that_is_invalid_at_the_timelines_rate(tmp_path):
+    engine = GivenAnswer(media("s1.mov", NTSC, 107_892 / NTSC, label="01:00:00;00"))
+    out = tmp_path / "out.otio"
+    next_into(save(talk(), tmp_path / "in.otio"), out, engine, Editor.kdenlive)
+    assert load(out).tracks[0][2].source_range == frames(50, 50)
 
 
 def test_for_kdenlive_a_disabled_clip_is_never_handed_to_its_importer(tmp_path):

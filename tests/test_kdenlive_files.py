@@ -142,7 +142,9 @@ def test_an_unknown_layout_gets_a_plain_message(tmp_path, old, new, cause):
         played(path)
 
 
-@pytest.mark.parametrize(("position", "at"), [(0, 150), (60, 60), (149, 150), (4000, 150)])
+@pytest.mark.parametrize(
+    ("position", "at"), [(0, 150), (1, 150), (60, 60), (149, 150), (4000, 150)]
+)
 def test_the_playhead_is_the_place_unless_it_is_parked(tmp_path, position, at):
     next_into(talk(tmp_path, position=position), out := tmp_path / "out.kdenlive")
     assert ("s1.mov", at, 50, 100) in played(out)[0]
@@ -266,7 +268,7 @@ def test_every_real_project_keeps_every_element(data, tmp_path):
     projects = sorted((data / "kdenlive").glob("*.kdenlive"))
     assert len(projects) == 10
     # What says which sequence is open, and for one timeline its length, marks and playhead.
-    opening = {"activetimeline", "opensequences"}
+    opening = {"activetimeline", "opensequences", "kdenlive:expandedFolders"}
     for original in projects:
         path, out = shutil.copy(original, tmp_path / original.name), tmp_path / "out.kdenlive"
         before = played(path)
@@ -285,4 +287,6 @@ def test_every_real_project_keeps_every_element(data, tmp_path):
             else:
                 is_longer = tag == "tractor" and f'id="{own["id"]}"' in out.read_text()
                 is_renumbered = name in ("b_track", "activeTrack", "videoTarget", "audioTarget")
-                assert is_longer or is_renumbered or name in ("position", "guides", "groups"), own
+                assert (
+                    is_longer or is_renumbered or name in (*opening, "position", "guides", "groups")
+                ), own

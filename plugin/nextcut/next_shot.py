@@ -124,8 +124,9 @@ class NextShot:
         if typed is not None and typed.strip().lower() != "end":
             start = seconds(self._timeline.global_start_time)
             return parse_position(typed, rate, start, self._duration)
-        # A playhead that was never moved, or is parked about the end, asks for what comes next.
-        if typed is not None or not playhead or playhead >= self._duration - 1 / rate:
+        # A playhead that is parked at either end asks for what comes next. Kdenlive parks on
+        # the second frame.
+        if typed is not None or not playhead or not 1 < playhead * rate < self._duration * rate - 1:
             return end
         return end if end - 1 / rate <= playhead < end + _SHORTEST_GAP else playhead
 

@@ -4,11 +4,12 @@ from fractions import Fraction
 
 from opentimelineio import schema
 from opentimelineio.core import Item
-from opentimelineio.opentime import TimeRange
+from opentimelineio.opentime import TimeRange, from_timecode
 
 from nextcut.timeline.clips import RESOLVE, marker, note_of, whole_file
-from nextcut.timeline.footage import Footage, label_origin, media_origin
+from nextcut.timeline.footage import Footage, media_origin
 from nextcut.timeline.media_paths import plain_path
+from nextcut.timeline.suggestions import OPTION
 from nextcut.timeline.times import (
     ZERO,
     Grid,
@@ -62,9 +63,7 @@ def for_kdenlive(timeline: schema.Timeline, footage: Footage) -> list[str]:
     timeline.metadata.setdefault(KDENLIVE, {})
     for clip, info in footage.online_clips(timeline):
         clip.media_reference.target_url = plain_path(clip.media_reference.target_url)
-        # It takes off the file's timecode, read at the timeline's rate, whatever we say.
-        origin = label_origin(info, grid.rate) if info.timecode_label else ZERO
-        if origin != media_origin(clip, info):
+        if (origin := _kdenlives_origin(info, grid)) != media_origin(clip, info):
             _rebase(clip, info, origin, grid)
     if _replace_transitions(timeline, grid):
         notes.append("Kdenlive's importer spoils transitions, so each is a cut with a guide.")
@@ -82,11 +81,21 @@ def for_kdenlive(timeline: schema.Timeline, footage: Footage) -> list[str]:
             # It keeps a marker's comment, and not its name.
             if own.name not in (note := note_of(own)):
                 own.comment = f"{own.name}: {note}".rstrip(": ")
+            elif own.name == OPTION:
+                own.comment = "; ".join(note.splitlines())
     return notes
 
 
 def _grid(timeline: schema.Timeline) -> Grid:
     return Grid.of(timeline) or Grid.at(DEFAULT_RATE)
+
+
+def _kdenlives_origin(info: MediaInfo, grid: Grid) -> Fraction:
+    """It takes off the file's timecode as OTIO reads it at the timeline's rate, if it can."""
+    try:
+        return seconds(from_timecode(info.timecode_label, grid.spelled_rate))
+    except ValueError:
+        return ZERO
 
 
 def _rebase(clip: schema.Clip, info: MediaInfo, origin: Fraction, grid: Grid) -> None:

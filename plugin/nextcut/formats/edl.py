@@ -205,7 +205,7 @@ def _mended(event: str, linked: list[Piece], rate: Fraction, is_drop_frame: bool
 def _locator(mark: Mark, cuts: CutList, is_drop_frame: bool) -> str:
     at = timecode_from_frames(cuts.start + mark.at, cuts.rate, is_drop_frame)
     colour = mark.colour if re.fullmatch("[A-Z]+", mark.colour) else "GREEN"
-    return f"LOC: {at} {colour:7} {_one_line(mark.text.replace(chr(10), '; '))}"
+    return f"LOC: {at} {colour:7} {_one_line(mark.text)}"
 
 
 def _one_line(text: str) -> str:

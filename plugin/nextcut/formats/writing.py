@@ -15,6 +15,7 @@ from nextcut.formats.document import Document
 from nextcut.formats.otio_json import write_timeline
 from nextcut.kdenlive import playlist_clip, writing
 from nextcut.kdenlive.bin import Subclip
+from nextcut.kdenlive.profiles import welcome_rate
 from nextcut.timeline.assemble import Labelled, assemble, grid_for
 from nextcut.timeline.clips import Cut
 from nextcut.timeline.cut_list import CutList, Piece, beyond_cuts, beyond_flat
@@ -94,7 +95,9 @@ class Target:
             anchor_relative_paths(timeline, footage.folder)
         if not self.is_otio:
             cuts = CutList.of(timeline, footage, self.source.size if self.source else None)
-            self._write_cuts(cuts, path, subclips)
+            if self.suffix == KDENLIVE:
+                return writing.write_new_project(cuts, subclips, path)
+            self._write_cuts(cuts, path)
             return []
         notes = []
         if self.editor is Editor.kdenlive:
@@ -109,15 +112,15 @@ class Target:
 
     def write_ranges(self, media: MediaInfo, ranges: Sequence[Labelled], path: Path) -> list[str]:
         """A new timeline of one file. Resolve refuses a taken name, so it has the path's."""
-        grid = Grid.at(grid_for(media).rate, self.counting)
+        rate = grid_for(media).rate
+        if self.suffix == KDENLIVE and (picture := media.picture):
+            rate = welcome_rate(rate, (picture.width, picture.height))
+        grid = Grid.at(rate, self.counting)
         subclips = [Subclip(r.title, Piece.of(Cut.of(media, r.span, grid))) for r in ranges]
         footage = Footage(path.parent, {media.path: media})
         return self.write(assemble(path.stem, media, ranges, grid), footage, path, subclips)
 
-    def _write_cuts(self, cuts: CutList, path: Path, subclips: Sequence[Subclip]) -> None:
-        if self.suffix == KDENLIVE:
-            writing.write_new_project(cuts, subclips, path)
-            return
+    def _write_cuts(self, cuts: CutList, path: Path) -> None:
         if not cuts.pieces and self.suffix in (".edl", ".mlt"):
             raise NothingFoundError(f"{path}: would hold no clip. Write an {OTIO} instead.")
         if self.suffix == ".mlt":

@@ -11,7 +11,7 @@ from nextcut.kdenlive.project import BIN_ID, SUBCLIPS, Project
 from nextcut.timeline.cut_list import Piece
 
 FOLDER_NAME = "nextcut"
-_FOLDER = "kdenlive:folder."
+_FOLDER, _EXPANDED = "kdenlive:folder.", "kdenlive:expandedFolders"
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,9 @@ class BinWriter:
             if name == FOLDER_NAME:
                 return id
         id = str(self._unused_id())
-        put(self._project.main_bin, {f"{_FOLDER}-1.{id}": FOLDER_NAME})
+        main_bin = self._project.main_bin
+        expanded = ";".join(filter(None, (get(main_bin, _EXPANDED), id)))
+        put(main_bin, {f"{_FOLDER}-1.{id}": FOLDER_NAME, _EXPANDED: expanded})
         return id
 
     def _unused_id(self) -> int:

@@ -36,8 +36,13 @@ _OFFERED = "nextcut:offered"
 class Job:
     def __init__(self, source: Path, out: Path, folders: Folders) -> None:
         self._source, self._out = source, out
-        self._recent, self._window = folders.recent_projects(), Window.of_parent()
+        self._folders, self._window = folders, Window.of_parent()
         self._engine, self._shown = Engine(self._show), ("", -1)
+        if {"%", "?"} & set(str(out)):
+            raise StorageError(
+                f"{out}: Kdenlive cannot open a playlist with % or ? in its path. Run the job on "
+                "another clip, or rename this one."
+            )
         if not os.access(out.parent, os.W_OK):
             raise StorageError(
                 f"{out.parent}: is read-only, and Kdenlive wants the result there. Run the job on "
@@ -46,7 +51,7 @@ class Job:
 
     def next_shot(self) -> None:
         """Gives one shot. Asked again at the same place, it gives the next choice."""
-        document = open_project(self._recent, self._window, self._source)
+        document = open_project(self._folders, self._window, self._source)
         project = document.project
         assert project is not None
         _log(f"The project is {document.path}, as it was last saved.")
@@ -74,7 +79,7 @@ class Job:
         """Gives all the stories as one clip, and each as a clip of its own."""
         project: Document | None = None
         with suppress(FileError):
-            project = likely_project(self._recent, self._window)
+            project = likely_project(self._folders, self._window)
         found = stories_in(self._source, length, self._engine)
         grid = (project and Grid.of(project.timeline)) or (found.media and grid_for(found.media))
         grid = replace(grid, counting=Counting.NEAREST) if isinstance(grid, Grid) else None

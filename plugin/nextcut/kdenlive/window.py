@@ -9,7 +9,7 @@ from typing import Any
 from nextcut_proto.errors import NextcutError
 
 _ACTIONS = "org.kde.KMainWindow"
-_ANSWER_SECONDS, _SAVE_SECONDS = 10, 60
+_ANSWER_SECONDS, _SAVE_SECONDS = 10, 300
 
 
 class NoAnswerError(NextcutError):
@@ -19,18 +19,23 @@ class NoAnswerError(NextcutError):
 class Window:
     def __init__(self, pid: int) -> None:
         self._service = f"org.kde.kdenlive-{pid}"
-        properties = "org.freedesktop.DBus.Properties"
-        ((_, title),) = self._call(properties, "Get", "org.qtproject.Qt.QWidget", "windowTitle")
-        # As in `holiday [*]/ HD 1080p 25 fps`.
-        self.project_name = str(title).rpartition("[*]")[0].removesuffix(" ")
 
     @classmethod
     def of_parent(cls) -> "Window | None":
-        with suppress(NoAnswerError):
-            return cls(os.getppid()) if sys.platform == "linux" else None
+        if sys.platform == "linux":
+            with suppress(NoAnswerError):
+                (window := cls(os.getppid())).project_name()
+                return window
         return None
 
+    def project_name(self) -> str:
+        properties = "org.freedesktop.DBus.Properties"
+        ((_, title),) = self._call(properties, "Get", "org.qtproject.Qt.QWidget", "windowTitle")
+        # As in `holiday [*]/ HD 1080p 25 fps`.
+        return str(title).rpartition("[*]")[0].removesuffix(" ")
+
     def save(self) -> None:
+        """For a project without a name, this waits while Kdenlive asks for one."""
         # Saving is turned off while only the playhead has moved.
         self._call(_ACTIONS, "enableAction", "file_save")
         self._call(_ACTIONS, "activateAction", "file_save", seconds=_SAVE_SECONDS)

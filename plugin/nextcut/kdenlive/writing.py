@@ -14,6 +14,7 @@ from nextcut.formats.xml_text import Element, xml_of
 from nextcut.kdenlive import mlt
 from nextcut.kdenlive.bin import Subclip
 from nextcut.kdenlive.mlt import get, make, put
+from nextcut.kdenlive.profiles import stock_profile, welcome_rate
 from nextcut.kdenlive.project import DOCUMENT, SEQUENCE, UUID, Project
 from nextcut.kdenlive.reading import AUDIO, tracks_of
 from nextcut.kdenlive.sequence import SequenceWriter
@@ -21,18 +22,22 @@ from nextcut.names import copy_name, is_our_copy, unused_name
 from nextcut.timeline.assemble import Labelled
 from nextcut.timeline.cut_list import CutList, Mark, Piece
 from nextcut.timeline.suggestions import OPTION, SUGGESTION, Plan, add_sequence
+from nextcut_proto.time import clock_text
 
 _NEW_PROJECT = {"version": "1.1", "kdenliveversion": "24.12.0", "audioChannels": 2}
 
 
-def write_new_project(cuts: CutList, subclips: Sequence[Subclip], path: Path) -> None:
+def write_new_project(cuts: CutList, subclips: Sequence[Subclip], path: Path) -> list[str]:
+    """Returns notes for the user."""
+    # Without any name for its profile, `kdenlive --render` takes PAL.
+    profile, size = stock_profile(cuts.rate, cuts.size) or ("custom", cuts.size)
     root = make("mlt", LC_NUMERIC="C", producer="main_bin", version="7.0.0", root=path.parent)
-    settings = _NEW_PROJECT | {"documentid": time.time_ns() // 10**6}
+    settings = _NEW_PROJECT | {"documentid": time.time_ns() // 10**6, "profile": profile}
     values = {f"{DOCUMENT}{name}": value for name, value in settings.items()}
     wrapper = make("tractor", {"kdenlive:projectTractor": 1}, id="project")
     wrapper.append(make("track", producer="main_bin"))
     main_bin = make("playlist", values | {"xml_retain": 1}, id="main_bin")
-    root.extend([mlt.profile(cuts.rate, cuts.size), main_bin, wrapper])
+    root.extend([mlt.profile(cuts.rate, size), main_bin, wrapper])
     writer = SequenceWriter.new(Project(root, path), cuts.name)
     for lane in cuts.lanes:
         track = writer.add_track(lane.is_sound)
@@ -44,13 +49,17 @@ def write_new_project(cuts: CutList, subclips: Sequence[Subclip], path: Path) ->
     writer.add_guides(cuts.guides())
     writer.finish()
     output.write_text(path, xml_of(root))
+    if welcome_rate(cuts.rate, size) == cuts.rate:
+        return []
+    return ["Kdenlive will call this frame rate non-standard. The cuts are right: press OK."]
 
 
 def subclips_of(plan: Plan) -> list[Subclip]:
     names = [SUGGESTION] * len(plan.placed)
     names += [f"{OPTION} {rank}" for rank in range(2, 2 + len(plan.runners_up))]
     choices = (*plan.placed, *plan.runners_up)
-    return [Subclip(name, Piece.of(c.cut)) for name, c in zip(names, choices, strict=True)]
+    place = f" for {clock_text(plan.spot.at)}"
+    return [Subclip(name + place, Piece.of(c.cut)) for name, c in zip(names, choices, strict=True)]
 
 
 def write_suggestions(project: Project, timeline: schema.Timeline, plan: Plan, path: Path) -> str:

@@ -31,7 +31,9 @@ class Mark:
 
     @property
     def text(self) -> str:
-        return self.note if self.title in self.note else f"{self.title}: {self.note}".rstrip(": ")
+        """On one line."""
+        text = self.note if self.title in self.note else f"{self.title}: {self.note}".rstrip(": ")
+        return "; ".join(text.splitlines())
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A timeline as the engine needs it: what is seen, heard and used, in media time."""
 
+import os
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 from pathlib import Path
@@ -17,6 +18,7 @@ from nextcut_proto.values import FilesResult, MediaRange, Placed, Skipped
 
 Probe = Callable[[Iterable[Path]], FilesResult]
 
+_OFFLINE = "not found. Connect its drive, relink it in your editor, or give its folder to --relink."
 _PACE_SHOTS = 8
 _PACE_SECONDS = Span(Fraction(1), Fraction(10))
 _OPENING_SECONDS = Fraction(4)
@@ -38,9 +40,9 @@ class Edit:
         self._facts = {info.path: info for info in found.files}
         self.footage = Footage(folder, self._facts)
         self.unreadable = {skipped.path: skipped.reason for skipped in found.skipped} | {
-            path: "is not on this computer. Name the folder that holds it with --relink."
+            path: _OFFLINE
             for path in self.files
-            if not path.is_absolute()
+            if path not in self._facts and not (path.is_absolute() and os.path.lexists(path))
         }
         self.shots = topmost([clip for clip in self._clips if self._is_picture(clip)])
         self.sounds = [clip for clip in self._clips if clip.is_sound and clip.enabled]

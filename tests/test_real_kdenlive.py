@@ -1,0 +1,178 @@
+"""What we write, rendered by Kdenlive itself, and our entries clicked in its own menu."""
+
+import os
+import time
+from bisect import bisect
+
+import av
+import numpy as np
+import pytest
+
+import kdenlive_app
+from answers import played
+from clips import HEIGHT, NTSC, WIDTH, number_in, numbered, take, tone, write
+from conftest import absent
+from kdenlive_app import Kdenlive, wait_for
+from kdenlive_projects import effect, entry, file, project, track
+from nextcut.formats.xml_text import read_xml
+from nextcut.kdenlive.mlt import Mlt, get
+from nextcut.kdenlive.project import Project
+
+
+@pytest.fixture
+def kdenlive():
+    if not (kdenlive_app.ROOT / "ready").exists() or os.geteuid() != 0:
+        absent("needs root, and the Kdenlive that .ci/install-kdenlive sets up")
+    with Kdenlive() as app:
+        yield app
+
+
+@pytest.fixture(scope="module")
+def card(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("card é #1")
+    scenes = take(1, 500) + take(2, 601) + take(9, 483)
+    sounds = [tone(len(scenes) / NTSC, pitch) for pitch in (440, 1500)]
+    write(folder / "long take.mov", numbered(scenes), NTSC, sounds=sounds, timecode="04:18:37;25")
+    for seed, (name, rate) in enumerate([("a", 25), ("b", 25), ("c", 25), ("d", NTSC)], 4):
+        pictures = numbered(take(seed, round(6 * rate)))
+        write(folder / f"{name}.mov", pictures, rate, sounds=[tone(6)], timecode="01:00:00:00")
+    return folder
+
+
+def edit(folder, card, bin, **options):
+    """Its first clip is turned upside down, which moves the burnt-in number to the top."""
+    files = [file(f"f{n}", card / f"{name}.mov", 150) for n, name in enumerate(bin, 2)]
+    sound, picture = (entry("f2", 10, 59, effect("avfilter.vflip") * n) for n in (0, 1))
+    last = entry("f3", 20, 69)
+    tracks = [track(sound, last, sound=True), track(picture, last)]
+    return project(folder / "holiday.kdenlive", files, tracks, **options)
+
+
+def numbers(video, flipped=0):
+    with av.open(str(video)) as container:
+        pictures = [
+            frame.to_ndarray(format="rgb24", width=WIDTH, height=HEIGHT)
+            for frame in container.decode(video=0)
+        ]
+    return [
+        number_in(picture[::-1] if n < flipped else picture) for n, picture in enumerate(pictures)
+    ]
+
+
+def pitches(video, second):
+    with av.open(str(video)) as container:
+        samples = np.concatenate([frame.to_ndarray()[0] for frame in container.decode(audio=0)])
+    spectrum = np.abs(np.fft.rfft(samples[second * 48_000 :][:48_000]))
+    return [pitch for pitch in (440, 1500) if spectrum[pitch] > 1000]
+
+
+def test_a_new_project_of_stories_renders_every_frame_and_sound_track(
+    nextcut, kdenlive, card, tmp_path
+):
+    out = tmp_path / "stories.kdenlive"
+    stories = nextcut.json(
+        "stories", card / "long take.mov", "--top", 2, "--length", "5-8", "-o", out
+    )["stories"]
+    spans = sorted((round(story["start"] * NTSC), round(story["end"] * NTSC)) for story in stories)
+    assert len(spans) == 2
+    video = kdenlive.render(out)
+    assert numbers(video) == [number for span in spans for number in range(*span)]
+    assert pitches(video, 7) == [440, 1500]
+
+
+@pytest.mark.parametrize(("old", "bin", "rate"), [(False, "abd", NTSC), (True, "abc", 25)])
+def test_the_copy_renders_the_edit_with_its_effect_and_then_the_shot(
+    nextcut, kdenlive, card, tmp_path, old, bin, rate
+):
+    (tmp_path / "out").mkdir()
+    source, out = edit(tmp_path, card, bin, old=old), tmp_path / "out/copy.kdenlive"
+    best = nextcut.json("next", source, card / f"{bin[2]}.mov", "-o", out)["suggestions"][0]
+    shown = numbers(video := kdenlive.render(out), flipped=50)
+    assert shown[:100] == [*range(10, 60), *range(20, 70)]
+    assert (shown[100], shown[-1] + 1) == (round(best["start"] * rate), round(best["end"] * rate))
+    assert set(np.diff(shown[100:])) == ({1} if rate == 25 else {1, 2})
+    assert pitches(video, 4) == [440]
+
+
+def test_stories_of_a_project_render_its_own_frames(nextcut, kdenlive, card, tmp_path):
+    cut = entry("f2", 100, 1300)
+    files = [file("f2", card / "long take.mov", 1321)]
+    source = project(tmp_path / "a.kdenlive", files, [track(cut, sound=True), track(cut)])
+    (story,) = nextcut.json("stories", source, "--top", 1, "-o", out := tmp_path / "b.kdenlive")[
+        "stories"
+    ]
+    first, end = (100 + round(story[key] * 25) for key in ("start", "end"))
+    shown = numbers(kdenlive.render(out))
+    assert shown == [round(frame * NTSC / 25) for frame in range(first, end)]
+    assert len({bisect([500, 1101], number) for number in shown}) == 1
+
+
+def test_clock_text_means_to_us_what_it_means_to_mlt(kdenlive, tmp_path):
+    counts = [1797, 1798, 1799, 7192, 107_891, 107_892, 115_084, 250_001]
+    entries = [word for count in counts for word in ("color:red", "length=999999", f"out={count}")]
+    path = tmp_path / "a.mlt"
+    kdenlive.run(
+        "melt",
+        "-profile",
+        "atsc_1080p_2997",
+        *entries,
+        "-consumer",
+        f"xml:{path}",
+        "time_format=clock",
+    )
+    written = Mlt(read_xml(path), path)
+    texts = [own.get("out") for own in written.root.iter("entry")]
+    assert all("." in text for text in texts)
+    assert [written.frames(text) for text in texts] == counts
+
+
+def choose(kdenlive, clip, entry):
+    """Right-clicks a clip that the bin's search finds, and takes one of our two jobs."""
+    kdenlive.xdotool("mousemove", 420, 66, "click", 1, "key", "ctrl+a", "type", clip)
+    time.sleep(1)
+    kdenlive.xdotool("mousemove", 170, 135, "click", 3, "sleep", 1)
+    kdenlive.xdotool("mousemove_relative", 90, 42, "click", 1, "sleep", 1)
+    kdenlive.xdotool("mousemove_relative", 280, 26 * entry, "click", 1)
+
+
+def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
+    nextcut, kdenlive, card, tmp_path
+):
+    nextcut("install", "kdenlive", HOME=str(kdenlive.home), XDG_DATA_HOME="")
+    # Kdenlive's home holds no models, so the engine is started from here.
+    nextcut("index", card)
+    source = edit(tmp_path, card, ["a", "b", "c", "long take"])
+    kdenlive.open(source)
+    time.sleep(2)
+
+    def saved_after(result):
+        wait_for(result.exists, result.name)
+        wait_for(lambda: kdenlive.property("windowModified"), "the bin to change")
+        # It does not save while a clip is loading.
+        time.sleep(4)
+        kdenlive.save()
+        saved = Project(read_xml(source), source)
+        return saved, {saved.file_of(clip): clip for clip in saved.clips}
+
+    choose(kdenlive, "c.mov", 1)
+    saved, clips = saved_after(result := card / "c.mlt")
+    folder = get(clips[result], "kdenlive:folderid")
+    assert get(saved.main_bin, f"kdenlive:folder.-1.{folder}") == "nextcut"
+    assert played(source)[0] == [("a.mov", 0, 10, 60), ("b.mov", 50, 20, 70)]
+
+    choose(kdenlive, "long take", 2)
+    _, clips = saved_after(card / "long take.mlt")
+    stories = sorted((card / "long take stories").iterdir())
+    assert {card / "long take.mlt", *stories} <= set(clips)
+
+    # The suggestion, and the head of each story.
+    ((name, _, first, end),), _ = played(result)
+    files = [
+        file(f"f{n}", path, 25, "producer", mlt_service="xml")
+        for n, path in enumerate([result, *stories], 2)
+    ]
+    uses = [entry(f"f{n}", 0, 4) for n in range(2, 2 + len(files))]
+    shown = numbers(kdenlive.render(project(tmp_path / "used.kdenlive", files, [track(*uses)])))
+    assert end - first >= 25
+    assert shown[0] == round(first * (NTSC / 25 if "long" in name else 1))
+    assert [shown[5], shown[10], shown[15]] == [0, 500, 1101]
