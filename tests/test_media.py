@@ -76,7 +76,8 @@ def test_the_start_timecode_is_read(tmp_path, timecode, rate, frames):
 
 def test_timecode_on_a_data_stream_is_read():
     streams = [SimpleNamespace(metadata={}), SimpleNamespace(metadata={"timecode": "00:00:02:00"})]
-    assert probing._timecode_start(SimpleNamespace(streams=streams, metadata={}), F(25), ()) == 2
+    container = SimpleNamespace(streams=streams, metadata={})
+    assert probing._timecode(container, F(25), ()) == ("00:00:02:00", 2)
 
 
 def test_a_turned_video_is_analysed_upright(tmp_path):

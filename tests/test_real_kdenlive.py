@@ -175,4 +175,6 @@ def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
     shown = numbers(kdenlive.render(project(tmp_path / "used.kdenlive", files, [track(*uses)])))
     assert end - first >= 25
     assert shown[0] == round(first * (NTSC / 25 if "long" in name else 1))
-    assert [shown[5], shown[10], shown[15]] == [0, 500, 1101]
+    found = nextcut.json("stories", card / "long take.mov")["stories"]
+    assert len(found) > 1
+    assert shown[5::5] == sorted(round(story["start"] * NTSC) for story in found)

@@ -13,7 +13,7 @@ from nextcut.names import copy_name, is_our_copy
 from nextcut.next_shot import NextShot, Options, check_found
 from nextcut.resolve.bridge import Remote
 from nextcut.resolve.pool import Pool, files_among, files_in
-from nextcut.resolve.session import RefusedError, Session
+from nextcut.resolve.session import RefusedError, Session, is_same
 from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
 from nextcut.timeline.suggestions import OPTION, SUGGESTION, Choice, Plan, add_sequence
 from nextcut.timeline.times import Counting
@@ -104,13 +104,13 @@ class _Writer:
         timeline, (best,) = self._timeline, plan.placed
         covered = plan.spot.covered_track
         lowest = None if covered is None else numbers[exported.tracks[covered]] + 1
-        # Resolve lays all of a clip's sound from one track down.
+        # The API cannot choose among a file's sound tracks, so its sound is asked for once.
         picture, *sounds = (numbers.get(a.track) for a in add_sequence(exported, [best], plan.spot))
         self._remove_runners_up()
         items = [self._put(best, VIDEO, picture, lowest)]
         items += [self._put(best, AUDIO, track) for track in sounds[:1]]
         self._label(items, SUGGESTION, best.note, "Green")
-        above = next(n for kind, n, item in timeline.every_item() if self._is_added(item))
+        above = next(n for _, n, item in timeline.every_item() if is_same(item, items[0]))
         for rank, choice in enumerate(plan.runners_up, 2):
             try:
                 above = self._add_runner_up(choice, f"{OPTION} {rank}", above, plan.spot.with_sound)
@@ -122,12 +122,13 @@ class _Writer:
 
     def _add_runner_up(self, choice: Choice, name: str, above: int, with_sound: bool) -> int:
         timeline, first = self._timeline, len(self.added)
-        sounds = choice.cut.media.audio_tracks if with_sound else ()
+        sounds = choice.cut.media.audio_tracks
         try:
             track = self._option_track(VIDEO, name, above)
             self._put(choice, VIDEO, track)
-            for sound in sounds[:1]:
-                self._put(choice, AUDIO, self._option_track(AUDIO, name, 0, sound.channels))
+            # A second sound track would land where we do not look, and stay enabled.
+            if with_sound and len(sounds) == 1:
+                self._put(choice, AUDIO, self._option_track(AUDIO, name, 0, sounds[0].channels))
             for item in self.added[first:]:
                 item.SetClipEnabled(False)
                 if item.GetClipEnabled() is not False:
@@ -145,9 +146,9 @@ class _Writer:
         """On a new track if none is named, or if that one turns out to have no room."""
         timeline, cut, media = self._timeline, choice.cut, choice.cut.media
         clip = self._pool.whole_clip(media)
-        frames = clip.frames_of(media, cut.media_span)[
-            : math.floor(cut.duration * clip.rate(media))
-        ]
+        # At mixed rates, the frames that it touches would take more room than was planned.
+        most = math.floor(cut.duration * clip.rate(media))
+        frames = clip.frames_of(media, cut.media_span)[:most]
         try:
             item = track and timeline.put(clip, media, frames, kind, track, self._at)
         except RefusedError:
@@ -186,9 +187,6 @@ class _Writer:
 
     def _is_option_track(self, kind: str, track: int) -> bool:
         return str(self._timeline.remote.GetTrackName(kind, track)).startswith(OPTION)
-
-    def _is_added(self, item: Remote) -> bool:
-        return bool(item.GetUniqueId() == self.added[0].GetUniqueId())
 
 
 def _is_an_option(item: Remote) -> bool:

@@ -44,7 +44,7 @@ def add_stories(
     stories, made = sorted(found.labelled(), key=lambda story: story.span), []
     with session.in_bin(folder):
         for number, story in enumerate(stories, 1):
-            # Resolve refuses in a name what a file system would.
+            # A render is named for its timeline.
             title = f"{number:02} {as_file_name(story.title)}".strip()
             excerpt = found.timeline_of(title, [story])
             cuts = CutList.of(excerpt, found.footage)
@@ -130,7 +130,7 @@ def _built(
 
 
 def _is_placed(piece: Piece, footage: Footage) -> bool:
-    """Resolve lays all of a clip's sound tracks with its first."""
+    """The API cannot choose among a file's sound tracks, so its sound is asked for once."""
     is_further_sound = piece.sound is not None and piece.sound != piece.media.audio_tracks[0]
     return piece.enabled and piece.media.path in footage.facts and not is_further_sound
 

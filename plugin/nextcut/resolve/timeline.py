@@ -7,6 +7,7 @@ from fractions import Fraction
 from nextcut.resolve.bridge import Remote
 from nextcut.resolve.pool import BinClip, rate_from
 from nextcut.resolve.session import RefusedError, Session
+from nextcut.timeline.clips import track_layout
 from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_from_frames
 from nextcut_proto.values import MediaInfo
 
@@ -58,11 +59,11 @@ class LiveTimeline:
         """At that number if this version can insert a track, else on top."""
         timeline, count = self.remote, len(self.tracks(kind))
         self._session.make_current(timeline)
-        if number is not None and number <= count:
-            timeline.AddTrack(kind, {"index": number})
-        if len(self.tracks(kind)) == count:
-            layout = {1: "mono", 6: "5.1"}.get(channels, "stereo")
-            timeline.AddTrack(kind, *[layout] * (kind == AUDIO))
+        wishes: list[object] = [{"index": number}] if number is not None and number <= count else []
+        wishes += [track_layout(channels).lower()] if kind == AUDIO else []
+        for arguments in (*([wish] for wish in wishes), []):
+            if len(self.tracks(kind)) == count:
+                timeline.AddTrack(kind, *arguments)
         for track in (number, count + 1) if len(self.tracks(kind)) > count else ():
             if track and track <= count + 1 and not self.items(kind, track):
                 return track

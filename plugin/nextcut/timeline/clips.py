@@ -111,10 +111,14 @@ def note_of(marker: schema.Marker) -> str:
     return str(marker.comment or marker.metadata.get(RESOLVE, {}).get("Note") or "")
 
 
+def track_layout(channels: int) -> str:
+    return {1: "Mono", 6: "5.1"}.get(channels, "Stereo")
+
+
 def new_track(name: str, sound: AudioTrack | None = None) -> schema.Track:
     if sound is None:
         return schema.Track(name, kind=schema.TrackKind.Video)
-    layout = {1: "Mono", 6: "5.1"}.get(sound.channels, "Stereo")
+    layout = track_layout(sound.channels)
     return schema.Track(
         name, kind=schema.TrackKind.Audio, metadata={RESOLVE: {"Audio Type": layout}}
     )
