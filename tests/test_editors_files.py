@@ -6,6 +6,7 @@ import pytest
 
 from answers import played
 from clips import take, tone, write
+from kdenlive_projects import entry, file, project, track
 from nextcut.cli import app
 from nextcut.cli.running import run
 from nextcut.client import Engine
@@ -75,6 +76,16 @@ def test_moved_media_is_relinked_and_each_format_carries_the_edit_on(
     assert seen == heard
     assert [shot[:2] for shot in seen[:2]] == [("a.mov", 0), ("b.mov", 50)]
     assert (seen[0][2:], seen[2][1]) == ((10, 60), 100)
+
+
+@pytest.mark.parametrize("job", ["next", "stories"])
+def test_a_playlist_that_the_project_plays_is_never_replaced(command, card, tmp_path, job):
+    playlist = tmp_path / "cuts.mlt"
+    assert command("shots", card / "a.mov", "-o", playlist)[0] == 0
+    files = [file("f2", playlist, 125, "producer", mlt_service="xml")]
+    source = project(tmp_path / "a.kdenlive", files, [track(entry("f2", 0, 49))])
+    code, said = command(job, source, "-o", playlist)
+    assert (code, "is an input" in said) == (2, True)
 
 
 def test_stories_of_an_edit_with_titles_are_plain_cuts_in_xml_and_say_so(command, tmp_path):

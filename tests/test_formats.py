@@ -277,6 +277,16 @@ def test_an_edl_finds_its_media_by_name_and_takes_their_rate(tmp_path, spelling)
         played(path, engine, hints=Hints([tmp_path], rate=F(25)))
 
 
+def test_an_edl_at_half_its_footages_rate_is_not_misread(tmp_path):
+    engine = GivenAnswer(media("a.mov", F(50), F(0)))
+    edit = timeline(video(*(clip(FOLDER / "a.mov", 100 + first, 3) for first in range(0, 21, 7))))
+    next_into(save(edit, tmp_path / "in.otio"), out := tmp_path / "out.edl", engine, top=1)
+    assert played(out, engine)[0][1] == ("a.mov", 3, 107, 110)
+    out.write_text(out.read_text().partition("004")[0])
+    with pytest.raises(UnreadableFileError, match="--rate"):
+        played(out, engine)
+
+
 @pytest.mark.parametrize("suffix", [".xml", ".fcpxml", ".kdenlive", ".edl", ".otioz"])
 @pytest.mark.parametrize(
     "content", ["", "<xmeml><sequence>", "<html/>", "<mlt/>", "<fcpxml/>", "1 2"]

@@ -94,6 +94,15 @@ def test_the_copy_renders_the_edit_with_its_effect_and_then_the_shot(
     assert pitches(video, 4) == [440]
 
 
+def test_a_cutaway_on_a_new_track_covers_only_its_own_frames(nextcut, kdenlive, card, tmp_path):
+    source, out = edit(tmp_path, card, "ab", position=55), tmp_path / "copy.kdenlive"
+    best = nextcut.json("next", source, card / "c.mov", "-o", out)["suggestions"][0]
+    cutaway = range(round(best["start"] * 25), round(best["end"] * 25))
+    under = [*range(10, 60), *range(20, 70)]
+    shown = numbers(kdenlive.render(out), flipped=50)
+    assert shown == [*under[:55], *cutaway, *under[55 + len(cutaway) :]]
+
+
 def test_stories_of_a_project_render_its_own_frames(nextcut, kdenlive, card, tmp_path):
     cut = entry("f2", 100, 1300)
     files = [file("f2", card / "long take.mov", 1321)]

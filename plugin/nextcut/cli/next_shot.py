@@ -85,7 +85,7 @@ def next_shot(
         playhead = project.playhead if project else None
         options = replace(options, playhead=playhead, counting=target.counting)
         job = NextShot(document.timeline, source.parent, options, engine)
-        output.check_out(out, job.edit.files, SUFFIXES)
+        output.check_out(out, [*job.edit.files, *(project.files if project else ())], SUFFIXES)
         result = job.suggest(gathered or (project.bin() if project else None))
     display.tell_skipped(result.skipped)
     display.tell_warnings(suggestion.media for suggestion in result.suggestions)

@@ -131,6 +131,8 @@ def stories(
         engine = Engine(show)
         path = asked.path
         timeline = SourceTimeline.read(path, engine, hints) if is_timeline(path) else None
+        if timeline and (project := timeline.document.project):
+            output.check_out(out, project.files, story_output.SUFFIXES)
         asked = timeline.as_source(asked) if timeline else asked
         result = engine.find_stories(StoriesRequest(asked, top, shortest, longest, about, chosen))
         found = Found.of(path, result, timeline)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
-from nextcut.formats import bundle, dialects, edl, fcp7, fcpxml_reading
+from nextcut.formats import bundle, dialects, edl_reading, fcp7_reading, fcpxml_reading
 from nextcut.formats.document import Document, damaged
 from nextcut.formats.otio_json import read_timeline
 from nextcut.formats.relink import Relinker
@@ -47,7 +47,7 @@ def open_document(path: Path, probe: Probe, hints: Hints = NO_HINTS) -> Document
         raise UnreadableFileError.about(path, reason)
     if suffix == ".edl":
         relinker = Relinker([*hints.relink, *hints.bin])
-        document = edl.read(path, hints.rate, relinker, probe)
+        document = edl_reading.read(path, hints.rate, relinker, probe)
     elif suffix in (".otio", ".otioz"):
         is_plain = suffix == ".otio"
         document = Document(path, read_timeline(path)) if is_plain else bundle.read_bundle(path)
@@ -64,7 +64,7 @@ def _read_xml(path: Path, relinker: Relinker) -> Document:
     root = read_xml(path / "Info.fcpxml" if path.is_dir() else path)
     match root.tag:
         case "xmeml":
-            return fcp7.read(root, path)
+            return fcp7_reading.read(root, path)
         case "fcpxml":
             return fcpxml_reading.read(root, path)
         case "mlt":

@@ -10,7 +10,7 @@ from opentimelineio.core import Item
 from opentimelineio.opentime import RationalTime
 
 from nextcut import output
-from nextcut.formats import bundle, dialects, edl, fcp7, fcpxml_writing
+from nextcut.formats import bundle, dialects, edl_writing, fcp7_writing, fcpxml_writing
 from nextcut.formats.document import Document
 from nextcut.formats.otio_json import write_timeline
 from nextcut.kdenlive import playlist_clip, writing
@@ -80,7 +80,7 @@ class Target:
         if self.plays_disabled_clips and any(_hides_a_clip(item) for item in items):
             lost.append("disabled clips")
         if self.suffix == ".edl":
-            lost += edl.beyond_one_track(CutList.of(timeline, footage))
+            lost += edl_writing.beyond_one_track(CutList.of(timeline, footage))
         return list(dict.fromkeys(lost))
 
     def write(
@@ -131,10 +131,10 @@ class Target:
                 f"{path}: this format needs timecode, and {float(cuts.rate):.5g} frames a second "
                 f"has none. Write an {OTIO} or an .fcpxml instead."
             )
-        text_of = {".xml": fcp7.text_of, ".fcpxml": fcpxml_writing.text_of, ".edl": edl.text_of}
+        writer = {".xml": fcp7_writing, ".fcpxml": fcpxml_writing, ".edl": edl_writing}[self.suffix]
         drops = all(";" in piece.media.timecode_label for piece in cuts.pieces)
         is_drop_frame = self.source.is_drop_frame if self.source else drops
-        output.write_text(path, text_of[self.suffix](cuts, is_drop_frame))
+        output.write_text(path, writer.text_of(cuts, is_drop_frame))
 
 
 def _hides_a_clip(item: Item) -> bool:

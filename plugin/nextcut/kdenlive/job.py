@@ -12,7 +12,6 @@ from pathlib import Path
 
 from nextcut import output, user_models
 from nextcut.client import Engine
-from nextcut.formats.document import Document
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive import playlist_clip
 from nextcut.kdenlive.mlt import Mlt, get
@@ -77,22 +76,18 @@ class Job:
 
     def stories(self, length: str | None) -> None:
         """Gives all the stories as one clip, and each as a clip of its own."""
-        project: Document | None = None
-        with suppress(FileError):
-            project = likely_project(self._folders, self._window)
+        project = likely_project(self._folders, self._window)
         found = stories_in(self._source, length, self._engine)
-        grid = (project and Grid.of(project.timeline)) or (found.media and grid_for(found.media))
-        grid = replace(grid, counting=Counting.NEAREST) if isinstance(grid, Grid) else None
+        rate = project.rate if project else grid_for(found.media).rate if found.media else None
+        grid = Grid.at(rate, Counting.NEAREST) if rate else None
 
         def cuts_of(name: str, ranges: Sequence[Labelled]) -> CutList:
             timeline = found.timeline_of(name, ranges, grid)
             return CutList.of(timeline, found.footage, project.size if project else None)
 
-        stories, name = (
-            sorted(found.labelled(), key=lambda s: s.span),
-            f"{self._source.stem} stories",
-        )
-        folder = self._out.with_name(unused_name(name, set(os.listdir(self._out.parent))))  # noqa: PTH208
+        stories = sorted(found.labelled(), key=lambda story: story.span)
+        name, taken = f"{self._source.stem} stories", {p.name for p in self._out.parent.iterdir()}
+        folder = self._out.with_name(unused_name(name, taken))
         for number, story in enumerate(stories, 1):
             path = folder / f"{number:02} {output.as_file_name(story.title)}.mlt"
             playlist_clip.write(cuts_of(f"{number:02} {story.title}", [story]), path)

@@ -8,6 +8,7 @@ from pathlib import Path
 from nextcut.formats.document import Document
 from nextcut.formats.relink import Relinker
 from nextcut.formats.xml_text import read_xml
+from nextcut.kdenlive.project import Project
 from nextcut.kdenlive.reading import read_mlt
 from nextcut.kdenlive.settings import Folders
 from nextcut.kdenlive.window import Window
@@ -55,9 +56,11 @@ def _was_just_saved(path: Path) -> bool:
     return time.time() - path.stat().st_mtime < _JUST_NOW_SECONDS
 
 
-def likely_project(folders: Folders, window: Window | None) -> Document | None:
+def likely_project(folders: Folders, window: Window | None) -> Project | None:
     """Without saving, for work that needs no more than its frame rate and size."""
-    return next((_read(path) for path in _named(folders, window)), None)
+    with suppress(FileError):
+        return next((_read(path).project for path in _named(folders, window)), None)
+    return None
 
 
 def _named(folders: Folders, window: Window | None) -> list[Path]:

@@ -1,84 +1,22 @@
-"""Final Cut Pro 7 XML, which Premiere uses, through OTIO's adapter and round its gaps."""
+"""Writes Final Cut Pro 7 XML for Premiere, through OTIO's adapter and round its gaps."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
-from typing import Any
 
 from lxml import etree
 from opentimelineio import adapters, schema
-from opentimelineio.core import Item
 from opentimelineio.opentime import RationalTime
 
-from nextcut.formats.document import Document, adapter_faults, not_just_one, only_timeline
-from nextcut.formats.xml_text import Element, legal, tags_beyond, url_of, xml_of
-from nextcut.timeline.clips import RESOLVE, whole_file
+from nextcut.formats.fcp7_reading import ADAPTER
+from nextcut.formats.xml_text import Element, legal, url_of, xml_of
+from nextcut.timeline.clips import whole_file
 from nextcut.timeline.cut_list import CutList, Lane, Mark, Piece
-from nextcut.timeline.times import ZERO, Grid, seconds, span_of, trimmed_span
+from nextcut.timeline.times import Grid
 from nextcut_proto.time import Span
 
-_ADAPTER = "fcp_xml"
-_WRITTEN_AGAIN = """
-xmeml project children sequence name duration rate timebase ntsc media video audio format
-samplecharacteristics width height pixelaspectratio channelcount track clipitem start end in out
-file pathurl timecode string frame displayformat marker comment enabled sourcetrack mediatype
-trackindex link linkclipref clipindex
-"""
 _SECONDS_OF_A_STILL = 3600
-
-
-def read(root: Element, path: Path) -> Document:
-    unread = tags_beyond(root, _WRITTEN_AGAIN)
-    sequences = [*root.iterfind("sequence"), *root.iterfind(".//children/sequence")]
-    if len(sequences) != 1:
-        raise not_just_one(path, [sequence.findtext("name", "") for sequence in sequences])
-    # The adapter looks for a nested sequence's tracks one level too high, and finds none.
-    for media in root.findall(".//clipitem/sequence/media"):
-        for kind in list(media):
-            media.addprevious(kind)
-    with adapter_faults(path):
-        timeline = only_timeline(adapters.read_from_string(xml_of(root), _ADAPTER), path)
-        for item in (timeline.tracks, *timeline.find_children(descended_from_type=Item)):
-            _take_from_metadata(item)
-        shape = sequences[0].find("media/video/format/samplecharacteristics")
-        size = None
-        if shape is not None:
-            size = int(shape.findtext("width", "1920")), int(shape.findtext("height", "1080"))
-    is_drop_frame = sequences[0].findtext("timecode/displayformat") == "DF"
-    return Document(path, timeline, unread, size, is_drop_frame)
-
-
-def _take_from_metadata(item: Item) -> None:
-    own = item.metadata.get(_ADAPTER, {})
-    item.enabled = str(own.get("enabled")).upper() != "FALSE"
-    if str(own.get("locked")).upper() == "TRUE":
-        item.metadata[RESOLVE] = {"Locked": True}
-    available = item.media_reference.available_range if isinstance(item, schema.Clip) else None
-    origin = seconds(available.start_time) if available else ZERO
-    for marker in item.markers:
-        marker.comment = marker.metadata.get(_ADAPTER, {}).get("comment") or ""
-        grid = Grid.at(Fraction(marker.marked_range.start_time.rate).limit_denominator(1001))
-        marker.marked_range = grid.range(span_of(marker.marked_range).shifted(origin))
-    for effect in list(item.effects):
-        if (speed := _speed(effect.metadata.get(_ADAPTER, {}))) and available:
-            # In points count the retimed clip's frames; in reverse, from the file's end.
-            plays = trimmed_span(item).shifted(-origin)
-            start = plays.start * speed if speed > 0 else span_of(available).duration
-            start += origin + min(speed, ZERO) * plays.end
-            grid = Grid.at(Fraction(item.source_range.duration.rate).limit_denominator(1001))
-            item.source_range = grid.range(Span(start, start + plays.duration))
-            item.effects.append(schema.LinearTimeWarp(time_scalar=float(speed)))
-
-
-def _speed(effect: Mapping[str, Any]) -> Fraction | None:
-    if effect.get("effectid") != "timeremap":
-        return None
-    listed = effect.get("parameter", [])
-    values = {p["parameterid"]: p.get("value") for p in ([listed] if "name" in listed else listed)}
-    speed = abs(Fraction(values.get("speed") or 100)) / 100
-    return -speed if values.get("reverse") == "TRUE" else speed
 
 
 def text_of(cuts: CutList, is_drop_frame: bool) -> str:
@@ -93,9 +31,9 @@ def text_of(cuts: CutList, is_drop_frame: bool) -> str:
     }
     start = grid.time(cuts.start / cuts.rate)
     tracks = tracks or [schema.Track(children=[grid.gap(cuts.count / cuts.rate)])]
-    timeline = schema.Timeline(legal(cuts.name), tracks, start, {_ADAPTER: settings})
+    timeline = schema.Timeline(legal(cuts.name), tracks, start, {ADAPTER: settings})
     timeline.tracks.markers.extend(_marker(mark, 0, grid) for mark in cuts.marks)
-    root = etree.fromstring(adapters.write_to_string(timeline, _ADAPTER).encode())
+    root = etree.fromstring(adapters.write_to_string(timeline, ADAPTER).encode())
     _link(root, ids)
     return xml_of(root, "<!DOCTYPE xmeml>")
 
@@ -104,7 +42,7 @@ def _track(lane: Lane, side: int, grid: Grid, ids: dict[int, Piece]) -> schema.T
     """Premiere spells a stereo track as two, for the left side and the right."""
     track, end = schema.Track(kind="Audio" if lane.is_sound else "Video"), 0
     if lane.is_sound:
-        track.metadata[_ADAPTER] = {
+        track.metadata[ADAPTER] = {
             "@currentExplodedTrackIndex": str(side),
             "@totalExplodedTrackCount": "2",
             "@premiereTrackType": "Stereo",
@@ -131,11 +69,11 @@ def _clip(piece: Piece, side: int, number: int, grid: Grid) -> schema.Clip:
         described = replace(media, picture=None)
     whole = whole_file(described, grid, media.timecode_start_seconds)
     file = {"media": dict(_streams(piece)), "timecode": _timecode(";" in media.timecode_label)}
-    reference = schema.ExternalReference(url_of(media.path, "localhost"), whole, {_ADAPTER: file})
+    reference = schema.ExternalReference(url_of(media.path, "localhost"), whole, {ADAPTER: file})
     reference.name = legal(media.path.name)
     source = grid.range(piece.cut(grid).source)
     markers = [_marker(mark, piece.first - piece.at, grid) for mark in piece.marks]
-    return schema.Clip(legal(piece.name), reference, source, {_ADAPTER: own}, markers=markers)
+    return schema.Clip(legal(piece.name), reference, source, {ADAPTER: own}, markers=markers)
 
 
 def _streams(piece: Piece) -> Iterator[tuple[str, object]]:
@@ -166,7 +104,7 @@ def _marker(mark: Mark, shift: int, grid: Grid) -> schema.Marker:
     start = (mark.at + shift) / grid.rate
     marked = grid.range(Span(start, start + mark.count / grid.rate))
     return schema.Marker(
-        legal(mark.title), marked, metadata={_ADAPTER: {"comment": legal(mark.note)}}
+        legal(mark.title), marked, metadata={ADAPTER: {"comment": legal(mark.note)}}
     )
 
 

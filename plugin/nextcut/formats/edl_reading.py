@@ -1,7 +1,6 @@
-"""CMX 3600 edit decision lists, through OTIO's adapter and round its gaps."""
+"""Reads CMX 3600 edit decision lists, through OTIO's adapter and round its gaps."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
@@ -14,18 +13,19 @@ from opentimelineio import adapters, exceptions, schema
 from nextcut.formats.document import Document, adapter_faults, damaged, read_bytes
 from nextcut.formats.relink import Relinker
 from nextcut.timeline.clips import marker, whole_file
-from nextcut.timeline.cut_list import CutList, Mark, Piece
 from nextcut.timeline.edit import Edit, Probe
 from nextcut.timeline.footage import label_origin
 from nextcut.timeline.times import ZERO, Grid, content_duration, seconds, span_of
 from nextcut_proto.errors import UnreadableFileError
-from nextcut_proto.time import Span, exact_rate
-from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
+from nextcut_proto.time import exact_rate
+from nextcut_proto.timecode import frames_from_timecode
 
-_ADAPTER = "cmx_3600"
-_EVENT = re.compile(r"(\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s.*")
+ADAPTER = "cmx_3600"
+EVENT = re.compile(r"(\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s.*")
 _TIMECODE = re.compile(r"(\d\d)[:;](\d\d)[:;](\d\d)[:;.,](\d\d)\b")
 _LOCATOR = re.compile(r"\*\s*LOC:\s*(\S+)\s+(\w+)\s*(.*)")
+# Our own comment, since the format has no field for it.
+_RATE = re.compile(r"\* FRAME RATE: ([1-9]\d{0,5}(?:/1001)?)")
 _FILE_COMMENTS = ("TO CLIP:", "TO FILE:", "SOURCE FILE:")
 # Every label of every usual rate is valid at this one, which so serves to read the names.
 _ANY_RATE = Fraction(60000, 1001)
@@ -37,7 +37,10 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
     except UnicodeDecodeError as error:
         raise UnreadableFileError.about(path, "is not UTF-8 text. Save it as UTF-8.") from error
     lines = [line.strip().rstrip("\x1a") for line in text.splitlines()]
-    text = "\n".join(_one_event_a_number([line for line in lines if not _LOCATOR.match(line)]))
+    stated = next((found[1] for found in map(_RATE.fullmatch, lines) if found), None)
+    rate = rate or (Fraction(stated) if stated else None)
+    rest = [line for line in lines if not _LOCATOR.match(line) and not _RATE.fullmatch(line)]
+    text = "\n".join(_one_event_a_number(rest))
     with adapter_faults(path):
         timeline = _parsed(text, _ANY_RATE, ignore_timecode_mismatch=True)
     if not timeline.find_clips():
@@ -45,7 +48,7 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
     relinker.relink(timeline, path.parent)
     edit, notes = Edit(timeline, path.parent, probe), []
     if rate is None:
-        rate = _rate_of_footage(edit, path)
+        rate = _rate_of_footage(edit, path, text)
         notes.append(f"{path.name} is read at {float(rate):.5g} frames a second, as its footage.")
     try:
         timeline = _parsed(text, rate)
@@ -57,7 +60,7 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
         origin, plays = label_origin(info, rate), span_of(clip.source_range)
         origin = plays.start if info.is_photo else origin if plays.start >= origin else ZERO
         clip.media_reference.available_range = whole_file(info, Grid.at(rate), origin)
-    own = [clip.metadata.get(_ADAPTER, {}) for clip in timeline.find_clips()]
+    own = [clip.metadata.get(ADAPTER, {}) for clip in timeline.find_clips()]
     unread = ["reel names and comments"] if any(own) else []
     unread += ["grades"] if re.search(r"(?m)^\*\s*ASC_", text) else []
     is_drop_frame = bool(re.search(r"(?m)^\d.*;\d\d\s*$", text))
@@ -72,7 +75,7 @@ def _one_event_a_number(lines: list[str]) -> Iterator[str]:
     for line in filter(None, lines):
         if line.startswith("FCM"):
             mark = ":" if "NON" in line else ";"
-        elif event := _EVENT.fullmatch(line):
+        elif event := EVENT.fullmatch(line):
             if event[1] != last or blocks[-1][1]:
                 blocks.append(([], []))
             last = event[1]
@@ -98,7 +101,7 @@ def _spelt(mark: str, timecode: re.Match[str]) -> str:
 
 
 def _parsed(text: str, rate: Fraction, **options: bool) -> schema.Timeline:
-    timeline = adapters.read_from_string(text, _ADAPTER, rate=float(rate), **options)
+    timeline = adapters.read_from_string(text, ADAPTER, rate=float(rate), **options)
     grid, tracks = Grid.at(rate), sorted(timeline.tracks, key=lambda t: t.kind != "Video")
     # The adapter gives a track's first record time as a negative start.
     starts = [-seconds(track.source_range and track.source_range.start_time) for track in tracks]
@@ -121,7 +124,7 @@ def _name_its_file(clip: schema.Clip, follows_a_transition: bool) -> None:
     """After a transition, the adapter gives a clip the file of the one before."""
     if isinstance(clip.media_reference, schema.GeneratorReference):
         return
-    comments = clip.metadata.get(_ADAPTER, {}).get("comments", [])
+    comments = clip.metadata.get(ADAPTER, {}).get("comments", [])
     named = [c.partition(":")[2].strip() for c in comments if c.startswith(_FILE_COMMENTS)]
     if follows_a_transition or clip.media_reference.is_missing_reference:
         own = [name for name in named if not follows_a_transition or clip.name in name]
@@ -138,9 +141,9 @@ def _add_locators(lines: list[str], timeline: schema.Timeline, rate: Fraction, m
                 timeline.tracks.markers.append(marker(Grid.at(rate), at - start, "", text, colour))
 
 
-def _rate_of_footage(edit: Edit, path: Path) -> Fraction:
+def _rate_of_footage(edit: Edit, path: Path, text: str) -> Fraction:
     rates = {exact_rate(info.rate) for info in edit.footage.facts.values() if info.rate}
-    if len(rates) == 1:
+    if len(rates) == 1 and not _looks_slower(text, *rates):
         return rates.pop()
     if edit.footage.facts or not edit.unreadable:
         cause = "its footage does not tell. Give it with --rate, as in --rate 25."
@@ -150,63 +153,10 @@ def _rate_of_footage(edit: Edit, path: Path) -> Fraction:
     raise UnreadableFileError.about(path, f"an EDL does not state its frame rate, and {cause}")
 
 
-def beyond_one_track(cuts: CutList) -> list[str]:
-    """In words: what an EDL of ours cannot hold."""
-    events = _events(cuts)
-    linked = {piece.link for piece in events}
-    return ["more than one track"] if any(p.link not in linked for p in cuts.pieces) else []
-
-
-def text_of(cuts: CutList, is_drop_frame: bool) -> str:
-    """The adapter writes every event as picture alone, and every 29.97 as drop-frame."""
-    events, grid = _events(cuts), Grid.at(Fraction(round(cuts.rate)))
-    marks = cuts.guides()
-    track, end = schema.Track(), -cuts.start
-    for index, piece in enumerate(events):
-        until = events[index + 1].at if index + 1 < len(events) else cuts.count
-        own = [mark for mark in marks if (piece.at if index else 0) <= mark.at < until]
-        settings = {"reel": "AX", "comments": [_locator(m, cuts, is_drop_frame) for m in own]}
-        first = round(label_origin(piece.media, cuts.rate) * cuts.rate) + piece.first
-        plays = grid.range(Span(first / grid.rate, (first + piece.count) / grid.rate))
-        name, path = map(_one_line, (piece.media.path.name, str(piece.media.path)))
-        track.append(grid.gap((piece.at - end) / grid.rate))
-        track.append(schema.Clip(name, schema.ExternalReference(path), plays, {_ADAPTER: settings}))
-        end = piece.end
-    text = adapters.write_to_string(schema.Timeline(tracks=[track]), _ADAPTER, reelname_len=None)
-    counting = "DROP FRAME" if is_drop_frame else "NON-DROP FRAME"
-    lines = [f"TITLE: {_one_line(cuts.name)}", f"FCM: {counting}", ""]
-    linked = defaultdict(list)
-    for piece in cuts.pieces:
-        linked[piece.link].append(piece)
-    for line in text.splitlines():
-        if event := _EVENT.fullmatch(line):
-            line = _mended(line, linked[events[int(event[1]) - 1].link], cuts.rate, is_drop_frame)
-        lines.append(line)
-    return "\n".join([*lines, ""])
-
-
-def _events(cuts: CutList) -> list[Piece]:
-    return next((lane.pieces for lane in cuts.lanes), [])
-
-
-def _mended(event: str, linked: list[Piece], rate: Fraction, is_drop_frame: bool) -> str:
-    number, reel, _, cut, *labels = event.split()
-    sounds = min(2, sum(piece.sound.channels for piece in linked if piece.sound))
-    channels = ("V", "B", "AA/V") if linked[0].sound is None else ("", "A", "AA")
-    # Source times are labelled as the file labels them.
-    drops = [";" in linked[0].media.timecode_label] * 2 + [is_drop_frame] * 2
-    times = (
-        timecode_from_frames(frames_from_timecode(label, rate), rate, drop)
-        for label, drop in zip(labels, drops, strict=True)
+def _looks_slower(text: str, rate: Fraction) -> bool:
+    """Footage at 60 is often cut at 30, and then no label reaches the higher frame numbers."""
+    numbers = {int(found[4]) for found in _TIMECODE.finditer(text)}
+    lower = min(
+        (count for count in (24, 25, 30, 50) if count > max(numbers, default=0)), default=60
     )
-    return f"{number}  {reel:8} {channels[sounds]:5} {cut}        {' '.join(times)}"
-
-
-def _locator(mark: Mark, cuts: CutList, is_drop_frame: bool) -> str:
-    at = timecode_from_frames(cuts.start + mark.at, cuts.rate, is_drop_frame)
-    colour = mark.colour if re.fullmatch("[A-Z]+", mark.colour) else "GREEN"
-    return f"LOC: {at} {colour:7} {_one_line(mark.text)}"
-
-
-def _one_line(text: str) -> str:
-    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+    return (lower / round(rate)) ** len(numbers) < 0.05
