@@ -9,7 +9,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from jeepney import DBusAddress, DBusErrorResponse, Properties, new_method_call
+from jeepney import DBusAddress, DBusErrorResponse, Properties
 from jeepney.io.blocking import open_dbus_connection
 from jeepney.wrappers import unwrap_msg
 
@@ -64,23 +64,24 @@ class Kdenlive(ExitStack):
         assert video.exists(), log.stderr
         return video
 
-    def open(self, *arguments):
-        """Shows it on a screen and a message bus of its own."""
+    def show_a_screen(self):
         screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1600x900x24", "-nolisten", "tcp"]
         number = self._start(screen, stdout=subprocess.PIPE).stdout.readline()
-        bus = self.home / "run" / "bus"
-        self.environment |= {
-            "DISPLAY": f":{int(number)}",
-            "DBUS_SESSION_BUS_ADDRESS": f"unix:path={bus}",
-        }
+        self.environment["DISPLAY"] = f":{int(number)}"
         self._start(["openbox"], env=self.environment)
+
+    def open(self, *arguments):
+        """Shows it on a screen and a message bus of its own."""
+        self.show_a_screen()
+        bus = self.home / "run" / "bus"
+        self.environment["DBUS_SESSION_BUS_ADDRESS"] = f"unix:path={bus}"
         daemon = ("dbus-daemon", "--session", "--nofork", f"--address=unix:path={bus}")
         self._start(self.command(*daemon))
         wait_for(bus.exists, "the message bus")
         self._bus = self.enter_context(open_dbus_connection(f"unix:path={bus}"))
         log = self.enter_context((self.home / "kdenlive.log").open("w"))
-        pid = self._start(self.command("kdenlive", *arguments), stderr=log).pid
-        self._window = DBusAddress("/kdenlive/MainWindow_1", f"org.kde.kdenlive-{pid}")
+        self.pid = self._start(self.command("kdenlive", *arguments), stderr=log).pid
+        self._window = DBusAddress("/kdenlive/MainWindow_1", f"org.kde.kdenlive-{self.pid}")
         name = Path(arguments[-1]).stem
         wait_for(lambda: name in (self.property("windowTitle") or ""), "the project to open")
 
@@ -90,14 +91,6 @@ class Kdenlive(ExitStack):
             return self._send(Properties(window).get(name))[0][1]
         except (DBusErrorResponse, TimeoutError):
             return None
-
-    def call(self, method, text, interface="org.kde.KMainWindow"):
-        window = self._window.with_interface(interface)
-        return self._send(new_method_call(window, method, "s", (text,)))
-
-    def save(self):
-        self.call("enableAction", "file_save")
-        self.call("activateAction", "file_save")
 
     def xdotool(self, *words):
         command = ["xdotool", *map(str, words)]

@@ -9,6 +9,7 @@ from opentimelineio import schema
 
 from nextcut.formats.otio_json import read_timeline
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.footage import media_origin
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import placed_clips
 from nextcut.timeline.times import Grid, seconds
@@ -154,6 +155,12 @@ def test_a_clip_without_a_valid_length_is_refused(tmp_path, count, rate):
     path = save(timeline(video(clip("a.mov", 0, count, rate))), tmp_path / "a.otio")
     with pytest.raises(UnreadableFileError, match=r"'a\.mov' has no valid length"):
         read_timeline(path)
+
+
+def test_a_real_cameras_start_timecode_is_taken_off(data):
+    first = placed_clips(read_timeline(data / "timelines/resolve_interview_linked_av.otio"))[0]
+    info = MediaInfo(FOLDER / "a.mp4", F(26_616, 25), None, F(186_262, 25))
+    assert first.source.shifted(-media_origin(first.item, info)) == Span(F(294, 25), F(326, 25))
 
 
 def test_real_resolve_clips_map_to_the_right_media_time(data):

@@ -3,6 +3,8 @@
 import os
 import time
 from bisect import bisect
+from contextlib import suppress
+from pathlib import Path
 
 import av
 import numpy as np
@@ -17,6 +19,10 @@ from kdenlive_projects import effect, entry, file, project, track
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.mlt import Mlt, get
 from nextcut.kdenlive.project import Project
+from nextcut.kdenlive.window import Window
+from nextcut.status_window import StatusWindow
+from nextcut_proto.errors import CancelledError
+from nextcut_proto.values import Progress
 
 
 @pytest.fixture
@@ -32,7 +38,7 @@ def card(tmp_path_factory):
     folder = tmp_path_factory.mktemp("card é #1")
     scenes = take(1, 500) + take(2, 601) + take(9, 483)
     sounds = [tone(len(scenes) / NTSC, pitch) for pitch in (440, 1500)]
-    write(folder / "long take.mov", numbered(scenes), NTSC, sounds=sounds, timecode="04:18:37;25")
+    write(folder / "1 long.mov", numbered(scenes), NTSC, sounds=sounds, timecode="04:18:37;25")
     for seed, (name, rate) in enumerate([("a", 25), ("b", 25), ("c", 25), ("d", NTSC)], 4):
         pictures = numbered(take(seed, round(6 * rate)))
         write(folder / f"{name}.mov", pictures, rate, sounds=[tone(6)], timecode="01:00:00:00")
@@ -71,7 +77,7 @@ def test_a_new_project_of_stories_renders_every_frame_and_sound_track(
 ):
     out = tmp_path / "stories.kdenlive"
     stories = nextcut.json(
-        "stories", card / "long take.mov", "--top", 2, "--length", "5-8", "-o", out
+        "stories", card / "1 long.mov", "--top", 2, "--length", "5-8", "-o", out
     )["stories"]
     spans = sorted((round(story["start"] * NTSC), round(story["end"] * NTSC)) for story in stories)
     assert len(spans) == 2
@@ -105,7 +111,7 @@ def test_a_cutaway_on_a_new_track_covers_only_its_own_frames(nextcut, kdenlive, 
 
 def test_stories_of_a_project_render_its_own_frames(nextcut, kdenlive, card, tmp_path):
     cut = entry("f2", 100, 1300)
-    files = [file("f2", card / "long take.mov", 1321)]
+    files = [file("f2", card / "1 long.mov", 1321)]
     source = project(tmp_path / "a.kdenlive", files, [track(cut, sound=True), track(cut)])
     (story,) = nextcut.json("stories", source, "--top", 1, "-o", out := tmp_path / "b.kdenlive")[
         "stories"
@@ -135,44 +141,57 @@ def test_clock_text_means_to_us_what_it_means_to_mlt(kdenlive, tmp_path):
     assert [written.frames(text) for text in texts] == counts
 
 
-def choose(kdenlive, clip, entry):
-    """Right-clicks a clip that the bin's search finds, and takes one of our two jobs."""
-    kdenlive.xdotool("mousemove", 420, 66, "click", 1, "key", "ctrl+a", "type", clip)
-    time.sleep(1)
-    kdenlive.xdotool("mousemove", 170, 135, "click", 3, "sleep", 1)
-    kdenlive.xdotool("mousemove_relative", 90, 42, "click", 1, "sleep", 1)
-    kdenlive.xdotool("mousemove_relative", 280, 26 * entry, "click", 1)
+def choose(kdenlive, y, entry):
+    """Right-clicks the bin at that height, and takes one of our two jobs."""
+    children = Path(f"/proc/{kdenlive.pid}/task")
+
+    def has_started():
+        with suppress(OSError):
+            pids = " ".join(path.read_text() for path in children.glob("*/children")).split()
+            return any(b"nextcut" in Path(f"/proc/{pid}/cmdline").read_bytes() for pid in pids)
+
+    # On a busy machine, a menu may open after the click that was meant for it.
+    for pause in (1, 2, 4):
+        time.sleep(2 * pause)
+        kdenlive.xdotool("mousemove", 170, y, "click", 3, "sleep", pause)
+        kdenlive.xdotool("mousemove_relative", 90, 42, "click", 1, "sleep", pause)
+        kdenlive.xdotool("mousemove_relative", 280, 26 * entry, "click", 1)
+        with suppress(AssertionError):
+            return wait_for(has_started, "the job", 8)
+        kdenlive.xdotool("key", "Escape", "Escape")
+    pytest.fail("the menu entry started nothing")
 
 
 def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
-    nextcut, kdenlive, card, tmp_path
+    nextcut, kdenlive, card, tmp_path, monkeypatch
 ):
     nextcut("install", "kdenlive", HOME=str(kdenlive.home), XDG_DATA_HOME="")
     # Kdenlive's home holds no models, so the engine is started from here.
     nextcut("index", card)
-    source = edit(tmp_path, card, ["a", "b", "c", "long take"])
+    source = edit(tmp_path, card, ["a", "b", "c", "1 long"])
     kdenlive.open(source)
-    time.sleep(2)
+    bus = "DBUS_SESSION_BUS_ADDRESS"
+    monkeypatch.setenv(bus, kdenlive.environment[bus])
 
     def saved_after(result):
         wait_for(result.exists, result.name)
         wait_for(lambda: kdenlive.property("windowModified"), "the bin to change")
-        # It does not save while a clip is loading.
-        time.sleep(4)
-        kdenlive.save()
+        # The result is still loading, and a plain save would now freeze Kdenlive.
+        Window(kdenlive.pid).save()
         saved = Project(read_xml(source), source)
         return saved, {saved.file_of(clip): clip for clip in saved.clips}
 
-    choose(kdenlive, "c.mov", 1)
-    saved, clips = saved_after(result := card / "c.mlt")
+    choose(kdenlive, 135, 1)
+    saved, clips = saved_after(result := card / "1 long.mlt")
     folder = get(clips[result], "kdenlive:folderid")
     assert get(saved.main_bin, f"kdenlive:folder.-1.{folder}") == "nextcut"
     assert played(source)[0] == [("a.mov", 0, 10, 60), ("b.mov", 50, 20, 70)]
 
-    choose(kdenlive, "long take", 2)
-    _, clips = saved_after(card / "long take.mlt")
-    stories = sorted((card / "long take stories").iterdir())
-    assert {card / "long take.mlt", *stories} <= set(clips)
+    # The same clip, now below our folder and the suggestion.
+    choose(kdenlive, 205, 2)
+    _, clips = saved_after(whole := card / "1 long-0001.mlt")
+    stories = sorted((card / "1 long stories").iterdir())
+    assert {whole, *stories} <= set(clips)
 
     # The suggestion, and the head of each story.
     ((name, _, first, end),), _ = played(result)
@@ -184,6 +203,18 @@ def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
     shown = numbers(kdenlive.render(project(tmp_path / "used.kdenlive", files, [track(*uses)])))
     assert end - first >= 25
     assert shown[0] == round(first * (NTSC / 25 if "long" in name else 1))
-    found = nextcut.json("stories", card / "long take.mov")["stories"]
+    found = nextcut.json("stories", card / "1 long.mov")["stories"]
     assert len(found) > 1
     assert shown[5::5] == sorted(round(story["start"] * NTSC) for story in found)
+
+
+def test_resolves_status_window_cancels_the_job_when_it_is_closed(kdenlive, monkeypatch):
+    kdenlive.show_a_screen()
+    monkeypatch.setenv("DISPLAY", kdenlive.environment["DISPLAY"])
+    window = StatusWindow("Suggest next shot")
+    window.show(Progress("Watching", 0.5))
+    found = ("search", "--onlyvisible", "--name", "nextcut: Suggest next shot")
+    wait_for(lambda: kdenlive.xdotool(*found), "the window")
+    kdenlive.xdotool(*found, "windowactivate", "--sync", "key", "alt+F4")
+    with pytest.raises(CancelledError):
+        wait_for(lambda: window.show(Progress("Watching")), "the job to be cancelled")

@@ -287,6 +287,18 @@ def test_stories_of_the_selected_clip_are_subclips_and_a_timeline_each(app, quir
             assert list(map(ranges, items(timeline, kind))) == [[("long.mov", 86_400, *frames)]]
 
 
+@pytest.mark.parametrize("quirks", [(), ("end included",)])
+def test_stories_in_a_project_of_another_rate_round_down_and_keep_their_first_frames(app, quirks):
+    app.project["rate"] = "29.97"
+    app.fill_bin("long.mov")[0]["selected"] = True
+    assert "did not" not in app.run("Cut into stories", *quirks)
+    for timeline, (first, count) in zip(app.project["timelines"][1:], SCENES, strict=True):
+        for kind in fake.KINDS:
+            assert ranges(*items(timeline, kind)) == [
+                ("long.mov", 108_000, first, count * NTSC // 24)
+            ]
+
+
 @pytest.mark.parametrize("quirks", [(), ("imports offline",), ("fails ImportTimelineFromFile",)])
 def test_stories_of_the_timeline_keep_their_grades_and_are_never_offline(app, quirks):
     pieces = [(0, 100, 400), (400, 500, 300), (700, 820, 281), (981, 1101, 483)]

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 from nextcut_proto.errors import NextcutError
 
 _ACTIONS = "org.kde.KMainWindow"
-_ANSWER_SECONDS, _SAVE_SECONDS = 10, 300
+_ANSWER_SECONDS, _SAVE_SECONDS, _PATIENCE_SECONDS = 10, 300, 60
 
 
 class NoAnswerError(NextcutError):
@@ -18,7 +19,7 @@ class NoAnswerError(NextcutError):
 
 class Window:
     def __init__(self, pid: int) -> None:
-        self._service = f"org.kde.kdenlive-{pid}"
+        self._pid, self._service = pid, f"org.kde.kdenlive-{pid}"
 
     @classmethod
     def of_parent(cls) -> "Window | None":
@@ -36,12 +37,35 @@ class Window:
 
     def save(self) -> None:
         """For a project without a name, this waits while Kdenlive asks for one."""
+        self._wait_until_idle()
         # Saving is turned off while only the playhead has moved.
         self._call(_ACTIONS, "enableAction", "file_save")
         self._call(_ACTIONS, "activateAction", "file_save", seconds=_SAVE_SECONDS)
 
     def add_clip(self, path: Path) -> None:
         self._call("org.kde.kdenlive.MainWindow", "addProjectClip", str(path))
+
+    def _wait_until_idle(self) -> None:
+        """Saving while a clip loads freezes Kdenlive for good, and its unsaved work is lost."""
+        before = None
+        for _ in range(_PATIENCE_SECONDS):
+            workers = self._workers()
+            # R is running, and D is waiting for a drive.
+            if workers == before and not any(state in "RD" for state, *_ in workers.values()):
+                return
+            before = workers
+            time.sleep(1)
+        raise NextcutError("Kdenlive is busy with its clips. Try again when it has finished.")
+
+    def _workers(self) -> dict[str, list[str]]:
+        """For each thread of its pool: the state, and the processor time used so far."""
+        workers = {}
+        for thread in Path(f"/proc/{self._pid}/task").iterdir():
+            with suppress(OSError):
+                name, _, rest = (thread / "stat").read_text(errors="replace").rpartition(")")
+                if "Thread (pooled)" in name:
+                    workers[thread.name] = [rest.split()[field] for field in (0, 11, 12)]
+        return workers
 
     def _call(
         self, interface: str, method: str, *texts: str, seconds: int = _ANSWER_SECONDS
