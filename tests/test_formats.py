@@ -19,7 +19,7 @@ from nextcut.formats.reading import Hints, open_document
 from nextcut.formats.relink import Relinker
 from nextcut.formats.writing import Editor, Target
 from nextcut.next_shot import NextShot, Options
-from nextcut.timeline.assemble import Labelled
+from nextcut.timeline.assemble import Labelled, marked_gap
 from nextcut.timeline.clips import Cut
 from nextcut.timeline.footage import Footage
 from nextcut.timeline.times import Counting, Grid
@@ -57,7 +57,15 @@ def talk(*more):
 @pytest.mark.parametrize("suffix", SUFFIXES)
 @pytest.mark.parametrize(
     ("rate", "label"),
-    [(F(25), "10:00:00:00"), (NTSC, "04:18:37;25"), (NTSC, "01:00:00:00"), (FILM, "01:00:00:07")],
+    [
+        (F(25), "10:00:00:00"),
+        (NTSC, "04:18:37;25"),
+        (NTSC, "01:00:00:00"),
+        (FILM, "01:00:00:07"),
+        (F(30), "00:10:00;00"),
+        (F(25), "00:10:00;00"),
+        (2 * NTSC, "00:11:00;04"),
+    ],
 )
 def test_stories_come_back_as_the_same_frames(tmp_path, suffix, rate, label):
     source = media("Tom's é & co.mov", rate, frames_from_timecode(label, rate) / rate, label=label)
@@ -71,6 +79,26 @@ def test_stories_come_back_as_the_same_frames(tmp_path, suffix, rate, label):
     markers = [m for item in (edit.tracks, *edit.find_clips()) for m in item.markers]
     if suffix != ".mlt":
         assert any('Tom\'s <b>"best"</b> & ' in m.name + m.comment for m in markers)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_sound_file_and_a_photo_can_be_written_in_each_format(tmp_path, suffix):
+    sound = replace(media("a.wav", start=F(3600)), picture=None, timecode_label="")
+    photo = replace(
+        media("s1.mov", start=F(0), tracks=()), duration=F(0), picture=Picture(None, 8, 8)
+    )
+    engine, path = GivenAnswer(sound, photo), tmp_path / f"out{suffix}"
+    Target.of(str(path), None, None).write_ranges(sound, [Labelled(Span(F(2), F(5)), "t")], path)
+    assert played(path, engine) == [[], [("a.wav", 0, 50, 125)]]
+    next_into(save(talk(), tmp_path / "in.otio"), path, engine, top=1)
+    assert played(path, engine) == [[*EDIT, ("s1.mov", 150, 0, 50)], EDIT]
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".fcpxml", ".kdenlive"])
+def test_stories_of_subtitles_alone_are_markers(tmp_path, suffix):
+    marked = marked_gap("talk", [Labelled(Span(F(2), F(5)), "A topic")])
+    Target(suffix).write(marked, Footage(tmp_path, {}), path := tmp_path / f"out{suffix}")
+    assert "A topic" in etree.tostring(etree.parse(path)).decode()
 
 
 @pytest.mark.parametrize("suffix", [".xml", ".fcpxml", ".edl"])

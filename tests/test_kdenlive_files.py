@@ -230,6 +230,13 @@ def test_a_gap_is_filled_and_a_locked_track_is_left_alone(tmp_path):
     assert [len(own.find_clips()) for own in edit.tracks] == [3, 2, 1]
 
 
+def test_an_empty_track_with_our_name_stays(tmp_path):
+    next_into(
+        talk(tmp_path, track(track_name="nextcut option 2")), out := tmp_path / "out.kdenlive"
+    )
+    assert out.read_text().count(">nextcut option 2<") == 2
+
+
 def test_subtitles_come_along_for_both_sequences(tmp_path):
     (tmp_path / "edit.kdenlive.srt").write_text("words")
     shown = properties({"mlt_service": "avfilter.subtitles", "av.filename": "edit.kdenlive.srt"})

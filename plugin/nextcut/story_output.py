@@ -125,6 +125,10 @@ class Found:
         elif self.media:
             self.notes.extend(target.write_ranges(self.media, ranges, path))
         else:
+            if target.suffix == KDENLIVE and project:
+                self.notes.append(
+                    "A project from before 23.04 has one timeline, so this is a new one."
+                )
             # Resolve refuses a timeline whose name is taken, so the name follows the file's.
             timeline = self.timeline_of(path.stem, ranges)
             if lost := target.would_lose(timeline, self.footage):

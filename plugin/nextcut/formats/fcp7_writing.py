@@ -27,7 +27,7 @@ def text_of(cuts: CutList, is_drop_frame: bool) -> str:
     shape = {"rate": _rate(cuts.rate), **_shape(*cuts.size), "pixelaspectratio": "square"}
     settings = {
         "media": {"video": {"format": {"samplecharacteristics": shape}}},
-        "timecode": _timecode(is_drop_frame),
+        "timecode": _timecode(is_drop_frame, cuts.rate),
     }
     start = grid.time(cuts.start / cuts.rate)
     tracks = tracks or [schema.Track(children=[grid.gap(cuts.count / cuts.rate)])]
@@ -68,7 +68,8 @@ def _clip(piece: Piece, side: int, number: int, grid: Grid) -> schema.Clip:
     elif not RationalTime.is_smpte_timecode_rate(float(media.rate or 0)):
         described = replace(media, picture=None)
     whole = whole_file(described, grid, media.timecode_start_seconds)
-    file = {"media": dict(_streams(piece)), "timecode": _timecode(";" in media.timecode_label)}
+    timecode = _timecode(";" in media.timecode_label, described.rate or grid.rate)
+    file = {"media": dict(_streams(piece)), "timecode": timecode}
     reference = schema.ExternalReference(url_of(media.path, "localhost"), whole, {ADAPTER: file})
     reference.name = legal(media.path.name)
     source = grid.range(piece.cut(grid).source)
@@ -116,5 +117,5 @@ def _rate(rate: Fraction) -> dict[str, object]:
     return {"timebase": round(rate), "ntsc": "TRUE" if rate.denominator == 1001 else "FALSE"}
 
 
-def _timecode(is_drop_frame: bool) -> dict[str, str]:
-    return {"displayformat": "DF" if is_drop_frame else "NDF"}
+def _timecode(is_drop_frame: bool, rate: Fraction) -> dict[str, str]:
+    return {"displayformat": "DF" if is_drop_frame and round(rate) % 30 == 0 else "NDF"}

@@ -132,7 +132,7 @@ class Target:
                 f"has none. Write an {OTIO} or an .fcpxml instead."
             )
         writer = {".xml": fcp7_writing, ".fcpxml": fcpxml_writing, ".edl": edl_writing}[self.suffix]
-        drops = all(";" in piece.media.timecode_label for piece in cuts.pieces)
+        drops = {";" in piece.media.timecode_label for piece in cuts.pieces} == {True}
         is_drop_frame = self.source.is_drop_frame if self.source else drops
         output.write_text(path, writer.text_of(cuts, is_drop_frame))
 

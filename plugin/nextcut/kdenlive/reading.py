@@ -16,6 +16,7 @@ from nextcut.formats.xml_text import Element, read_xml
 from nextcut.kdenlive.mlt import PRODUCERS, Mlt, get, is_playlist
 from nextcut.kdenlive.project import BIN_ID, DOCUMENT, SEQUENCE, UUID, Project, is_project
 from nextcut.timeline.clips import RESOLVE, marker
+from nextcut.timeline.suggestions import OPTION
 from nextcut.timeline.times import ZERO, Grid
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
@@ -105,7 +106,9 @@ class _Reader:
 
     def _track(self, mlt: Mlt, source: MltTrack, seen: Span) -> schema.Track:
         grid, end = Grid.at(mlt.rate), 0
-        track = schema.Track(get(source.service, "kdenlive:track_name"), kind=source.kind)
+        name = get(source.service, "kdenlive:track_name")
+        # Such a track came from an .otio meant for Resolve, and must not be taken out as ours.
+        track = schema.Track("" if name.startswith(OPTION) else name, kind=source.kind)
         track.enabled = source.enabled
         if get(source.service, "kdenlive:locked_track") == "1":
             track.metadata[RESOLVE] = {"Locked": True}
