@@ -10,6 +10,10 @@ def is_timecode(text: str) -> bool:
     return _TIMECODE.fullmatch(text) is not None
 
 
+def has_drop_frame(rate: Fraction) -> bool:
+    return _labels_per_second(rate) % 30 == 0
+
+
 def frames_from_timecode(text: str, rate: Fraction) -> int:
     """Frames since midnight. A `;` before the frames means drop-frame, even at a true 30."""
     match = _TIMECODE.fullmatch(text)
@@ -23,7 +27,7 @@ def frames_from_timecode(text: str, rate: Fraction) -> int:
         raise ValueError(f"frames go up to {labels - 1} at this rate")
     minutes += 60 * hours
     count = (minutes * 60 + seconds) * labels + frames
-    if match[4] == ";" and labels % 30 == 0:
+    if match[4] == ";" and has_drop_frame(rate):
         dropped = labels // 15
         if minutes % 10 and seconds == 0 and frames < dropped:
             raise ValueError("drop-frame timecode skips that label")
@@ -33,7 +37,7 @@ def frames_from_timecode(text: str, rate: Fraction) -> int:
 
 def timecode_from_frames(frames: int, rate: Fraction, drop_frame: bool = False) -> str:
     labels, mark = _labels_per_second(rate), ":"
-    if drop_frame and labels % 30 == 0:
+    if drop_frame and has_drop_frame(rate):
         dropped, mark = labels // 15, ";"
         tens, rest = divmod(frames, 600 * labels - 9 * dropped)
         frames += dropped * (9 * tens + max(0, rest - dropped) // (60 * labels - dropped))

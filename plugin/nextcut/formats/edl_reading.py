@@ -18,10 +18,10 @@ from nextcut.timeline.footage import label_origin
 from nextcut.timeline.times import ZERO, Grid, content_duration, seconds, span_of
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.time import exact_rate
-from nextcut_proto.timecode import frames_from_timecode
+from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
 
 ADAPTER = "cmx_3600"
-EVENT = re.compile(r"(\d+)\s+(\S+)\s+(\S+)\s+(\S+)\s.*")
+EVENT = re.compile(r"(?m)^(\d+)[ \t]+(\S+)[ \t]+(\S+)[ \t]+(\S+)[ \t].*")
 _TIMECODE = re.compile(r"(\d\d)[:;](\d\d)[:;](\d\d)[:;.,](\d\d)\b")
 _LOCATOR = re.compile(r"\*\s*LOC:\s*(\S+)\s+(\w+)\s*(.*)")
 # Our own comment, since the format has no field for it.
@@ -42,7 +42,7 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
     rest = [line for line in lines if not _LOCATOR.match(line) and not _RATE.fullmatch(line)]
     text = "\n".join(_one_event_a_number(rest))
     with adapter_faults(path):
-        timeline = _parsed(text, _ANY_RATE, ignore_timecode_mismatch=True)
+        timeline = _parsed(_relabelled(text, None), _ANY_RATE, ignore_timecode_mismatch=True)
     if not timeline.find_clips():
         raise damaged(path, "it holds no events")
     relinker.relink(timeline, path.parent)
@@ -51,7 +51,7 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
         rate = _rate_of_footage(edit, path, text)
         notes.append(f"{path.name} is read at {float(rate):.5g} frames a second, as its footage.")
     try:
-        timeline = _parsed(text, rate)
+        timeline = _parsed(_relabelled(text, rate), rate)
     except (exceptions.OTIOError, ValueError) as error:
         reason = f"does not add up at {float(rate):.5g} frames a second ({error})."
         raise UnreadableFileError.about(path, f"{reason} Give its rate with --rate.") from error
@@ -98,6 +98,17 @@ def _one_event_a_number(lines: list[str]) -> Iterator[str]:
 def _spelt(mark: str, timecode: re.Match[str]) -> str:
     hours, minutes, whole, frames = timecode.groups()
     return f"{hours}:{minutes}:{whole}{';' if ';' in timecode[0] else mark}{frames}"
+
+
+def _relabelled(text: str, rate: Fraction | None) -> str:
+    """Without drop-frame, which the adapter refuses at a true 30. With no rate, only roughly."""
+
+    def plain(label: re.Match[str]) -> str:
+        if rate is None:
+            return ":".join(label.groups())
+        return timecode_from_frames(frames_from_timecode(label[0], rate), rate)
+
+    return EVENT.sub(lambda event: _TIMECODE.sub(plain, event[0]), text)
 
 
 def _parsed(text: str, rate: Fraction, **options: bool) -> schema.Timeline:

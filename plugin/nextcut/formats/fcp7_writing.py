@@ -15,6 +15,7 @@ from nextcut.timeline.clips import whole_file
 from nextcut.timeline.cut_list import CutList, Lane, Mark, Piece
 from nextcut.timeline.times import Grid
 from nextcut_proto.time import Span
+from nextcut_proto.timecode import has_drop_frame
 
 _SECONDS_OF_A_STILL = 3600
 
@@ -118,4 +119,4 @@ def _rate(rate: Fraction) -> dict[str, object]:
 
 
 def _timecode(is_drop_frame: bool, rate: Fraction) -> dict[str, str]:
-    return {"displayformat": "DF" if is_drop_frame and round(rate) % 30 == 0 else "NDF"}
+    return {"displayformat": "DF" if is_drop_frame and has_drop_frame(rate) else "NDF"}

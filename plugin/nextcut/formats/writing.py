@@ -23,6 +23,7 @@ from nextcut.timeline.footage import Footage
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut.timeline.times import Counting, Grid
 from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.timecode import has_drop_frame
 from nextcut_proto.values import MediaInfo
 
 OTIO, KDENLIVE = ".otio", ".kdenlive"
@@ -134,7 +135,7 @@ class Target:
         writer = {".xml": fcp7_writing, ".fcpxml": fcpxml_writing, ".edl": edl_writing}[self.suffix]
         drops = {";" in piece.media.timecode_label for piece in cuts.pieces} == {True}
         is_drop_frame = self.source.is_drop_frame if self.source else drops
-        output.write_text(path, writer.text_of(cuts, is_drop_frame))
+        output.write_text(path, writer.text_of(cuts, is_drop_frame and has_drop_frame(cuts.rate)))
 
 
 def _hides_a_clip(item: Item) -> bool:
