@@ -34,6 +34,10 @@ class Bin:
     declined: tuple[MediaRange, ...] = ()
 
 
+def skipped_lines(skipped: Iterable[Skipped]) -> list[str]:
+    return [f"Skipped {entry.path}: {entry.reason}" for entry in skipped]
+
+
 def is_valid_text(text: str) -> bool:
     """Bytes that the system could not decode arrive as surrogates, which cannot cross the wire."""
     return re.search(r"[\ud800-\udfff]", text) is None
@@ -73,8 +77,8 @@ def without_live_photo_twins(files: Iterable[Path], in_edit: Collection[Path]) -
     That is the one already in the edit, or else the video.
     """
     files = list(files)
-    videos = {p.with_suffix("") for p in (*files, *in_edit) if p.suffix.lower() in VIDEO_SUFFIXES}
-    photos_in_edit = {p.with_suffix("") for p in in_edit if p.suffix.lower() in PHOTO_SUFFIXES}
+    videos = _stems((*files, *in_edit), VIDEO_SUFFIXES)
+    photos_in_edit = _stems(in_edit, PHOTO_SUFFIXES)
     return [
         path
         for path in files
@@ -86,9 +90,13 @@ def without_live_photo_twins(files: Iterable[Path], in_edit: Collection[Path]) -
 
 def live_photo_pairs(files: Collection[Path]) -> list[Path]:
     """The photos that have a video of their name."""
-    videos = {path.with_suffix("") for path in files if path.suffix.lower() in VIDEO_SUFFIXES}
+    videos = _stems(files, VIDEO_SUFFIXES)
     photos = (path for path in files if path.suffix.lower() in PHOTO_SUFFIXES)
     return sorted(path for path in photos if path.with_suffix("") in videos)
+
+
+def _stems(files: Iterable[Path], suffixes: Collection[str]) -> set[Path]:
+    return {path.with_suffix("") for path in files if path.suffix.lower() in suffixes}
 
 
 def _walk(root: Path, suffixes: Collection[str], skipped: list[Skipped]) -> Iterator[Path]:

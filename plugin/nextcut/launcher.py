@@ -82,7 +82,7 @@ def _start() -> Endpoint:
             stderr=output,
             # It outlives this command, so it must not hold the user's folder or card.
             cwd=run_folder().anchor,
-            env=_environment(),
+            env=os.environ | folder_settings(),
             **_detached(),
         )
     deadline = time.monotonic() + _START_SECONDS
@@ -99,11 +99,11 @@ def _start() -> Endpoint:
     raise EngineUnavailableError(f"The engine did not start ({last_words}). See {log}.")
 
 
-def _environment() -> dict[str, str]:
-    """Ours, with the folders in it made absolute."""
+def folder_settings() -> dict[str, str]:
+    """The folders that our environment names, made absolute for a process that runs elsewhere."""
     names = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE")
     folders = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
-    return os.environ | {name: str(path.expanduser().absolute()) for name, path in folders.items()}
+    return {name: str(path.expanduser().absolute()) for name, path in folders.items()}
 
 
 def _detached() -> dict[str, Any]:

@@ -6,15 +6,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from nextcut import user_models
+from nextcut.bins import skipped_lines
 from nextcut.client import Engine
 from nextcut.formats.reading import is_timeline
+from nextcut.launcher import folder_settings
 from nextcut.story_output import Found
 from nextcut.story_source import SourceTimeline
 from nextcut.typed_times import parse_length
 from nextcut_proto.values import StoriesRequest, StorySource
 
 LABELS = {"next": "Suggest next shot", "stories": "Cut into stories"}
-_FOLDERS = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE")
 _SETTINGS = ("NEXTCUT_CACHE_MB", "NEXTCUT_IDLE_SECONDS", "NEXTCUT_SPEECH_MODEL")
 
 
@@ -34,8 +35,7 @@ def python_command(module: str) -> list[str]:
 def carried_settings() -> dict[str, str]:
     """An editor started from the desktop does not see what a shell's profile sets."""
     settings = {name: os.environ[name] for name in _SETTINGS if os.environ.get(name)}
-    folders = {name: Path(os.environ[name]) for name in _FOLDERS if os.environ.get(name)}
-    return settings | {name: str(path.expanduser().absolute()) for name, path in folders.items()}
+    return settings | folder_settings()
 
 
 def stories_in(path: Path, length: str | None, engine: Engine) -> Found:
@@ -47,5 +47,5 @@ def stories_in(path: Path, length: str | None, engine: Engine) -> Found:
     result = engine.find_stories(StoriesRequest(source, None, shortest, longest, model=model))
     found = Found.of(path, result, timeline)
     skipped = (*(timeline.edit.skipped if timeline else ()), *result.skipped)
-    found.notes.extend(f"Skipped {entry.path}: {entry.reason}" for entry in skipped)
+    found.notes.extend(skipped_lines(skipped))
     return found

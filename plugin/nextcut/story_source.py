@@ -12,7 +12,6 @@ from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut.timeline.times import Grid, seconds, trimmed_span
 from nextcut_proto.errors import NothingFoundError
-from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.values import Layout, StorySource
 
 
@@ -32,7 +31,7 @@ class SourceTimeline:
             clip, reason = min(edit.unreadable.items())
             raise NothingFoundError(f"{path}: none of its clips can be read. {clip}: {reason}")
         anchor_relative_paths(document.timeline, path.parent)
-        return cls(document, edit, Grid.of(document.timeline) or Grid.at(DEFAULT_RATE))
+        return cls(document, edit, Grid.or_default(document.timeline))
 
     @property
     def path(self) -> Path:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from nextcut.bins import skipped_lines
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import MediaInfo, Progress, Skipped
 
@@ -60,8 +61,8 @@ def skipped_json(skipped: Iterable[Skipped]) -> list[dict[str, str]]:
 
 
 def tell_skipped(skipped: Iterable[Skipped]) -> None:
-    for entry in skipped:
-        tell(f"Skipped {entry.path}: {entry.reason}", "yellow")
+    for line in skipped_lines(skipped):
+        tell(line, "yellow")
 
 
 def tell_warnings(files: Iterable[MediaInfo]) -> None:

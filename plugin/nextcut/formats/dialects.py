@@ -6,7 +6,7 @@ from opentimelineio import schema
 from opentimelineio.core import Item
 from opentimelineio.opentime import TimeRange, from_timecode
 
-from nextcut.timeline.clips import RESOLVE, marker, note_of, whole_file
+from nextcut.timeline.clips import RESOLVE, first_free, marker, note_of, whole_file
 from nextcut.timeline.footage import Footage, media_origin
 from nextcut.timeline.media_paths import plain_path
 from nextcut.timeline.suggestions import OPTION
@@ -20,7 +20,7 @@ from nextcut.timeline.times import (
     trimmed_span,
 )
 from nextcut.timeline.tracks import place
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 
 KDENLIVE = "kdenlive"
@@ -32,7 +32,7 @@ def is_from_kdenlive(timeline: schema.Timeline) -> bool:
 
 
 def from_kdenlive(timeline: schema.Timeline) -> None:
-    grid, markers = _grid(timeline), timeline.tracks.markers
+    grid, markers = Grid.or_default(timeline), timeline.tracks.markers
     for index in reversed(range(len(markers))):
         if markers[index].comment == _SPARE:
             _remove_spare_frames(timeline, seconds(markers[index].marked_range.start_time), grid)
@@ -45,7 +45,7 @@ def for_resolve(timeline: schema.Timeline, footage: Footage) -> None:
     # In Resolve's own export, a start timecode that is not the file's was set by the user.
     is_its_own = RESOLVE in timeline.metadata and not is_from_kdenlive(timeline)
     timeline.metadata.pop(KDENLIVE, None)
-    grid = _grid(timeline)
+    grid = Grid.or_default(timeline)
     for clip, info in footage.online_clips(timeline):
         reference, start = clip.media_reference, info.timecode_start_seconds
         reference.target_url = plain_path(reference.target_url)
@@ -59,7 +59,7 @@ def for_resolve(timeline: schema.Timeline, footage: Footage) -> None:
 
 def for_kdenlive(timeline: schema.Timeline, footage: Footage) -> list[str]:
     """Works round each fault of its importer, and returns notes for the user."""
-    grid, stack, notes = _grid(timeline), timeline.tracks, []
+    grid, stack, notes = Grid.or_default(timeline), timeline.tracks, []
     timeline.metadata.setdefault(KDENLIVE, {})
     for clip, info in footage.online_clips(timeline):
         clip.media_reference.target_url = plain_path(clip.media_reference.target_url)
@@ -84,10 +84,6 @@ def for_kdenlive(timeline: schema.Timeline, footage: Footage) -> list[str]:
             elif own.name == OPTION:
                 own.comment = "; ".join(note.splitlines())
     return notes
-
-
-def _grid(timeline: schema.Timeline) -> Grid:
-    return Grid.of(timeline) or Grid.at(DEFAULT_RATE)
 
 
 def _kdenlives_origin(info: MediaInfo, grid: Grid) -> Fraction:
@@ -126,7 +122,8 @@ def _replace_transitions(timeline: schema.Timeline, grid: Grid) -> bool:
                 guides[slot.start] = f"{child.name or 'Dissolve'} of {frames} frames"
                 del track[index]
     for at, text in guides.items():
-        _add_guide(timeline, at, text, grid)
+        free = first_free(at, timeline.tracks.markers, grid)
+        timeline.tracks.markers.append(marker(grid, free, "", text, "YELLOW"))
     return bool(guides)
 
 
@@ -155,10 +152,3 @@ def _remove_spare_frames(timeline: schema.Timeline, at: Fraction, grid: Grid) ->
                 del track[-1]
                 if track.source_range is not None:
                     track.source_range = grid.range(Span(ZERO, at))
-
-
-def _add_guide(timeline: schema.Timeline, at: Fraction, text: str, grid: Grid) -> None:
-    taken = {seconds(other.marked_range.start_time) for other in timeline.tracks.markers}
-    while at in taken:
-        at += 1 / grid.rate
-    timeline.tracks.markers.append(marker(grid, at, "", text, "YELLOW"))

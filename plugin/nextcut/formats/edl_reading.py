@@ -65,6 +65,8 @@ def read(path: Path, rate: Fraction | None, relinker: Relinker, probe: Probe) ->
     unread += ["grades"] if re.search(r"(?m)^\*\s*ASC_", text) else []
     is_drop_frame = bool(re.search(r"(?m)^\d.*;\d\d\s*$", text))
     _add_locators(lines, timeline, rate, ";" if is_drop_frame else ":")
+    if len(timeline.tracks.markers) < sum(bool(_LOCATOR.match(line)) for line in lines):
+        unread.append("markers outside its record times")
     return Document(path, timeline, unread, is_drop_frame=is_drop_frame, notes=notes)
 
 

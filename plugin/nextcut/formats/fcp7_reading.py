@@ -12,7 +12,7 @@ from nextcut.formats.document import Document, adapter_faults, not_just_one, onl
 from nextcut.formats.xml_text import Element, tags_beyond, xml_of
 from nextcut.timeline.clips import RESOLVE
 from nextcut.timeline.times import ZERO, Grid, seconds, span_of, trimmed_span
-from nextcut_proto.time import Span
+from nextcut_proto.time import Span, exact_rate
 
 ADAPTER = "fcp_xml"
 _WRITTEN_AGAIN = """
@@ -53,7 +53,7 @@ def _take_from_metadata(item: Item) -> None:
     origin = seconds(available.start_time) if available else ZERO
     for marker in item.markers:
         marker.comment = marker.metadata.get(ADAPTER, {}).get("comment") or ""
-        grid = Grid.at(Fraction(marker.marked_range.start_time.rate).limit_denominator(1001))
+        grid = Grid.at(exact_rate(marker.marked_range.start_time.rate))
         marker.marked_range = grid.range(span_of(marker.marked_range).shifted(origin))
     for effect in list(item.effects):
         if (speed := _speed(effect.metadata.get(ADAPTER, {}))) and available:
@@ -61,7 +61,7 @@ def _take_from_metadata(item: Item) -> None:
             plays = trimmed_span(item).shifted(-origin)
             start = plays.start * speed if speed > 0 else span_of(available).duration
             start += origin + min(speed, ZERO) * plays.end
-            grid = Grid.at(Fraction(item.source_range.duration.rate).limit_denominator(1001))
+            grid = Grid.at(exact_rate(item.source_range.duration.rate))
             item.source_range = grid.range(Span(start, start + plays.duration))
             item.effects.append(schema.LinearTimeWarp(time_scalar=float(speed)))
 

@@ -59,8 +59,6 @@ def uninstall(platform: str = sys.platform) -> Outcome:
 
 def _merge(path: Path, jobs: dict[str, dict[str, str]]) -> list[Path]:
     text = read_ini(path)
-    for job in LABELS:
-        text = with_entries(text, f"nextcut-{job}", {})
     for job, values in jobs.items():
         text = with_entries(text, f"nextcut-{job}", values)
     # Through a link, since people keep their settings in one place.

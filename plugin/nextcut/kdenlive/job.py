@@ -11,6 +11,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from nextcut import output, user_models
+from nextcut.bins import skipped_lines
 from nextcut.client import Engine
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive import playlist_clip
@@ -63,7 +64,7 @@ class Job:
         result = job.suggest(replace(project.bin(), declined=declined))
         if declined and not result.suggestions:
             result = job.suggest(project.bin())
-        for line in (*(f"Skipped {s.path}: {s.reason}" for s in result.skipped), *result.notes):
+        for line in (*skipped_lines(result.skipped), *result.notes):
             _log(line)
         check_found(result)
         plan, (best,) = job.plan(result), result.suggestions

@@ -170,7 +170,9 @@ class Mlt:
         if producer.tag not in PRODUCERS or not service.startswith(_FILE_SERVICES) or is_slideshow:
             return None
         text = text.removeprefix("consumer:")
-        if not text or text.startswith("<") or not is_relative(text):
-            return Path(text) if text and not text.startswith("<") else None
+        if not text or text.startswith("<"):
+            return None
+        if not is_relative(text):
+            return Path(text)
         places = (self.folder / text, self.path.parent / text)
         return next(filter(os.path.exists, places), places[0])

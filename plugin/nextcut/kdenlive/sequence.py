@@ -68,13 +68,12 @@ class SequenceWriter:
         project.tracks(project.last_tractor)[0].set("producer", uuid)
         return cls(project, tractor)
 
-    def add_track(self, is_sound: bool, name: str = "", above: Element | None = None) -> Element:
+    def add_track(self, is_sound: bool, above: Element | None = None) -> Element:
         """Sound goes under all other tracks, and a picture over them unless `above` is one."""
         project, listed = self.project, self.project.tracks(self.tractor)
         kind = {"kdenlive:audio_track": 1} if is_sound else {}
         settings = {"kdenlive:trackheight": 70, "kdenlive:timeline_active": 1}
         track = make("tractor", kind | settings, id=project.new_id("tractor"), **{"in": 0})
-        put(track, {"kdenlive:track_name": name or None})
         for _ in range(2):
             half = project.insert(
                 make("playlist", kind, id=project.new_id("playlist")), self.tractor

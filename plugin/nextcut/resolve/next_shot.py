@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from opentimelineio import schema
 
 from nextcut import user_models
-from nextcut.bins import PICTURE_SUFFIXES, Bin
+from nextcut.bins import PICTURE_SUFFIXES, Bin, skipped_lines
 from nextcut.client import Engine
 from nextcut.formats.otio_json import read_timeline
 from nextcut.names import copy_name, is_our_copy
@@ -36,7 +36,7 @@ def suggest_next_shot(session: Session, engine: Engine) -> str:
     options = Options(model=model, playhead=playhead, counting=Counting.FROM_HEAD)
     job = NextShot(exported, session.scratch, options, engine)
     result = job.suggest(bin)
-    session.notes += [*(f"Skipped {s.path}: {s.reason}" for s in result.skipped), *result.notes]
+    session.notes += [*skipped_lines(result.skipped), *result.notes]
     check_found(result)
     session.check_still_open()
     plan = job.plan(result)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from nextcut.names import unused_name
 from nextcut.resolve.bridge import Remote
@@ -85,11 +84,11 @@ class Session:
         current = self.pool.GetCurrentFolder()
         self.pool.AddSubFolder(root, name)
         self.pool.SetCurrentFolder(current)
-        if (made := self.top_bin(name)) is None:
+        if (made := self._top_bin(name)) is None:
             raise RefusedError.to(f"create the bin {name!r}")
         return made
 
-    def top_bin(self, name: str) -> Remote | None:
+    def _top_bin(self, name: str) -> Remote | None:
         folders = self.pool.GetRootFolder().GetSubFolderList() or ()
         return next((folder for folder in folders if folder.GetName() == name), None)
 
@@ -105,11 +104,13 @@ class Session:
         finally:
             self.pool.SetCurrentFolder(before)
 
-    def mark(self, target: Remote, frame: int, colour: str, title: str, note: str) -> int | None:
+    def mark(self, target: Remote, frame: int, colour: str, title: str, note: str) -> None:
         """On the first free frame from this one, since a frame holds one marker."""
-        taken = {int(other) for other in target.GetMarkers() or {}}
+        taken = _marked_frames(target)
         frame = next(free for free in range(frame, frame + len(taken) + 1) if free not in taken)
         target.AddMarker(frame, colour, title, note, 1, "")
-        found: dict[int, Any] = {int(at): own for at, own in (target.GetMarkers() or {}).items()}
-        self.expect(frame in found, "add a marker")
-        return frame if frame in found else None
+        self.expect(frame in _marked_frames(target), "add a marker")
+
+
+def _marked_frames(target: Remote) -> set[int]:
+    return {int(frame) for frame in target.GetMarkers() or {}}

@@ -52,7 +52,7 @@ def add_stories(
             if len({p.link for p in pieces}) == 1 and pieces[0].media.path in found.footage.facts:
                 pool.add_subclip(pieces[0].media, _span(pieces[0], cuts.rate), title)
             timeline = source and _imported(session, excerpt, found.footage, cuts)
-            made.append(timeline or _built(session, pool, excerpt, found.footage, story))
+            made.append(timeline or _built(session, pool, excerpt, found.footage, cuts, story))
             if source:
                 _copy_grades(session, source, made[-1], round(story.span.start * source.rate))
     session.make_current(made[0].remote)
@@ -92,12 +92,16 @@ def _imported(
 
 
 def _built(
-    session: Session, pool: Pool, excerpt: schema.Timeline, footage: Footage, story: Labelled
+    session: Session,
+    pool: Pool,
+    excerpt: schema.Timeline,
+    footage: Footage,
+    cuts: CutList,
+    story: Labelled,
 ) -> LiveTimeline:
     """Plain cuts from the bin, in a timeline at the project's rate."""
     if lost := beyond_cuts(excerpt, footage):
         session.expect(False, f"import a story whole, so it lacks its {', '.join(lost)}")
-    cuts = CutList.of(excerpt, footage)
     timeline = LiveTimeline(session, session.new_timeline(cuts.name))
     linked: dict[object, list[Remote]] = {}
     numbers = {VIDEO: 0, AUDIO: 0}

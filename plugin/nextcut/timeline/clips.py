@@ -1,13 +1,14 @@
 """Clips that Resolve will link. This is the one place where times become frames."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
 from opentimelineio import schema
 from opentimelineio.opentime import TimeRange
 
-from nextcut.timeline.times import ZERO, Counting, Grid
+from nextcut.timeline.times import ZERO, Counting, Grid, seconds
 from nextcut_proto.time import Span, first_frame_from
 from nextcut_proto.values import AudioTrack, MediaInfo
 
@@ -105,6 +106,14 @@ def marker(grid: Grid, at: Fraction, title: str, note: str, colour: str) -> sche
         metadata={RESOLVE: {"Keywords": [], "Note": note}},
         comment=note,
     )
+
+
+def first_free(at: Fraction, markers: Iterable[schema.Marker], grid: Grid) -> Fraction:
+    """Resolve and Kdenlive keep one marker a frame, and the user's must not be the one lost."""
+    taken = {seconds(other.marked_range.start_time) for other in markers}
+    while at in taken:
+        at += 1 / grid.rate
+    return at
 
 
 def note_of(marker: schema.Marker) -> str:

@@ -15,7 +15,7 @@ from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement, placed_clips
 from nextcut.timeline.times import ZERO, Grid, seconds, span_of, speed_of, trimmed_span
 from nextcut.timeline.tracks import is_plain_track, place, stack_start
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.time import Span
 from nextcut_proto.values import AudioTrack, MediaInfo, Picture
 
 _USUAL_SIZE = (1920, 1080)
@@ -93,7 +93,7 @@ class CutList:
         cls, timeline: schema.Timeline, footage: Footage, size: tuple[int, int] | None = None
     ) -> "CutList":
         """Nested clips are laid flat. What else `beyond_cuts` names is left out."""
-        rate = (Grid.of(timeline) or Grid.at(DEFAULT_RATE)).rate
+        rate = Grid.or_default(timeline).rate
         lanes: list[Lane] = []
         placed = sorted(placed_clips(timeline), key=lambda p: (p.is_sound, p.track))
         for (is_sound, index), clips in groupby(placed, lambda p: (p.is_sound, p.track)):

@@ -7,7 +7,7 @@ from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.assemble import Labelled
-from nextcut.timeline.clips import LINK_GROUP, RESOLVE, marker
+from nextcut.timeline.clips import LINK_GROUP, RESOLVE, first_free, marker
 from nextcut.timeline.ripple import changes_over_time, split_off
 from nextcut.timeline.times import (
     ZERO,
@@ -47,10 +47,7 @@ class Excerpts:
                     new.extend(_relinked(child, number * groups) for child in children)
                 new.markers.extend(self._markers_within(old, span, at))
             own = list(self._markers_within(source.tracks, span, at))
-            # Resolve keeps one marker a frame, and the user's own must not be the one lost.
-            taken, free = {span_of(m.marked_range).start for m in own}, at
-            while free in taken:
-                free += 1 / grid.rate
+            free = first_free(at, own, grid)
             result.tracks.markers.extend(
                 [marker(grid, free, labelled.title, labelled.note, "GREEN"), *own]
             )

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 from opentimelineio import schema
 
-from nextcut.timeline.clips import Cut, marker, new_track
-from nextcut.timeline.times import ZERO, seconds
+from nextcut.timeline.clips import Cut, first_free, marker, new_track
+from nextcut.timeline.times import ZERO
 from nextcut.timeline.tracks import (
     add_track,
     extend_to,
@@ -159,10 +159,8 @@ def _add_runners_up(timeline: schema.Timeline, choices: Sequence[Choice], spot: 
 
 
 def _add_as_marker(timeline: schema.Timeline, plan: Plan) -> None:
-    """For formats that would play a disabled clip, and keep one marker a frame."""
+    """For formats that would play a disabled clip."""
     if plan.runners_up:
         grid, at = plan.placed[0].cut.grid, plan.spot.at + stack_start(timeline)
-        taken = {seconds(other.marked_range.start_time) for other in timeline.tracks.markers}
-        while at in taken:
-            at += 1 / grid.rate
+        at = first_free(at, timeline.tracks.markers, grid)
         timeline.tracks.markers.append(marker(grid, at, OPTION, plan.options_text(), "BLUE"))

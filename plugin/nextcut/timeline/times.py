@@ -10,7 +10,7 @@ from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 from opentimelineio.opentime import RationalTime, TimeRange
 
-from nextcut_proto.time import Span, exact_rate
+from nextcut_proto.time import DEFAULT_RATE, Span, exact_rate
 
 ZERO = Fraction(0)
 # Lower rates, such as OTIO's default of 1, are units and not frame rates.
@@ -47,6 +47,10 @@ class Grid:
             if _FRAME_RATES[0] <= time.rate <= _FRAME_RATES[1]:
                 return cls(exact_rate(time.rate), time.rate)
         return None
+
+    @classmethod
+    def or_default(cls, timeline: schema.Timeline) -> "Grid":
+        return cls.of(timeline) or cls.at(DEFAULT_RATE)
 
     def time(self, seconds: Fraction) -> RationalTime:
         return RationalTime(float(seconds * self.rate), self.spelled_rate)
