@@ -163,7 +163,7 @@ class ShotsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[ShotsResult, _Mapping]] = ...) -> None: ...
 
 class NextRequest(_message.Message):
-    __slots__ = ("context", "used", "bin", "top", "shot_seconds", "longest_seconds", "as_sequence", "following", "heard", "muted", "about", "model")
+    __slots__ = ("context", "used", "bin", "top", "shot_seconds", "longest_seconds", "as_sequence", "following", "heard", "muted", "about", "model", "drafted", "rejected", "rough")
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
     BIN_FIELD_NUMBER: _ClassVar[int]
@@ -176,6 +176,9 @@ class NextRequest(_message.Message):
     MUTED_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    DRAFTED_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
+    ROUGH_FIELD_NUMBER: _ClassVar[int]
     context: _containers.RepeatedCompositeFieldContainer[MediaRange]
     used: _containers.RepeatedCompositeFieldContainer[MediaRange]
     bin: _containers.RepeatedScalarFieldContainer[str]
@@ -188,10 +191,13 @@ class NextRequest(_message.Message):
     muted: bool
     about: str
     model: str
-    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., heard: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+    drafted: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    rejected: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    rough: bool
+    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., heard: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., drafted: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rough: bool = ...) -> None: ...
 
 class Suggestion(_message.Message):
-    __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to")
+    __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to", "anchor")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     SPAN_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
@@ -199,6 +205,7 @@ class Suggestion(_message.Message):
     REASONS_FIELD_NUMBER: _ClassVar[int]
     TERMS_FIELD_NUMBER: _ClassVar[int]
     CLOSE_TO_FIELD_NUMBER: _ClassVar[int]
+    ANCHOR_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     span: Span
     score: float
@@ -206,7 +213,8 @@ class Suggestion(_message.Message):
     reasons: _containers.RepeatedScalarFieldContainer[str]
     terms: _containers.RepeatedCompositeFieldContainer[Term]
     close_to: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., close_to: _Optional[_Iterable[int]] = ...) -> None: ...
+    anchor: Rational
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., close_to: _Optional[_Iterable[int]] = ..., anchor: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
 
 class Term(_message.Message):
     __slots__ = ("cue", "value")
@@ -281,20 +289,44 @@ class StorySource(_message.Message):
     def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ...) -> None: ...
 
 class StoriesRequest(_message.Message):
-    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model")
+    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "rough", "with_outline")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
     LONGEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
+    ROUGH_FIELD_NUMBER: _ClassVar[int]
+    WITH_OUTLINE_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     top: int
     shortest_seconds: Rational
     longest_seconds: Rational
     about: str
     model: str
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ...) -> None: ...
+    rough: bool
+    with_outline: bool
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., rough: bool = ..., with_outline: bool = ...) -> None: ...
+
+class Said(_message.Message):
+    __slots__ = ("span", "text")
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    span: Span
+    text: str
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
+
+class Outline(_message.Message):
+    __slots__ = ("duration", "rate", "curve", "sentences")
+    DURATION_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    CURVE_FIELD_NUMBER: _ClassVar[int]
+    SENTENCES_FIELD_NUMBER: _ClassVar[int]
+    duration: Rational
+    rate: Rational
+    curve: _containers.RepeatedScalarFieldContainer[float]
+    sentences: _containers.RepeatedCompositeFieldContainer[Said]
+    def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., curve: _Optional[_Iterable[float]] = ..., sentences: _Optional[_Iterable[_Union[Said, _Mapping]]] = ...) -> None: ...
 
 class Story(_message.Message):
     __slots__ = ("span", "score", "title", "first_sentence", "last_sentence")
@@ -311,30 +343,34 @@ class Story(_message.Message):
     def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., title: _Optional[str] = ..., first_sentence: _Optional[str] = ..., last_sentence: _Optional[str] = ...) -> None: ...
 
 class StoriesResult(_message.Message):
-    __slots__ = ("media", "stories", "notes", "skipped")
+    __slots__ = ("media", "stories", "notes", "skipped", "outline")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     STORIES_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     stories: _containers.RepeatedCompositeFieldContainer[Story]
     notes: _containers.RepeatedScalarFieldContainer[str]
     skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+    outline: Outline
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
-    __slots__ = ("source", "span", "vertical", "captions", "font")
+    __slots__ = ("source", "span", "vertical", "captions", "font", "without_words")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SPAN_FIELD_NUMBER: _ClassVar[int]
     VERTICAL_FIELD_NUMBER: _ClassVar[int]
     CAPTIONS_FIELD_NUMBER: _ClassVar[int]
     FONT_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_WORDS_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     span: Span
     vertical: bool
     captions: bool
     font: str
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., vertical: bool = ..., captions: bool = ..., font: _Optional[str] = ...) -> None: ...
+    without_words: bool
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., vertical: bool = ..., captions: bool = ..., font: _Optional[str] = ..., without_words: bool = ...) -> None: ...
 
 class RenderResult(_message.Message):
     __slots__ = ("subtitles",)
@@ -359,6 +395,58 @@ class StoriesEvent(_message.Message):
     progress: Progress
     result: StoriesResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[StoriesResult, _Mapping]] = ...) -> None: ...
+
+class PreviewRequest(_message.Message):
+    __slots__ = ("source", "times", "height", "slack_seconds", "sound")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SLACK_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    SOUND_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    times: _containers.RepeatedCompositeFieldContainer[Rational]
+    height: int
+    slack_seconds: Rational
+    sound: Span
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., times: _Optional[_Iterable[_Union[Rational, _Mapping]]] = ..., height: _Optional[int] = ..., slack_seconds: _Optional[_Union[Rational, _Mapping]] = ..., sound: _Optional[_Union[Span, _Mapping]] = ...) -> None: ...
+
+class PreviewResult(_message.Message):
+    __slots__ = ("pictures", "sound")
+    PICTURES_FIELD_NUMBER: _ClassVar[int]
+    SOUND_FIELD_NUMBER: _ClassVar[int]
+    pictures: _containers.RepeatedScalarFieldContainer[bytes]
+    sound: bytes
+    def __init__(self, pictures: _Optional[_Iterable[bytes]] = ..., sound: _Optional[bytes] = ...) -> None: ...
+
+class PreviewEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: PreviewResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[PreviewResult, _Mapping]] = ...) -> None: ...
+
+class CutsRequest(_message.Message):
+    __slots__ = ("source", "span")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    span: Span
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ...) -> None: ...
+
+class CutsResult(_message.Message):
+    __slots__ = ("joins",)
+    JOINS_FIELD_NUMBER: _ClassVar[int]
+    joins: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, joins: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
+
+class CutsEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: CutsResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CutsResult, _Mapping]] = ...) -> None: ...
 
 class DiagnoseRequest(_message.Message):
     __slots__ = ()
@@ -415,14 +503,16 @@ class StopReply(_message.Message):
     def __init__(self) -> None: ...
 
 class EditExample(_message.Message):
-    __slots__ = ("name", "shots", "bin")
+    __slots__ = ("name", "shots", "bin", "turned_down")
     NAME_FIELD_NUMBER: _ClassVar[int]
     SHOTS_FIELD_NUMBER: _ClassVar[int]
     BIN_FIELD_NUMBER: _ClassVar[int]
+    TURNED_DOWN_FIELD_NUMBER: _ClassVar[int]
     name: str
     shots: _containers.RepeatedCompositeFieldContainer[MediaRange]
     bin: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, name: _Optional[str] = ..., shots: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ...) -> None: ...
+    turned_down: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    def __init__(self, name: _Optional[str] = ..., shots: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., turned_down: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
 
 class StoryExample(_message.Message):
     __slots__ = ("source", "stories", "labelled_until")

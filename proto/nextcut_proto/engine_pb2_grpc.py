@@ -66,6 +66,16 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.RenderEvent.FromString,
                 _registered_method=True)
+        self.Preview = channel.unary_stream(
+                '/nextcut.v1.Engine/Preview',
+                request_serializer=nextcut__proto_dot_engine__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
+                _registered_method=True)
+        self.FindCuts = channel.unary_stream(
+                '/nextcut.v1.Engine/FindCuts',
+                request_serializer=nextcut__proto_dot_engine__pb2.CutsRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.CutsEvent.FromString,
+                _registered_method=True)
         self.Diagnose = channel.unary_stream(
                 '/nextcut.v1.Engine/Diagnose',
                 request_serializer=nextcut__proto_dot_engine__pb2.DiagnoseRequest.SerializeToString,
@@ -130,6 +140,20 @@ class EngineServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Preview(self, request, context):
+        """Gives small pictures and plain sound of a recording, which any browser can play.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindCuts(self, request, context):
+        """Finds where the picture cuts within one stretch of a recording, frame-exact.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Diagnose(self, request, context):
         """Checks the device, the models and the cache.
         """
@@ -183,6 +207,16 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.Render,
                     request_deserializer=nextcut__proto_dot_engine__pb2.RenderRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.RenderEvent.SerializeToString,
+            ),
+            'Preview': grpc.unary_stream_rpc_method_handler(
+                    servicer.Preview,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.PreviewRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.PreviewEvent.SerializeToString,
+            ),
+            'FindCuts': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindCuts,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.CutsRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.CutsEvent.SerializeToString,
             ),
             'Diagnose': grpc.unary_stream_rpc_method_handler(
                     servicer.Diagnose,
@@ -364,6 +398,60 @@ class Engine(object):
             '/nextcut.v1.Engine/Render',
             nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.RenderEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Preview(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Preview',
+            nextcut__proto_dot_engine__pb2.PreviewRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindCuts(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindCuts',
+            nextcut__proto_dot_engine__pb2.CutsRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.CutsEvent.FromString,
             options,
             channel_credentials,
             insecure,

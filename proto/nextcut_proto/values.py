@@ -126,6 +126,9 @@ class NextRequest:
     muted: bool = False
     about: str = ""
     model: str = SHIPPED_MODEL
+    drafted: tuple[MediaRange, ...] = ()
+    rejected: tuple[MediaRange, ...] = ()
+    rough: bool = False
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,7 @@ class Suggestion:
     reasons: tuple[str, ...]
     terms: tuple[Term, ...] = ()
     close_to: tuple[int, ...] = ()
+    anchor: Fraction = Fraction(0)
 
 
 @dataclass(frozen=True)
@@ -193,6 +197,22 @@ class StoriesRequest:
     longest_seconds: Fraction | None = None
     about: str = ""
     model: str = SHIPPED_MODEL
+    rough: bool = False
+    with_outline: bool = False
+
+
+@dataclass(frozen=True)
+class Said:
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Outline:
+    duration: Fraction
+    rate: Fraction
+    curve: tuple[float, ...]
+    sentences: tuple[Said, ...]
 
 
 @dataclass(frozen=True)
@@ -210,6 +230,7 @@ class StoriesResult:
     stories: tuple[Story, ...]
     notes: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    outline: Outline | None = None
 
 
 @dataclass(frozen=True)
@@ -219,11 +240,38 @@ class RenderRequest:
     vertical: bool = False
     captions: bool = False
     font: Path | None = None
+    without_words: bool = False
 
 
 @dataclass(frozen=True)
 class RenderResult:
     subtitles: str
+
+
+@dataclass(frozen=True)
+class PreviewRequest:
+    source: StorySource
+    times: tuple[Fraction, ...] = ()
+    height: int = 0
+    slack_seconds: Fraction = Fraction(0)
+    sound: Span | None = None
+
+
+@dataclass(frozen=True)
+class PreviewResult:
+    pictures: tuple[bytes, ...]
+    sound: bytes
+
+
+@dataclass(frozen=True)
+class CutsRequest:
+    source: StorySource
+    span: Span
+
+
+@dataclass(frozen=True)
+class CutsResult:
+    joins: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -256,6 +304,7 @@ class EditExample:
     name: str
     shots: tuple[MediaRange, ...]
     bin: tuple[Path, ...]
+    turned_down: tuple[MediaRange, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,6 +60,9 @@ class Library:
         self.text_encoder = TextEncoder()
         self.figures = FigureFinder()
         self.transcribers = {size: Transcriber(model) for size, model in WHISPERS.items()}
+        # By job: what its last request worked out, since the next is mostly about the same.
+        self.recent: dict[str, Any] = {}
+        self._opened: dict[Path, Media] = {}
 
     def probe(self, path: Path, task: Task) -> Source:
         """Quick: this reads a little of the file, not all."""
@@ -80,11 +84,14 @@ class Library:
 
     def open(self, path: Path, task: Task) -> Media:
         stamp = _stamp(path)
+        if (known := self._opened.get(path)) and known.stamp == stamp:
+            return known
         source = self.probe(path, task)
         found = self._cached(
             {path: stamp}, f"content {stamp}", lambda: {"digest": _digest(path, task)}, task
         )
-        return Media(source, str(found["digest"]), stamp)
+        media = self._opened[path] = Media(source, str(found["digest"]), stamp)
+        return media
 
     def looks(self, media: Media, task: Task) -> Looks:
         """The coarse tier of the picture."""

@@ -10,6 +10,7 @@ import numpy as np
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Image
 from nextcut_engine.recording.material import Heard
+from nextcut_engine.recording.mix import Mix
 from nextcut_engine.recording.pieces import Piece, Pieces, open_pieces, within
 from nextcut_engine.rendering.encoding import SOUND_RATE, Pictures, write_mp4
 from nextcut_engine.rendering.frames import Size, fitted_size, frames_of, on_black, size_of
@@ -31,8 +32,9 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
     """The file goes out through the task."""
     recording = open_pieces(library, request.source, task)
     span = _checked(recording, request)
-    heard = Heard.of(library, recording, task)
-    words, ends = heard.transcript.words, (float(span.start), float(span.end))
+    heard = None if request.without_words else Heard.of(library, recording, task)
+    mix = heard.mix if heard else Mix.of(library, recording, task)
+    words, ends = heard.transcript.words if heard else [], (float(span.start), float(span.end))
     pictures = None
     if recording.pictures and recording.rate:
         size = _output_size(recording, request.vertical)
@@ -42,7 +44,7 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
             captioner = Captioner(captions_of(words, *ends, letters), size, request.font)
             frames = (captioner.over(f, float(n / recording.rate)) for n, f in enumerate(frames))
         pictures = Pictures(size, recording.rate, frames)
-    sound = heard.mix.blocks(span, SOUND_RATE, stereo=True) if heard.mix.pieces else None
+    sound = mix.blocks(span, SOUND_RATE, stereo=True) if mix.pieces else None
     if pictures is None and sound is None:
         raise BadRequestError(f"{request.source.path}: has no picture or sound to render.")
     # The cache clears such a file away if the engine is killed.

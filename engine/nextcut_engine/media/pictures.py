@@ -108,6 +108,22 @@ def every_frame(
             return
 
 
+def keyframe_in(
+    source: Source, span: Span, counter: FrameCounter, size: tuple[int, int]
+) -> Frame | None:
+    """The last keyframe up to the span's end, if it lies in the span and decodes alone."""
+    with open_media(source.info.path) as container:
+        reader = _Reader(source, container, counter, size)
+        reader.stream.thread_type = "SLICE"
+        if not reader.seek(span.end):
+            return None
+        for packet in islice(packets(container, reader.stream), 1):
+            if packet.pts is not None and span.start <= reader.time_of(packet.pts) <= span.end:
+                frames = reader.decode_alone([packet] * packet.is_keyframe)
+                return next(map(reader.upright, frames), None)
+    return None
+
+
 def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["av.Packet[Any]"]]:
     keyframes = 0
 

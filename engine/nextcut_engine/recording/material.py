@@ -47,8 +47,10 @@ class Material:
     words: Sentences | None
 
     @classmethod
-    def of(cls, library: Library, recording: Pieces, task: Task) -> "Material":
-        heard = Heard.of(library, recording, task)
+    def of(
+        cls, library: Library, recording: Pieces, task: Task, heard: Heard | None = None
+    ) -> "Material":
+        heard = heard or Heard.of(library, recording, task)
         sentences = sentences_of(heard.transcript.words)
         duration = recording.duration or exact(sentences[-1].end if sentences else 0)
         sights = Sights.of(library, recording, _whole_seconds(duration), task.aside())

@@ -11,9 +11,11 @@ import grpc
 from google.protobuf.message import Message
 
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
 from nextcut_engine.jobs.files import index_files, probe_files
 from nextcut_engine.jobs.next_shot import suggest_next
+from nextcut_engine.jobs.preview import preview
 from nextcut_engine.jobs.render import render
 from nextcut_engine.jobs.shots import find_shots
 from nextcut_engine.jobs.stories import find_stories
@@ -66,6 +68,8 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     SuggestNext = _streamed(suggest_next, values.NextRequest, engine_pb2.NextEvent)
     FindStories = _streamed(find_stories, values.StoriesRequest, engine_pb2.StoriesEvent)
     Render = _streamed(render, values.RenderRequest, engine_pb2.RenderEvent)
+    Preview = _streamed(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
+    FindCuts = _streamed(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
     Diagnose = _streamed(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)
 
     def __init__(self, library: Library) -> None:

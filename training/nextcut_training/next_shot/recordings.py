@@ -9,7 +9,12 @@ import numpy as np
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots, glimpse_of_shot
+from nextcut_engine.jobs.next_shot.glimpses import (
+    Glimpse,
+    as_shots,
+    coarse_glimpse,
+    glimpse_of_shot,
+)
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError, UnreadableFileError
@@ -95,6 +100,13 @@ def _timeline(library: Library, edit: EditExample, skipped: list[Skipped], task:
         return parts[step // 2 :: step][:_PARTS_OF_AN_UNUSED_TAKE]
 
     takes, broken = each_file(edit.bin, unused, task.part(1, 2))
-    skipped += unreadable + broken
-    everything = [*shots, *(part for take in takes for part in take)]
+    offered = iter(offer.span for offer in edit.turned_down)
+
+    def passed_over(path: Path, part: Task) -> Glimpse:
+        span = next(offered)
+        return coarse_glimpse(library, library.open(path, part), span, part)
+
+    others, gone = each_file([offer.path for offer in edit.turned_down], passed_over, task.aside())
+    skipped += unreadable + broken + gone
+    everything = [*shots, *(part for take in takes for part in take), *others]
     return Recording(edit.name, in_edit, as_shots(everything), len(shots))

@@ -71,6 +71,10 @@ class Cutter:
         free = [part for part in candidate.span.without(holes) if part.start <= anchor <= part.end]
         if not free:
             return None
+        if self.request.rough:
+            start = max(free[-1].start, min(anchor - wanted / 2, free[-1].end - wanted))
+            span = Span(start, min(start + wanted, free[-1].end))
+            return Piece(candidate, span, span)
         reach, speech = self._reach(candidate)
         around = Span(reach.start - _DISSOLVE_MARGIN, reach.end + _DISSOLVE_MARGIN)
         exact = self.library.exact(media, around, self.task.aside(), with_looks=False)

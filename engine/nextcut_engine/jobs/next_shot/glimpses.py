@@ -91,6 +91,13 @@ def as_shots(glimpses: Sequence[Glimpse]) -> Shots:
     return Shots(*map(np.stack, columns))
 
 
+def coarse_glimpse(library: Library, media: Media, span: Span, task: Task) -> Glimpse:
+    """What a range shows just before its end. For a file of the bin, this decodes nothing."""
+    looks = library.looks(media, task)
+    near = Span(max(span.start, span.end - _REMEMBERED_SECONDS), span.end)
+    return Glimpse.of(media, span, looks, looks.rows_in(near))
+
+
 def glimpse_of_shot(
     library: Library, media: Media, span: Span, task: Task, at_its_start: bool = False
 ) -> Glimpse:

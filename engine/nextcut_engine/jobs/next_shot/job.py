@@ -29,8 +29,7 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
         raise BadRequestError("Ask for at least one shot, of a length above 0.")
     material = gather(library, request, task)
     talking = steering.speakers(library, request.heard, task)
-    jitter = max((shot.jitter for shot in material.context), default=0)
-    cutter = Cutter(library, request, request.muted or bool(talking), jitter, task)
+    cutter = Cutter(library, request, request.muted or bool(talking), material.jitter, task)
     suggestions: list[Suggestion] = []
     notes: list[str] = []
     # Jump cuts are offered only if nothing else can be cut.
@@ -126,6 +125,7 @@ def _explained(
                 reasons,
                 terms,
                 tuple(calls),
+                shot.anchor,
             )
         )
         before += [shot] * in_sequence

@@ -3,17 +3,14 @@
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.jobs.stories.rooms import Room
+from nextcut_engine.recording.joins import joins_in
 from nextcut_engine.recording.material import exact
-from nextcut_engine.recording.pieces import Piece, Pieces, within
+from nextcut_engine.recording.pieces import Pieces
 from nextcut_engine.task import Task
-from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
-
-# A dissolve is recognised only if enough of it is seen.
-_DISSOLVE_MARGIN = 1
+from nextcut_proto.time import DEFAULT_RATE, Span
 
 
 @dataclass(frozen=True)
@@ -23,6 +20,8 @@ class Settler:
     duration: Fraction
     shortest: Fraction
     longest: Fraction
+    # Looking for cuts takes every frame around each edge.
+    seeks_cuts: bool = True
 
     def settled(self, opening: Room, closing: Room, free: Span, task: Task) -> Span | None:
         """Within `free`, and of the wanted length. None if the rooms do not allow that."""
@@ -61,7 +60,7 @@ class Settler:
             return room.start
         if not opens and wanted >= self.duration - Fraction(1, 500) and room.end == self.duration:
             return room.end
-        joins = [j for j in self._joins(room, task) if j.start <= room.end and j.end >= room.start]
+        joins = joins_in(self.library, self.recording, room, task) if self.seeks_cuts else []
         own = [j for j in joins if room.start <= (j.end if opens else j.start) <= room.end]
         if own:
             # An editor's dissolve or fade says more than a cut does.
@@ -71,27 +70,6 @@ class Settler:
         return min(
             max(round(wanted * self._rate), first) / self._rate, max(last / self._rate, room.start)
         )
-
-    def _joins(self, room: Span, task: Task) -> list[Span]:
-        """What lies between two shots: nothing at a cut, or a dissolve or a fade."""
-        around = Span(room.start - _DISSOLVE_MARGIN, room.end + _DISSOLVE_MARGIN)
-        shots = [
-            s for piece in within(self.recording.pictures, around) for s in self._shots(piece, task)
-        ]
-        return [Span(a.end, b.start) for a, b in pairwise(shots) if a.end <= b.start]
-
-    def _shots(self, piece: Piece, task: Task) -> list[Span]:
-        if piece.media.info.is_photo or not 0 < piece.speed <= 4:
-            return [piece.position]
-        found = self.library.exact(piece.media, piece.span, task, with_looks=False).shots
-        parts = (part for shot in found if (part := shot.overlap(piece.span)))
-        return [
-            Span(*(self._on_frame(piece.position_of(time)) for time in (part.start, part.end)))
-            for part in parts
-        ]
-
-    def _on_frame(self, time: Fraction) -> Fraction:
-        return first_frame_from(time, self._rate) / self._rate
 
 
 def _part(room: Span, earliest: Fraction, latest: Fraction) -> Span | None:

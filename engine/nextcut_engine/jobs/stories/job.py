@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import runs
 from nextcut_engine.jobs.stories.edges import Settler
+from nextcut_engine.jobs.stories.outline import outline_of
 from nextcut_engine.jobs.stories.rooms import Rooms
 from nextcut_engine.jobs.stories.subject import Subject
 from nextcut_engine.model_files import load_stories_model
-from nextcut_engine.recording.material import Material
+from nextcut_engine.recording.material import Heard, Material
 from nextcut_engine.recording.pieces import Pieces, open_pieces
 from nextcut_engine.task import Task
 from nextcut_engine.text.phrases import is_nod
@@ -20,22 +22,20 @@ from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import StoriesRequest, StoriesResult, Story
 
+if TYPE_CHECKING:
+    from nextcut_engine.models.trunet.finding import Reading
+
 _LULL_TO_MENTION_SECONDS = 5
 
 
 def find_stories(library: Library, request: StoriesRequest, task: Task) -> StoriesResult:
-    from nextcut_engine.models.trunet.finding import Reading
     from nextcut_engine.models.trunet.passages import best_passages, passages
 
     recording = open_pieces(library, request.source, task)
     _check(recording, request)
-    model = load_stories_model(request.model).network
-    material = Material.of(library, recording, task)
-    if not len(material.kept):
-        raise _nothing_in(recording)
+    material, reading = _read(library, recording, request.model, task)
     notes = [*material.heard.transcript.notes, *_track_notes(material), *_lull_notes(material)]
     task.progress("Finding the stories")
-    reading = Reading(model, material.streams)
     shortest = request.shortest_seconds or Fraction(0)
     longest = request.longest_seconds or material.duration + 1
     has_length = bool(request.shortest_seconds or request.longest_seconds)
@@ -46,7 +46,7 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
         notes += [] if subject.is_found else [f"Nothing here seems to be about '{request.about}'."]
     found = best_passages(found, material.streams.is_spoken) if has_length else found
     order = np.argsort(-found.scores, kind="stable")
-    settler = Settler(library, recording, material.duration, shortest, longest)
+    settler = Settler(library, recording, material.duration, shortest, longest, not request.rough)
     rough = (
         found.spans[order] if has_length else _without_opening_nods(material, found.spans[order])
     )
@@ -63,7 +63,27 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
             "or --model shipped."
         )
     media = recording.media.info if recording.media else None
-    return StoriesResult(media, stories, tuple(notes), tuple(recording.skipped))
+    outline = outline_of(material, reading.curves.strength) if request.with_outline else None
+    return StoriesResult(media, stories, tuple(notes), tuple(recording.skipped), outline)
+
+
+def _read(
+    library: Library, recording: Pieces, model: str, task: Task
+) -> tuple[Material, "Reading"]:
+    """The last recording is kept, so that another length of it is found at once."""
+    from nextcut_engine.models.trunet.finding import Reading
+
+    network, heard = load_stories_model(model).network, Heard.of(library, recording, task)
+    key = recording, heard.transcript, network
+    earlier: tuple[object, tuple[Material, Reading]] | None = library.recent.get("reading")
+    if earlier is not None and earlier[0] == key:
+        return earlier[1]
+    material = Material.of(library, recording, task, heard)
+    if not len(material.kept):
+        raise _nothing_in(recording)
+    read = material, Reading(network, material.streams)
+    library.recent["reading"] = key, read
+    return read
 
 
 def _check(recording: Pieces, request: StoriesRequest) -> None:

@@ -1,7 +1,9 @@
 """The room that each edge has: clear of every sentence, by the words and by the sound."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -41,6 +43,19 @@ class Rooms:
             return None
         return self._room(first, int(busy[0]), True), self._room(end, int(busy[-1]) + 1, False)
 
+    def of_sentences(self) -> Iterator[Stretch]:
+        """For each: where a story that opens on it starts, and one that closes on it ends."""
+        sentences, duration = self.material.sentences, float(self.material.duration)
+        starts, ends = [0.0, *(s.end for s in sentences)], [*(s.start for s in sentences), duration]
+        pauses = [
+            self._pause(min(start, end), end, following)
+            for following, (start, end) in enumerate(zip(starts, ends, strict=True))
+        ]
+        for before, after in pairwise(pauses):
+            opening, closing = before.before_words(before.end), after.after_words(after.start)
+            assert opening is not None and closing is not None
+            yield opening.wanted, max(opening.wanted, closing.wanted)
+
     @cached_property
     def _gaps(self) -> Gaps | None:
         words = self.material.words
@@ -51,8 +66,9 @@ class Rooms:
         duration, sound = float(self.material.duration), self.material.heard.sound
         time = duration if busy >= self.material.seconds else float(busy)
         earliest, latest = 0.0, duration
-        if self._gaps is not None:
-            pause = self._pause(self._gaps, self._gaps.nearest(second))
+        if (gaps := self._gaps) is not None:
+            gap = gaps.nearest(second)
+            pause = self._pause(float(gaps.starts[gap]), float(gaps.ends[gap]), gaps.following[gap])
             if room := pause.before_words(time) if opens else pause.after_words(time):
                 return room
             earliest, latest = pause.clear_by(_BREATH_AFTER, 2 * _BREATH_BEFORE)
@@ -62,16 +78,15 @@ class Rooms:
             time = float(sound.quietest_in(Span(exact(time - reach), exact(time + reach))))
         return Room(earliest, min(max(time, earliest), latest), latest)
 
-    def _pause(self, gaps: Gaps, gap: int) -> "_Pause":
-        """The gap as it is heard. Without a voice in the sound, the words' own times stand."""
+    def _pause(self, start: float, end: float, sentence: int) -> "_Pause":
+        """The gap before a sentence as it is heard. Without a voice, the words' times stand."""
         material, sound = self.material, self.material.heard.sound
-        start, end = float(gaps.starts[gap]), float(gaps.ends[gap])
-        following = material.sentences[gaps.following[gap] :][:1]
+        following = material.sentences[sentence : sentence + 1]
         if sound is not None and sound.has_speech:
             is_timed = not following or following[0].words[0].is_timed
             start, end = _as_heard(sound, start, end, _TIMED_ERROR if is_timed else _GUESSED_ERROR)
         end = min(end, float(material.duration))
-        return _Pause(min(start, end), end, bool(gaps.following[gap]), bool(following))
+        return _Pause(min(start, end), end, bool(sentence), bool(following))
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,12 @@
+"""The cuts within one stretch of a recording."""
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.recording.joins import joins_in
+from nextcut_engine.recording.pieces import open_pieces
+from nextcut_engine.task import Task
+from nextcut_proto.values import CutsRequest, CutsResult
+
+
+def find_cuts(library: Library, request: CutsRequest, task: Task) -> CutsResult:
+    recording = open_pieces(library, request.source, task)
+    return CutsResult(tuple(joins_in(library, recording, request.span, task)))

@@ -1,0 +1,87 @@
+"""Small pictures and plain sound. Unlike a video file, they can be shuttled and cut at will."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.arrays import Image
+from nextcut_engine.media.pictures import keyframe_in
+from nextcut_engine.recording.mix import Mix
+from nextcut_engine.recording.pieces import Piece, Pieces, open_pieces
+from nextcut_engine.rendering.encoding import SOUND_RATE
+from nextcut_engine.rendering.frames import Size, fitted_size, frames_of, size_of
+from nextcut_engine.task import Task
+from nextcut_proto.errors import BadRequestError
+from nextcut_proto.time import Span
+from nextcut_proto.values import PreviewRequest, PreviewResult
+
+_MOST_PICTURES, _MOST_LINES, _MOST_SOUND_SECONDS = 600, 1080, 60
+_JPEG_QUALITY = 82
+# Past such a gap, seeking is quicker than decoding through.
+_SEEK_SECONDS = 3
+
+
+def preview(library: Library, request: PreviewRequest, task: Task) -> PreviewResult:
+    times, heard = request.times, request.sound
+    if (
+        len(times) > _MOST_PICTURES
+        or (times and not 2 <= request.height <= _MOST_LINES)
+        or (heard and heard.duration > _MOST_SOUND_SECONDS)
+        or request.slack_seconds < 0
+        or any(later < earlier for earlier, later in pairwise(times))
+    ):
+        raise BadRequestError(
+            f"A preview has at most {_MOST_PICTURES} pictures, in order, of 2 to {_MOST_LINES} "
+            f"lines, and {_MOST_SOUND_SECONDS} seconds of sound."
+        )
+    recording = open_pieces(library, request.source, task)
+    pictures = dict.fromkeys(times, b"")
+    for piece in recording.pictures:
+        for run in _runs([time for time in pictures if time in piece.position]):
+            for time, rgb in zip(run, _frames(library, piece, run, request), strict=True):
+                task.check()
+                pictures[time] = _jpeg(rgb)
+    sound = _sound(library, recording, heard, task) if heard else b""
+    return PreviewResult(tuple(pictures[time] for time in times), sound)
+
+
+def _runs(times: Sequence[Fraction]) -> list[list[Fraction]]:
+    runs: list[list[Fraction]] = []
+    for time in times:
+        if not runs or time - runs[-1][-1] > _SEEK_SECONDS:
+            runs.append([])
+        runs[-1].append(time)
+    return runs
+
+
+def _frames(
+    library: Library, piece: Piece, run: Sequence[Fraction], request: PreviewRequest
+) -> Iterator[Image]:
+    size, rate = _small(size_of(piece.media), request.height), piece.media.info.rate
+    if len(run) == 1 and rate and not piece.is_reversed:
+        time, rounding = piece.media_time(run[0]), 1 / rate / 4
+        earliest = min(time, max(time - request.slack_seconds, piece.span.start))
+        near = Span(earliest - rounding, time + rounding)
+        if keyframe := keyframe_in(piece.media.source, near, library.counter, size):
+            return iter([keyframe.rgb])
+    return frames_of(library, piece, run, size)
+
+
+def _small(own: Size, height: int) -> Size:
+    box = round(height * 16 / 9), height
+    return own if own[0] <= box[0] and own[1] <= box[1] else fitted_size(own, box)
+
+
+def _jpeg(rgb: Image) -> bytes:
+    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+
+def _sound(library: Library, recording: Pieces, span: Span, task: Task) -> bytes:
+    mix = Mix.of(library, recording, task)
+    blocks = mix.blocks(span, SOUND_RATE, stereo=True) if mix.pieces else ()
+    return b"".join(np.rint(32767 * block.clip(-1, 1)).astype("<i2").tobytes() for block in blocks)
