@@ -60,7 +60,7 @@ def next_into(source, out, engine=None, editor=None, hints=NO_HINTS, **options):
     target, project = Target.of(str(out), editor, document), document.project
     usual = {"top": 3, "counting": target.counting, "playhead": project and project.playhead}
     job = NextShot(document.timeline, source.parent, Options(**usual | options), engine)
-    return write_next(job, job.suggest(project and project.bin()), target, out)
+    return write_next(job, job.plan(job.suggest(project and project.bin())), target, out)
 
 
 def played(path, engine=None, rate=25, hints=NO_HINTS):

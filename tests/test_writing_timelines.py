@@ -25,7 +25,7 @@ from timelines import as_json, audio, clip, dissolve, frames, gap, placed, timel
 
 def with_suggestions(edit, engine=None, as_marker=False, **options):
     job = NextShot(edit, FOLDER, Options(**{"top": 3} | options), engine or GivenAnswer())
-    return job.apply(job.suggest(None), as_marker)
+    return job.apply(job.plan(job.suggest(None)), as_marker)
 
 
 def layout(edit):

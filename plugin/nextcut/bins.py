@@ -32,6 +32,8 @@ class Bin:
     subclips: tuple[MediaRange, ...] = ()
     # Offered before, and passed over.
     declined: tuple[MediaRange, ...] = ()
+    # Not wanted at all, nor is the same view elsewhere in their files.
+    rejected: tuple[MediaRange, ...] = ()
 
 
 def skipped_lines(skipped: Iterable[Skipped]) -> list[str]:

@@ -1,5 +1,6 @@
 """The engine's calls, in value types."""
 
+import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -20,6 +21,18 @@ class Engine:
 
     def __init__(self, on_progress: Callable[[values.Progress], None] = lambda _: None) -> None:
         self._on_progress = on_progress
+        self.cancelled = threading.Event()
+        self._stream: grpc.Future[object] | None = None
+
+    def cancel(self) -> None:
+        """From any thread. The running call and all later ones raise."""
+        self.cancelled.set()
+        if self._stream is not None:
+            self._stream.cancel()
+
+    def check(self) -> None:
+        if self.cancelled.is_set():
+            raise CancelledError("The job was cancelled.")
 
     def probe(self, paths: Iterable[Path]) -> values.FilesResult:
         return self._call("Probe", values.FilesRequest(tuple(paths)), values.FilesResult)
@@ -40,11 +53,13 @@ class Engine:
         self, request: values.RenderRequest, write: Callable[[bytes], object], which: str = ""
     ) -> values.RenderResult:
         """`which` is added to the progress, to tell one video from the next."""
+        return self._call("Render", request, values.RenderResult, write, which)
 
-        def report(progress: values.Progress) -> None:
-            self._on_progress(replace(progress, stage=f"{progress.stage} {which}".strip()))
+    def preview(self, request: values.PreviewRequest) -> values.PreviewResult:
+        return self._call("Preview", request, values.PreviewResult)
 
-        return Engine(report)._call("Render", request, values.RenderResult, write)
+    def find_cuts(self, request: values.CutsRequest) -> values.CutsResult:
+        return self._call("FindCuts", request, values.CutsResult)
 
     def diagnose(self) -> values.DiagnoseResult:
         return self._call("Diagnose", values.DiagnoseRequest(), values.DiagnoseResult)
@@ -55,33 +70,41 @@ class Engine:
         request: object,
         result: type[Value],
         write: Callable[[bytes], object] = len,
+        which: str = "",
         tries: int = 3,
     ) -> Value:
-        self._on_progress(values.Progress("Starting the engine"))
+        def report(progress: values.Progress) -> None:
+            self._on_progress(replace(progress, stage=f"{progress.stage} {which}".strip()))
+
+        self.check()
+        report(values.Progress("Starting the engine"))
         endpoint = ensure_engine()
         was_answered = False
         # Closing the channel, as Ctrl+C does, cancels the job.
         with open_channel(endpoint) as channel:
             call = getattr(engine_pb2_grpc.EngineStub(channel), method)
             try:
-                for event in call(to_message(request), metadata=endpoint.metadata):
+                events = self._stream = call(to_message(request), metadata=endpoint.metadata)
+                self.check()
+                for event in events:
                     was_answered = True
                     if event.HasField("result"):
                         return from_message(event.result, result)
                     if event.HasField("progress"):
-                        self._on_progress(from_message(event.progress, values.Progress))
+                        report(from_message(event.progress, values.Progress))
                     else:
                         write(event.chunk)
                 error = _lost()
             except grpc.RpcError as failure:
                 error = _translated(failure)
+        self.check()
         # An idle engine may leave between our finding it and our call.
         if (
             isinstance(error, EngineUnavailableError | CancelledError)
             and not was_answered
             and tries
         ):
-            return self._call(method, request, result, write, tries - 1)
+            return self._call(method, request, result, write, which, tries - 1)
         raise error
 
 

@@ -15,7 +15,12 @@ from nextcut.story_source import SourceTimeline
 from nextcut.typed_times import parse_length
 from nextcut_proto.values import StoriesRequest, StorySource
 
-LABELS = {"next": "Suggest next shot", "stories": "Cut into stories"}
+LABELS = {
+    "next": "Suggest next shot",
+    "next-review": "Review next shots",
+    "stories": "Cut into stories",
+    "stories-review": "Review stories",
+}
 _SETTINGS = ("NEXTCUT_CACHE_MB", "NEXTCUT_IDLE_SECONDS", "NEXTCUT_SPEECH_MODEL")
 
 
@@ -38,10 +43,14 @@ def carried_settings() -> dict[str, str]:
     return settings | folder_settings()
 
 
+def source_at(path: Path, engine: Engine) -> tuple[StorySource, SourceTimeline | None]:
+    timeline = SourceTimeline.read(path, engine) if is_timeline(path) else None
+    return timeline.as_source(StorySource(path)) if timeline else StorySource(path), timeline
+
+
 def stories_in(path: Path, length: str | None, engine: Engine) -> Found:
     """Of a file or a timeline, with the model that the user has chosen."""
-    timeline = SourceTimeline.read(path, engine) if is_timeline(path) else None
-    source = timeline.as_source(StorySource(path)) if timeline else StorySource(path)
+    source, timeline = source_at(path, engine)
     shortest, longest = parse_length(length) if length else (None, None)
     model = user_models.resolve(None, user_models.STORIES)
     result = engine.find_stories(StoriesRequest(source, None, shortest, longest, model=model))

@@ -1,9 +1,11 @@
 """Next shot, from a timeline to a timeline."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from opentimelineio import schema
 
@@ -12,13 +14,14 @@ from nextcut.client import Engine
 from nextcut.timeline import ripple
 from nextcut.timeline.clips import Cut
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.placements import Placement
 from nextcut.timeline.suggestions import Choice, Plan, Spot, remove_runners_up
 from nextcut.timeline.times import ZERO, Counting, Grid, seconds, trimmed_span
 from nextcut.timeline.tracks import stack_start
 from nextcut.typed_times import parse_position
 from nextcut_proto.errors import NothingFoundError, UnreadableFileError
 from nextcut_proto.time import DEFAULT_RATE, Span
-from nextcut_proto.values import SHIPPED_MODEL, MediaRange, NextRequest, NextResult
+from nextcut_proto.values import SHIPPED_MODEL, MediaInfo, MediaRange, NextRequest, NextResult
 
 # The engine looks at four, and reads from the rest whether the edit follows the order of capture.
 _CONTEXT_SHOTS = 12
@@ -39,10 +42,13 @@ class Options:
     # Where the editor's playhead is; `at` overrules it.
     playhead: Fraction | None = None
     counting: Counting = Counting.FROM_MIDNIGHT
+    # Chosen already, to play from the position on. Suggestions are for after these.
+    drafted: Sequence[Cut] = ()
+    rough: bool = False
 
 
 class NextShot:
-    """Holds one timeline: first `suggest`, then perhaps `plan` or `apply`."""
+    """Holds one timeline: first `suggest`, then perhaps `plan` and `apply`."""
 
     def __init__(
         self, timeline: schema.Timeline, folder: Path, options: Options, engine: Engine
@@ -56,29 +62,52 @@ class NextShot:
         if options.insert:
             ripple.check_can_open(timeline, self.at + stack_start(timeline))
 
+    def varied(self, engine: Engine, **options: Any) -> "NextShot":
+        """To ask again at the same position, without reading the edit again."""
+        other = copy(self)
+        other._engine, other._options = engine, replace(self._options, **options)
+        return other
+
+    @property
+    def own_bin(self) -> Bin:
+        own = (p for p in self.edit.files if p.suffix.lower() in PICTURE_SUFFIXES)
+        return Bin(tuple(sorted(p for p in own if p not in self.edit.unreadable)))
+
+    @property
+    def context(self) -> list[MediaRange]:
+        return self.edit.readable_ranges(self.edit.shots_within(Span(ZERO, self.at)))[
+            -_CONTEXT_SHOTS:
+        ]
+
     def suggest(self, bin: Bin | None) -> NextResult:
         """Without a bin, the unused parts of the edit's own files are the candidates."""
-        edit = self.edit
-        before = edit.shots_within(Span(ZERO, self.at))
-        context = edit.readable_ranges(before)[-_CONTEXT_SHOTS:]
-        if before and not context:
+        edit, context = self.edit, self.context
+        if not context and (before := edit.shots_within(Span(ZERO, self.at))):
             path = edit.path_of(before[-1])
             raise UnreadableFileError.about(path, edit.unreadable[path])
-        if bin is None:
-            own = (p for p in edit.files if p.suffix.lower() in PICTURE_SUFFIXES)
-            bin = Bin(tuple(sorted(p for p in own if p not in edit.unreadable)))
+        bin = bin or self.own_bin
         files = tuple(without_live_photo_twins(bin.files, edit.files))
         count = self._options.fill or self._options.top
         used = [*edit.used(), *bin.declined]
-        used += list(_outside_subclips(bin, used))
-        request = NextRequest(tuple(context), tuple(used), files, count, edit.pace(self.at))
+        drafted = tuple(MediaRange(c.media.path, c.media_span) for c in self._options.drafted)
+        used += list(_outside_subclips(bin, [*used, *drafted, *bin.rejected]))
+        request = NextRequest(
+            tuple(context),
+            tuple(used),
+            files,
+            count,
+            edit.pace(self.at),
+            drafted=drafted,
+            rejected=bin.rejected,
+        )
         result = self._engine.suggest_next(self._fitted(request))
         offline = edit.skipped
         skipped = {entry.path: entry for entry in (*offline, *bin.skipped, *result.skipped)}
         # Report the frames that a timeline will hold, which at mixed rates may be fewer.
+        cuts = self.cuts([(s.media, s.span) for s in result.suggestions])
         suggestions = [
             replace(suggestion, span=cut.media_span)
-            for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)
+            for suggestion, cut in zip(result.suggestions, cuts, strict=True)
         ]
         notes = result.notes + tuple(
             f"{photo}: the edit holds a video of this name too, and Resolve 21 crashes on "
@@ -90,14 +119,19 @@ class NextShot:
         )
 
     def plan(self, result: NextResult) -> Plan:
-        edit, at = self.edit, self.at
+        cuts = self.cuts([(s.media, s.span) for s in result.suggestions])
+        count = len(cuts) if self._options.fill else 1
+        length = sum((cut.duration for cut in cuts[:count]), ZERO)
+        with_sound = not self.covered(Span(ZERO, length)) and not result.over_speech
         choices = [
-            Choice(cut, "; ".join(suggestion.reasons))
-            for suggestion, cut in zip(result.suggestions, self._cuts(result), strict=True)
+            Choice(cut, "; ".join(suggestion.reasons), with_sound)
+            for suggestion, cut in zip(result.suggestions, cuts, strict=True)
         ]
-        placed, runners_up = (choices, []) if self._options.fill else (choices[:1], choices[1:])
-        length = sum((choice.cut.duration for choice in placed), ZERO)
-        covered = [] if self._options.insert else edit.shots_within(Span(at, at + length))
+        return self.plan_of(choices[:count], choices[count:])
+
+    def plan_of(self, placed: Sequence[Choice], runners_up: Sequence[Choice] = ()) -> Plan:
+        edit, at = self.edit, self.at
+        covered = self.covered(Span(ZERO, sum((choice.cut.duration for choice in placed), ZERO)))
         last = edit.shots_within(Span(ZERO, at))[-1:]
         sounds = [sound for shot in last for sound in edit.sounds_within(shot.position)]
         own = [sound for sound in sounds if edit.path_of(sound) == edit.path_of(last[0])]
@@ -105,18 +139,28 @@ class NextShot:
             at,
             usual_tracks=tuple(dict.fromkeys(clip.track for clip in (*last, *own))),
             covered_track=max((shot.track for shot in covered), default=None),
-            with_sound=not covered and not result.over_speech,
         )
         return Plan(placed, runners_up, spot)
 
-    def apply(self, result: NextResult, options_as_marker: bool = False) -> schema.Timeline:
-        """The timeline, with the suggestions added to it."""
-        timeline, plan = self._timeline, self.plan(result)
+    def covered(self, added: Span) -> list[Placement]:
+        """The edit's shots under that part of what is added."""
+        return [] if self._options.insert else self.edit.shots_within(added.shifted(self.at))
+
+    def apply(self, plan: Plan, options_as_marker: bool = False) -> schema.Timeline:
+        """The timeline, with the plan carried out."""
+        timeline = self._timeline
         if self._options.insert:
             at = self.at + stack_start(timeline)
             ripple.open_gap(timeline, at, plan.duration, plan.placed[0].cut.grid)
         plan.add_to(timeline, options_as_marker)
         return timeline
+
+    def cuts(self, ranges: Sequence[tuple[MediaInfo, Span]]) -> list[Cut]:
+        """An empty timeline takes the rate of the first video."""
+        rates = (media.rate for media, _ in ranges if media.rate)
+        grid = self._grid or Grid.at(next(rates, DEFAULT_RATE))
+        grid = replace(grid, counting=self._options.counting)
+        return [Cut.of(media, span, grid) for media, span in ranges]
 
     def _position(self) -> Fraction:
         typed, playhead, end = self._options.at, self._options.playhead, self.edit.end_of_last_shot
@@ -132,9 +176,14 @@ class NextShot:
 
     def _fitted(self, request: NextRequest) -> NextRequest:
         """Adds the options, and what lies at and after the position."""
-        options, at = self._options, self.at
+        options = self._options
+        at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
         request = replace(
-            request, as_sequence=bool(options.fill), about=options.about, model=options.model
+            request,
+            as_sequence=bool(options.fill),
+            about=options.about,
+            model=options.model,
+            rough=options.rough,
         )
         shots = options.fill or 1
         after = self.edit.shots_within(Span(at, max(at, self._duration)))[:1]
@@ -154,14 +203,6 @@ class NextShot:
             following=next(iter(self.edit.readable_ranges(after)), None),
             heard=tuple(self.edit.readable_ranges(self.edit.sounds_within(under))),
         )
-
-    def _cuts(self, result: NextResult) -> Sequence[Cut]:
-        rates = (s.media.rate for s in result.suggestions if s.media.rate)
-        grid = self._grid or Grid.at(next(rates, DEFAULT_RATE))
-        grid = replace(grid, counting=self._options.counting)
-        return [
-            Cut.of(suggestion.media, suggestion.span, grid) for suggestion in result.suggestions
-        ]
 
 
 def check_found(result: NextResult) -> None:

@@ -5,19 +5,19 @@ from pathlib import Path
 from nextcut.formats.writing import KDENLIVE, Target
 from nextcut.kdenlive.writing import subclips_of, write_suggestions
 from nextcut.next_shot import NextShot
+from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import seconds
-from nextcut_proto.values import NextResult
 
 
-def write_next(job: NextShot, result: NextResult, target: Target, path: Path) -> list[str]:
+def write_next(job: NextShot, plan: Plan, target: Target, path: Path) -> list[str]:
     """Returns notes for the user."""
-    source, plan = target.source, job.plan(result)
+    source = target.source
     assert source is not None
     if target.suffix == KDENLIVE and source.project:
         place = write_suggestions(source.project, source.timeline, plan, path)
         return [f"What is new is in {place}, and each choice is a subclip in the bin."]
-    footage = job.edit.footage.including(s.media for s in result.suggestions)
-    timeline, notes = job.apply(result, target.plays_disabled_clips), []
+    footage = job.edit.footage.including(plan.files)
+    timeline, notes = job.apply(plan, target.plays_disabled_clips), []
     if lost := target.would_lose(timeline, footage):
         start = seconds(timeline.global_start_time)
         timeline = plan.alone(path.stem, start, target.plays_disabled_clips)

@@ -44,6 +44,13 @@ def destination(out: str | None, source: Path, label: str, suffix: str) -> Path:
     return next(folder / name for name in names if not os.path.lexists(folder / name))
 
 
+def new_video_name(folder: Path, stem: str) -> Path:
+    videos = (folder / f"{stem.strip()}{f' ({n})' if n > 1 else ''}.mp4" for n in count(1))
+    return next(
+        v for v in videos if not os.path.lexists(v) and not os.path.lexists(v.with_suffix(".srt"))
+    )
+
+
 def folder_beside(source: Path) -> Path:
     return source.parent if _is_writable(source.parent) else Path.cwd()
 

@@ -1,9 +1,7 @@
 """Writes the stories that were found: as timelines, lists and videos."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 from opentimelineio import schema
@@ -70,7 +68,7 @@ class Found:
     def render(self, engine: Engine, request: RenderRequest, folder: Path) -> Iterator[Path]:
         """A video for each story, best first, and subtitles for those with words."""
         for rank, story in enumerate(self.as_written(), 1):
-            video = _new_name(folder, f"{rank:02} {output.as_file_name(story.title)}")
+            video = output.new_video_name(folder, f"{rank:02} {output.as_file_name(story.title)}")
             with output.new_file(video) as file:
                 result = engine.render(
                     replace(request, span=story.span), file.write, f"{rank} of {len(self.stories)}"
@@ -143,10 +141,3 @@ class Found:
 def _note(story: Story, rank: int, count: int) -> str:
     said = dict.fromkeys(filter(None, (story.first_sentence, story.last_sentence)))
     return " ".join([f"Ranked {rank} of {count}.", " [\u2026] ".join(said)]).strip()
-
-
-def _new_name(folder: Path, stem: str) -> Path:
-    videos = (folder / f"{stem.strip()}{f' ({n})' if n > 1 else ''}.mp4" for n in count(1))
-    return next(
-        v for v in videos if not os.path.lexists(v) and not os.path.lexists(v.with_suffix(".srt"))
-    )

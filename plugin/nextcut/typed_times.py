@@ -25,16 +25,16 @@ def parse_seconds(text: str) -> Fraction | None:
     return seconds * 60 if match[3] in ("m", "min") and ":" not in text else seconds
 
 
-def parse_length(text: str) -> tuple[Fraction, Fraction]:
+def parse_length(text: str, field: str = "--length") -> tuple[Fraction, Fraction]:
     parts = re.split("[-\N{EN DASH}]", text)
     # In `2-8m` the unit is meant for both.
     if len(parts) == 2 and re.fullmatch(r"[\d.,\s]+", parts[0]):
         parts[0] += "m" if parts[1].strip().lower().endswith(("m", "min")) else ""
     bounds = [parse_seconds(part) for part in parts]
     if len(bounds) != 2 or bounds[0] is None or bounds[1] is None:
-        raise BadRequestError(f"--length {text}: give the shortest and the longest, as in 30-90.")
+        raise BadRequestError(f"{field} {text}: give the shortest and the longest, as in 30-90.")
     if bounds[1] < bounds[0] + 1:
-        raise BadRequestError(f"--length {text}: the longest must be a second more at least.")
+        raise BadRequestError(f"{field} {text}: the longest must be a second more at least.")
     return bounds[0], bounds[1]
 
 

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
-from nextcut.cli import doctor, engine, install, learning, media, next_shot, stories
+from nextcut.cli import doctor, engine, install, learning, media, next_shot, review, stories
 from nextcut.cli.running import new_app, run
 from nextcut_proto.version import build_version
 
 app = new_app("Suggests the next shot of an edit, and cuts long videos into whole stories.")
 app.command("next")(next_shot.next_shot)
 app.command()(stories.stories)
+app.command()(review.review)
 app.command()(media.shots)
 app.command()(media.index)
 app.command()(learning.models)

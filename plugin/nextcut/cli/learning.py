@@ -41,13 +41,13 @@ class JobName(StrEnum):
 
 
 Edits = Annotated[
-    list[Path],
+    list[Path] | None,
     typer.Argument(
         help="Finished videos, .otio timelines and .npz programmes, or folders of them."
     ),
 ]
 Cuts = Annotated[
-    list[Path],
+    list[Path] | None,
     typer.Argument(
         help="Timelines of clips or range markers, recordings with a chapter list or a .json file "
         "of the same name, or folders of them."
@@ -57,6 +57,12 @@ Bins = Annotated[
     list[Path] | None,
     typer.Option("--bin", metavar="DIR", help="The raw takes that the timelines were cut from."),
 ]
+Reviews = Annotated[
+    bool,
+    typer.Option(
+        "--reviews", help="Add your reviews' choices, which are all that is used without DATA."
+    ),
+]
 Inputs = Annotated[
     InputKind, typer.Option(help="raw is the paper's own input, and needs a very large corpus.")
 ]
@@ -64,52 +70,60 @@ Folds = Annotated[
     int | None, typer.Option(min=2, max=100, help="Train and test by cross-validation instead.")
 ]
 Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same model.")]
-Gather = Callable[[Engine], tuple[TrainingRequest, list[Skipped]]]
+Gathered = tuple[TrainingRequest, list[Skipped]]
+Gather = Callable[[Engine], Gathered]
 
 
 @train_app.command("next-shot")
 def train_next_shot(
-    data: Edits,
+    data: Edits = None,
     bin: Bins = None,
+    reviews: Reviews = False,
     inputs: Inputs = InputKind.relations,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Learn your way of cutting. The new model becomes the default only if it does better."""
-    _train(NEXT_SHOT, partial(examples_in, data, bin or []), inputs, seed, as_json)
+    _train(NEXT_SHOT, partial(_edits, data, bin, reviews), inputs, seed, as_json)
 
 
 @train_app.command("stories")
 def train_stories(
-    data: Cuts, inputs: Inputs = InputKind.relations, seed: Seed = 0, as_json: AsJson = False
+    data: Cuts = None,
+    reviews: Reviews = False,
+    inputs: Inputs = InputKind.relations,
+    seed: Seed = 0,
+    as_json: AsJson = False,
 ) -> None:
     """Learn where you cut stories. The new model becomes the default only if it does better."""
-    _train(STORIES, partial(story_examples_in, data), inputs, seed, as_json)
+    _train(STORIES, partial(_stories, data, reviews), inputs, seed, as_json)
 
 
 @eval_app.command("next-shot")
 def eval_next_shot(
-    data: Edits,
+    data: Edits = None,
     bin: Bins = None,
+    reviews: Reviews = False,
     folds: Folds = None,
     model: ModelName = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """How often the editor's real next shot is ranked first, beside plain baselines."""
-    _evaluate(NEXT_SHOT, partial(examples_in, data, bin or []), folds, model, seed, as_json)
+    _evaluate(NEXT_SHOT, partial(_edits, data, bin, reviews), folds, model, seed, as_json)
 
 
 @eval_app.command("stories")
 def eval_stories(
-    data: Cuts,
+    data: Cuts = None,
+    reviews: Reviews = False,
     folds: Folds = None,
     model: ModelName = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """How well the stories that are found match the true ones, beside plain baselines."""
-    _evaluate(STORIES, partial(story_examples_in, data), folds, model, seed, as_json)
+    _evaluate(STORIES, partial(_stories, data, reviews), folds, model, seed, as_json)
 
 
 def models(
@@ -137,6 +151,27 @@ def models(
         listed.setdefault(default, "")
         rows += [(own.name, name, "yes" * (name == default), at) for name, at in listed.items()]
     display.print_table(("Job", "Model", "Default", ""), rows)
+
+
+def _edits(
+    data: list[Path] | None, bin: list[Path] | None, reviews: bool, engine: Engine
+) -> Gathered:
+    from nextcut.review.examples import reviewed_edits
+
+    request, skipped = examples_in(data or [], bin or [], engine)
+    reviewed = reviewed_edits(skipped) if reviews or not data else ()
+    return replace(request, edits=(*request.edits, *reviewed)), skipped
+
+
+def _stories(data: list[Path] | None, reviews: bool, engine: Engine) -> Gathered:
+    from nextcut.review.examples import reviewed_stories
+
+    request, skipped = story_examples_in(data or [], engine)
+    reviewed = tuple(reviewed_stories(skipped)) if reviews or not data else ()
+    # What was reviewed overrules a recording's other labels.
+    paths = {example.source.path for example in reviewed if example.source.layout is None}
+    others = (example for example in request.stories if example.source.path not in paths)
+    return replace(request, stories=(*others, *reviewed)), skipped
 
 
 def _train(job: Job, gather: Gather, inputs: InputKind, seed: int, as_json: bool) -> None:
@@ -171,8 +206,12 @@ def _evaluate(
 def _run(gather: Gather, **settings: Any) -> TrainingResult:
     with display.progress_display() as show:
         request, skipped = gather(Engine(show))
-        if skipped and not (request.files or request.edits or request.stories):
-            raise BadRequestError(f"{skipped[0].path}: {skipped[0].reason}")
+        if not (request.files or request.edits or request.stories):
+            causes = (f"{entry.path}: {entry.reason}" for entry in skipped)
+            nothing = (
+                "There is nothing to go by. Name finished edits, or use `nextcut review` first."
+            )
+            raise BadRequestError(next(causes, nothing))
         result = run_training(replace(request, **settings), show)
     result = replace(result, skipped=tuple(dict.fromkeys((*skipped, *result.skipped))))
     display.tell_skipped(result.skipped)

@@ -23,6 +23,17 @@ ModelName = Annotated[
     str | None,
     typer.Option("--model", metavar="NAME", help="A name from `nextcut models`, or a model file."),
 ]
+At = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TIMECODE",
+        help="Where: 01:00:10:00, a time from the start, or `end`. By default, at a project's "
+        "playhead, or after the last shot.",
+    ),
+]
+Insert = Annotated[
+    bool, typer.Option("--insert", help="Move what follows --at, instead of cutting away.")
+]
 
 
 def next_shot(
@@ -36,14 +47,7 @@ def next_shot(
             help="Files and folders to choose from. By default, the project's or edit's."
         ),
     ] = None,
-    at: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIMECODE",
-            help="Where: 01:00:10:00, a time from the start, or `end`. By default, at a project's "
-            "playhead, or after the last shot.",
-        ),
-    ] = None,
+    at: At = None,
     top: Annotated[int, typer.Option(min=1, max=50, help="How many choices to give.")] = 5,
     fill: Annotated[
         int | None, typer.Option(min=1, max=50, metavar="N", help="Draft N shots in a row instead.")
@@ -51,9 +55,7 @@ def next_shot(
     about: Annotated[
         str, typer.Option(metavar="TEXT", help="What the picture should show, in English.")
     ] = "",
-    insert: Annotated[
-        bool, typer.Option("--insert", help="Move what follows --at, instead of cutting away.")
-    ] = False,
+    insert: Insert = False,
     model: ModelName = None,
     relink: Relink = None,
     rate: Rate = None,
@@ -92,7 +94,7 @@ def next_shot(
     written, notes = None, list(result.notes)
     if result.suggestions and (out is not None or not as_json):
         written = output.destination(out, source, "next", target.suffix)
-        notes += write_next(job, result, target, written)
+        notes += write_next(job, job.plan(result), target, written)
     for note in notes:
         display.tell(note)
     if as_json:

@@ -28,14 +28,48 @@ class SpeechModel(StrEnum):
     small = "small"
 
 
+Length = Annotated[
+    str | None,
+    typer.Option(metavar="30-90", help="The shortest and longest story, in seconds."),
+]
+Transcript = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="The SRT, VTT or ASS file of what is said.", rich_help_panel=_WORDS
+    ),
+]
+AudioTracks = Annotated[
+    list[int] | None,
+    typer.Option(
+        min=1,
+        max=1000,
+        metavar="N",
+        help="The sound track to use, from 1. Repeat it to mix several.",
+        rich_help_panel=_WORDS,
+    ),
+]
+Language = Annotated[
+    str,
+    typer.Option(
+        metavar="CODE",
+        help="The spoken language, such as de, if it is misheard.",
+        rich_help_panel=_WORDS,
+    ),
+]
+Speech = Annotated[
+    SpeechModel | None,
+    typer.Option(
+        help="Whisper's size. small is the default; base is three times as quick.",
+        rich_help_panel=_WORDS,
+    ),
+]
+
+
 def stories(
     source: Annotated[
         Path, typer.Argument(help="A video, a sound file, a subtitle file or a timeline.")
     ],
-    length: Annotated[
-        str | None,
-        typer.Option(metavar="30-90", help="The shortest and longest story, in seconds."),
-    ] = None,
+    length: Length = None,
     top: Annotated[
         int | None, typer.Option(min=1, max=10_000, metavar="N", help="Keep only the best N.")
     ] = None,
@@ -53,37 +87,10 @@ def stories(
     editor: For = None,
     relink: Relink = None,
     rate: Rate = None,
-    transcript: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="FILE", help="The SRT, VTT or ASS file of what is said.", rich_help_panel=_WORDS
-        ),
-    ] = None,
-    audio_track: Annotated[
-        list[int] | None,
-        typer.Option(
-            min=1,
-            max=1000,
-            metavar="N",
-            help="The sound track to use, from 1. Repeat it to mix several.",
-            rich_help_panel=_WORDS,
-        ),
-    ] = None,
-    language: Annotated[
-        str,
-        typer.Option(
-            metavar="CODE",
-            help="The spoken language, such as de, if it is misheard.",
-            rich_help_panel=_WORDS,
-        ),
-    ] = "",
-    speech_model: Annotated[
-        SpeechModel | None,
-        typer.Option(
-            help="Whisper's size. small is the default; base is three times as quick.",
-            rich_help_panel=_WORDS,
-        ),
-    ] = None,
+    transcript: Transcript = None,
+    audio_track: AudioTracks = None,
+    language: Language = "",
+    speech_model: Speech = None,
     render: Annotated[
         Path | None,
         typer.Option(
@@ -112,15 +119,9 @@ def stories(
     as_json: AsJson = False,
 ) -> None:
     """Cut a long recording into stories that stand alone."""
-    if not is_valid_text(about + language):
-        raise BadRequestError("--about or --language is not valid text. Type it again.")
-    asked = StorySource(
-        absolute(source),
-        transcript=transcript and absolute(transcript),
-        audio_tracks=tuple(number - 1 for number in audio_track or ()),
-        language=language.strip().lower(),
-        speech_model=speech_model.value if speech_model else "",
-    )
+    if not is_valid_text(about):
+        raise BadRequestError("--about: is not valid text. Type it again.")
+    asked = story_source(source, transcript, audio_track, language, speech_model)
     output.check_out(out, filter(None, (asked.path, asked.transcript)), story_output.SUFFIXES)
     folder = render and absolute(render)
     _check(asked, folder, vertical or captions or font is not None)
@@ -161,6 +162,28 @@ def stories(
         _print(found.as_written(), written)
 
 
+def story_source(
+    path: Path,
+    transcript: Path | None,
+    tracks: list[int] | None,
+    language: str,
+    speech_model: SpeechModel | None,
+) -> StorySource:
+    if not is_valid_text(language):
+        raise BadRequestError("--language: is not valid text. Type it again.")
+    if tracks and is_timeline(path):
+        raise BadRequestError(
+            "--audio-track is for a file. In a timeline, turn off the other tracks."
+        )
+    return StorySource(
+        absolute(path),
+        transcript=transcript and absolute(transcript),
+        audio_tracks=tuple(number - 1 for number in tracks or ()),
+        language=language.strip().lower(),
+        speech_model=speech_model.value if speech_model else "",
+    )
+
+
 def _check(source: StorySource, folder: Path | None, has_video_options: bool) -> None:
     if folder is None and has_video_options:
         raise BadRequestError("--vertical, --captions and --font are for videos. Add --render DIR.")
@@ -170,10 +193,6 @@ def _check(source: StorySource, folder: Path | None, has_video_options: bool) ->
         )
     if folder is not None and folder.exists() and not folder.is_dir():
         raise BadRequestError(f"--render {folder}: is a file. Name a folder.")
-    if source.audio_tracks and is_timeline(source.path):
-        raise BadRequestError(
-            "--audio-track is for a file. In a timeline, turn off the other tracks."
-        )
 
 
 def _as_json(story: Story) -> dict[str, object]:

@@ -27,13 +27,13 @@ def install(length: str | None, platform: str = sys.platform) -> Outcome:
             program, words = str(launcher), []
         jobs = {}
         for job, label in LABELS.items():
-            options = [f"--length={''.join(length.split())}"] if length and job == "stories" else []
+            options = [f"--length={''.join(length.split())}"] if length and "stories" in job else []
             jobs[job] = {
                 "Ids": label,
                 "Binary": program,
                 "Parameters": " ".join([*words, job, *options, "{source}", "{output}"]),
                 "Output": ".mlt",
-                "EnabledTypes": _TYPES[job],
+                "EnabledTypes": _TYPES[job.removesuffix("-review")],
                 "FolderUse": "rootfolder",
                 "FolderName": FOLDER_NAME,
             }

@@ -13,24 +13,32 @@ from pathlib import Path
 from nextcut import output, user_models
 from nextcut.bins import skipped_lines
 from nextcut.client import Engine
+from nextcut.formats.document import Document
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive import playlist_clip
 from nextcut.kdenlive.mlt import Mlt, get
 from nextcut.kdenlive.open_project import likely_project, open_project
-from nextcut.kdenlive.project import UUID
+from nextcut.kdenlive.project import UUID, Project
 from nextcut.kdenlive.settings import Folders
 from nextcut.kdenlive.window import Window
 from nextcut.menus import LABELS, stories_in
 from nextcut.names import unused_name
 from nextcut.next_shot import NextShot, Options, check_found
+from nextcut.review.from_menu import story_review, until_sent
+from nextcut.review.outlets import Origin, Sender
+from nextcut.review.shot_table import ShotTable
+from nextcut.review.shots import Planner, ShotReview, project_of
+from nextcut.story_output import Found
 from nextcut.timeline.assemble import Labelled, grid_for
 from nextcut.timeline.cut_list import CutList
+from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO, Counting, Grid
 from nextcut_proto.errors import FileError, NextcutError, StorageError
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import MediaRange, Progress
 
 _OFFERED = "nextcut:offered"
+_EDITOR, _WHERE = "Kdenlive", "in the bin's nextcut folder. Drag it to the timeline."
 
 
 class Job:
@@ -51,12 +59,7 @@ class Job:
 
     def next_shot(self) -> None:
         """Gives one shot. Asked again at the same place, it gives the next choice."""
-        document = open_project(self._folders, self._window, self._source)
-        project = document.project
-        assert project is not None
-        _log(f"The project is {document.path}, as it was last saved.")
-        model = user_models.resolve(None, user_models.NEXT_SHOT)
-        options = Options(top=1, model=model, playhead=project.playhead, counting=Counting.NEAREST)
+        document, project, options = self._open_project()
         job = NextShot(document.timeline, document.path.parent, options, self._engine)
         place = f"{document.path.name} {get(project.active, UUID)} {job.at}"
         earlier = [*project.files, *self._out.parent.glob("*.mlt")]
@@ -68,17 +71,57 @@ class Job:
             _log(line)
         check_found(result)
         plan, (best,) = job.plan(result), result.suggestions
-        name = f"{best.media.path.stem}, for {clock_text(job.at)}"
-        alone = replace(plan, spot=replace(plan.spot, at=ZERO)).alone(name, ZERO, True)
-        cuts = CutList.of(alone, job.edit.footage.including([best.media]), document.size)
         span = {"start": str(best.span.start), "end": str(best.span.end)}
-        self._return(cuts, {_OFFERED: [{"place": place, "path": str(best.media.path), **span}]})
+        offered = [{"place": place, "path": str(best.media.path), **span}]
+        name = self._return_shots(plan, job, document, {_OFFERED: offered})
         _log(f"{name}: {plan.placed[0].note}")
 
+    def review_next_shots(self) -> None:
+        """Gives the accepted shots as one clip."""
+        document, project, options = self._open_project()
+        table, path = ShotTable(document, options, self._engine), document.path
+
+        def send(planner: Planner) -> str:
+            name = self._return_shots(planner(table.job), table.job, document, {})
+            return f"Your shots are the clip {name!r} {_WHERE}"
+
+        origin, sender = Origin(path.name, path), Sender(_EDITOR, send)
+        _log(until_sent(ShotReview(origin, project_of(path), table, project.bin, sender), _log))
+
     def stories(self, length: str | None) -> None:
-        """Gives all the stories as one clip, and each as a clip of its own."""
+        self._return_stories(stories_in(self._source, length, self._engine))
+
+    def review_stories(self, length: str | None) -> None:
+        def send(found: Found) -> str:
+            return f"Your stories are the clip {self._return_stories(found)!r} {_WHERE}"
+
+        origin, sender = Origin(self._source.name, self._source), Sender(_EDITOR, send)
+        _log(until_sent(story_review(self._source, origin, length, sender, self._engine), _log))
+
+    def _open_project(self) -> tuple[Document, Project, Options]:
+        document = open_project(self._folders, self._window, self._source)
+        project = document.project
+        assert project is not None
+        _log(f"The project is {document.path}, as it was last saved.")
+        model = user_models.resolve(None, user_models.NEXT_SHOT)
+        options = Options(top=1, model=model, playhead=project.playhead, counting=Counting.NEAREST)
+        return document, project, options
+
+    def _return_shots(
+        self, plan: Plan, job: NextShot, document: Document, extras: dict[str, object]
+    ) -> str:
+        """Returns the clip's name."""
+        what = plan.files[0].path.stem if len(plan.placed) == 1 else f"{len(plan.placed)} shots"
+        name = f"{what}, for {clock_text(job.at)}"
+        alone = replace(plan, spot=replace(plan.spot, at=ZERO)).alone(name, ZERO, True)
+        self._return(
+            CutList.of(alone, job.edit.footage.including(plan.files), document.size), extras
+        )
+        return name
+
+    def _return_stories(self, found: Found) -> str:
+        """All as one clip, whose name is returned, and each as a clip of its own."""
         project = likely_project(self._folders, self._window)
-        found = stories_in(self._source, length, self._engine)
         rate = project.rate if project else grid_for(found.media).rate if found.media else None
         grid = Grid.at(rate, Counting.NEAREST) if rate else None
 
@@ -96,6 +139,7 @@ class Job:
         self._return(cuts_of(name, stories), {})
         for line in (*found.notes, f"Each story is a clip in {folder}."):
             _log(line)
+        return name
 
     def _return(self, cuts: CutList, extras: dict[str, object]) -> None:
         if not self._out.exists():
@@ -147,7 +191,15 @@ def main() -> None:
     try:
         folders = Folders.flatpak() if asked.flatpak else Folders.native()
         job = Job(asked.source.absolute(), asked.out.absolute(), folders)
-        job.next_shot() if asked.job == "next" else job.stories(asked.length)
+        match asked.job:
+            case "next":
+                job.next_shot()
+            case "next-review":
+                job.review_next_shots()
+            case "stories":
+                job.stories(asked.length)
+            case _:
+                job.review_stories(asked.length)
     except (NextcutError, OSError) as error:
         sys.exit(f"\n{error}")
 

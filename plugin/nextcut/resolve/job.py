@@ -9,6 +9,7 @@ from nextcut.client import Engine
 from nextcut.menus import LABELS
 from nextcut.resolve.bridge import Bridge
 from nextcut.resolve.next_shot import suggest_next_shot
+from nextcut.resolve.review import review_next_shots, review_stories
 from nextcut.resolve.self_test import self_test
 from nextcut.resolve.session import Session
 from nextcut.resolve.stories import cut_into_stories
@@ -26,6 +27,11 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
             stages.add(progress.stage)
             bridge.say(f"nextcut: {progress.stage}")
 
+    def hand_over(line: str) -> None:
+        """The page shows all the rest."""
+        bridge.say(f"nextcut: {line}")
+        window.end("")
+
     engine, session, is_routine = Engine(show), None, False
     with tempfile.TemporaryDirectory(prefix="nextcut-", ignore_cleanup_errors=True) as scratch:
         try:
@@ -34,6 +40,10 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
                 lines.append(suggest_next_shot(session, engine))
             elif job == "stories":
                 lines.append(cut_into_stories(session, engine, length))
+            elif job == "next-review":
+                lines.append(review_next_shots(session, engine, hand_over))
+            elif job == "stories-review":
+                lines.append(review_stories(session, engine, length, hand_over))
             else:
                 lines.append(self_test(session, engine))
             is_routine = not session.notes

@@ -13,7 +13,7 @@ from nextcut.names import copy_name, is_our_copy
 from nextcut.next_shot import NextShot, Options, check_found
 from nextcut.resolve.bridge import Remote
 from nextcut.resolve.pool import Pool, files_among, files_in
-from nextcut.resolve.session import RefusedError, Session, is_same
+from nextcut.resolve.session import RefusedError, Session
 from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
 from nextcut.timeline.suggestions import OPTION, SUGGESTION, Choice, Plan, add_sequence
 from nextcut.timeline.times import Counting
@@ -25,15 +25,9 @@ _CHOICES_MARKER = "nextcut choices"
 
 def suggest_next_shot(session: Session, engine: Engine) -> str:
     """Returns what was done, in words."""
-    source = LiveTimeline(session, session.current_timeline())
-    bin = _chosen_footage(session, engine)
-    # Some pages give no playhead, and one deletes no clips.
-    session.resolve.OpenPage("edit")
-    playhead = (source.playhead or 0) / source.rate
+    source, bin, options = what_is_asked(session, engine)
     exported = read_timeline(session.export(source.remote))
     numbers = track_numbers(exported)
-    model = user_models.resolve(None, user_models.NEXT_SHOT)
-    options = Options(model=model, playhead=playhead, counting=Counting.FROM_HEAD)
     job = NextShot(exported, session.scratch, options, engine)
     result = job.suggest(bin)
     session.notes += [*skipped_lines(result.skipped), *result.notes]
@@ -42,6 +36,16 @@ def suggest_next_shot(session: Session, engine: Engine) -> str:
     plan = job.plan(result)
     name = add_to_copy(session, source, exported, numbers, plan).remote.GetName()
     return f"Added {plan.placed[0].cut.media.path.name} to {name!r}: {plan.placed[0].note}"
+
+
+def what_is_asked(session: Session, engine: Engine) -> tuple[LiveTimeline, Bin | None, Options]:
+    source = LiveTimeline(session, session.current_timeline())
+    bin = _chosen_footage(session, engine)
+    # Some pages give no playhead, and one deletes no clips.
+    session.resolve.OpenPage("edit")
+    playhead = (source.playhead or 0) / source.rate
+    model = user_models.resolve(None, user_models.NEXT_SHOT)
+    return source, bin, Options(model=model, playhead=playhead, counting=Counting.FROM_HEAD)
 
 
 def track_numbers(exported: schema.Timeline) -> dict[schema.Track, int]:
@@ -101,33 +105,42 @@ class _Writer:
     def add(
         self, exported: schema.Timeline, numbers: Mapping[schema.Track, int], plan: Plan
     ) -> None:
-        timeline, (best,) = self._timeline, plan.placed
-        covered = plan.spot.covered_track
+        timeline, start, covered = self._timeline, self._at, plan.spot.covered_track
         lowest = None if covered is None else numbers[exported.tracks[covered]] + 1
+        laid = add_sequence(exported, plan.placed, plan.spot)
         # The API cannot choose among a file's sound tracks, so its sound is asked for once.
-        picture, *sounds = (numbers.get(a.track) for a in add_sequence(exported, [best], plan.spot))
+        planned = {AUDIO if a.sound else VIDEO: numbers.get(a.track) for a in reversed(laid)}
         self._remove_runners_up()
-        items = [self._put(best, VIDEO, picture, lowest)]
-        items += [self._put(best, AUDIO, track) for track in sounds[:1]]
-        self._label(items, SUGGESTION, best.note, "Green")
-        above = next(n for _, n, item in timeline.every_item() if is_same(item, items[0]))
+        for choice in plan.placed:
+            items = []
+            for kind in (VIDEO, AUDIO)[
+                : 1 + bool(choice.with_sound and choice.cut.media.audio_tracks)
+            ]:
+                item, planned[kind] = self._put(
+                    choice, kind, planned[kind], lowest if kind == VIDEO else None
+                )
+                items.append(item)
+            self._label(items, SUGGESTION, choice.note, "Green")
+            # Where Resolve has ended it, since it rounds lengths its own way.
+            self._at = timeline.frames_of(items[0]).stop
+        end, self._at, above = self._at, start, planned[VIDEO] or 0
         for rank, choice in enumerate(plan.runners_up, 2):
             try:
-                above = self._add_runner_up(choice, f"{OPTION} {rank}", above, plan.spot.with_sound)
+                above = self._add_runner_up(choice, f"{OPTION} {rank}", above)
             except RefusedError as error:
                 self._session.notes.append(f"Choice {rank} is only listed in a marker. {error}")
-        note = "\n".join(filter(None, (best.note, plan.options_text())))
-        self._session.mark(timeline.remote, self._at, "Blue", _CHOICES_MARKER, note)
-        timeline.move_playhead(timeline.frames_of(items[0]).stop)
+        note = "\n".join(filter(None, (plan.placed[0].note, plan.options_text())))
+        self._session.mark(timeline.remote, start, "Blue", _CHOICES_MARKER, note)
+        timeline.move_playhead(end)
 
-    def _add_runner_up(self, choice: Choice, name: str, above: int, with_sound: bool) -> int:
+    def _add_runner_up(self, choice: Choice, name: str, above: int) -> int:
         timeline, first = self._timeline, len(self.added)
         sounds = choice.cut.media.audio_tracks
         try:
             track = self._option_track(VIDEO, name, above)
             self._put(choice, VIDEO, track)
             # A second sound track would land where we do not look, and stay enabled.
-            if with_sound and len(sounds) == 1:
+            if choice.with_sound and len(sounds) == 1:
                 self._put(choice, AUDIO, self._option_track(AUDIO, name, 0, sounds[0].channels))
             for item in self.added[first:]:
                 item.SetClipEnabled(False)
@@ -142,8 +155,8 @@ class _Writer:
 
     def _put(
         self, choice: Choice, kind: str, track: int | None, lowest: int | None = None
-    ) -> Remote:
-        """On a new track if none is named, or if that one turns out to have no room."""
+    ) -> tuple[Remote, int]:
+        """With its track: a new one if none is named, or if that turns out to have no room."""
         timeline, cut, media = self._timeline, choice.cut, choice.cut.media
         clip = self._pool.whole_clip(media)
         # At mixed rates, the frames that it touches would take more room than was planned.
@@ -153,12 +166,12 @@ class _Writer:
             item = track and timeline.put(clip, media, frames, kind, track, self._at)
         except RefusedError:
             item = None
-        if not item:
+        if not item or not track:
             channels = media.audio_tracks[0].channels if kind == AUDIO else 0
             track = timeline.add_track(kind, channels, lowest)
             item = timeline.put(clip, media, frames, kind, track, self._at)
         self.added.append(item)
-        return item
+        return item, track
 
     def _label(self, items: Sequence[Remote], title: str, note: str, colour: str) -> None:
         self._timeline.link(items)

@@ -25,7 +25,7 @@ class LiveTimeline:
             raise RefusedError.to("give the timeline's frame rate and start")
         self.rate, self._start = rate, int(start)
         self._start_label = str(remote.GetStartTimecode())
-        self._is_drop_frame = "DF" in str(setting).split() or ";" in self._start_label
+        self.is_drop_frame = "DF" in str(setting).split() or ";" in self._start_label
         # Whether a range's `endFrame` plays. That differs between versions, and is learnt here.
         self.end_is_included = False
 
@@ -37,7 +37,7 @@ class LiveTimeline:
 
     def move_playhead(self, at: int) -> None:
         self.remote.SetCurrentTimecode(
-            timecode_from_frames(self._zero + at, self.rate, self._is_drop_frame)
+            timecode_from_frames(self._zero + at, self.rate, self.is_drop_frame)
         )
         # It may stop on the last frame.
         self._session.expect(self.playhead in (at, at - 1), "move the playhead")
@@ -120,7 +120,5 @@ class LiveTimeline:
         return self._frames(self._start_label) if is_timecode(self._start_label) else self._start
 
     def _frames(self, label: str) -> int:
-        spelt = (
-            ";".join(label.rsplit(":", 1)) if self._is_drop_frame and ";" not in label else label
-        )
+        spelt = ";".join(label.rsplit(":", 1)) if self.is_drop_frame and ";" not in label else label
         return frames_from_timecode(spelt, self.rate)

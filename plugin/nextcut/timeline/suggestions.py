@@ -17,7 +17,7 @@ from nextcut.timeline.tracks import (
     unused_link_group,
 )
 from nextcut_proto.time import Span, clock_text
-from nextcut_proto.values import AudioTrack
+from nextcut_proto.values import AudioTrack, MediaInfo
 
 # Names survive a trip through an editor; our own metadata may not.
 SUGGESTION, OPTION = "nextcut suggestion", "nextcut option"
@@ -28,6 +28,7 @@ _VIDEO, _AUDIO = schema.TrackKind.Video, schema.TrackKind.Audio
 class Choice:
     cut: Cut
     note: str
+    with_sound: bool
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,6 @@ class Spot:
     usual_tracks: tuple[int, ...]
     # The index of the highest track with a picture that a cutaway must cover.
     covered_track: int | None
-    with_sound: bool
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,10 @@ class Plan:
     @property
     def duration(self) -> Fraction:
         return sum((choice.cut.duration for choice in self.placed), ZERO)
+
+    @property
+    def files(self) -> list[MediaInfo]:
+        return [choice.cut.media for choice in (*self.placed, *self.runners_up)]
 
     def add_to(self, timeline: schema.Timeline, options_as_marker: bool) -> None:
         add_sequence(timeline, self.placed, self.spot)
@@ -128,7 +132,7 @@ def add_sequence(timeline: schema.Timeline, choices: Sequence[Choice], spot: Spo
     added = []
     for choice in choices:
         cut, group = choice.cut, unused_link_group(timeline)
-        heard = cut.media.audio_tracks if spot.with_sound else ()
+        heard = cut.media.audio_tracks if choice.with_sound else ()
         clip = cut.picture_clip(group if heard else None)
         clip.markers.append(cut.marker(SUGGESTION, choice.note))
         place(pictures, start, clip, grid)
@@ -148,7 +152,7 @@ def _add_runners_up(timeline: schema.Timeline, choices: Sequence[Choice], spot: 
     start = spot.at + stack_start(timeline)
     for rank, choice in enumerate(choices, 2):
         cut, group, name = choice.cut, unused_link_group(timeline), f"{OPTION} {rank}"
-        heard = cut.media.audio_tracks if spot.with_sound else ()
+        heard = cut.media.audio_tracks if choice.with_sound else ()
         pairs = [(new_track(name), cut.picture_clip(group if heard else None))]
         pairs += [(new_track(f"{name} sound", s), cut.sound_clip(s, group)) for s in heard]
         for track, clip in pairs:

@@ -1,0 +1,138 @@
+"""`nextcut review`."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from nextcut import output, story_output, user_models
+from nextcut.bins import PICTURE_SUFFIXES, Bin, gather, is_valid_text
+from nextcut.cli import display
+from nextcut.cli.next_shot import At, Insert, ModelName
+from nextcut.cli.running import Out, Rate, Relink
+from nextcut.cli.stories import AudioTracks, Language, Length, Speech, Transcript, story_source
+from nextcut.client import Engine
+from nextcut.formats.reading import Hints, is_timeline, open_document
+from nextcut.formats.writing import SUFFIXES
+from nextcut.next_shot import Options
+from nextcut.story_source import SourceTimeline
+from nextcut.typed_times import parse_length, parse_rate
+from nextcut_proto.errors import BadRequestError, MissingFileError
+from nextcut_proto.values import StorySource
+
+if TYPE_CHECKING:
+    from nextcut.review.review import Review
+
+
+def review(
+    source: Annotated[
+        Path,
+        typer.Argument(
+            help="A timeline, for next shots. A video, sound or subtitle file, for stories."
+        ),
+    ],
+    bin: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Files and folders to choose from. By default, the project's or edit's."
+        ),
+    ] = None,
+    stories: Annotated[
+        bool, typer.Option("--stories", help="Cut the timeline into stories instead.")
+    ] = False,
+    at: At = None,
+    insert: Insert = False,
+    length: Length = None,
+    about: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The words to steer by, to begin with.")
+    ] = None,
+    model: ModelName = None,
+    relink: Relink = None,
+    rate: Rate = None,
+    out: Out = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, or only print its address.")] = True,
+    transcript: Transcript = None,
+    audio_track: AudioTracks = None,
+    language: Language = "",
+    speech_model: Speech = None,
+) -> None:
+    """Watch, trim and choose next shots or stories, in your browser."""
+    # The server's libraries take a while to import, and no other command needs them.
+    from nextcut.review.serving import serve
+
+    if not is_valid_text(about or ""):
+        raise BadRequestError("--about: is not valid text. Type it again.")
+    asked = story_source(source, transcript, audio_track, language, speech_model)
+    if not asked.path.exists():
+        raise MissingFileError.at(asked.path)
+    hints = Hints(relink or (), bin or (), None if rate is None else parse_rate(rate))
+    for_shots, for_stories = bool(bin or at or insert), asked != StorySource(asked.path) or length
+    are_stories = bool(stories or for_stories or not is_timeline(asked.path))
+    if for_shots and are_stories:
+        raise BadRequestError(
+            "A bin, --at and --insert are for next shots. Name a timeline first, and leave out "
+            "the options for stories."
+        )
+    if length:
+        parse_length(length)
+    with display.progress_display() as show:
+        if are_stories:
+            opened = _of_stories(asked, hints, model, out, Engine(show))
+        else:
+            chosen = user_models.resolve(model, user_models.NEXT_SHOT)
+            options = Options(at, insert=insert, model=chosen)
+            opened = _of_shots(asked.path, bin or (), hints, options, out, Engine(show))
+    if are_stories:
+        opened.act("wish", {"length": length, "about": about})
+    elif about is not None:
+        opened.act("steer", {"about": about})
+
+    def tell(address: str) -> None:
+        display.say(f"The review is at {address}")
+        display.tell("Choices are saved as you make them. Press Ctrl+C here when you are done.")
+
+    with suppress(KeyboardInterrupt):
+        serve(opened, tell, browser)
+        display.tell(opened.ending)
+
+
+def _of_stories(
+    source: StorySource, hints: Hints, model: str | None, out: str | None, engine: Engine
+) -> "Review[Any]":
+    from nextcut.review.outlets import Origin
+    from nextcut.review.stories import StoryReview
+
+    path = source.path
+    timeline = SourceTimeline.read(path, engine, hints) if is_timeline(path) else None
+    project = timeline.document.project if timeline else None
+    inputs = [*filter(None, (path, source.transcript)), *(project.files if project else ())]
+    output.check_out(out, inputs, story_output.SUFFIXES)
+    source = timeline.as_source(source) if timeline else source
+    return StoryReview(Origin(path.name, path, out), source, timeline, engine, model)
+
+
+def _of_shots(
+    path: Path,
+    places: Sequence[Path],
+    hints: Hints,
+    options: Options,
+    out: str | None,
+    engine: Engine,
+) -> "Review[Any]":
+    from nextcut.review.outlets import Origin
+    from nextcut.review.shot_table import ShotTable
+    from nextcut.review.shots import ShotReview, project_of
+
+    document = open_document(path, engine.probe, hints)
+    project = document.project
+    output.check_out(out, [path, *(project.files if project else ())], SUFFIXES)
+
+    def bin() -> Bin | None:
+        return gather(places, PICTURE_SUFFIXES) if places else project.bin() if project else None
+
+    options = replace(options, playhead=project.playhead if project else None)
+    table = ShotTable(document, options, engine)
+    return ShotReview(Origin(path.name, path, out), project_of(path), table, bin)

@@ -1,0 +1,72 @@
+"""Review next shots and Review stories: the page, with its result sent back into Resolve."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from nextcut.client import Engine
+from nextcut.formats.document import Document
+from nextcut.formats.otio_json import read_timeline
+from nextcut.next_shot import NextShot
+from nextcut.output import as_file_name
+from nextcut.resolve.next_shot import add_to_copy, track_numbers, what_is_asked
+from nextcut.resolve.pool import files_among, files_in
+from nextcut.resolve.session import Session
+from nextcut.resolve.stories import add_stories
+from nextcut.resolve.timeline import LiveTimeline
+from nextcut.review.from_menu import Tell, story_review, until_sent
+from nextcut.review.outlets import Origin, Sender
+from nextcut.review.shot_table import ShotTable
+from nextcut.review.shots import Planner, ShotReview
+from nextcut.story_output import Found
+
+_EDITOR = "Resolve"
+
+
+def review_next_shots(session: Session, engine: Engine, tell: Tell) -> str:
+    source, bin, options = what_is_asked(session, engine)
+    path = session.export(source.remote)
+    document = Document(path, read_timeline(path), is_drop_frame=source.is_drop_frame)
+    table = ShotTable(document, options, engine)
+
+    def send(planner: Planner) -> str:
+        # The user may have gone on editing meanwhile.
+        session.check_still_open()
+        session.resolve.OpenPage("edit")
+        exported = read_timeline(session.export(source.remote))
+        numbers = track_numbers(exported)
+        plan = planner(NextShot(exported, session.scratch, options, Engine()))
+        name = add_to_copy(session, source, exported, numbers, plan).remote.GetName()
+        return _with_notes(session, f"Your shots are in the timeline {name!r}.")
+
+    origin = _beside_footage(source, (*sorted(table.job.edit.files), *(bin.files if bin else ())))
+    project = f"{_EDITOR} {session.project.GetUniqueId()}"
+    return until_sent(ShotReview(origin, project, table, lambda: bin, Sender(_EDITOR, send)), tell)
+
+
+def review_stories(session: Session, engine: Engine, length: str | None, tell: Tell) -> str:
+    """Of the first selected bin clip, or else of the current timeline."""
+    if clips := files_among(session.pool.GetSelectedClips()):
+        source, path = None, clips[0].path
+        origin = Origin(path.name, path)
+    else:
+        source = LiveTimeline(session, session.current_timeline())
+        path = session.export(source.remote)
+        origin = _beside_footage(source, (c.path for c in files_in(session.pool.GetRootFolder())))
+
+    def send(found: Found) -> str:
+        name = origin.name if source else path.stem
+        return _with_notes(session, add_stories(session, found, name, source))
+
+    return until_sent(story_review(path, origin, length, Sender(_EDITOR, send), engine), tell)
+
+
+def _beside_footage(timeline: LiveTimeline, footage: Iterable[Path]) -> Origin:
+    """A project is no file, so results that are files go beside its first clip."""
+    folder = next((path.parent for path in footage if path.exists()), Path.home())
+    name = str(timeline.remote.GetName())
+    return Origin(name, folder / f"{as_file_name(name) or 'Timeline'}.otio")
+
+
+def _with_notes(session: Session, done: str) -> str:
+    notes, session.notes = session.notes, []
+    return "\n".join([done, *dict.fromkeys(notes)])

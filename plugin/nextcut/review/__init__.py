@@ -1,0 +1,1 @@
+"""The review page: its choices, its two jobs and its server."""

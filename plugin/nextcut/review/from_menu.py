@@ -1,0 +1,34 @@
+"""Opens a review from an editor's menu, where nobody can press Ctrl+C."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from nextcut.client import Engine
+from nextcut.menus import source_at
+from nextcut.review.outlets import Origin, Sender
+from nextcut.review.review import Review
+from nextcut.review.serving import serve
+from nextcut.review.stories import StoryReview
+from nextcut.story_output import Found
+from nextcut_proto.errors import CancelledError
+
+Tell = Callable[[str], None]
+
+
+def story_review(
+    path: Path, origin: Origin, length: str | None, sender: Sender[Found], engine: Engine
+) -> StoryReview:
+    """`length` is the menu's, for a recording that has no choices yet."""
+    review = StoryReview(origin, *source_at(path, engine), engine, sender=sender)
+    if not review.store.path.exists():
+        review.act("wish", {"length": length})
+    return review
+
+
+def until_sent(review: Review[Any], tell: Tell) -> str:
+    """Returns what was done in the editor."""
+    serve(review, lambda address: tell(f"The review is at {address}"), ends_with_page=True)
+    if not review.is_sent:
+        raise CancelledError("The review was closed, and nothing was sent. Your choices are saved.")
+    return review.ending

@@ -1,0 +1,37 @@
+// What is said, beside the picture. The chosen story's sentences stand out.
+
+import { byId, h } from "./dom.js";
+import { isWithin } from "./story_edges.js";
+
+export class Transcript {
+  #sentences;
+  #lines;
+  #current = -1;
+
+  constructor(sentences, seek) {
+    this.#sentences = sentences;
+    this.#lines = sentences.map(({ text, first }) => h("p", { dir: "auto", onclick: () => seek(first) }, text));
+    this.#lines.forEach((line) => byId("transcript").append(line));
+    byId("transcript").hidden = !sentences.length;
+  }
+
+  show(story) {
+    this.#sentences.forEach((sentence, index) => {
+      this.#lines[index].classList.toggle("inside", Boolean(story) && isWithin(sentence, story));
+    });
+  }
+
+  /** Returns the sentence that is being said. */
+  moveTo(frame) {
+    const index = this.#sentences.findIndex((sentence) => sentence.end > frame + 1);
+    const nearest = this.#sentences[index - 1]?.end === frame + 1 ? index - 1 : index;
+    const current = nearest < 0 ? this.#lines.length - 1 : nearest;
+    if (current !== this.#current) {
+      this.#lines[this.#current]?.classList.remove("current");
+      this.#lines[current]?.classList.add("current");
+      this.#lines[current]?.scrollIntoView({ block: "center" });
+      this.#current = current;
+    }
+    return this.#sentences[current]?.text ?? "";
+  }
+}

@@ -1,0 +1,70 @@
+"""What the page may play. It names a reel by an id, and never by a path."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from nextcut.timeline.times import ZERO
+from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
+from nextcut_proto.values import Layout, MediaInfo, MediaRange, Placed, StorySource
+
+_LONGEST_PHOTO = Fraction(60)
+
+
+@dataclass(frozen=True)
+class Reel:
+    source: StorySource
+    duration: Fraction
+    rate: Fraction
+    has_pictures: bool
+    has_sound: bool
+
+    @classmethod
+    def of_layout(cls, source: StorySource) -> "Reel":
+        layout = source.layout
+        assert layout is not None
+        return cls(source, layout.duration, layout.rate, bool(layout.pictures), bool(layout.sounds))
+
+    @classmethod
+    def of_take(cls, media: MediaInfo) -> "Reel":
+        """With all of its sound tracks, as a timeline gets it."""
+        span = Span(ZERO, media.duration or _LONGEST_PHOTO)
+        tracks = tuple(track.index for track in media.audio_tracks)
+        whole = Placed(MediaRange(media.path, span), span, audio_tracks=tracks)
+        sounds = (whole,) if media.audio_tracks else ()
+        layout = Layout(span.end, media.rate or DEFAULT_RATE, ZERO, (whole,), sounds)
+        return cls.of_layout(StorySource(media.path, layout))
+
+    @property
+    def count(self) -> int:
+        return self.frame_at(self.duration)
+
+    def frame_at(self, time: Fraction) -> int:
+        return first_frame_from(time, self.rate)
+
+    def time_of(self, frame: int) -> Fraction:
+        return self.duration if frame >= self.count else max(0, frame) / self.rate
+
+    def frames_of(self, span: Span) -> dict[str, int]:
+        first = self.frame_at(span.start)
+        return {"first": first, "end": max(first + 1, self.frame_at(span.end))}
+
+    def around(self, span: Span) -> StorySource:
+        """Without the clips that play elsewhere, so that the engine does not open them."""
+        if (layout := self.source.layout) is None:
+            return self.source
+        pictures, sounds = (
+            tuple(clip for clip in clips if clip.position.overlap(span))
+            for clips in (layout.pictures, layout.sounds)
+        )
+        return replace(self.source, layout=replace(layout, pictures=pictures, sounds=sounds))
+
+
+class Reels:
+    def __init__(self) -> None:
+        self.by_id: dict[str, Reel] = {}
+
+    def shown(self, id: str, reel: Reel) -> dict[str, object]:
+        """Lets the page play it, and describes it."""
+        self.by_id[id] = reel
+        facts = {"hasPictures": reel.has_pictures, "hasSound": reel.has_sound}
+        return {"id": id, "rate": float(reel.rate), "count": reel.count, **facts}

@@ -1,0 +1,75 @@
+"""The candidates for what has been accepted so far: roughly at once, and then exactly."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from nextcut.bins import Bin
+from nextcut.client import Engine
+from nextcut.review.choices import Take
+from nextcut.review.shot_table import ShotTable, id_of
+from nextcut_proto.values import MediaRange, NextResult
+
+CARDS = 5
+
+
+@dataclass(frozen=True)
+class Question:
+    accepted: tuple[Take, ...]
+    rejected: tuple[MediaRange, ...]
+    about: str
+
+
+@dataclass(frozen=True)
+class Card:
+    take: Take
+    # Its edges are a guess, so it can be looked at, and not yet accepted or trimmed.
+    is_rough: bool = False
+
+
+class Offers:
+    def __init__(self, table: ShotTable, bin: Bin) -> None:
+        self._table, self._bin = table, bin
+        self._known: dict[Question, NextResult] = {}
+
+    def better_and_better(
+        self, question: Question, engine: Engine, needs_rough: bool
+    ) -> Iterator[tuple[list[Card], NextResult]]:
+        if needs_rough and question not in self._known:
+            rough = self._ask(question, engine, top=CARDS, rough=True)
+            yield (cards := cards_of(rough, is_rough=True)), rough
+            # The first is the likeliest to be wanted, and does not wait for the others.
+            best = cards_of(self._ask(question, engine, top=1))
+            rest = [card for card in cards[1:] if id_of(card.take) not in ids_of(best)]
+            yield best + rest, rough
+        exact = self.exact(question, engine)
+        yield cards_of(exact), exact
+
+    def exact(self, question: Question, engine: Engine) -> NextResult:
+        if question not in self._known:
+            self._known[question] = self._ask(question, engine, top=CARDS)
+        return self._known[question]
+
+    def sequence(self, question: Question, engine: Engine) -> NextResult:
+        return self._ask(question, engine, fill=CARDS)
+
+    def _ask(self, question: Question, engine: Engine, **options: object) -> NextResult:
+        table = self._table
+        drafted = [shot.cut for shot in table.laid(question.accepted)]
+        job = table.job.varied(engine, drafted=drafted, about=question.about, **options)
+        result = job.suggest(replace(self._bin, rejected=question.rejected))
+        table.facts.update((s.media.path, s.media) for s in result.suggestions)
+        return result
+
+
+def cards_of(result: NextResult, is_rough: bool = False) -> list[Card]:
+    """Without the reasons that point at other ranks, which change as cards come and go."""
+    cards = []
+    for offer in result.suggestions:
+        reasons = offer.reasons[: len(offer.reasons) - len(offer.close_to)]
+        own = offer.media.path, offer.span, offer.anchor, offer.scale, reasons, result.over_speech
+        cards.append(Card(Take(*own), is_rough))
+    return cards
+
+
+def ids_of(cards: Sequence[Card]) -> list[str]:
+    return [id_of(card.take) for card in cards]

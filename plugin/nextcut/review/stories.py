@@ -1,0 +1,276 @@
+"""A review of stories."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+
+from nextcut import user_models
+from nextcut.client import Engine
+from nextcut.formats.writing import Target
+from nextcut.review import story_edits as edits
+from nextcut.review.choices import StoryChoices, StoryList, Wish
+from nextcut.review.outlets import TIMELINES, VIDEO, Origin, Outlet, Sender, Written, usual_first
+from nextcut.review.reels import Reel
+from nextcut.review.review import Edge, Review, Words, action, gone
+from nextcut.review.store import Store
+from nextcut.story_output import CHAPTERS, TABLE, Found
+from nextcut.story_source import SourceTimeline
+from nextcut.typed_times import parse_length
+from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.values import (
+    MediaInfo,
+    Outline,
+    RenderRequest,
+    StoriesRequest,
+    StoriesResult,
+    StorySource,
+)
+
+_LISTS = (
+    Outlet("chapters", "YouTube chapters (.txt)", CHAPTERS),
+    Outlet("table", "Table (.csv)", TABLE),
+)
+# Whether each is upright, and captioned.
+_VIDEOS = {
+    Outlet("videos", "MP4s", VIDEO): (False, False),
+    Outlet("captioned", "MP4s with captions", VIDEO): (False, True),
+    Outlet("upright", "Upright MP4s", VIDEO): (True, False),
+    Outlet("shorts", "Upright MP4s with captions", VIDEO): (True, True),
+}
+
+
+class StoryReview(Review[StoryChoices]):
+    def __init__(
+        self,
+        origin: Origin,
+        source: StorySource,
+        timeline: SourceTimeline | None,
+        engine: Engine,
+        model: str | None = None,
+        sender: Sender[Found] | None = None,
+    ) -> None:
+        self._source, self._timeline = source, timeline
+        self._model = user_models.resolve(model, user_models.STORIES)
+        self._media = None if timeline or source.is_subtitles else _probed(source, engine)
+        super().__init__(origin, Store(self._project, StoryChoices(source)), sender)
+        self._outline: Outline | None = None
+        # By wish, and whether it is the rough answer.
+        self._found: dict[tuple[Wish, bool], StoriesResult] = {}
+        self._asked = self.store.choices.wish
+
+    @action
+    def wish(self, length: Words | None = None, about: Words | None = None) -> None:
+        """Each wish has a list of its own, so trying another loses no change."""
+        wish = self.store.choices.wish
+        if length is not None:
+            wish = replace(wish, length=parse_length(length, "Length") if length.strip() else None)
+        if about is not None:
+            wish = replace(wish, about=about.strip())
+        self.store.change(replace(self.store.choices, wish=wish, source=self._source))
+        self._follow()
+
+    @action
+    def trim(self, id: int, edge: Edge, frame: int) -> None:
+        stories, outline = self._editable()
+        self._change(edits.moved(stories, id, edge, self._time(frame), outline), f"{id} {edge}")
+
+    @action
+    def merge(self, id: int) -> None:
+        self._change(edits.merged(self._editable()[0], id))
+
+    @action
+    def split(self, id: int, frame: int) -> None:
+        stories, outline = self._editable()
+        self._change(edits.split(stories, id, self._time(frame), outline))
+
+    @action
+    def add(self, frame: int) -> None:
+        stories, outline = self._editable()
+        self._change(edits.added(stories, self._time(frame), outline))
+
+    @action
+    def drop(self, id: int, and_below: bool = False) -> None:
+        stories, _ = self._editable()
+        first = stories.index(edits.one_of(stories, id))
+        dropped = stories[first : None if and_below else first + 1]
+        self._change(edits.swapped(stories, *(replace(s, is_dropped=True) for s in dropped)))
+
+    @action
+    def restore(self, id: int) -> None:
+        self._change(edits.restored(self._editable()[0], id))
+
+    @action
+    def rename(self, id: int, title: Words) -> None:
+        stories, _ = self._editable()
+        story = replace(edits.one_of(stories, id), title=" ".join(title.split()))
+        self._change(edits.swapped(stories, story))
+
+    def outline(self) -> dict[str, object]:
+        if (outline := self._outline) is None:
+            raise gone()
+        reel = self._reel(outline)
+        sentences = [{"text": said.text, **reel.frames_of(said.span)} for said in outline.sentences]
+        return {"curve": [round(value, 3) for value in outline.curve], "sentences": sentences}
+
+    @property
+    def _project(self) -> str:
+        """Choices are times, so they belong to the recording, wherever it lies."""
+        if media := self._media:
+            size = media.path.stat().st_size
+            return ascii((media.path.name, size, str(media.duration), media.captured_unix_seconds))
+        if layout := self._source.layout:
+            clips = (*layout.pictures, *layout.sounds)
+            times = (
+                (c.range.path.name, c.range.span.start, c.position.start, c.position.end)
+                for c in clips
+            )
+            return ascii(sorted({tuple(map(str, own)) for own in times}))
+        return str(self._source.path)
+
+    def _list(self, wish: Wish) -> StoryList | None:
+        rough, exact = (self._found.get((wish, is_rough)) for is_rough in (True, False))
+        for own in self.store.choices.lists:
+            if own.wish == wish and own.is_rough and rough and exact:
+                return StoryList(wish, edits.settled(own.stories, rough.stories, exact.stories))
+            if own.wish == wish:
+                return own
+        if found := exact or rough:
+            return StoryList(wish, edits.passages_of(found.stories), exact is None)
+        return None
+
+    def _editable(self) -> tuple[edits.Stories, Outline]:
+        shown = self._list(self.store.choices.wish)
+        if shown is None or self._outline is None:
+            raise gone()
+        return shown.stories, self._outline
+
+    def _time(self, frame: int) -> Fraction:
+        return self._reel(self._editable()[1]).time_of(frame)
+
+    def _change(self, stories: edits.Stories, gesture: str = "") -> None:
+        shown = self._list(self.store.choices.wish)
+        assert shown is not None
+        if stories != shown.stories:
+            self.store.change(self._with(replace(shown, stories=stories)), gesture)
+
+    def _with(self, shown: StoryList) -> StoryChoices:
+        others = (own for own in self.store.choices.lists if own.wish != shown.wish)
+        return replace(self.store.choices, source=self._source, lists=(*others, shown))
+
+    def _find(self) -> None:
+        self._found.clear()
+        self._ask()
+
+    def _follow(self) -> None:
+        if self.store.choices.wish != self._asked:
+            self._ask()
+
+    def _ask(self) -> None:
+        wish = self._asked = self.store.choices.wish
+        self._finding.start("Finding the stories", lambda engine: self._settle(wish, engine))
+
+    def _settle(self, wish: Wish, engine: Engine) -> None:
+        """Gets the rough answer and then the exact one, as far as they are needed."""
+        shortest, longest = wish.length or (None, None)
+        request = StoriesRequest(self._source, None, shortest, longest, wish.about, self._model)
+        for is_rough in (True, False):
+            shown = self._list(wish)
+            if (wish, is_rough) in self._found or (self._outline and shown and not shown.is_rough):
+                continue
+            asked = replace(request, rough=is_rough, with_outline=self._outline is None)
+            try:
+                result = engine.find_stories(asked)
+            except NothingFoundError as error:
+                if self._outline is None and wish.length:
+                    self._settle(Wish(), engine)
+                raise NothingFoundError(str(error).replace(" --length.", " length.")) from error
+            with self._publishing(engine):
+                self._found[wish, is_rough] = result
+                self._outline, timeline = self._outline or result.outline, self._timeline
+                self._notes = Found.of(self._source.path, result, timeline).notes
+                self._skipped = [*(timeline.edit.skipped if timeline else ()), *result.skipped]
+                is_stored = any(own.wish == wish for own in self.store.choices.lists)
+                if is_stored and not is_rough and (shown := self._list(wish)):
+                    self._note_down(self._with(shown))
+
+    def _reel(self, outline: Outline) -> Reel:
+        if self._source.layout:
+            return Reel.of_layout(self._source)
+        has = (
+            bool(self._media and self._media.picture),
+            bool(self._media and self._media.audio_tracks),
+        )
+        return Reel(self._source, outline.duration, outline.rate, *has)
+
+    def _state(self) -> dict[str, object]:
+        wish, outline = self.store.choices.wish, self._outline
+        length = "-".join(f"{float(seconds):g}" for seconds in wish.length or ())
+        state: dict[str, object] = {
+            "length": length,
+            "about": wish.about,
+            "reel": None,
+            "stories": [],
+        }
+        if outline is None:
+            return state
+        reel, shown, stories = self._reel(outline), self._list(wish), []
+        for story in shown.stories if shown else ():
+            told = edits.told(story, outline)
+            stories.append(
+                {"id": story.id, "title": told.title, "score": story.score}
+                | {"opening": told.first_sentence, "closing": told.last_sentence}
+                | {"isDropped": story.is_dropped, **reel.frames_of(story.span)}
+            )
+        return state | {"reel": self.reels.shown("source", reel), "stories": stories}
+
+    def _outlets(self) -> list[Outlet]:
+        document = self._timeline.document if self._timeline else None
+        target = Target.of(self.origin.out, None, document)
+        if self._source.is_subtitles:
+            return usual_first(
+                (*_LISTS, TIMELINES[0]), target if self.origin.out else Target(TABLE)
+            )
+        is_seen = self._outline is not None and self._reel(self._outline).has_pictures
+        is_spoken = self._outline is not None and bool(self._outline.sentences)
+        videos = (
+            outlet
+            for outlet, (upright, captions) in _VIDEOS.items()
+            if (is_seen or not (upright or captions)) and (is_spoken or not captions)
+        )
+        return usual_first((*TIMELINES, *videos, *_LISTS), target)
+
+    def _writer(self, outlet: Outlet | None) -> Callable[[Engine], Written | str]:
+        wish, sender = self.store.choices.wish, self._sender
+        if (shown := self._list(wish)) is None or all(s.is_dropped for s in shown.stories):
+            raise BadRequestError("There is no story to write. Keep at least one.")
+
+        def write(engine: Engine) -> Written | str:
+            self._settle(wish, engine)
+            with self._lock:
+                final, outline = self._list(wish), self._outline
+                assert final is not None and outline is not None
+                self._note_down(self._with(final))
+            kept = [edits.told(story, outline) for story in final.stories if not story.is_dropped]
+            if not kept:
+                raise BadRequestError("There is no story to write. Keep at least one.")
+            found = Found(self._source.path, kept, self._media, self._timeline)
+            if outlet is None:
+                assert sender is not None
+                return sender.send(found)
+            return self._write(found, outlet, engine)
+
+        return write
+
+    def _write(self, found: Found, outlet: Outlet, engine: Engine) -> Written:
+        if outlet in _VIDEOS:
+            request = RenderRequest(self._source, found.stories[0].span, *_VIDEOS[outlet])
+            return Written(list(found.render(engine, request, self.origin.folder_for("stories"))))
+        path = self.origin.file_for(outlet, "stories")
+        return Written(found.write(str(path), outlet.editor), found.notes)
+
+
+def _probed(source: StorySource, engine: Engine) -> MediaInfo:
+    found = engine.probe([source.path])
+    for skipped in found.skipped:
+        raise NothingFoundError(f"{skipped.path}: {skipped.reason}")
+    return found.files[0]
