@@ -123,7 +123,9 @@ def write(
             video = container.add_stream(codec, rate, options if codec == "libx264" else {})
             video.width, video.height = WIDTH, HEIGHT
             video.codec_context.gop_size = keyframe_every
-            if codec != "libx264":
+            if codec == "prores_ks":
+                video.pix_fmt = "yuv422p10le"
+            elif codec != "libx264":
                 video.bit_rate = 2_000_000
             if rotation:
                 video.set_display_rotation(rotation)

@@ -15,7 +15,9 @@ from kdenlive_projects import entry, file, project, track
 from nextcut.kdenlive import install
 from nextcut.kdenlive.open_project import open_project
 from nextcut.kdenlive.settings import Folders
+from nextcut.menus import LABELS
 from nextcut_proto.errors import NothingFoundError
+from review_page import Browser
 
 USERS_JOBS = (
     "# mine\r\n[Ids]\r\nj1=Caf\u00e9 100%\r\n\r\n[Binary]\r\nj1[$e]=$HOME/a b\\\\c\r\n\r\n"
@@ -64,7 +66,7 @@ def test_the_users_own_jobs_survive_installing_and_uninstalling(home, platform, 
     install.install(None, platform)
     outcome = install.install("30 - 90", platform)
     jobs = jobs_in(path)
-    assert set(jobs) == {"Caf\u00e9 100%", "Suggest next shot", "Cut into stories"}
+    assert set(jobs) == {"Caf\u00e9 100%", *LABELS.values()}
     assert all(path.is_relative_to(home / folder) for path in outcome.files)
     ours = jobs["Cut into stories"]
     assert ours["Parameters"].endswith("stories --length=30-90 {source} {output}")
@@ -151,3 +153,45 @@ def test_the_job_returns_one_choice_after_another_and_replaces_no_file(nextcut, 
     assert (card / "1.mlt").read_bytes() == first
     one, two = (played(card / name) for name in ("1.mlt", "1-nextcut.mlt"))
     assert one[0] == one[1] != two[0] == two[1]
+
+
+def test_the_review_entries_return_what_was_sent_and_end_when_the_page_is_closed(nextcut, home):
+    (card := home / "card").mkdir()
+    clips = [write(card / f"{n}.mov", take(n, 100), sounds=[tone(4)]) for n in (1, 2, 3)]
+    long = write(card / "long.mov", take(4, 500) + take(5, 500), sounds=[tone(40)])
+    files = [file(f"f{n}", clip, 100) for n, clip in enumerate(clips, 2)]
+    recent(home / ".config", project(home / "edit.kdenlive", files, [track(entry("f2", 0, 49))]))
+    nextcut("index", card)
+    nextcut("install", "kdenlive", HOME=str(home))
+    jobs, browser = jobs_in(home / ".local/share/kdenlive/clipjobsettings.rc"), Browser(home)
+
+    def start(label, source, out):
+        words = (w.format(source=source, output=out) for w in jobs[label]["Parameters"].split())
+        environment = {"HOME": str(home), "PATH": os.defpath, **browser.environment}
+        command = [jobs[label]["Binary"], *words]
+        return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+    job, page = start("Review next shots", clips[0], out := card / "1.mlt"), browser.page()
+    first = page.act("accept", id=page.settled()["cards"][0]["id"])["accepted"]
+    page.settled()
+    page.fetch("leave", {})
+    assert "nothing was sent" in job.communicate(timeout=60)[1]
+    assert not out.exists()
+
+    job, page = start("Review next shots", clips[0], out), browser.page()
+    assert page.settled()["accepted"] == first
+    one, two = page.act("accept", id=page.state()["cards"][0]["id"])["accepted"]
+    assert "'2 shots, for 0:02'" in page.write("editor")["ending"]
+    job.communicate(timeout=60)
+    expected = [
+        (one["name"], 0, one["first"], one["end"]),
+        (two["name"], one["end"] - one["first"], two["first"], two["end"]),
+    ]
+    assert played(out) == [expected, expected]
+
+    job, page = start("Review stories", long, out := card / "long.mlt"), browser.page()
+    story = min(page.settled()["stories"], key=lambda story: story["first"])
+    page.act("trim", id=story["id"], edge="first", frame=33)
+    page.write("editor")
+    job.communicate(timeout=60)
+    assert played(out)[0][0] == ("long.mov", 0, 33, story["end"])

@@ -102,7 +102,7 @@ def test_values_a_hair_low_are_whole_frames():
 
 def test_used_ranges_include_hidden_clips_and_the_frames_under_a_dissolve():
     lower = video(clip("a", 50, 50), dissolve(5, 10), clip("b", 50, 50))
-    used = Edit(timeline(lower, video(clip("c", 0, 100))), FOLDER, probe).used()
+    used = Edit(timeline(lower, video(clip("c", 0, 100))), FOLDER, probe).used
     spans = [(use.path.stem, use.span.start * 25, use.span.end * 25) for use in used]
     assert spans == [("a", 50, 110), ("b", 45, 100), ("c", 0, 100)]
 

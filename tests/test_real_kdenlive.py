@@ -1,6 +1,7 @@
 """What we write, rendered by Kdenlive itself, and our entries clicked in its own menu."""
 
 import os
+import shutil
 import time
 from bisect import bisect
 from contextlib import suppress
@@ -23,6 +24,7 @@ from nextcut.kdenlive.window import Window
 from nextcut.status_window import StatusWindow
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.values import Progress
+from review_page import Browser
 
 
 @pytest.fixture
@@ -142,7 +144,7 @@ def test_clock_text_means_to_us_what_it_means_to_mlt(kdenlive, tmp_path):
 
 
 def choose(kdenlive, y, entry):
-    """Right-clicks the bin at that height, and takes one of our two jobs."""
+    """Right-clicks the bin at that height, and takes one of our jobs."""
     children = Path(f"/proc/{kdenlive.pid}/task")
 
     def has_started():
@@ -162,7 +164,7 @@ def choose(kdenlive, y, entry):
     pytest.fail("the menu entry started nothing")
 
 
-def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
+def test_the_menu_entries_run_and_their_results_are_in_the_saved_project(
     nextcut, kdenlive, card, tmp_path, monkeypatch
 ):
     nextcut("install", "kdenlive", HOME=str(kdenlive.home), XDG_DATA_HOME="")
@@ -188,7 +190,7 @@ def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
     assert played(source)[0] == [("a.mov", 0, 10, 60), ("b.mov", 50, 20, 70)]
 
     # The same clip, now below our folder and the suggestion.
-    choose(kdenlive, 205, 2)
+    choose(kdenlive, 205, 3)
     _, clips = saved_after(whole := card / "1 long-0001.mlt")
     stories = sorted((card / "1 long stories").iterdir())
     assert {whole, *stories} <= set(clips)
@@ -206,6 +208,29 @@ def test_both_menu_entries_run_and_their_results_are_in_the_saved_project(
     found = nextcut.json("stories", card / "1 long.mov")["stories"]
     assert len(found) > 1
     assert shown[5::5] == sorted(round(story["start"] * NTSC) for story in found)
+
+
+def test_a_review_from_the_menu_sends_its_shot_into_the_bin(
+    nextcut, kdenlive, card, tmp_path, monkeypatch
+):
+    nextcut("install", "kdenlive", HOME=str(kdenlive.home), XDG_DATA_HOME="")
+    own = shutil.copytree(card, tmp_path / "card", ignore=shutil.ignore_patterns("1 long*"))
+    nextcut("index", own)
+    browser = Browser(tmp_path)
+    kdenlive.environment |= browser.environment
+    kdenlive.open(source := edit(tmp_path, own, "abc"))
+    bus = "DBUS_SESSION_BUS_ADDRESS"
+    monkeypatch.setenv(bus, kdenlive.environment[bus])
+    choose(kdenlive, 135, 2)
+    page = browser.page()
+    best = page.settled()["cards"][0]
+    page.act("trim", id=best["id"], edge="first", frame=best["first"] + 7)
+    page.act("accept", id=best["id"])
+    assert "nextcut folder" in page.write("editor")["ending"]
+    wait_for(lambda: kdenlive.property("windowModified"), "the bin to change")
+    Window(kdenlive.pid).save()
+    assert own / "a.mlt" in Project(read_xml(source), source).files
+    assert played(own / "a.mlt")[0] == [(best["name"], 0, best["first"] + 7, best["end"])]
 
 
 def test_resolves_status_window_cancels_the_job_when_it_is_closed(kdenlive, monkeypatch):

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -14,6 +15,7 @@ import pytest
 import fake_resolve as fake
 from clips import FILM, NTSC, scene, take, tone, write
 from nextcut.resolve import install
+from review_page import Browser
 
 HOUR = "01:00:00:00"
 OLD_PYTHONS = sorted(Path.home().glob(".pyenv/versions/3.6.*/bin/python"))
@@ -56,6 +58,7 @@ class App:
 
     def __init__(self, files, scripts, folder):
         self.paths = {name: path for name, (path, _) in files.items()}
+        self.browser = Browser(folder)
         self._scripts, self._file = scripts, folder / "state.json"
         self.state = {"product": "DaVinci Resolve", "page": "edit", "quirks": [], "open": "Film"}
         self.state |= {"files": dict(files.values()), "projects": [fake.new_project("Film")]}
@@ -95,6 +98,7 @@ class App:
         environment |= {
             name: v for name, v in os.environ.items() if "HF_" in name or "CERT" in name
         }
+        environment |= self.browser.environment
         done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
         assert done.returncode == 0, done.stderr
         assert "Traceback" not in done.stdout, done.stdout
@@ -149,6 +153,43 @@ def test_the_shot_goes_into_a_duplicate_with_sound_reasons_and_disabled_choices(
     frame, note = choices_marker(app.current)
     assert frame == 96
     assert f"option 2: {options[0][0]['name']} from 0:0{options[0][0]['first'] / 24:.2f}" in note
+
+
+def test_reviewed_shots_go_into_a_duplicate_end_to_end_as_they_were_trimmed(app):
+    edit = copy.deepcopy(app.current)
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(app.run, "Review next shots")
+        page = app.browser.page()
+        for first, end in ((7, 40), (90, 101)):
+            best = page.settled()["cards"][0]
+            page.act("trim", id=best["id"], edge="first", frame=first)
+            page.act("trim", id=best["id"], edge="end", frame=end)
+            state = page.act("accept", id=best["id"])
+        assert state["outlets"][0] == ["editor", "Back into Resolve"]
+        assert page.write("editor")["ending"] == "Your shots are in the timeline 'Edit (nextcut)'."
+        assert "did not" not in running.result()
+    assert app.project["timelines"][0] == edit
+    (main, _), (sound,) = (items(app.current, kind) for kind in fake.KINDS)
+    one, two = (shot["name"] for shot in state["accepted"])
+    assert ranges(main)[2:] == [(one, 86_496, 7, 33), (two, 86_529, 90, 11)]
+    assert ranges(main) == ranges(sound)
+    assert app.current["playhead"] == "01:00:05:20"
+
+
+def test_reviewed_stories_become_timelines_as_they_were_changed(app):
+    app.fill_bin("long.mov")[0]["selected"] = True
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(app.run, "Review stories")
+        page = app.browser.page()
+        best, other, *_ = page.settled()["stories"]
+        page.act("drop", id=other["id"], and_below=True)
+        page.act("trim", id=best["id"], edge="first", frame=best["first"] + 17)
+        page.act("rename", id=best["id"], title="Mine")
+        assert "Added 1 stories" in page.write("editor")["ending"]
+        running.result()
+    assert app.current["name"] == "01 Mine"
+    ((shown,),) = items(app.current, "video")
+    assert (shown["first"], shown["first"] + shown["count"]) == (best["first"] + 17, best["end"])
 
 
 def test_asking_again_uses_the_duplicate_and_keeps_a_choice_that_was_enabled(app):
@@ -367,7 +408,10 @@ def test_installing_and_uninstalling_touch_only_our_scripts(home, platform, fold
     install.install(None, False, platform)
     written = install.install(None, False, platform).files
     assert sorted(written) == sorted(path for path in home.rglob("*") if path.is_file())
-    assert written == [folder / "Suggest next shot.py", folder / "Cut into stories.py"]
+    assert written == [
+        folder / f"{name}.py"
+        for name in ("Suggest next shot", "Review next shots", "Cut into stories", "Review stories")
+    ]
     written[0].write_text("print('mine')")
     with pytest.raises(Exception, match="is another script"):
         install.install(None, False, platform)

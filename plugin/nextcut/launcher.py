@@ -13,7 +13,13 @@ import grpc
 from filelock import FileLock
 
 from nextcut_proto import engine_pb2, engine_pb2_grpc
-from nextcut_proto.endpoint import MESSAGE_SIZE_OPTIONS, Endpoint, engine_is_alive, live_endpoint
+from nextcut_proto.endpoint import (
+    MESSAGE_SIZE_OPTIONS,
+    Endpoint,
+    engine_is_alive,
+    live_endpoint,
+    published_endpoint,
+)
 from nextcut_proto.errors import BadRequestError, EngineUnavailableError
 from nextcut_proto.home import log_file, run_folder
 from nextcut_proto.version import build_version
@@ -23,6 +29,8 @@ _DEFAULT_IDLE_SECONDS = "900"
 _START_SECONDS = 120
 _STOP_SECONDS = 5
 _LARGEST_LOG_BYTES = 1 << 20
+
+_seen_alive: set[Endpoint] = set()
 
 
 def engine_command(*arguments: str) -> list[str]:
@@ -38,9 +46,13 @@ def open_channel(endpoint: Endpoint) -> grpc.Channel:
 
 def ensure_engine() -> Endpoint:
     """The endpoint of an engine of our version. Commands that race here end up with one."""
+    # A review makes many calls at once, which must not queue for the lock.
+    if (endpoint := published_endpoint()) in _seen_alive and endpoint and engine_is_alive(0):
+        return endpoint
     with FileLock(run_folder() / "start.lock"):
         endpoint = _settled_endpoint()
         if endpoint is not None and endpoint.version == build_version():
+            _seen_alive.add(endpoint)
             return endpoint
         if endpoint is not None:
             _stop(endpoint, finish_jobs=True)

@@ -59,6 +59,9 @@ class NextShot:
         self.edit = Edit(timeline, folder, engine.probe)
         self._duration = trimmed_span(timeline.tracks).duration
         self.at = self._position()
+        self._before = self.edit.shots_within(Span(ZERO, self.at))
+        self.context = self.edit.readable_ranges(self._before)[-_CONTEXT_SHOTS:]
+        self._pace = self.edit.pace(self.at)
         if options.insert:
             ripple.check_can_open(timeline, self.at + stack_start(timeline))
 
@@ -73,22 +76,16 @@ class NextShot:
         own = (p for p in self.edit.files if p.suffix.lower() in PICTURE_SUFFIXES)
         return Bin(tuple(sorted(p for p in own if p not in self.edit.unreadable)))
 
-    @property
-    def context(self) -> list[MediaRange]:
-        return self.edit.readable_ranges(self.edit.shots_within(Span(ZERO, self.at)))[
-            -_CONTEXT_SHOTS:
-        ]
-
     def suggest(self, bin: Bin | None) -> NextResult:
         """Without a bin, the unused parts of the edit's own files are the candidates."""
         edit, context = self.edit, self.context
-        if not context and (before := edit.shots_within(Span(ZERO, self.at))):
+        if not context and (before := self._before):
             path = edit.path_of(before[-1])
             raise UnreadableFileError.about(path, edit.unreadable[path])
         bin = bin or self.own_bin
         files = tuple(without_live_photo_twins(bin.files, edit.files))
         count = self._options.fill or self._options.top
-        used = [*edit.used(), *bin.declined]
+        used = [*edit.used, *bin.declined]
         drafted = tuple(MediaRange(c.media.path, c.media_span) for c in self._options.drafted)
         used += list(_outside_subclips(bin, [*used, *drafted, *bin.rejected]))
         request = NextRequest(
@@ -96,7 +93,7 @@ class NextShot:
             tuple(used),
             files,
             count,
-            edit.pace(self.at),
+            self._pace,
             drafted=drafted,
             rejected=bin.rejected,
         )
@@ -132,7 +129,7 @@ class NextShot:
     def plan_of(self, placed: Sequence[Choice], runners_up: Sequence[Choice] = ()) -> Plan:
         edit, at = self.edit, self.at
         covered = self.covered(Span(ZERO, sum((choice.cut.duration for choice in placed), ZERO)))
-        last = edit.shots_within(Span(ZERO, at))[-1:]
+        last = self._before[-1:]
         sounds = [sound for shot in last for sound in edit.sounds_within(shot.position)]
         own = [sound for sound in sounds if edit.path_of(sound) == edit.path_of(last[0])]
         spot = Spot(

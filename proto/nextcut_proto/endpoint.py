@@ -38,9 +38,10 @@ def engine_lock() -> BaseFileLock:
     return FileLock(run_folder() / "engine.lock")
 
 
-def engine_is_alive() -> bool:
+def engine_is_alive(seconds: float = 0.02) -> bool:
+    """It waits so long, since another client may hold the lock for an instant."""
     try:
-        with engine_lock().acquire(timeout=0.02, poll_interval=0.005):
+        with engine_lock().acquire(timeout=seconds, poll_interval=0.005):
             # A dead engine's port may now be anyone's.
             withdraw_endpoint()
             return False

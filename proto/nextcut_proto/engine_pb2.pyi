@@ -197,7 +197,7 @@ class NextRequest(_message.Message):
     def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., heard: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., drafted: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rough: bool = ...) -> None: ...
 
 class Suggestion(_message.Message):
-    __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to", "anchor")
+    __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to", "anchor", "thumbnail")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     SPAN_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
@@ -206,6 +206,7 @@ class Suggestion(_message.Message):
     TERMS_FIELD_NUMBER: _ClassVar[int]
     CLOSE_TO_FIELD_NUMBER: _ClassVar[int]
     ANCHOR_FIELD_NUMBER: _ClassVar[int]
+    THUMBNAIL_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     span: Span
     score: float
@@ -214,7 +215,8 @@ class Suggestion(_message.Message):
     terms: _containers.RepeatedCompositeFieldContainer[Term]
     close_to: _containers.RepeatedScalarFieldContainer[int]
     anchor: Rational
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., close_to: _Optional[_Iterable[int]] = ..., anchor: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+    thumbnail: bytes
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., terms: _Optional[_Iterable[_Union[Term, _Mapping]]] = ..., close_to: _Optional[_Iterable[int]] = ..., anchor: _Optional[_Union[Rational, _Mapping]] = ..., thumbnail: _Optional[bytes] = ...) -> None: ...
 
 class Term(_message.Message):
     __slots__ = ("cue", "value")

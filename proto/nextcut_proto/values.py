@@ -147,6 +147,7 @@ class Suggestion:
     terms: tuple[Term, ...] = ()
     close_to: tuple[int, ...] = ()
     anchor: Fraction = Fraction(0)
+    thumbnail: bytes = b""
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import hashlib
 import math
 import stat
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from nextcut_engine.encoders.resnet import PictureEncoder
 from nextcut_engine.encoders.siglip import SubjectEncoder
 from nextcut_engine.encoders.whisper import Transcriber
 from nextcut_engine.media.container import Source, not_media
+from nextcut_engine.media.jpeg import as_jpeg
 from nextcut_engine.media.pictures import Frame, FrameCounter, every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
 from nextcut_engine.task import Task
@@ -31,7 +32,8 @@ from nextcut_proto.values import MediaInfo
 from nextcut_proto.wire import from_message, to_message
 
 # Raise this with any change to what is measured, so that old entries are no longer found.
-ANALYSIS_VERSION = 5
+ANALYSIS_VERSION = 6
+_THUMBNAIL_QUALITY = 60
 
 
 @dataclass(frozen=True)
@@ -95,13 +97,14 @@ class Library:
 
     def looks(self, media: Media, task: Task) -> Looks:
         """The coarse tier of the picture."""
+        found = self._coarse(media, task)
+        return Looks(*(found[field.name] for field in fields(Looks)))
 
-        def compute() -> Arrays:
-            frames = sampled_frames(media.source, self.counter)
-            frames = _reported(frames, media, media.info.span, "Watching", task)
-            return vars(Looks.of(frames, self.encoder, task))
-
-        return Looks(**self.analysis(media, "looks", compute, task))
+    def thumbnail(self, media: Media, time: Fraction, task: Task) -> bytes:
+        """A JPEG of the coarse tier's nearest sample, which needs no decoding."""
+        found = self._coarse(media, task)
+        row = np.abs(found["seconds"] - float(time)).argmin()
+        return bytes(found["jpegs"][slice(*found["jpeg_starts"][row : row + 2])])
 
     def exact(self, media: Media, span: Span, task: Task, with_looks: bool) -> ExactAnalysis:
         """The exact tier of a range, which is widened to whole seconds so that it is reused."""
@@ -126,6 +129,22 @@ class Library:
     ) -> Arrays:
         key = " ".join([*(media.content for media in files), name])
         return self._cached({media.path: media.stamp for media in files}, key, compute, task)
+
+    def _coarse(self, media: Media, task: Task) -> Arrays:
+        def compute() -> Arrays:
+            jpegs, starts = bytearray(), [0]
+
+            def frames() -> Iterator[Frame]:
+                sampled = sampled_frames(media.source, self.counter)
+                for frame in _reported(sampled, media, media.info.span, "Watching", task):
+                    jpegs.extend(as_jpeg(frame.rgb, _THUMBNAIL_QUALITY))
+                    starts.append(len(jpegs))
+                    yield frame
+
+            looks = vars(Looks.of(frames(), self.encoder, task))
+            return looks | {"jpegs": np.frombuffer(jpegs, np.uint8), "jpeg_starts": starts}
+
+        return self.analysis(media, "looks", compute, task)
 
     def _cached(
         self, stamps: dict[Path, str], key: str, compute: Callable[[], Arrays], task: Task

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-import cv2
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Image
+from nextcut_engine.media.jpeg import as_jpeg
 from nextcut_engine.media.pictures import keyframe_in
 from nextcut_engine.recording.mix import Mix
 from nextcut_engine.recording.pieces import Piece, Pieces, open_pieces
@@ -44,7 +44,7 @@ def preview(library: Library, request: PreviewRequest, task: Task) -> PreviewRes
         for run in _runs([time for time in pictures if time in piece.position]):
             for time, rgb in zip(run, _frames(library, piece, run, request), strict=True):
                 task.check()
-                pictures[time] = _jpeg(rgb)
+                pictures[time] = as_jpeg(rgb, _JPEG_QUALITY)
     sound = _sound(library, recording, heard, task) if heard else b""
     return PreviewResult(tuple(pictures[time] for time in times), sound)
 
@@ -74,11 +74,6 @@ def _frames(
 def _small(own: Size, height: int) -> Size:
     box = round(height * 16 / 9), height
     return own if own[0] <= box[0] and own[1] <= box[1] else fitted_size(own, box)
-
-
-def _jpeg(rgb: Image) -> bytes:
-    bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
 def _sound(library: Library, recording: Pieces, span: Span, task: Task) -> bytes:

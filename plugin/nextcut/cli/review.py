@@ -1,5 +1,6 @@
 """`nextcut review`."""
 
+import signal
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -94,6 +95,7 @@ def review(
         display.say(f"The review is at {address}")
         display.tell("Choices are saved as you make them. Press Ctrl+C here when you are done.")
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         serve(opened, tell, browser)
         display.tell(opened.ending)
@@ -134,5 +136,5 @@ def _of_shots(
         return gather(places, PICTURE_SUFFIXES) if places else project.bin() if project else None
 
     options = replace(options, playhead=project.playhead if project else None)
-    table = ShotTable(document, options, engine)
+    table = ShotTable(document, options, engine, hints)
     return ShotReview(Origin(path.name, path, out), project_of(path), table, bin)

@@ -1,6 +1,6 @@
 """The candidates for what has been accepted so far: roughly at once, and then exactly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from nextcut.bins import Bin
@@ -24,6 +24,7 @@ class Card:
     take: Take
     # Its edges are a guess, so it can be looked at, and not yet accepted or trimmed.
     is_rough: bool = False
+    thumbnail: bytes = b""
 
 
 class Offers:
@@ -37,10 +38,12 @@ class Offers:
         if needs_rough and question not in self._known:
             rough = self._ask(question, engine, top=CARDS, rough=True)
             yield (cards := cards_of(rough, is_rough=True)), rough
-            # The first is the likeliest to be wanted, and does not wait for the others.
-            best = cards_of(self._ask(question, engine, top=1))
-            rest = [card for card in cards[1:] if id_of(card.take) not in ids_of(best)]
-            yield best + rest, rough
+            # Each costs seconds of decoding, so none waits for those below it.
+            for count in range(1, len(cards)):
+                best = cards_of(self._ask(question, engine, top=count))
+                settled = {id_of(card.take) for card in best}
+                rest = [card for card in cards if id_of(card.take) not in settled]
+                yield best + rest[max(0, len(best) + len(rest) - len(cards)) :], rough
         exact = self.exact(question, engine)
         yield cards_of(exact), exact
 
@@ -67,9 +70,5 @@ def cards_of(result: NextResult, is_rough: bool = False) -> list[Card]:
     for offer in result.suggestions:
         reasons = offer.reasons[: len(offer.reasons) - len(offer.close_to)]
         own = offer.media.path, offer.span, offer.anchor, offer.scale, reasons, result.over_speech
-        cards.append(Card(Take(*own), is_rough))
+        cards.append(Card(Take(*own), is_rough, offer.thumbnail))
     return cards
-
-
-def ids_of(cards: Sequence[Card]) -> list[str]:
-    return [id_of(card.take) for card in cards]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from nextcut.client import Engine
 from nextcut.formats.document import Document
+from nextcut.formats.reading import NO_HINTS, Hints, open_document
 from nextcut.formats.writing import Target
 from nextcut.next_shot import NextShot, Options
 from nextcut.next_shot_output import write_next
@@ -41,8 +42,10 @@ class Laid:
 
 
 class ShotTable:
-    def __init__(self, document: Document, options: Options, engine: Engine) -> None:
-        self.document, self.options = document, options
+    def __init__(
+        self, document: Document, options: Options, engine: Engine, hints: Hints = NO_HINTS
+    ) -> None:
+        self.document, self.options, self._hints = document, options, hints
         self.job = self._new_job(self._copy(), options, engine)
         # Of the takes' files. One that is missing here is offline.
         self.facts: dict[Path, MediaInfo] = {}
@@ -70,15 +73,15 @@ class ShotTable:
         """`job` may hold a newer state of the edit."""
         if (job.at, job.context) != (self.job.at, self.job.context):
             raise NextcutError(
-                "The timeline has changed before this place. Open the review again from the menu: "
+                "The timeline has changed before this place. Open the review again: "
                 "it offers to bring your shots along."
             )
         laid = self.laid(takes, job)
         return job.plan_of([Choice(s.cut, "; ".join(s.take.reasons), s.with_sound) for s in laid])
 
     def write(self, takes: Sequence[Take], target: Target, path: Path, engine: Engine) -> list[str]:
-        """Returns notes for the user."""
-        document = self._copy()
+        """Into the edit as it is saved now, so that no later work is lost. Returns notes."""
+        document = open_document(self.document.path, engine.probe, self._hints)
         job = self._new_job(document, replace(self.options, counting=target.counting), engine)
         return write_next(job, self.plan(takes, job), replace(target, source=document), path)
 

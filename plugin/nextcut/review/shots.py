@@ -1,6 +1,7 @@
 """A review of next shots."""
 
 import re
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -234,7 +235,7 @@ class ShotReview(Review[ShotChoices]):
             ],
             "cards": [
                 table.take_json(_swapped(card.take, draft.trimmed), reels, end)
-                | {"isRough": card.is_rough}
+                | {"isRough": card.is_rough, "thumbnail": b64encode(card.thumbnail).decode()}
                 for card in cards
             ],
             "rejected": [table.take_json(take, reels) for take in self.store.choices.rejected],

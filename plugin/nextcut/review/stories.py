@@ -217,7 +217,7 @@ class StoryReview(Review[StoryChoices]):
         for story in shown.stories if shown else ():
             told = edits.told(story, outline)
             stories.append(
-                {"id": story.id, "title": told.title, "score": story.score}
+                {"id": story.id, "title": told.title, "isTitled": bool(story.title)}
                 | {"opening": told.first_sentence, "closing": told.last_sentence}
                 | {"isDropped": story.is_dropped, **reel.frames_of(story.span)}
             )

@@ -1,8 +1,10 @@
 """A timeline as the engine needs it: what is seen, heard and used, in media time."""
 
 import os
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 from statistics import median
 
@@ -56,11 +58,14 @@ class Edit:
         return self.shots[-1].position.end if self.shots else ZERO
 
     def shots_within(self, position: Span) -> list[Placement]:
-        return _within(self.shots, position)
+        first = bisect_right(self.shots, position.start, key=lambda shot: shot.position.end)
+        end = bisect_left(self.shots, position.end, key=lambda shot: shot.position.start)
+        return _within(self.shots[first:end], position)
 
     def sounds_within(self, position: Span) -> list[Placement]:
         return _within(self.sounds, position)
 
+    @cached_property
     def used(self) -> list[MediaRange]:
         """Hidden and disabled clips too: the editor has seen them."""
         return self.readable_ranges(clip.with_handles() for clip in self._clips)

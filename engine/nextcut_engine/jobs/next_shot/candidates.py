@@ -1,6 +1,6 @@
 """Divides a file's coarse samples into shots, and those into stretches that could be cut."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -44,6 +44,23 @@ def candidates_in(
             shot = Glimpse.of(media, free, looks, shot_rows)
             for stretch in _grouped(shot_rows, looks, changes, float(wanted)):
                 yield replace(Glimpse.of(media, free, looks, stretch), part_of=shot)
+
+
+def without_rejected(
+    candidates: Iterable[Glimpse], media: Media, looks: Looks, rejected: Sequence[Span]
+) -> Iterable[Glimpse]:
+    """A rejection is of the whole shot, and of the same view wherever the file returns to it."""
+    if not rejected:
+        return candidates
+    views = [Glimpse.of(media, span, looks, looks.rows_in(span)) for span in rejected]
+    seen = {row for view in views for row in view.rows}
+    shots = {own.part_of or own for own in candidates_in(media, looks, (), Fraction(1))}
+    barred = {row for shot in shots if seen.intersection(shot.rows) for row in shot.rows}
+    return [
+        own
+        for own in candidates
+        if barred.isdisjoint(own.rows) and not any(map(own.is_same_setup, views))
+    ]
 
 
 def _grouped(rows: Sequence[int], looks: Looks, breaks: Flags, seconds: float) -> list[list[int]]:

@@ -43,11 +43,18 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
             picks = [replace(p, is_jump_cut=p.is_jump_cut or are_jump_cuts) for p in picks]
             subjects = [steered.reasons[scorer.kept[pick.index]] for pick in picks]
             suggestions = _explained(picks, subjects, material, request.as_sequence)
+    if request.rough:
+        suggestions = [_with_thumbnail(library, own, task) for own in suggestions]
     if request.as_sequence and 0 < len(suggestions) < request.top:
         notes.append(f"The bin gave only {len(suggestions)} shots without repeating one.")
     context = tuple(MediaRange(shot.media.path, shot.span) for shot in material.context)
     skipped = tuple(dict.fromkeys(material.skipped + cutter.skipped))
     return NextResult(context, tuple(suggestions), skipped, bool(talking), tuple(notes))
+
+
+def _with_thumbnail(library: Library, suggestion: Suggestion, task: Task) -> Suggestion:
+    media = library.open(suggestion.media.path, task)
+    return replace(suggestion, thumbnail=library.thumbnail(media, suggestion.anchor, task))
 
 
 def _neighbours(material: Material) -> list[Glimpse]:

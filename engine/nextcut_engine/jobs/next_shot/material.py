@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.each_file import each_file
-from nextcut_engine.jobs.next_shot.candidates import candidates_in
+from nextcut_engine.jobs.next_shot.candidates import candidates_in, without_rejected
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, coarse_glimpse, glimpse_of_shot
 from nextcut_engine.models.capture_order import Moment
 from nextcut_engine.models.shots import CONTEXT_SHOTS
@@ -99,8 +99,7 @@ def _candidates(
         if looks.blank.all():
             raise UnreadableFileError.about(path, "is black or white throughout. Leave it out.")
         stretches = candidates_in(media, looks, taken + unwanted, request.shot_seconds)
-        views = [Glimpse.of(media, span, looks, looks.rows_in(span)) for span in unwanted]
-        found[key] = [own for own in stretches if not any(map(own.is_same_setup, views))]
+        found[key] = list(without_rejected(stretches, media, looks, unwanted))
 
     _, unusable = each_file(request.bin, candidates_of, task.aside())
     library.recent["candidates"] = found

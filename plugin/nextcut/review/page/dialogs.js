@@ -2,7 +2,7 @@
 
 import { button, byId, counted, fill, h } from "./dom.js";
 import { act, inTurn, send, state } from "./server.js";
-import { thumbnail } from "./shot_cards.js";
+import { thumbnail } from "./thumbnail.js";
 
 const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Delete: "Del", Backspace: "⌫" };
 const MOST_FILES = 12;
@@ -11,30 +11,35 @@ const dialog = byId("dialog");
 // Returns what the dialog shows now: the facts that it rests on, and a function that builds it.
 let showing = null;
 
+const isWriting = () => state.writing.kind === "working";
+
 export const isOpen = () => dialog.open;
 
 export function open(content) {
   showing = content;
   refresh();
-  if (!dialog.open) dialog.showModal();
 }
 
 export function refresh() {
   if (state.ending) showing = ending;
+  else if (isWriting()) showing = writing;
   if (!showing) return;
   const [facts, build] = showing();
   fill(dialog, [facts], () => h("div", {}, build()));
-  if (state.ending && !dialog.open) dialog.showModal();
-  if (showing === writing && state.writing.kind === "working") progress(dialog, state.writing);
+  if (!dialog.open) dialog.showModal();
+  if (showing === writing && isWriting()) progress(dialog, state.writing);
 }
 
-dialog.onclose = () => {
-  if (showing === writing && state.writing.kind === "working") send("stop");
+export function close() {
+  if (isWriting()) return send("stop");
   showing = null;
+  dialog.close();
+  fill(dialog, [], null);
   refresh();
-};
+}
 
-const closing = () => h("div.row", {}, h("span.spring"), h("button", { autofocus: true, onclick: () => dialog.close() }, "Close"));
+
+const closing = () => h("div.row", {}, h("span.spring"), h("button", { autofocus: true, onclick: close }, "Close"));
 
 export function progress(parent, { text, fraction }) {
   const bar = parent.querySelector("progress");
@@ -84,10 +89,10 @@ function writing() {
   const { writing: status, written } = state;
   const build = () => {
     if (status.kind === "working") {
-      const cancel = h("div.row", {}, h("span.spring"), button("Cancel", "Esc", () => dialog.close()));
+      const cancel = h("div.row", {}, h("span.spring"), button("Cancel", "Esc", close));
       return [h("h2", {}, "Writing"), h("p.stage"), h("progress"), cancel];
     }
-    if (!written) return [h("h2", {}, "It was not written"), h("p", {}, status.text || "You cancelled it."), closing()];
+    if (!written) return [h("h2", {}, "It was not written"), h("p", {}, status.text || "You cancelled it. Any video that was finished is kept."), closing()];
     const more = written.files.length - MOST_FILES;
     const names = [...written.files.slice(0, MOST_FILES), more > 0 && `and ${more} more`].filter(Boolean);
     return [

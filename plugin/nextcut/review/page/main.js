@@ -30,6 +30,10 @@ function nameOf(event) {
 
 function press(event) {
   const name = nameOf(event);
+  if (dialogs.isOpen() && name === "Escape") {
+    event.preventDefault();
+    return dialogs.close();
+  }
   const isControl = event.target.matches("select") || (event.target.matches("button") && [" ", "Enter"].includes(name));
   if (event.altKey || dialogs.isOpen() || (isControl && name !== "Ctrl+S")) return;
   const [, handlers, repeats] = allKeys().find(([, own]) => Object.hasOwn(own, name)) ?? [];

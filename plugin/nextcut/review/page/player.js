@@ -37,11 +37,12 @@ function* soundsWithin(programme, from, to) {
   for (const [index, own] of programme.sounds.entries()) {
     const shift = own.at - own.from;
     const first = Math.max(own.from, from - shift, 0);
-    const last = Math.min(own.to, to - shift, own.reel.count / own.reel.rate);
+    const ends = Math.min(own.to, programme.to - shift, own.reel.count / own.reel.rate);
+    const last = Math.min(ends, to - shift);
     if (!own.reel.hasSound || first >= last) continue;
     for (let start = first - (first % SOUND_SECONDS); start < last; start += SOUND_SECONDS) {
       const query = { start: Math.round(start), seconds: SOUND_SECONDS };
-      const end = Math.min(own.to, start + SOUND_SECONDS, programme.to - shift);
+      const end = Math.min(ends, start + SOUND_SECONDS);
       const begins = Math.max(first, start);
       yield { key: `${index} ${query.start}`, reel: own.reel, query, begins, end, shift };
     }
@@ -74,6 +75,7 @@ export class Player {
   #audio;
   #sounding = new Map();
   #still = null;
+  #nearby = null;
 
   /** `events` has moved(clip, frame), ended() and failed(error). */
   constructor(canvas, events) {
@@ -96,10 +98,10 @@ export class Player {
   }
 
   /** While one frame is fetched, later wishes replace each other, so scrubbing never queues. */
-  async show(reel, frame) {
+  async show(reel, frame, mayBeStepped) {
     this.stop();
     const isBusy = this.#still !== null;
-    this.#still = { reel, frame, turn: this.#turn };
+    this.#still = { reel, frame, mayBeStepped };
     for (let shown; !isBusy && this.#still && shown !== this.#still; ) {
       shown = this.#still;
       await this.#showAlone(shown).catch(this.#events.failed);
@@ -196,7 +198,7 @@ export class Player {
     this.#sounding.clear();
   }
 
-  async #showAlone({ reel, frame }) {
+  async #showAlone({ reel, frame, mayBeStepped }) {
     let bitmap = await this.#decode(reel, frame);
     if (bitmap === undefined) {
       this.#wait(true);
@@ -207,9 +209,9 @@ export class Player {
     if (this.speed || this.#still?.reel.id !== reel.id) return;
     this.#draw(bitmap, reel, frame);
     this.#wait(false);
-    // So that the next steps need not wait.
-    const turn = this.#turn;
-    if (isSeen(reel, frame)) pictures(reel, runOf(reel, frame), AHEAD, () => this.#turn === turn);
+    this.#nearby = mayBeStepped && isSeen(reel, frame) && `${reel.id} ${runOf(reel, frame).first}`;
+    const nearby = this.#nearby;
+    if (nearby) pictures(reel, runOf(reel, frame), AHEAD, () => this.#nearby === nearby);
   }
 
   /** A promise of the bitmap, which is null for black. Undefined if it has not been fetched. */

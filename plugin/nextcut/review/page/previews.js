@@ -135,9 +135,9 @@ export function stills(reel, query, priority) {
 export function stillsAcross(reel, { first, end }, count) {
   if (!reel.hasPictures) return [];
   const step = Math.max(1, Math.floor((end - first) / count));
-  const slack = Math.floor(step / reel.rate);
+  const slack = Math.round(step / reel.rate / 2);
   const query = { first: first + Math.floor(step / 2), count, step, height: 108, slack };
-  if (slack < 3) return stills(reel, query, STRIP);
+  if (slack < 2) return stills(reel, query, STRIP);
   const alone = (_, index) => ({ ...query, first: query.first + index * step, count: 1 });
   return Array.from({ length: count }, alone).flatMap((own) => stills(reel, own, STRIP));
 }

@@ -1,34 +1,7 @@
 // A candidate's card, and a shot's tile in the filmstrip.
 
-import { across, h, lengthText, secondsOf } from "./dom.js";
-import { POSTER, pictures, setPicture, stills } from "./previews.js";
-
-const HEIGHT = 180;
-const SCRUB_PICTURES = 24;
-
-/** Hovering runs through the shot. */
-export function thumbnail(shot) {
-  if (!shot.reel) return h("div.thumbnail", {}, h("span.offline", {}, "offline"));
-  const { reel, first, end } = shot;
-  const middle = Math.floor((first + end) / 2);
-  const slack = shot.poster === undefined ? Math.floor((middle - first) / reel.rate) : 0;
-  const query = { first: shot.poster ?? middle, count: 1, height: HEIGHT, slack };
-  const [poster] = stills(reel, query, POSTER);
-  const [moving, line] = [h("img.scrub", { alt: "", draggable: false }), h("div.playhead")];
-  const frame = h("div.thumbnail", {}, poster, moving, line);
-  const step = Math.ceil((end - first) / SCRUB_PICTURES);
-  const run = { first, step, count: Math.ceil((end - first) / step), height: HEIGHT };
-  const isHovered = () => frame.matches(":hover");
-  let [share, showing] = [0, null];
-  frame.onpointermove = async (event) => {
-    share = across(frame, event);
-    line.style.left = `${100 * share}%`;
-    const jpegs = await pictures(reel, run, POSTER, isHovered).promise.catch(() => []);
-    const jpeg = jpegs[Math.min(jpegs.length - 1, Math.floor(share * jpegs.length))];
-    if (jpeg && jpeg !== showing) setPicture(moving, (showing = jpeg));
-  };
-  return frame;
-}
+import { h, lengthText, secondsOf } from "./dom.js";
+import { thumbnail } from "./thumbnail.js";
 
 export function card(shot) {
   const length = shot.isRough ? "finding its edges" : lengthText(secondsOf(shot));
@@ -44,7 +17,7 @@ export function card(shot) {
       {},
       h("h3", { title: shot.name }, shot.name),
       h("p.tags", {}, h("span.scale", {}, shot.scale), h("span.length", {}, length), how && h("span", {}, how)),
-      h("p.reasons", { title: shot.reasons.join("\n") }, shot.reasons.join(" · ")),
+      h("p.reasons", { title: shot.reasons.join("\n") }, shot.reasons.map((reason) => h("span", {}, reason))),
     ),
   );
 }
@@ -55,6 +28,6 @@ export function tile(shot) {
     `div.tile.${shot.kind}`,
     { title: shot.name },
     thumbnail(shot),
-    h("p", {}, h("span.name", {}, shot.name), length),
+    h("p", {}, h("span.name", {}, shot.name.replace(/\.\w+$/, "")), length),
   );
 }

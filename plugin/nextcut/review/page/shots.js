@@ -1,6 +1,7 @@
 // Next shots: the candidates, the filmstrip, and playing across the cut.
 
 import { button, byId, clamp, counted, field, fill, h, markSelected, option, secondsOf, setField } from "./dom.js";
+import { reconsider } from "./previews.js";
 import { act, inTurn, send, state, until } from "./server.js";
 import { card, tile } from "./shot_cards.js";
 import { Viewer } from "./viewer.js";
@@ -209,9 +210,13 @@ function render() {
   summary.textContent = seconds ? `${counted(state.accepted.length, "new shot")}, ${seconds.toFixed(1)} s` : "";
   playAllButton.hidden = !seconds;
   const last = state.accepted.findLast((own) => own.reel) ?? state.edit.before.at(-1);
-  viewer.set(shot?.reel ? shot : last ? { ...last, id: null, first: last.end - 1 } : null);
+  if (shot?.reel) viewer.set(shot);
+  // Fetching another picture now would hold up the new cards.
+  else if (viewer.subject && state.finding.kind === "working") viewer.set({ ...viewer.subject, id: null }, viewer.frame);
+  else viewer.set(last ? { ...last, id: null, first: last.end - 1 } : null);
   byId("place").textContent = `Next shot at ${state.edit.timecode}`;
   prepare(shot);
+  reconsider();
 }
 
 export function start() {

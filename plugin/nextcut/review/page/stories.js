@@ -2,6 +2,7 @@
 
 import { button, byId, clamp, clock, counted, field, fill, h, lengthText, markSelected, option, secondsOf, setField, toast } from "./dom.js";
 import { act, get, inTurn, send, state } from "./server.js";
+import { thumbnail } from "./thumbnail.js";
 import { betweenSentences, bySentence, byShot } from "./story_edges.js";
 import { StoryStrip } from "./story_strip.js";
 import { Transcript } from "./transcript.js";
@@ -13,8 +14,9 @@ const LENGTHS = { "": "Natural", "15-30": "15–30 s", "30-90": "30–90 s", "12
 let [chosen, lastRank, listed, prepared] = [null, 0, "", ""];
 let [viewer, strip, transcript, sentences] = [];
 let isStarting = false;
+const keys = [];
 
-const length = field({ placeholder: "45-60", ariaLabel: "Shortest and longest, in seconds", size: 6 }, wish);
+const length = field({ placeholder: "or 45-60", ariaLabel: "Shortest and longest, in seconds", size: 6 }, wish);
 const about = field({ placeholder: "Rank by a subject…", ariaLabel: "Subject to rank by" }, (text) =>
   send("wish", { about: text }),
 );
@@ -116,11 +118,13 @@ function rename() {
 function row(story) {
   const { rate } = state.reel;
   const times = `${clock(story.first / rate)} to ${clock(story.end / rate)}`;
-  const facts = [times !== story.title && times, story.isDropped && "dropped"].filter(Boolean);
+  const facts = [story.isTitled && times, story.isDropped && "dropped"].filter(Boolean);
+  const isPictured = state.reel.hasPictures && !story.opening;
   const quote = (text, kind) => text && h(`p.said.${kind}`, { dir: "auto", title: text }, text);
   const element = h(
-    story.isDropped ? "div.story.dropped" : "div.story",
+    `div.story${story.isDropped ? ".dropped" : ""}${isPictured ? ".pictured" : ""}`,
     {},
+    isPictured && thumbnail({ reel: state.reel, first: story.first, end: story.end }),
     h("span.rank", {}, String(story.rank ?? "–")),
     h("h3", { dir: "auto", title: story.title, ondblclick: rename }, story.title),
     h("span.length", {}, lengthText((story.end - story.first) / rate)),
@@ -148,8 +152,8 @@ async function startViewer() {
       byId("spoken").textContent = reel.hasPictures ? "" : said;
     },
   };
-  viewer = new Viewer(job, [button("Play", "Space", playStory), button("Its ends", "Enter", playEnds)]);
-  keys.push(...[
+  viewer = new Viewer(job, [button("Play", "Space", playStory), button("Start and end", "Enter", playEnds)]);
+  keys.unshift(
     ["Play the first and last seconds", { Enter: playEnds }],
     ["Play from the playhead to the story's end", { " ": playStory }],
     ["Choose a story", { ArrowUp: () => move(-1), ArrowDown: () => move(1) }, "repeats"],
@@ -159,7 +163,7 @@ async function startViewer() {
     ["Rename", { T: rename, F2: rename }],
     ["New story at the playhead", { N: add }],
     ...viewer.keys,
-  ]);
+  );
   render();
 }
 
@@ -201,8 +205,6 @@ function render(frame = null) {
   const key = (prepared = JSON.stringify([story?.first, story?.end]));
   if (story) viewer.player.prepare(endsOf(story), () => prepared === key);
 }
-
-const keys = [];
 
 export function start() {
   byId("viewer").classList.add("idle");

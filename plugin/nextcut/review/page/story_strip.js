@@ -11,15 +11,16 @@ function curveOf(values) {
   const draw = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const [picture, path] = [draw("svg"), draw("path")];
   const size = Math.ceil(values.length / CURVE_POINTS);
+  const highest = values.reduce((most, value) => Math.max(most, value), 0.1);
   const points = [];
   for (let second = 0; second < values.length; second += size) {
-    points.push(`${second + (size - 1) / 2},${1 - Math.max(...values.slice(second, second + size))}`);
+    points.push(`${second + (size - 1) / 2},${1 - Math.max(...values.slice(second, second + size)) / highest}`);
   }
   path.setAttribute("d", `M0,1 L${points.join(" ")} ${values.length},1`);
   picture.setAttribute("viewBox", `0 0 ${values.length} 1`);
   picture.setAttribute("preserveAspectRatio", "none");
   picture.append(path);
-  return h("div", { id: "curve", title: "Where the model expects one story to give way to the next" }, picture);
+  return h("div", { id: "curve", title: "Where the model expects one story to give way to the next" }, picture, h("span", {}, "Likely edges"));
 }
 
 export class StoryStrip {

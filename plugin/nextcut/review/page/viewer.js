@@ -8,6 +8,9 @@ import { inTurn, state } from "./server.js";
 const STILLS = 10;
 const FASTEST = 8;
 
+// A rough in point is a guess, and its poster is the quickest frame to get.
+const restingFrame = (subject) => (subject.isRough ? subject.poster : subject.first);
+
 export class Viewer {
   subject = null;
   frame = 0;
@@ -56,17 +59,18 @@ export class Viewer {
       return this.player.clear();
     }
     const isNew = subject.id !== before?.id || subject.reel.id !== before.reel.id;
-    const isSettling = before?.isRough && !subject.isRough && this.frame === before.first;
-    if (isNew) this.#window = null;
+    const isSettling = before?.isRough && !subject.isRough && this.frame === restingFrame(before);
+    if (subject.name !== before?.name) byId("caption").textContent = subject.name;
+    if (isNew || before.isRough !== subject.isRough) this.#window = null;
     if (frame !== null) this.seek(frame);
-    else if (isNew || (isSettling && !this.player.speed)) this.seek(subject.first);
+    else if (isNew || (isSettling && !this.player.speed)) this.seek(restingFrame(subject));
     else this.#draw();
   }
 
   seek(frame) {
     if (!this.subject) return;
     this.frame = clamp(frame, 0, this.subject.reel.count - 1);
-    this.player.show(this.subject.reel, this.frame);
+    this.player.show(this.subject.reel, this.frame, Boolean(this.subject.id) && !this.subject.isRough);
     byId("caption").textContent = this.subject.name;
     this.#draw();
   }
@@ -181,7 +185,7 @@ export class Viewer {
     const subject = { ...this.subject, ...this.dragged };
     const { reel, first, end } = subject;
     const whole = this.#fitWindow(subject);
-    fill(byId("trimmer-stills"), subject.id ? [[reel.id, whole]] : [], () =>
+    fill(byId("trimmer-stills"), subject.id && !subject.isRough ? [[reel.id, whole]] : [], () =>
       h("div", {}, stillsAcross(reel, whole, STILLS)),
     );
     place(byId("range"), first, end, whole);

@@ -1,0 +1,146 @@
+"""How soon new candidates are on screen after an accept, with 500 indexed clips.
+
+    python -m benchmarks.review FILMS WORK
+
+It needs `ffmpeg` and `chromium`. WORK keeps the clips and their index for another run.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from fractions import Fraction
+from pathlib import Path
+from statistics import median
+
+from opentimelineio import schema
+from playwright.sync_api import Page, sync_playwright
+
+from benchmarks.films import films_in
+from nextcut.client import Engine
+from nextcut.formats.otio_json import write_timeline
+from nextcut.launcher import stop_engine
+from nextcut.timeline.clips import Cut
+from nextcut.timeline.times import Grid
+from nextcut_proto.time import Span
+
+_CLIPS = 500
+_FULL_HD = "scale=1920:1080:force_original_aspect_ratio=increase,crop=1920:1080,setsar=1"
+_ACCEPTS = 12
+# As long as a cut plays, with its lead-in.
+_WATCH_SECONDS = 6
+_NEXTCUT = [sys.executable, "-m", "nextcut"]
+# Seconds from the key to the first painted frame in which each of these holds.
+_TIMER = """async () => {
+  const cards = () => [...document.querySelectorAll(".card")];
+  const accepted = () => document.querySelectorAll(".tile.new").length;
+  const before = accepted();
+  const steps = {
+    "five new cards": () => true,
+    "their thumbnails": () => cards().every((card) => card.querySelector("img.loaded")),
+    "the first's exact edges": () => !cards()[0].matches(".rough"),
+    "all exact edges": () => !document.querySelector(".card.rough"),
+  };
+  const [times, start] = [{}, performance.now()];
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+  while (Object.keys(times).length < 4) {
+    await new Promise(requestAnimationFrame);
+    const isNew = accepted() > before && cards().length === 5;
+    const held = Object.keys(steps).filter((name) => isNew && steps[name]());
+    await new Promise((resolve) => setTimeout(resolve));
+    held.forEach((name) => (times[name] ??= (performance.now() - start) / 1000));
+  }
+  return Object.fromEntries(Object.keys(steps).map((name) => [name, times[name]]));
+}"""
+
+
+def make_bin(films: Path, work: Path) -> Path:
+    """Clips of 8 and 10 s at 1080p, with a keyframe every 2 s. Neighbours overlap."""
+    if (bin := work / "bin").exists():
+        return bin
+    (partial := work / "partial").mkdir(parents=True, exist_ok=True)
+    starts = []
+    for film in films_in(films):
+        large = work / f"{film.path.stem}.mp4"
+        encoding = "-r 24 -c:v libx264 -preset superfast -b:v 8M -g 48 -sc_threshold 0 -c:a aac"
+        _ffmpeg("-i", film.path, "-vf", _FULL_HD, *encoding.split(), large)
+        starts += [(large, start) for start in range(0, int(film.valid_until) - 10, 2)]
+    for number in range(_CLIPS):
+        (large, start), length = starts[number % len(starts)], 8 + 2 * (number // len(starts))
+        clip = partial / f"C{number:04}.mp4"
+        _ffmpeg("-ss", start, "-i", large, "-t", length, "-c", "copy", clip)
+    return partial.rename(bin)
+
+
+def _ffmpeg(*words: object) -> None:
+    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, words)], check=True)
+
+
+def _edit_of(clips: list[Path], path: Path) -> Path:
+    span, grid = Span(Fraction(2), Fraction(6)), Grid.at(Fraction(24))
+    shots = [Cut.of(info, span, grid).picture_clip(None) for info in Engine().probe(clips).files]
+    write_timeline(schema.Timeline(path.stem, [schema.Track(children=shots)]), path)
+    return path
+
+
+def _accept_often(page: Page, edit: Path, bin: Path, watches: bool) -> list[dict[str, float]]:
+    command = [*_NEXTCUT, "review", str(edit), str(bin), "--no-browser"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert process.stdout is not None
+            page.goto(process.stdout.readline().split()[-1])
+            page.locator(".card:not(.rough)").nth(4).wait_for(timeout=300_000)
+            times = []
+            for _ in range(_ACCEPTS):
+                if watches:
+                    page.keyboard.press("Space")
+                    page.wait_for_timeout(1000 * _WATCH_SECONDS)
+                times.append(page.evaluate(_TIMER))
+            return times
+        finally:
+            process.terminate()
+
+
+def _command_seconds(edit: Path, bin: Path) -> float:
+    """What it takes without the page: the whole command, with all that it needs cached."""
+    times = []
+    for _ in range(4):
+        start = time.perf_counter()
+        command = [*_NEXTCUT, "next", str(edit), str(bin), "--json"]
+        subprocess.run(command, check=True, capture_output=True)
+        times.append(time.perf_counter() - start)
+    return median(times[1:])
+
+
+def main(films: Path, work: Path) -> None:
+    bin = make_bin(films, work)
+    clips = sorted(bin.iterdir())
+    os.environ["NEXTCUT_HOME"] = str(work / "home")
+    Engine().index(clips)
+    stop_engine()
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1440, "height": 800})
+        for watches in (False, True):
+            with tempfile.TemporaryDirectory() as scratch:
+                # Only the index, so that no exact analysis is known.
+                shutil.copytree(work / "home/cache", Path(scratch, "cache"))
+                os.environ["NEXTCUT_HOME"] = scratch
+                try:
+                    edit = _edit_of(clips[40:60:5], Path(scratch, "edit.otio"))
+                    times = _accept_often(page, edit, bin, watches)
+                    command = _command_seconds(edit, bin)
+                finally:
+                    stop_engine()
+            how = f"after watching for {_WATCH_SECONDS} s" if watches else "without watching"
+            print(f"{_ACCEPTS} accepts {how}. `nextcut next` takes {command:.2f} s.")
+            for name in times[0]:
+                usual, worst = (of(own[name] for own in times) for of in (median, max))
+                ratio = f"{usual / command:.2f} of the command"
+                print(f"  {name:24} median {usual:.2f} s ({ratio}), worst {worst:.2f} s")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]).resolve())

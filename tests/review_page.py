@@ -1,0 +1,104 @@
+"""A running `nextcut review`, and its page in the system's Chromium."""
+
+import json
+import shutil
+import time
+import urllib.request
+from urllib.error import HTTPError
+
+from playwright.sync_api import expect
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+# The tests' engines share two cores.
+PATIENCE_SECONDS = 180
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+expect.set_options(timeout=60_000)
+
+
+def launch(playwright):
+    return playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+
+
+class Api:
+    """What the page would ask."""
+
+    def __init__(self, address):
+        self.address = address
+
+    def fetch(self, path, body=None, **headers):
+        """The status and the body."""
+        data = None if body is None else json.dumps(body).encode()
+        request = urllib.request.Request(self.address + path, data, headers)
+        try:
+            with _DIRECT.open(request) as reply:
+                return reply.status, reply.read()
+        except HTTPError as error:
+            return error.code, error.read()
+
+    def state(self, after=-1):
+        return json.loads(self.fetch(f"state?after={after}")[1])
+
+    def until(self, is_true):
+        deadline, state = time.monotonic() + PATIENCE_SECONDS, self.state()
+        while not is_true(state):
+            assert time.monotonic() < deadline and not state["ending"], state
+            state = self.state(state["version"])
+        return state
+
+    def settled(self):
+        return self.until(lambda state: state["finding"]["kind"] != "working")
+
+    def act(self, name, **values):
+        status, body = self.fetch(f"act/{name}", values)
+        assert status == 200, body
+        return json.loads(body)
+
+    def refusal(self, name, **values):
+        status, body = self.fetch(f"act/{name}", values)
+        assert status == 400, body
+        return json.loads(body)["error"]
+
+    def write(self, outlet):
+        self.act("write", outlet=outlet)
+        return self.until(lambda state: state["writing"]["kind"] != "working" or state["ending"])
+
+
+class Served(Api):
+    def __init__(self, nextcut, *arguments):
+        self.process = nextcut.start("review", *arguments, "--no-browser")
+        line = self.process.stdout.readline()
+        assert line.startswith("The review is at "), self.process.communicate()[1]
+        super().__init__(line.split()[-1])
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.process.terminate()
+        _, complaints = self.process.communicate(timeout=30)
+        assert "Traceback" not in complaints, complaints
+
+
+class Browser:
+    """Stands in for the user's browser, for a review that a menu opens."""
+
+    def __init__(self, folder):
+        self._opened, script = folder / "opened", folder / "browser"
+        script.write_text(f'#!/bin/sh\necho "$1" > "{self._opened}"\n')
+        script.chmod(0o755)
+        self.environment = {"BROWSER": str(script)}
+
+    def page(self):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (self._opened.exists() and (address := self._opened.read_text().strip())):
+            assert time.monotonic() < deadline, "no page was opened"
+            time.sleep(0.1)
+        self._opened.unlink()
+        self.address = address
+        with _DIRECT.open(address) as reply:
+            return Api(reply.url)
+
+
+def frames(shots):
+    return [(shot.get("name"), shot["first"], shot["end"]) for shot in shots]
