@@ -183,14 +183,14 @@ def test_the_menu_entries_run_and_their_results_are_in_the_saved_project(
         saved = Project(read_xml(source), source)
         return saved, {saved.file_of(clip): clip for clip in saved.clips}
 
-    choose(kdenlive, 135, 1)
+    choose(kdenlive, 135, 2)
     saved, clips = saved_after(result := card / "1 long.mlt")
     folder = get(clips[result], "kdenlive:folderid")
     assert get(saved.main_bin, f"kdenlive:folder.-1.{folder}") == "nextcut"
     assert played(source)[0] == [("a.mov", 0, 10, 60), ("b.mov", 50, 20, 70)]
 
     # The same clip, now below our folder and the suggestion.
-    choose(kdenlive, 205, 3)
+    choose(kdenlive, 205, 4)
     _, clips = saved_after(whole := card / "1 long-0001.mlt")
     stories = sorted((card / "1 long stories").iterdir())
     assert {whole, *stories} <= set(clips)
@@ -221,7 +221,7 @@ def test_a_review_from_the_menu_sends_its_shot_into_the_bin(
     kdenlive.open(source := edit(tmp_path, own, "abc"))
     bus = "DBUS_SESSION_BUS_ADDRESS"
     monkeypatch.setenv(bus, kdenlive.environment[bus])
-    choose(kdenlive, 135, 2)
+    choose(kdenlive, 135, 1)
     page = browser.page()
     best = page.settled()["cards"][0]
     page.act("trim", id=best["id"], edge="first", frame=best["first"] + 7)

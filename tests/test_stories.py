@@ -231,6 +231,11 @@ def test_slates_black_and_credits_are_left_out(nextcut, tmp_path):
     assert stories[0]["title"] == "0:10 to 0:50"
 
 
+def test_credits_that_start_over_a_picture_are_no_story(nextcut, data):
+    stories = nextcut.json("stories", data / "footage/big_buck_bunny.mp4")["stories"]
+    assert 460 < max(story["end"] for story in stories) < 500
+
+
 def test_a_silent_screen_recording_is_not_taken_for_credits(nextcut, tmp_path):
     stories = in_order(nextcut.json("stories", slow_video(tmp_path / "screen.mp4", credits(30))))
     assert sum(story["end"] - story["start"] for story in stories) == pytest.approx(30)

@@ -84,6 +84,9 @@ def _cards(sights: Sights, lettered: Flags, said: Flags) -> Flags:
         cards[start:end] = is_dense and (
             is_long or (is_at_an_end and end - start >= _SHORTEST_SLATE)
         )
+    # Credits often start to roll over a picture, and only then over a plain ground.
+    for start, end in runs(bridged(cards | sights.has_letters, 8) & ~said):
+        cards[start:end] |= cards[start:end].mean() > 0.5
     for start, end in runs((sights.bars & ~said) | cards)[:1]:
         cards[start:end] |= (
             start <= first + 2 and _SHORTEST_SLATE <= end - start < _MOST_CARDS * len(said)

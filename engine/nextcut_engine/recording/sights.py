@@ -114,12 +114,16 @@ class Sights:
         return self.each_second(shares > _STUDIO_SHARE, in_gaps=True)
 
     @property
+    def has_letters(self) -> Flags:
+        return self.each_second(self.lettering > _LETTERED, in_gaps=False)
+
+    @property
     def lettered(self) -> Flags:
         """Text on a plain ground. A busy picture with letters in it is a picture."""
         cells = self.looks.layout.astype(np.float32).reshape(-1, 8, 8, 3)
         steps = [np.median(np.abs(np.diff(cells, axis=a)).max(3), axis=(1, 2)) for a in (1, 2)]
         is_plain = (np.mean(steps, axis=0) < _PLAIN_STEP) & (self.looks.contrast < _PLAIN_CONTRAST)
-        return self.each_second(is_plain & (self.lettering > _LETTERED), in_gaps=False)
+        return self.each_second(is_plain, in_gaps=False) & self.has_letters
 
     @property
     def bars(self) -> Flags:

@@ -166,7 +166,7 @@ class Review(ABC, Generic[Choices]):
 
     @abstractmethod
     def _find(self) -> None:
-        """Asks the engine afresh."""
+        """Asks the engine."""
 
     @abstractmethod
     def _follow(self) -> None:

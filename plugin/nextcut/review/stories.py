@@ -157,15 +157,11 @@ class StoryReview(Review[StoryChoices]):
         others = (own for own in self.store.choices.lists if own.wish != shown.wish)
         return replace(self.store.choices, source=self._source, lists=(*others, shown))
 
-    def _find(self) -> None:
-        self._found.clear()
-        self._ask()
-
     def _follow(self) -> None:
         if self.store.choices.wish != self._asked:
-            self._ask()
+            self._find()
 
-    def _ask(self) -> None:
+    def _find(self) -> None:
         wish = self._asked = self.store.choices.wish
         self._finding.start("Finding the stories", lambda engine: self._settle(wish, engine))
 

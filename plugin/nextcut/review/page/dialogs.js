@@ -4,7 +4,15 @@ import { button, byId, counted, fill, h } from "./dom.js";
 import { act, inTurn, send, state } from "./server.js";
 import { thumbnail } from "./thumbnail.js";
 
-const KEY_NAMES = { " ": "Space", ArrowLeft: "←", ArrowRight: "→", ArrowUp: "↑", ArrowDown: "↓", Delete: "Del", Backspace: "⌫" };
+const KEY_NAMES = {
+  " ": "Space",
+  ArrowLeft: "←",
+  ArrowRight: "→",
+  ArrowUp: "↑",
+  ArrowDown: "↓",
+  Delete: "Del",
+  Backspace: "⌫",
+};
 const MOST_FILES = 12;
 
 const dialog = byId("dialog");
@@ -38,8 +46,8 @@ export function close() {
   refresh();
 }
 
-
-const closing = () => h("div.row", {}, h("span.spring"), h("button", { autofocus: true, onclick: close }, "Close"));
+const closing = () =>
+  h("div.row", {}, h("span.spring"), h("button", { autofocus: true, onclick: close }, "Close"));
 
 export function progress(parent, { text, fraction }) {
   const bar = parent.querySelector("progress");
@@ -50,10 +58,17 @@ export function progress(parent, { text, fraction }) {
 
 export function keys(rows) {
   const row = ([text, handlers]) => [
-    h("dt", {}, Object.keys(handlers).map((key) => h("kbd", {}, KEY_NAMES[key] ?? key))),
+    h(
+      "dt",
+      {},
+      Object.keys(handlers).map((key) => h("kbd", {}, KEY_NAMES[key] ?? key)),
+    ),
     h("dd", {}, text),
   ];
-  return () => ["keys", () => [h("h2", {}, "Keys"), h("dl.keys", {}, rows.flatMap(row)), closing()]];
+  return () => [
+    "keys",
+    () => [h("h2", {}, "Keys"), h("dl.keys", {}, rows.flatMap(row)), closing()],
+  ];
 }
 
 export function notesLabel() {
@@ -71,11 +86,20 @@ export function notes() {
   const skip = ([name, folder, reason]) =>
     h("li", {}, h("b", {}, name), " ", h("span.dim", {}, folder), h("p", {}, reason));
   const reject = (shot) =>
-    h("li.rejected", {}, thumbnail(shot), h("b", {}, shot.name), button("Bring back", "", () => send("restore", { id: shot.id })));
+    h(
+      "li.rejected",
+      {},
+      thumbnail(shot),
+      h("b", {}, shot.name),
+      button("Bring back", "", () => send("restore", { id: shot.id })),
+    );
   const build = () => [
     ...section("Skipped files", skipped.map(skip)),
     ...section("Rejected in this project", rejected.map(reject)),
-    ...section("Notes", said.map((note) => h("li", {}, note))),
+    ...section(
+      "Notes",
+      said.map((note) => h("li", {}, note)),
+    ),
     closing(),
   ];
   return [[said, skipped, rejected], build];
@@ -92,13 +116,24 @@ function writing() {
       const cancel = h("div.row", {}, h("span.spring"), button("Cancel", "Esc", close));
       return [h("h2", {}, "Writing"), h("p.stage"), h("progress"), cancel];
     }
-    if (!written) return [h("h2", {}, "It was not written"), h("p", {}, status.text || "You cancelled it. Any video that was finished is kept."), closing()];
+    if (!written)
+      return [
+        h("h2", {}, "It was not written"),
+        h("p", {}, status.text || "You cancelled it. Any video that was finished is kept."),
+        closing(),
+      ];
     const more = written.files.length - MOST_FILES;
-    const names = [...written.files.slice(0, MOST_FILES), more > 0 && `and ${more} more`].filter(Boolean);
+    const names = [...written.files.slice(0, MOST_FILES), more > 0 && `and ${more} more`].filter(
+      Boolean,
+    );
     return [
       h("h2", {}, "Written"),
       h("p.dim", { id: "folder" }, written.folder),
-      h("ul", { id: "files" }, names.map((name) => h("li", {}, name))),
+      h(
+        "ul",
+        { id: "files" },
+        names.map((name) => h("li", {}, name)),
+      ),
       ...written.notes.map((note) => h("p", {}, note)),
       closing(),
     ];
@@ -108,5 +143,12 @@ function writing() {
 
 function ending() {
   const lines = state.ending.split("\n").map((line) => h("p", {}, line));
-  return [state.ending, () => [h("h2", {}, "This review has ended"), ...lines, h("p.dim", {}, "You can close this tab.")]];
+  return [
+    state.ending,
+    () => [
+      h("h2", {}, "This review has ended"),
+      ...lines,
+      h("p.dim", {}, "You can close this tab."),
+    ],
+  ];
 }

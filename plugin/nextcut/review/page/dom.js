@@ -30,7 +30,8 @@ export function fill(parent, items, build) {
   const kept = new Set(wanted);
   [...parent.children].filter((child) => !kept.has(child)).forEach((child) => child.remove());
   wanted.forEach((child, index) => {
-    if (parent.children[index] !== child) parent.insertBefore(child, parent.children[index] ?? null);
+    if (parent.children[index] !== child)
+      parent.insertBefore(child, parent.children[index] ?? null);
   });
 }
 

@@ -34,7 +34,9 @@ function press(event) {
     event.preventDefault();
     return dialogs.close();
   }
-  const isControl = event.target.matches("select") || (event.target.matches("button") && [" ", "Enter"].includes(name));
+  const isControl =
+    event.target.matches("select") ||
+    (event.target.matches("button") && [" ", "Enter"].includes(name));
   if (event.altKey || dialogs.isOpen() || (isControl && name !== "Ctrl+S")) return;
   const [, handlers, repeats] = allKeys().find(([, own]) => Object.hasOwn(own, name)) ?? [];
   if (!handlers) return;
@@ -54,7 +56,12 @@ function renderFinding() {
       return h("div", {}, h("p.stage"), cancel, h("progress"), hint);
     }
     const why = kind === "failed" ? text : "Stopped. What was analysed is kept.";
-    return h("div", {}, h("p", {}, why), button(kind === "failed" ? "Try again" : "Go on", "", () => send("find")));
+    return h(
+      "div",
+      {},
+      h("p", {}, why),
+      button(kind === "failed" ? "Try again" : "Go on", "", () => send("find")),
+    );
   });
   if (kind === "working") dialogs.progress(box, state.finding);
 }

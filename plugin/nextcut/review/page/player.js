@@ -102,7 +102,7 @@ export class Player {
     this.stop();
     const isBusy = this.#still !== null;
     this.#still = { reel, frame, mayBeStepped };
-    for (let shown; !isBusy && this.#still && shown !== this.#still; ) {
+    for (let shown; !isBusy && this.#still && shown !== this.#still;) {
       shown = this.#still;
       await this.#showAlone(shown).catch(this.#events.failed);
     }
@@ -188,7 +188,8 @@ export class Player {
       node.connect(this.#audio.destination);
       node.start(when, own.begins - own.query.start, own.end - own.begins);
       // Its key stays, so that it is not played again, and its samples go.
-      node.onended = () => this.#sounding.get(own.key) === node && this.#sounding.set(own.key, null);
+      node.onended = () =>
+        this.#sounding.get(own.key) === node && this.#sounding.set(own.key, null);
       this.#sounding.set(own.key, node);
     }
   }
@@ -223,7 +224,8 @@ export class Player {
   }
 
   #bitmapOf(jpeg) {
-    const bitmap = this.#decoded.get(jpeg) ?? (jpeg.size ? createImageBitmap(jpeg) : Promise.resolve(null));
+    const bitmap =
+      this.#decoded.get(jpeg) ?? (jpeg.size ? createImageBitmap(jpeg) : Promise.resolve(null));
     this.#decoded.delete(jpeg);
     this.#decoded.set(jpeg, bitmap);
     for (const [old, kept] of this.#decoded) {

@@ -39,7 +39,7 @@ export const send = (name, values) => inTurn(() => act(name, values));
 
 export async function follow() {
   addEventListener("pagehide", () => navigator.sendBeacon("leave"));
-  for (let failures = 0; !state?.ending; ) {
+  for (let failures = 0; !state?.ending;) {
     try {
       take(await (await get(`state?after=${state?.version ?? -1}`)).json());
       failures = 0;

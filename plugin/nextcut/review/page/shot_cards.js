@@ -5,7 +5,11 @@ import { thumbnail } from "./thumbnail.js";
 
 export function card(shot) {
   const length = shot.isRough ? "finding its edges" : lengthText(secondsOf(shot));
-  const how = shot.covers ? "cutaway" : shot.isHeard || !shot.reel.hasSound ? "" : "muted under speech";
+  const how = shot.covers
+    ? "cutaway"
+    : shot.isHeard || !shot.reel.hasSound
+      ? ""
+      : "muted under speech";
   const picture = thumbnail(shot);
   picture.append(h("kbd", {}, String(shot.rank)));
   return h(
@@ -16,8 +20,18 @@ export function card(shot) {
       "div.facts",
       {},
       h("h3", { title: shot.name }, shot.name),
-      h("p.tags", {}, h("span.scale", {}, shot.scale), h("span.length", {}, length), how && h("span", {}, how)),
-      h("p.reasons", { title: shot.reasons.join("\n") }, shot.reasons.map((reason) => h("span", {}, reason))),
+      h(
+        "p.tags",
+        {},
+        h("span.scale", {}, shot.scale),
+        h("span.length", {}, length),
+        how && h("span", {}, how),
+      ),
+      h(
+        "p.reasons",
+        { title: shot.reasons.join("\n") },
+        shot.reasons.map((reason) => h("span", {}, reason)),
+      ),
     ),
   );
 }

@@ -1,6 +1,18 @@
 // Next shots: the candidates, the filmstrip, and playing across the cut.
 
-import { button, byId, clamp, counted, field, fill, h, markSelected, option, secondsOf, setField } from "./dom.js";
+import {
+  button,
+  byId,
+  clamp,
+  counted,
+  field,
+  fill,
+  h,
+  markSelected,
+  option,
+  secondsOf,
+  setField,
+} from "./dom.js";
 import { reconsider } from "./previews.js";
 import { act, inTurn, send, state, until } from "./server.js";
 import { card, tile } from "./shot_cards.js";
@@ -27,7 +39,8 @@ async function settled(id) {
 const viewer = new Viewer(
   {
     settled,
-    trim: (shot, edge, frame) => settled(shot.id).then(() => act("trim", { id: shot.id, edge, frame })),
+    trim: (shot, edge, frame) =>
+      settled(shot.id).then(() => act("trim", { id: shot.id, edge, frame })),
     leap: (shot, edge, way) => shot[edge] + 10 * way,
     leapName: "ten frames",
     marginOf: (seconds) => Math.max(2, seconds / 2),
@@ -35,10 +48,13 @@ const viewer = new Viewer(
   [button("Play the cut", "Space", playCut)],
 );
 
-const about = field({ placeholder: "Steer by words: a dog, the sea…", ariaLabel: "Words to steer by" }, (text) => {
-  chosen = null;
-  send("steer", { about: text });
-});
+const about = field(
+  { placeholder: "Steer by words: a dog, the sea…", ariaLabel: "Words to steer by" },
+  (text) => {
+    chosen = null;
+    send("steer", { about: text });
+  },
+);
 const reel = h("div", { id: "filmstrip", role: "listbox", ariaLabel: "Filmstrip" });
 const summary = h("span.dim");
 const playAllButton = button("Play the new shots", "P", playAll, ".quiet");
@@ -83,7 +99,8 @@ function playCut() {
 }
 
 function playAll() {
-  if (!viewer.pause() && state.accepted.some((shot) => shot.reel)) play(programmeOf(state.accepted));
+  if (!viewer.pause() && state.accepted.some((shot) => shot.reel))
+    play(programmeOf(state.accepted));
 }
 
 function playFrom(shot) {
@@ -136,7 +153,11 @@ async function prepare(shot) {
   prepared = key;
   if (!shot?.reel || shot.isRough) return;
   await viewer.player.prepare(cutOf(shot), () => prepared === key);
-  if (prepared === key && state.finding.kind === "idle" && state.cards.some(({ id }) => id === shot.id)) {
+  if (
+    prepared === key &&
+    state.finding.kind === "idle" &&
+    state.cards.some(({ id }) => id === shot.id)
+  ) {
     act("look", { id: shot.id }).catch(() => {});
   }
 }
@@ -171,7 +192,9 @@ function renderLists(shot) {
   fill(reel, tiles, (own) =>
     own.kind === "new"
       ? option(tile(own), own.id, () => select(own))
-      : Object.assign(tile(own), { onclick: () => (own.kind === "old" ? playFrom(own) : playCut()) }),
+      : Object.assign(tile(own), {
+          onclick: () => (own.kind === "old" ? playFrom(own) : playCut()),
+        }),
   );
   if (count !== tiles.length) reel.scrollLeft = reel.scrollWidth;
   markSelected(byId("list"), shot?.id);
@@ -200,19 +223,23 @@ function renderVerdict(shot) {
 
 function render() {
   // When the chosen card goes, the one that moves into its place is next.
-  if (chosen && !everything().some(({ id }) => id === chosen)) chosen = state.cards[lastRank]?.id ?? null;
+  if (chosen && !everything().some(({ id }) => id === chosen))
+    chosen = state.cards[lastRank]?.id ?? null;
   const shot = selected();
   lastRank = Math.max(0, state.cards.indexOf(shot));
   renderLists(shot);
   renderVerdict(shot);
   setField(about, state.about);
   const seconds = state.accepted.reduce((sum, own) => sum + (own.reel ? secondsOf(own) : 0), 0);
-  summary.textContent = seconds ? `${counted(state.accepted.length, "new shot")}, ${seconds.toFixed(1)} s` : "";
+  summary.textContent = seconds
+    ? `${counted(state.accepted.length, "new shot")}, ${seconds.toFixed(1)} s`
+    : "";
   playAllButton.hidden = !seconds;
   const last = state.accepted.findLast((own) => own.reel) ?? state.edit.before.at(-1);
   if (shot?.reel) viewer.set(shot);
   // Fetching another picture now would hold up the new cards.
-  else if (viewer.subject && state.finding.kind === "working") viewer.set({ ...viewer.subject, id: null }, viewer.frame);
+  else if (viewer.subject && state.finding.kind === "working")
+    viewer.set({ ...viewer.subject, id: null }, viewer.frame);
   else viewer.set(last ? { ...last, id: null, first: last.end - 1 } : null);
   byId("place").textContent = `Next shot at ${state.edit.timecode}`;
   prepare(shot);
@@ -224,11 +251,17 @@ export function start() {
   byId("tools").append(h("div.row", {}, about, button("Draft five", "D", draft)));
   const heading = h("h2", {}, state.edit.before.length ? "Your edit" : "Your edit starts here");
   byId("strip").append(h("div.row", {}, heading, summary, h("span.spring"), playAllButton), reel);
-  const ranks = Object.fromEntries([1, 2, 3, 4, 5].map((rank) => [rank, () => select(state.cards[rank - 1])]));
+  const ranks = Object.fromEntries(
+    [1, 2, 3, 4, 5].map((rank) => [rank, () => select(state.cards[rank - 1])]),
+  );
   const keys = [
     ["Play the end of the last shot into this one", { " ": playCut }],
     ["Play all the new shots", { P: playAll }],
-    ["Choose a candidate, or go up to an accepted shot", { ArrowUp: () => move(-1), ArrowDown: () => move(1) }, "repeats"],
+    [
+      "Choose a candidate, or go up to an accepted shot",
+      { ArrowUp: () => move(-1), ArrowDown: () => move(1) },
+      "repeats",
+    ],
     ["Choose a candidate by its number", ranks],
     ["Accept", { Enter: accept }],
     ["Reject, for this whole project", { X: reject }],

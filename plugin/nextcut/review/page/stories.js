@@ -1,6 +1,21 @@
 // Stories: the ranked list, and what can be done to each.
 
-import { button, byId, clamp, clock, counted, field, fill, h, lengthText, markSelected, option, secondsOf, setField, toast } from "./dom.js";
+import {
+  button,
+  byId,
+  clamp,
+  clock,
+  counted,
+  field,
+  fill,
+  h,
+  lengthText,
+  markSelected,
+  option,
+  secondsOf,
+  setField,
+  toast,
+} from "./dom.js";
 import { act, get, inTurn, send, state } from "./server.js";
 import { thumbnail } from "./thumbnail.js";
 import { betweenSentences, bySentence, byShot } from "./story_edges.js";
@@ -16,9 +31,13 @@ let [viewer, strip, transcript, sentences] = [];
 let isStarting = false;
 const keys = [];
 
-const length = field({ placeholder: "or 45-60", ariaLabel: "Shortest and longest, in seconds", size: 6 }, wish);
-const about = field({ placeholder: "Rank by a subject…", ariaLabel: "Subject to rank by" }, (text) =>
-  send("wish", { about: text }),
+const length = field(
+  { placeholder: "or 45-60", ariaLabel: "Shortest and longest, in seconds", size: 6 },
+  wish,
+);
+const about = field(
+  { placeholder: "Rank by a subject…", ariaLabel: "Subject to rank by" },
+  (text) => send("wish", { about: text }),
 );
 const presets = Object.entries(LENGTHS).map(([value, name], index) =>
   h("button", { value, title: `Key ${index + 1}`, onclick: () => wish(value) }, name),
@@ -152,14 +171,20 @@ async function startViewer() {
       byId("spoken").textContent = reel.hasPictures ? "" : said;
     },
   };
-  viewer = new Viewer(job, [button("Play", "Space", playStory), button("Start and end", "Enter", playEnds)]);
+  viewer = new Viewer(job, [
+    button("Play", "Space", playStory),
+    button("Start and end", "Enter", playEnds),
+  ]);
   keys.unshift(
     ["Play the first and last seconds", { Enter: playEnds }],
     ["Play from the playhead to the story's end", { " ": playStory }],
     ["Choose a story", { ArrowUp: () => move(-1), ArrowDown: () => move(1) }, "repeats"],
     ["Merge with the story after it", { M: merge }],
     ["Split at the playhead, between sentences. With Shift: at that frame", { S: split }],
-    ["Drop, or keep again. With Shift: drop all from here down", { X: drop, Delete: drop, Backspace: drop }],
+    [
+      "Drop, or keep again. With Shift: drop all from here down",
+      { X: drop, Delete: drop, Backspace: drop },
+    ],
     ["Rename", { T: rename, F2: rename }],
     ["New story at the playhead", { N: add }],
     ...viewer.keys,
@@ -178,7 +203,10 @@ function render(frame = null) {
   const stories = ranked();
   if (!selected()) chosen = stories[Math.min(lastRank, stories.length - 1)]?.id ?? null;
   const story = selected();
-  lastRank = Math.max(0, stories.findIndex(({ id }) => id === chosen));
+  lastRank = Math.max(
+    0,
+    stories.findIndex(({ id }) => id === chosen),
+  );
   // A title that is being typed must not be replaced under the keys.
   if (!byId("list").querySelector("input")) fill(byId("list"), stories, row);
   markSelected(byId("list"), chosen);
@@ -187,7 +215,10 @@ function render(frame = null) {
   const { reel } = state;
   const isNewList = viewer.subject?.list !== list;
   const subject = story ?? { id: null, name: "", reel, first: 0, end: reel.count };
-  viewer.set({ ...subject, list: story && list }, frame ?? (story && isNewList ? story.first : null));
+  viewer.set(
+    { ...subject, list: story && list },
+    frame ?? (story && isNewList ? story.first : null),
+  );
   fill(byId("verdict"), story ? [story.isDropped] : [], (isDropped) =>
     h(
       "div",
@@ -201,7 +232,9 @@ function render(frame = null) {
   const kept = stories.filter(({ rank }) => rank);
   const seconds = kept.reduce((sum, own) => sum + secondsOf({ ...own, reel }), 0);
   const share = `${clock(seconds)} of ${clock(reel.count / reel.rate)}`;
-  byId("place").textContent = stories.length ? `${counted(kept.length, "story", "stories")}, ${share}` : "";
+  byId("place").textContent = stories.length
+    ? `${counted(kept.length, "story", "stories")}, ${share}`
+    : "";
   const key = (prepared = JSON.stringify([story?.first, story?.end]));
   if (story) viewer.player.prepare(endsOf(story), () => prepared === key);
 }
@@ -216,5 +249,9 @@ export function start() {
     ["Choose a length, or type one", Object.fromEntries([...numbers, [5, () => length.select()]])],
     ["Rank by a subject", { "/": () => about.select() }],
   );
-  return { render: () => render(), keys, canWrite: () => state.stories.some(({ isDropped }) => !isDropped) };
+  return {
+    render: () => render(),
+    keys,
+    canWrite: () => state.stories.some(({ isDropped }) => !isDropped),
+  };
 }

@@ -9,7 +9,8 @@ const [WINDOW_SECONDS, FURTHEST_SECONDS] = [8, 48];
 const PLAIN_SECONDS = 5;
 
 export function bySentence(sentences, story, edge, way) {
-  const beyond = (sentence) => way * (sentence[edge] - story[edge]) > NEAR_SECONDS * story.reel.rate;
+  const beyond = (sentence) =>
+    way * (sentence[edge] - story[edge]) > NEAR_SECONDS * story.reel.rate;
   const next = way > 0 ? sentences.find(beyond) : sentences.findLast(beyond);
   if (!next) throw new Error(`There is no ${way > 0 ? "later" : "earlier"} sentence.`);
   return next[edge];

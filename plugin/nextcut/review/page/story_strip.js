@@ -14,13 +14,20 @@ function curveOf(values) {
   const highest = values.reduce((most, value) => Math.max(most, value), 0.1);
   const points = [];
   for (let second = 0; second < values.length; second += size) {
-    points.push(`${second + (size - 1) / 2},${1 - Math.max(...values.slice(second, second + size)) / highest}`);
+    points.push(
+      `${second + (size - 1) / 2},${1 - Math.max(...values.slice(second, second + size)) / highest}`,
+    );
   }
   path.setAttribute("d", `M0,1 L${points.join(" ")} ${values.length},1`);
   picture.setAttribute("viewBox", `0 0 ${values.length} 1`);
   picture.setAttribute("preserveAspectRatio", "none");
   picture.append(path);
-  return h("div", { id: "curve", title: "Where the model expects one story to give way to the next" }, picture, h("span", {}, "Likely edges"));
+  return h(
+    "div",
+    { id: "curve", title: "Where the model expects one story to give way to the next" },
+    picture,
+    h("span", {}, "Likely edges"),
+  );
 }
 
 export class StoryStrip {
@@ -37,8 +44,15 @@ export class StoryStrip {
       place(tick, index * step * reel.rate, null, whole);
       return tick;
     });
-    const stills = reel.hasPictures && h("div.stills", {}, h("div", {}, stillsAcross(reel, whole, STILLS)));
-    const parts = [h("div", { id: "ticks" }, ticks), stills, curveOf(curve), this.#stories, this.#playhead];
+    const stills =
+      reel.hasPictures && h("div.stills", {}, h("div", {}, stillsAcross(reel, whole, STILLS)));
+    const parts = [
+      h("div", { id: "ticks" }, ticks),
+      stills,
+      curveOf(curve),
+      this.#stories,
+      this.#playhead,
+    ];
     const strip = h("div", { id: "overview" }, parts);
     strip.onpointerdown = (event) => {
       const scrub = (own) => seek(Math.floor(across(strip, own) * reel.count));
@@ -52,7 +66,11 @@ export class StoryStrip {
   show(stories, selectedId) {
     fill(this.#stories, stories, (story) => {
       const label = [h("b", {}, String(story.rank ?? "")), story.title];
-      const block = h(story.isDropped ? "div.block.dropped" : "div.block", { title: story.title }, label);
+      const block = h(
+        story.isDropped ? "div.block.dropped" : "div.block",
+        { title: story.title },
+        label,
+      );
       place(block, story.first, story.end, this.#whole);
       return option(block, story.id, null);
     });

@@ -21,7 +21,13 @@ export function thumbnail(shot) {
   const [moving, line] = [h("img.scrub", { alt: "", draggable: false }), h("div.playhead")];
   const frame = h("div.thumbnail", {}, sketch, poster, moving, line);
   const step = Math.ceil((end - first) / SCRUB_PICTURES);
-  const run = { first, step, count: Math.ceil((end - first) / step), height: HEIGHT, slack: Math.floor(step / reel.rate) };
+  const run = {
+    first,
+    step,
+    count: Math.ceil((end - first) / step),
+    height: HEIGHT,
+    slack: Math.floor(step / reel.rate),
+  };
   const isHovered = () => frame.matches(":hover");
   let [share, showing] = [0, null];
   frame.onpointermove = async (event) => {

@@ -10,7 +10,9 @@ export class Transcript {
 
   constructor(sentences, seek) {
     this.#sentences = sentences;
-    this.#lines = sentences.map(({ text, first }) => h("p", { dir: "auto", onclick: () => seek(first) }, text));
+    this.#lines = sentences.map(({ text, first }) =>
+      h("p", { dir: "auto", onclick: () => seek(first) }, text),
+    );
     this.#lines.forEach((line) => byId("transcript").append(line));
     byId("transcript").hidden = !sentences.length;
   }

@@ -1,6 +1,18 @@
 // The picture, the trimming bar and the transport, for one subject: {id, name, reel, first, end}.
 
-import { across, byId, clamp, clock, drag, fill, h, lengthText, place, secondsOf, toast } from "./dom.js";
+import {
+  across,
+  byId,
+  clamp,
+  clock,
+  drag,
+  fill,
+  h,
+  lengthText,
+  place,
+  secondsOf,
+  toast,
+} from "./dom.js";
 import { Player } from "./player.js";
 import { stillsAcross } from "./previews.js";
 import { inTurn, state } from "./server.js";
@@ -41,11 +53,22 @@ export class Viewer {
     const steps = (way) => (event) => this.step(way * (event.shiftKey ? 10 : 1));
     const marks = (edge) => (event) => (event.shiftKey ? this.goTo(edge) : this.mark(edge));
     return [
-      ["Play backwards, stop, play. Again: faster", { J: () => this.shuttle(-1), K: () => this.#holdK(), L: () => this.shuttle(1) }],
+      [
+        "Play backwards, stop, play. Again: faster",
+        { J: () => this.shuttle(-1), K: () => this.#holdK(), L: () => this.shuttle(1) },
+      ],
       ["Step a frame. With Shift: ten", { ArrowLeft: steps(-1), ArrowRight: steps(1) }, "repeats"],
       ["Mark in, mark out. With Shift: go there", { I: marks("first"), O: marks("end") }],
-      [`In point a frame earlier, later. With Shift: ${leap}`, { Q: nudges(-1, "first"), W: nudges(1, "first") }, "repeats"],
-      [`Out point a frame earlier, later. With Shift: ${leap}`, { E: nudges(-1, "end"), R: nudges(1, "end") }, "repeats"],
+      [
+        `In point a frame earlier, later. With Shift: ${leap}`,
+        { Q: nudges(-1, "first"), W: nudges(1, "first") },
+        "repeats",
+      ],
+      [
+        `Out point a frame earlier, later. With Shift: ${leap}`,
+        { E: nudges(-1, "end"), R: nudges(1, "end") },
+        "repeats",
+      ],
     ];
   }
 
@@ -70,7 +93,11 @@ export class Viewer {
   seek(frame) {
     if (!this.subject) return;
     this.frame = clamp(frame, 0, this.subject.reel.count - 1);
-    this.player.show(this.subject.reel, this.frame, Boolean(this.subject.id) && !this.subject.isRough);
+    this.player.show(
+      this.subject.reel,
+      this.frame,
+      Boolean(this.subject.id) && !this.subject.isRough,
+    );
     byId("caption").textContent = this.subject.name;
     this.#draw();
   }
@@ -142,7 +169,11 @@ export class Viewer {
     const nudge = (text, way, isLeap) => {
       const key = `${isLeap ? "Shift+" : ""}${way < 0 ? earlier : later}`;
       const title = `${name} point ${isLeap ? this.#job.leapName : "a frame"} ${way < 0 ? "earlier" : "later"} (${key})`;
-      return h("button.quiet", { title, ariaLabel: title, onclick: () => this.nudge(edge, way, isLeap) }, text);
+      return h(
+        "button.quiet",
+        { title, ariaLabel: title, onclick: () => this.nudge(edge, way, isLeap) },
+        text,
+      );
     };
     const title = `Mark ${name.toLowerCase()} at the playhead (${name[0]})`;
     return [
@@ -196,18 +227,27 @@ export class Viewer {
       readouts[name].title = `Frame ${frame}`;
     }
     const speed = this.player.speed;
-    readouts.length.textContent = speed && speed !== 1 ? `${speed}×` : lengthText(secondsOf(subject));
+    readouts.length.textContent =
+      speed && speed !== 1 ? `${speed}×` : lengthText(secondsOf(subject));
     this.#job.moved?.(this.frame);
   }
 
   /** The part of the reel that the bar shows. It moves only when it must. */
   #fitWindow({ reel, first, end }) {
     const margin = Math.round(this.#job.marginOf((end - first) / reel.rate) * reel.rate);
-    const reach = this.#job.moved ? [first, end] : [Math.min(first, this.frame), Math.max(end, this.frame + 1)];
+    const reach = this.#job.moved
+      ? [first, end]
+      : [Math.min(first, this.frame), Math.max(end, this.frame + 1)];
     const old = this.#window;
-    const fits = old && reach[0] >= old.first + (old.first > 0) && reach[1] <= old.end - (old.end < reel.count);
+    const fits =
+      old &&
+      reach[0] >= old.first + (old.first > 0) &&
+      reach[1] <= old.end - (old.end < reel.count);
     if (!fits && !(old && (this.dragged || byId("trimmer").onpointermove))) {
-      this.#window = { first: Math.max(0, reach[0] - margin), end: Math.min(reel.count, reach[1] + margin) };
+      this.#window = {
+        first: Math.max(0, reach[0] - margin),
+        end: Math.min(reel.count, reach[1] + margin),
+      };
     }
     return this.#window;
   }
