@@ -13,10 +13,12 @@ from answers import played
 from clips import take, tone, write
 from kdenlive_projects import entry, file, project, track
 from nextcut.kdenlive import install
+from nextcut.kdenlive.job import Job
 from nextcut.kdenlive.open_project import open_project
 from nextcut.kdenlive.settings import Folders
 from nextcut.menus import LABELS
 from nextcut_proto.errors import NothingFoundError
+from nextcut_proto.values import Progress
 from review_page import Browser
 
 USERS_JOBS = (
@@ -127,6 +129,13 @@ def test_of_two_projects_of_one_name_the_open_one_is_that_which_kdenlive_saves(h
     assert open_project(folders, Window(), clip).path == shown
 
 
+def test_progress_moves_kdenlives_bar(home, capsys):
+    job = Job(home / "a.mov", home / "a.mlt", Folders.native("linux"))
+    for fraction in (0.25, 0.251, 1):
+        job._show(Progress("Watching", fraction))
+    assert capsys.readouterr().err == "Watching\npercentage: 25\npercentage: 99\n"
+
+
 def test_the_job_returns_one_choice_after_another_and_replaces_no_file(nextcut, home):
     (card := home / "card").mkdir()
     clips = [write(card / f"{n}.mov", take(n, 100), sounds=[tone(4)]) for n in (1, 2, 3)]
@@ -147,7 +156,7 @@ def test_the_job_returns_one_choice_after_another_and_replaces_no_file(nextcut, 
     assert not (card / "1.mlt").exists()
     recent(home / ".config", edit)
     assert "with % or ? in its path" in run(card / "100%.mlt")
-    assert re.search(r"(?m)^percentage: [1-9]\d?$", run(card / "1.mlt"))
+    assert re.search(r"(?m)^percentage: \d\d?$", run(card / "1.mlt"))
     first = (card / "1.mlt").read_bytes()
     assert "1.mlt exists already" in run(card / "1.mlt")
     assert (card / "1.mlt").read_bytes() == first

@@ -96,6 +96,17 @@ def test_killing_the_process_loses_no_choice_and_a_rejection_lasts_for_the_proje
         assert review.settled()["cards"][0]["name"] == unwanted["name"]
 
 
+def test_a_rejection_is_of_the_shot_on_the_card_wherever_it_was_trimmed_to(nextcut, card, tmp_path):
+    two = write(tmp_path / "two.mov", take(11, 150) + take(12, 150))
+    with Served(nextcut, edit_of(card, tmp_path / "edit.otio", 1), two) as review:
+        best = review.settled()["cards"][0]
+        is_first = best["first"] < 150
+        review.act("trim", id=best["id"], edge="first", frame=200 if is_first else 0)
+        review.act("trim", id=best["id"], edge="end", frame=250 if is_first else 50)
+        review.act("reject", id=best["id"])
+        assert {own["first"] < 150 for own in review.settled()["cards"]} == {not is_first}
+
+
 def test_shots_that_were_never_written_can_be_brought_to_a_changed_edit(nextcut, card, tmp_path):
     with Served(nextcut, edit_of(card, tmp_path / "edit.otio", 1, 2), card) as review:
         shot = accept(review)

@@ -112,17 +112,14 @@ class _Writer:
         planned = {AUDIO if a.sound else VIDEO: numbers.get(a.track) for a in reversed(laid)}
         self._remove_runners_up()
         for choice in plan.placed:
-            items = []
-            for kind in (VIDEO, AUDIO)[
-                : 1 + bool(choice.with_sound and choice.cut.media.audio_tracks)
-            ]:
-                item, planned[kind] = self._put(
-                    choice, kind, planned[kind], lowest if kind == VIDEO else None
-                )
-                items.append(item)
+            picture, planned[VIDEO] = self._put(choice, VIDEO, planned[VIDEO], lowest)
+            items = [picture]
+            if choice.with_sound and choice.cut.media.audio_tracks:
+                sound, planned[AUDIO] = self._put(choice, AUDIO, planned[AUDIO])
+                items.append(sound)
             self._label(items, SUGGESTION, choice.note, "Green")
             # Where Resolve has ended it, since it rounds lengths its own way.
-            self._at = timeline.frames_of(items[0]).stop
+            self._at = timeline.frames_of(picture).stop
         end, self._at, above = self._at, start, planned[VIDEO] or 0
         for rank, choice in enumerate(plan.runners_up, 2):
             try:

@@ -4,6 +4,7 @@ import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
@@ -23,12 +24,13 @@ from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
-from nextcut_proto.values import NextResult
+from nextcut_proto.values import MediaRange, NextResult
 
 # Lays the accepted shots into an editor's timeline as it is by then.
 Planner = Callable[[NextShot], Plan]
 
 _TRIMMING_PAUSE_SECONDS = 0.4
+_MOMENT = Fraction(1, 10)
 
 
 def project_of(timeline: Path) -> str:
@@ -100,7 +102,10 @@ class ShotReview(Review[ShotChoices]):
             result = self._ready(engine).sequence(question, engine)
             check_found(result)
             with self._publishing(engine):
-                takes = (*self._draft.accepted, *(card.take for card in cards_of(result)))
+                takes = (
+                    *self._draft.accepted,
+                    *(card.take for card in self._new(cards_of(result))),
+                )
                 self._change(replace(self._draft, accepted=takes, trimmed=()))
 
         self._looking.cancel()
@@ -142,7 +147,7 @@ class ShotReview(Review[ShotChoices]):
 
     @property
     def _question(self) -> Question:
-        rejected = tuple(take.range for take in self.store.choices.rejected)
+        rejected = tuple(map(_as_offered, self.store.choices.rejected))
         return Question(self._draft.accepted, rejected, self._draft.about)
 
     def _shown(self, id: str) -> Take:
@@ -201,10 +206,13 @@ class ShotReview(Review[ShotChoices]):
         self._looking.cancel()
         self._finding.start("Ranking the shots", job)
 
-    def _show(self, cards: list[Card], result: NextResult) -> None:
-        # Speech or a short file can lead to the moment of an accepted shot again.
+    def _new(self, cards: list[Card]) -> list[Card]:
+        """A shot that was trimmed away from its moment leaves that free to be offered again."""
         taken = set(map(id_of, self._draft.accepted))
-        self._cards = [card for card in cards if id_of(card.take) not in taken]
+        return [card for card in cards if id_of(card.take) not in taken]
+
+    def _show(self, cards: list[Card], result: NextResult) -> None:
+        self._cards = self._new(cards)
         media = (suggestion.media for suggestion in result.suggestions)
         warnings = (f"{info.path.name}: {text}" for info in media for text in info.warnings)
         self._notes = [*self._table.document.notes, *result.notes, *warnings]
@@ -265,6 +273,14 @@ class ShotReview(Review[ShotChoices]):
             return done
 
         return write
+
+
+def _as_offered(take: Take) -> MediaRange:
+    """A trim may have led away from the shot that was on the card."""
+    is_near = take.span.start <= take.anchor <= take.span.end
+    return (
+        take.range if is_near else MediaRange(take.path, Span(take.anchor, take.anchor + _MOMENT))
+    )
 
 
 def _without(takes: Sequence[Take], id: str) -> tuple[Take, ...]:

@@ -88,11 +88,14 @@ def _log_odds(
     library: Library, candidates: Sequence[Glimpse], phrases: Sequence[str], task: Task
 ) -> Floats:
     prompts = [f"a photo of {phrase.lower()}." for phrase in phrases]
-    texts = library.subjects.encode_texts(prompts, task)
-    files = {candidate.media.content: candidate.media for candidate in candidates}
-    by_file = {
-        content: subjects_of(library, media, task.aside().part(index, len(files))) @ texts.T
-        for index, (content, media) in enumerate(files.items())
-    }
+    asked, texts, by_file = library.recent.get("steering", (None, None, {}))
+    if asked != prompts:
+        texts, by_file = library.subjects.encode_texts(prompts, task), {}
+        library.recent["steering"] = prompts, texts, by_file
+    files = {c.media.content: c.media for c in candidates if c.media.content not in by_file}
+    for index, (content, media) in enumerate(files.items()):
+        by_file[content] = (
+            subjects_of(library, media, task.aside().part(index, len(files))) @ texts.T
+        )
     cosines = np.array([by_file[c.media.content][list(c.rows)].mean(axis=0) for c in candidates])
     return log_odds(cosines)

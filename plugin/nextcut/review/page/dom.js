@@ -71,8 +71,9 @@ export function drag(element, event, move, release = () => {}) {
 /** A field that is sent by Enter, and gives the keys back to the page. */
 export function field(properties, send) {
   const input = h("input", { type: "text", maxLength: 300, spellcheck: false, ...properties });
-  input.onchange = () => send(input.value);
+  input.onchange = () => input.value === input.defaultValue || send(input.value);
   input.onkeydown = (event) => {
+    if ((event.ctrlKey || event.metaKey) && event.key === "s") return input.blur();
     if (event.key === "Escape") input.value = input.defaultValue;
     if (!event.isComposing && (event.key === "Enter" || event.key === "Escape")) input.blur();
     event.stopPropagation();

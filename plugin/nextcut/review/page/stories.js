@@ -129,7 +129,10 @@ function rename() {
   if (!heading) return;
   const properties = { defaultValue: story.title, ariaLabel: "Title" };
   const input = field(properties, (title) => send("rename", { id: story.id, title }));
-  input.onblur = () => input.replaceWith(heading);
+  input.onblur = () => {
+    input.replaceWith(heading);
+    render();
+  };
   heading.replaceWith(input);
   input.select();
 }
