@@ -8,10 +8,9 @@ from pathlib import Path
 from nextcut import user_models
 from nextcut.bins import skipped_lines
 from nextcut.client import Engine
-from nextcut.formats.reading import is_timeline
 from nextcut.launcher import folder_settings
 from nextcut.story_output import Found
-from nextcut.story_source import SourceTimeline
+from nextcut.story_source import open_source
 from nextcut.typed_times import parse_length
 from nextcut_proto.values import StoriesRequest, StorySource
 
@@ -43,18 +42,12 @@ def carried_settings() -> dict[str, str]:
     return settings | folder_settings()
 
 
-def source_at(path: Path, engine: Engine) -> tuple[StorySource, SourceTimeline | None]:
-    timeline = SourceTimeline.read(path, engine) if is_timeline(path) else None
-    return timeline.as_source(StorySource(path)) if timeline else StorySource(path), timeline
-
-
 def stories_in(path: Path, length: str | None, engine: Engine) -> Found:
     """Of a file or a timeline, with the model that the user has chosen."""
-    source, timeline = source_at(path, engine)
+    source, timeline = open_source(StorySource(path), engine)
     shortest, longest = parse_length(length) if length else (None, None)
     model = user_models.resolve(None, user_models.STORIES)
     result = engine.find_stories(StoriesRequest(source, None, shortest, longest, model=model))
     found = Found.of(path, result, timeline)
-    skipped = (*(timeline.edit.skipped if timeline else ()), *result.skipped)
-    found.notes.extend(skipped_lines(skipped))
+    found.notes.extend(skipped_lines(found.skipped))
     return found

@@ -18,7 +18,7 @@ from nextcut.timeline.cut_list import CutList
 from nextcut.timeline.excerpts import Excerpts
 from nextcut.timeline.footage import Footage
 from nextcut.timeline.times import Grid
-from nextcut_proto.values import MediaInfo, RenderRequest, StoriesResult, Story
+from nextcut_proto.values import MediaInfo, RenderRequest, Skipped, StoriesResult, Story
 
 TABLE, CHAPTERS = ".csv", ".txt"
 SUFFIXES = (*writing.SUFFIXES, TABLE, CHAPTERS)
@@ -34,11 +34,13 @@ class Found:
     timeline: SourceTimeline | None
     # For the user, about what was written.
     notes: list[str] = field(default_factory=list)
+    skipped: Sequence[Skipped] = ()
 
     @classmethod
     def of(cls, path: Path, result: StoriesResult, timeline: SourceTimeline | None) -> "Found":
         notes = [*(timeline.document.notes if timeline else ()), *result.notes]
-        return cls(path, result.stories, result.media, timeline, notes)
+        skipped = [*(timeline.edit.skipped if timeline else ()), *result.skipped]
+        return cls(path, result.stories, result.media, timeline, notes, skipped)
 
     def as_written(self) -> list[Story]:
         """With the frames that a timeline of them shows."""

@@ -7,7 +7,7 @@ from opentimelineio import schema
 
 from nextcut.client import Engine
 from nextcut.formats.document import Document
-from nextcut.formats.reading import NO_HINTS, Hints, open_document
+from nextcut.formats.reading import NO_HINTS, Hints, is_timeline, open_document
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_paths import anchor_relative_paths
 from nextcut.timeline.times import Grid, seconds, trimmed_span
@@ -53,3 +53,13 @@ class SourceTimeline:
             path = path.with_name(path.name + project.subtitle_stem(project.active))
         layout = Layout(duration, self.grid.rate, start, pictures, sounds)
         return replace(source, path=path, layout=layout)
+
+
+def open_source(
+    source: StorySource, engine: Engine, hints: Hints = NO_HINTS
+) -> tuple[StorySource, SourceTimeline | None]:
+    """As the engine takes it, with its timeline if it is one."""
+    if not is_timeline(source.path):
+        return source, None
+    timeline = SourceTimeline.read(source.path, engine, hints)
+    return timeline.as_source(source), timeline

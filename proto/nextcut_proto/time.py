@@ -72,3 +72,8 @@ def clock_text(seconds: Fraction, decimals: int = 0) -> str:
     hours, minutes = divmod(whole // 60, 60)
     text = f"{hours}:{minutes:02}:{whole % 60:02}" if hours else f"{minutes}:{whole % 60:02}"
     return f"{text}.{part:0{decimals}}" if decimals else text
+
+
+def span_text(span: Span) -> str:
+    """Also the title of a story without words, by which a review knows that it has none."""
+    return f"{clock_text(span.start)} to {clock_text(span.end)}"

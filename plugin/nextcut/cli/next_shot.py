@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 
 from nextcut import output, user_models
-from nextcut.bins import PICTURE_SUFFIXES, absolute, gather, is_valid_text
+from nextcut.bins import PICTURE_SUFFIXES, absolute, gather
 from nextcut.cli import display
-from nextcut.cli.running import AsJson, For, Out, Rate, Relink
+from nextcut.cli.running import AsJson, For, Out, Rate, Relink, check_text
 from nextcut.client import Engine
 from nextcut.formats.reading import Hints, open_document
 from nextcut.formats.writing import KDENLIVE, SUFFIXES, Target
@@ -67,8 +67,7 @@ def next_shot(
     source = absolute(timeline)
     gathered = gather(bin, PICTURE_SUFFIXES) if bin else None
     output.check_out(out, [source, *(gathered.files if gathered else ())], SUFFIXES)
-    if not is_valid_text(about):
-        raise BadRequestError("--about: is not valid text. Type it again.")
+    check_text("--about", about)
     hints = Hints(relink or (), bin or (), None if rate is None else parse_rate(rate))
     options = Options(
         at, top, fill, insert, about, user_models.resolve(model, user_models.NEXT_SHOT)

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from nextcut import output, story_output, user_models
-from nextcut.bins import PICTURE_SUFFIXES, Bin, gather, is_valid_text
+from nextcut.bins import PICTURE_SUFFIXES, Bin, gather
 from nextcut.cli import display
 from nextcut.cli.next_shot import At, Insert, ModelName
-from nextcut.cli.running import Out, Rate, Relink
+from nextcut.cli.running import Out, Rate, Relink, check_text
 from nextcut.cli.stories import AudioTracks, Language, Length, Speech, Transcript, story_source
 from nextcut.client import Engine
 from nextcut.formats.reading import Hints, is_timeline, open_document
 from nextcut.formats.writing import SUFFIXES
 from nextcut.next_shot import Options
-from nextcut.story_source import SourceTimeline
+from nextcut.story_source import open_source
 from nextcut.typed_times import parse_length, parse_rate
 from nextcut_proto.errors import BadRequestError, MissingFileError
 from nextcut_proto.values import StorySource
@@ -64,8 +64,7 @@ def review(
     # The server's libraries take a while to import, and no other command needs them.
     from nextcut.review.serving import serve
 
-    if not is_valid_text(about or ""):
-        raise BadRequestError("--about: is not valid text. Type it again.")
+    check_text("--about", about or "")
     asked = story_source(source, transcript, audio_track, language, speech_model)
     if not asked.path.exists():
         raise MissingFileError.at(asked.path)
@@ -108,11 +107,10 @@ def _of_stories(
     from nextcut.review.stories import StoryReview
 
     path = source.path
-    timeline = SourceTimeline.read(path, engine, hints) if is_timeline(path) else None
+    source, timeline = open_source(source, engine, hints)
     project = timeline.document.project if timeline else None
     inputs = [*filter(None, (path, source.transcript)), *(project.files if project else ())]
     output.check_out(out, inputs, story_output.SUFFIXES)
-    source = timeline.as_source(source) if timeline else source
     return StoryReview(Origin(path.name, path, out), source, timeline, engine, model)
 
 

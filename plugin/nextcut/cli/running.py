@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
+from nextcut.bins import is_valid_text
 from nextcut.cli.display import tell
 from nextcut.formats.writing import Editor
-from nextcut_proto.errors import NextcutError
+from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.status import exit_code_of
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
@@ -38,6 +39,11 @@ Rate = Annotated[
     str | None,
     typer.Option(metavar="FPS", help="An EDL's frame rate, if it is not its footage's."),
 ]
+
+
+def check_text(option: str, text: str) -> None:
+    if not is_valid_text(text):
+        raise BadRequestError(f"{option}: is not valid text. Type it again.")
 
 
 def new_app(description: str) -> typer.Typer:

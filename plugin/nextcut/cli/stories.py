@@ -7,14 +7,14 @@ from typing import Annotated
 import typer
 
 from nextcut import output, story_output, user_models
-from nextcut.bins import absolute, is_valid_text
+from nextcut.bins import absolute
 from nextcut.cli import display
 from nextcut.cli.next_shot import ModelName
-from nextcut.cli.running import AsJson, For, Rate, Relink
+from nextcut.cli.running import AsJson, For, Rate, Relink, check_text
 from nextcut.client import Engine
 from nextcut.formats.reading import Hints, is_timeline
 from nextcut.story_output import Found
-from nextcut.story_source import SourceTimeline
+from nextcut.story_source import open_source
 from nextcut.typed_times import parse_length, parse_rate
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import RenderRequest, StoriesRequest, Story, StorySource
@@ -119,8 +119,7 @@ def stories(
     as_json: AsJson = False,
 ) -> None:
     """Cut a long recording into stories that stand alone."""
-    if not is_valid_text(about):
-        raise BadRequestError("--about: is not valid text. Type it again.")
+    check_text("--about", about)
     asked = story_source(source, transcript, audio_track, language, speech_model)
     output.check_out(out, filter(None, (asked.path, asked.transcript)), story_output.SUFFIXES)
     folder = render and absolute(render)
@@ -131,10 +130,9 @@ def stories(
     with display.progress_display() as show:
         engine = Engine(show)
         path = asked.path
-        timeline = SourceTimeline.read(path, engine, hints) if is_timeline(path) else None
+        asked, timeline = open_source(asked, engine, hints)
         if timeline and (project := timeline.document.project):
             output.check_out(out, project.files, story_output.SUFFIXES)
-        asked = timeline.as_source(asked) if timeline else asked
         result = engine.find_stories(StoriesRequest(asked, top, shortest, longest, about, chosen))
         found = Found.of(path, result, timeline)
         written = found.write(out, editor) if out is not None or not (as_json or folder) else []
@@ -145,9 +143,8 @@ def stories(
             written += found.render(engine, request, folder)
     if captions and not any(story.first_sentence for story in result.stories):
         found.notes.append("Nobody speaks in these stories, so they have no captions.")
-    skipped = [*(timeline.edit.skipped if timeline else ()), *result.skipped]
     display.tell_warnings([result.media] if result.media else [])
-    display.tell_skipped(skipped)
+    display.tell_skipped(found.skipped)
     for note in (notes := list(dict.fromkeys(found.notes))):
         display.tell(note)
     if as_json:
@@ -155,7 +152,7 @@ def stories(
         rest = {
             "outputs": list(map(str, written)),
             "notes": notes,
-            "skipped": display.skipped_json(skipped),
+            "skipped": display.skipped_json(found.skipped),
         }
         display.print_json({"stories": entries, **rest})
     else:
@@ -169,8 +166,7 @@ def story_source(
     language: str,
     speech_model: SpeechModel | None,
 ) -> StorySource:
-    if not is_valid_text(language):
-        raise BadRequestError("--language: is not valid text. Type it again.")
+    check_text("--language", language)
     if tracks and is_timeline(path):
         raise BadRequestError(
             "--audio-track is for a file. In a timeline, turn off the other tracks."

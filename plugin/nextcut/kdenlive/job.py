@@ -24,10 +24,7 @@ from nextcut.kdenlive.window import Window
 from nextcut.menus import LABELS, stories_in
 from nextcut.names import unused_name
 from nextcut.next_shot import NextShot, Options, check_found
-from nextcut.review.from_menu import story_review, until_sent
 from nextcut.review.outlets import Origin, Sender
-from nextcut.review.shot_table import ShotTable
-from nextcut.review.shots import Planner, ShotReview, project_of
 from nextcut.story_output import Found
 from nextcut.timeline.assemble import Labelled, grid_for
 from nextcut.timeline.cut_list import CutList
@@ -78,6 +75,11 @@ class Job:
 
     def review_next_shots(self) -> None:
         """Gives the accepted shots as one clip."""
+        # The server's libraries take a while to import, and only a review needs them.
+        from nextcut.review.from_menu import until_sent
+        from nextcut.review.shot_table import ShotTable
+        from nextcut.review.shots import Planner, ShotReview, project_of
+
         document, project, options = self._open_project()
         table, path = ShotTable(document, options, self._engine), document.path
 
@@ -92,6 +94,8 @@ class Job:
         self._return_stories(stories_in(self._source, length, self._engine))
 
     def review_stories(self, length: str | None) -> None:
+        from nextcut.review.from_menu import story_review, until_sent
+
         def send(found: Found) -> str:
             return f"Your stories are the clip {self._return_stories(found)!r} {_WHERE}"
 

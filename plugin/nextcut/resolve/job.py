@@ -9,7 +9,6 @@ from nextcut.client import Engine
 from nextcut.menus import LABELS
 from nextcut.resolve.bridge import Bridge
 from nextcut.resolve.next_shot import suggest_next_shot
-from nextcut.resolve.review import review_next_shots, review_stories
 from nextcut.resolve.self_test import self_test
 from nextcut.resolve.session import Session
 from nextcut.resolve.stories import cut_into_stories
@@ -41,8 +40,13 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
             elif job == "stories":
                 lines.append(cut_into_stories(session, engine, length))
             elif job == "next-review":
+                # The server's libraries take a while to import, and only a review needs them.
+                from nextcut.resolve.review import review_next_shots
+
                 lines.append(review_next_shots(session, engine, hand_over))
             elif job == "stories-review":
+                from nextcut.resolve.review import review_stories
+
                 lines.append(review_stories(session, engine, length, hand_over))
             else:
                 lines.append(self_test(session, engine))

@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from nextcut.client import Engine
-from nextcut.menus import source_at
 from nextcut.review.outlets import Origin, Sender
 from nextcut.review.review import Review
 from nextcut.review.serving import serve
 from nextcut.review.stories import StoryReview
 from nextcut.story_output import Found
+from nextcut.story_source import open_source
 from nextcut_proto.errors import CancelledError
+from nextcut_proto.values import StorySource
 
 Tell = Callable[[str], None]
 
@@ -20,7 +21,7 @@ def story_review(
     path: Path, origin: Origin, length: str | None, sender: Sender[Found], engine: Engine
 ) -> StoryReview:
     """`length` is the menu's, for a recording that has no choices yet."""
-    review = StoryReview(origin, *source_at(path, engine), engine, sender=sender)
+    review = StoryReview(origin, *open_source(StorySource(path), engine), engine, sender=sender)
     if not review.store.path.exists():
         review.act("wish", {"length": length})
     return review

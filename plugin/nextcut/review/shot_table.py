@@ -17,6 +17,7 @@ from nextcut.review.reels import Reel, Reels
 from nextcut.review.review import short_id
 from nextcut.story_source import SourceTimeline
 from nextcut.timeline.clips import Cut
+from nextcut.timeline.edit import Edit
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.suggestions import Choice, Plan
 from nextcut.timeline.times import ZERO, Grid, seconds
@@ -49,8 +50,7 @@ class ShotTable:
         self.job = self._new_job(self._copy(), options, engine)
         # Of the takes' files. One that is missing here is offline.
         self.facts: dict[Path, MediaInfo] = {}
-        timeline = SourceTimeline(document, self.job.edit, Grid.or_default(document.timeline))
-        self.reel = Reel.of_layout(timeline.as_source(StorySource(document.path)))
+        self.reel = _reel_of(document, self.job.edit)
 
     def laid(self, takes: Sequence[Take], job: NextShot | None = None) -> list[Laid]:
         """End to end, but for those that are offline."""
@@ -90,9 +90,7 @@ class ShotTable:
         document = self._copy()
         job = self._new_job(document, self.options, engine)
         job.apply(self.plan(takes, job))
-        edit = self._new_job(document, replace(self.options, insert=False), engine).edit
-        timeline = SourceTimeline(document, edit, Grid.or_default(document.timeline))
-        return Reel.of_layout(timeline.as_source(StorySource(document.path)))
+        return _reel_of(document, Edit(document.timeline, document.path.parent, engine.probe))
 
     def edit_json(self, reels: Reels) -> dict[str, object]:
         edit, at, reel = self.job.edit, self.job.at, self.reel
@@ -140,3 +138,8 @@ class ShotTable:
     @staticmethod
     def _new_job(document: Document, options: Options, engine: Engine) -> NextShot:
         return NextShot(document.timeline, document.path.parent, options, engine)
+
+
+def _reel_of(document: Document, edit: Edit) -> Reel:
+    timeline = SourceTimeline(document, edit, Grid.or_default(document.timeline))
+    return Reel.of_layout(timeline.as_source(StorySource(document.path)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from fractions import Fraction
 
 from nextcut import user_models
 from nextcut.client import Engine
@@ -72,7 +71,8 @@ class StoryReview(Review[StoryChoices]):
     @action
     def trim(self, id: int, edge: Edge, frame: int) -> None:
         stories, outline = self._editable()
-        self._change(edits.moved(stories, id, edge, self._time(frame), outline), f"{id} {edge}")
+        time = self._reel(outline).time_of(frame)
+        self._change(edits.moved(stories, id, edge, time, outline), f"{id} {edge}")
 
     @action
     def merge(self, id: int) -> None:
@@ -81,12 +81,12 @@ class StoryReview(Review[StoryChoices]):
     @action
     def split(self, id: int, frame: int) -> None:
         stories, outline = self._editable()
-        self._change(edits.split(stories, id, self._time(frame), outline))
+        self._change(edits.split(stories, id, self._reel(outline).time_of(frame), outline))
 
     @action
     def add(self, frame: int) -> None:
         stories, outline = self._editable()
-        self._change(edits.added(stories, self._time(frame), outline))
+        self._change(edits.added(stories, self._reel(outline).time_of(frame), outline))
 
     @action
     def drop(self, id: int, and_below: bool = False) -> None:
@@ -144,9 +144,6 @@ class StoryReview(Review[StoryChoices]):
             raise gone()
         return shown.stories, self._outline
 
-    def _time(self, frame: int) -> Fraction:
-        return self._reel(self._editable()[1]).time_of(frame)
-
     def _change(self, stories: edits.Stories, gesture: str = "") -> None:
         shown = self._list(self.store.choices.wish)
         assert shown is not None
@@ -182,9 +179,9 @@ class StoryReview(Review[StoryChoices]):
                 raise NothingFoundError(str(error).replace(" --length.", " length.")) from error
             with self._publishing(engine):
                 self._found[wish, is_rough] = result
-                self._outline, timeline = self._outline or result.outline, self._timeline
-                self._notes = Found.of(self._source.path, result, timeline).notes
-                self._skipped = [*(timeline.edit.skipped if timeline else ()), *result.skipped]
+                self._outline = self._outline or result.outline
+                found = Found.of(self._source.path, result, self._timeline)
+                self._notes, self._skipped = found.notes, found.skipped
                 is_stored = any(own.wish == wish for own in self.store.choices.lists)
                 if is_stored and not is_rough and (shown := self._list(wish)):
                     self._note_down(self._with(shown))

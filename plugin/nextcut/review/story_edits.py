@@ -9,7 +9,7 @@ from fractions import Fraction
 from nextcut.review.choices import Passage
 from nextcut.review.review import Edge, gone
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.time import Span, clock_text
+from nextcut_proto.time import Span, span_text
 from nextcut_proto.values import Outline, Said, Story
 
 Stories = tuple[Passage, ...]
@@ -20,13 +20,9 @@ _TITLE_LETTERS = 70
 
 def passages_of(found: Sequence[Story]) -> Stories:
     return tuple(
-        Passage(rank, s.span, "" if s.title == time_title(s.span) else s.title, s.score)
+        Passage(rank, s.span, "" if s.title == span_text(s.span) else s.title, s.score)
         for rank, s in enumerate(found, 1)
     )
-
-
-def time_title(span: Span) -> str:
-    return f"{clock_text(span.start)} to {clock_text(span.end)}"
 
 
 def said_in(span: Span, outline: Outline) -> Sequence[Said]:
@@ -37,7 +33,7 @@ def said_in(span: Span, outline: Outline) -> Sequence[Said]:
 
 def told(story: Passage, outline: Outline) -> Story:
     said = [sentence.text for sentence in said_in(story.span, outline)] or [""]
-    return Story(story.span, story.score, story.title or time_title(story.span), said[0], said[-1])
+    return Story(story.span, story.score, story.title or span_text(story.span), said[0], said[-1])
 
 
 def one_of(stories: Stories, id: int) -> Passage:
@@ -120,9 +116,7 @@ def settled(stories: Stories, rough: Sequence[Story], exact: Sequence[Story]) ->
     starts, ends = {}, {}
     for guess in (story.span for story in rough):
         for span in (story.span for story in exact):
-            if (part := span.overlap(guess)) and part.duration > max(
-                span.duration, guess.duration
-            ) / 2:
+            if _mostly_overlap(span, guess):
                 starts[guess.start], ends[guess.end] = span.start, span.end
     # Inwards first, since that makes the room for a neighbour to move outwards.
     for outwards in (False, True):
@@ -138,6 +132,11 @@ def settled(stories: Stories, rough: Sequence[Story], exact: Sequence[Story]) ->
             if start < end:
                 stories = swapped(stories, replace(story, span=Span(start, end)))
     return stories
+
+
+def _mostly_overlap(one: Span, other: Span) -> bool:
+    part = one.overlap(other)
+    return part is not None and part.duration > max(one.duration, other.duration) / 2
 
 
 def _others(stories: Stories, story: Passage) -> list[Passage]:

@@ -11,6 +11,7 @@ from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
 from nextcut_engine.jobs.next_shot.glimpses import (
     Glimpse,
+    Look,
     as_shots,
     coarse_glimpse,
     glimpse_of_shot,
@@ -18,7 +19,7 @@ from nextcut_engine.jobs.next_shot.glimpses import (
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError, UnreadableFileError
-from nextcut_proto.values import EditExample, Scale, Skipped
+from nextcut_proto.values import EditExample, MediaRange, Scale, Skipped
 from nextcut_training.next_shot.windows import Recording
 from nextcut_training.programmes import is_programme, read_programme
 
@@ -79,13 +80,7 @@ def _video(library: Library, path: Path, task: Task) -> Recording:
 
 
 def _timeline(library: Library, edit: EditExample, skipped: list[Skipped], task: Task) -> Recording:
-    spans = iter(shot.span for shot in edit.shots)
-
-    def seen(path: Path, part: Task) -> Glimpse:
-        span = next(spans)
-        return glimpse_of_shot(library, library.open(path, part), span, part)
-
-    shots, unreadable = each_file([shot.path for shot in edit.shots], seen, task.part(0, 2))
+    shots, unreadable = _glimpses(library, edit.shots, glimpse_of_shot, task.part(0, 2))
     if not shots:
         raise UnreadableFileError.about(Path(edit.name), "has no clip that can be read. Relink it.")
     in_edit = frozenset(shot.media.content for shot in shots)
@@ -100,13 +95,19 @@ def _timeline(library: Library, edit: EditExample, skipped: list[Skipped], task:
         return parts[step // 2 :: step][:_PARTS_OF_AN_UNUSED_TAKE]
 
     takes, broken = each_file(edit.bin, unused, task.part(1, 2))
-    offered = iter(offer.span for offer in edit.turned_down)
-
-    def passed_over(path: Path, part: Task) -> Glimpse:
-        span = next(offered)
-        return coarse_glimpse(library, library.open(path, part), span, part)
-
-    others, gone = each_file([offer.path for offer in edit.turned_down], passed_over, task.aside())
+    others, gone = _glimpses(library, edit.turned_down, coarse_glimpse, task.aside())
     skipped += unreadable + broken + gone
     everything = [*shots, *(part for take in takes for part in take), *others]
     return Recording(edit.name, in_edit, as_shots(everything), len(shots))
+
+
+def _glimpses(
+    library: Library, ranges: Sequence[MediaRange], look: Look, task: Task
+) -> tuple[list[Glimpse], list[Skipped]]:
+    spans = iter(own.span for own in ranges)
+
+    def seen(path: Path, part: Task) -> Glimpse:
+        span = next(spans)
+        return look(library, library.open(path, part), span, part)
+
+    return each_file([own.path for own in ranges], seen, task)

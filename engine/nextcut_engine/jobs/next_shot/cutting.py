@@ -43,6 +43,11 @@ def _within_edges(span: Span) -> Span:
     return Span(span.start + slack, span.end - slack)
 
 
+def _centred_start(anchor: Fraction, length: Fraction, room: Span) -> Fraction:
+    """Of a range around the anchor, moved into the room as far as it fits."""
+    return max(room.start, min(anchor - length / 2, room.end - length))
+
+
 @dataclass(frozen=True)
 class Cutter:
     library: Library
@@ -72,7 +77,7 @@ class Cutter:
         if not free:
             return None
         if self.request.rough:
-            start = max(free[-1].start, min(anchor - wanted / 2, free[-1].end - wanted))
+            start = _centred_start(anchor, wanted, free[-1])
             span = Span(start, min(start + wanted, free[-1].end))
             return Piece(candidate, span, span)
         reach, speech = self._reach(candidate)
@@ -114,8 +119,7 @@ class Cutter:
     def _reach(self, candidate: Glimpse) -> tuple[Span, Speech | None]:
         """The range that the in and out points may lie in, and the speech there."""
         media, length = candidate.media, 2 * self.request.shot_seconds
-        start = min(candidate.anchor - length / 2, candidate.span.end - length)
-        start = max(start, candidate.span.start)
+        start = _centred_start(candidate.anchor, length, candidate.span)
         reach = Span(start, start + length)
         if self.is_muted or not media.info.audio_tracks:
             return reach, None

@@ -1,6 +1,6 @@
 """What is known of a piece of a file, be it a shot of the edit or a candidate from the bin."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -86,16 +86,22 @@ class Glimpse:
         )
 
 
+Look = Callable[[Library, Media, Span, Task], Glimpse]
+
+
 def as_shots(glimpses: Sequence[Glimpse]) -> Shots:
     columns = zip(*((g.picture, g.hue, g.scale_chances) for g in glimpses), strict=True)
     return Shots(*map(np.stack, columns))
 
 
+def _ending_of(span: Span) -> Span:
+    return Span(max(span.start, span.end - _REMEMBERED_SECONDS), span.end)
+
+
 def coarse_glimpse(library: Library, media: Media, span: Span, task: Task) -> Glimpse:
     """What a range shows just before its end. For a file of the bin, this decodes nothing."""
     looks = library.looks(media, task)
-    near = Span(max(span.start, span.end - _REMEMBERED_SECONDS), span.end)
-    return Glimpse.of(media, span, looks, looks.rows_in(near))
+    return Glimpse.of(media, span, looks, looks.rows_in(_ending_of(span)))
 
 
 def glimpse_of_shot(
@@ -107,7 +113,7 @@ def glimpse_of_shot(
     if at_its_start:
         near = Span(span.start, min(span.end, span.start + _REMEMBERED_SECONDS))
     else:
-        near = Span(max(span.start, span.end - _REMEMBERED_SECONDS), span.end)
+        near = _ending_of(span)
     exact = library.exact(media, near, task, with_looks=True)
     if not exact.shots:
         looks = library.looks(media, task)

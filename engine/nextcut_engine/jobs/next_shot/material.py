@@ -1,7 +1,7 @@
 """Gathers what a request is about: the edit's shots, and the bin's candidates."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
@@ -11,7 +11,7 @@ from pathlib import Path
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in, without_rejected
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse, coarse_glimpse, glimpse_of_shot
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, Look, coarse_glimpse, glimpse_of_shot
 from nextcut_engine.models.capture_order import Moment
 from nextcut_engine.models.shots import CONTEXT_SHOTS
 from nextcut_engine.task import Task
@@ -109,7 +109,7 @@ def _candidates(
 def _glimpse(
     library: Library,
     shot: MediaRange,
-    look: Callable[[Library, Media, Span, Task], Glimpse],
+    look: Look,
     skipped: list[Skipped],
     task: Task,
 ) -> list[Glimpse]:

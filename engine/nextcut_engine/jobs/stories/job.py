@@ -19,7 +19,7 @@ from nextcut_engine.task import Task
 from nextcut_engine.text.phrases import is_nod
 from nextcut_engine.text.titles import Titler
 from nextcut_proto.errors import BadRequestError, NothingFoundError
-from nextcut_proto.time import Span, clock_text
+from nextcut_proto.time import Span, clock_text, span_text
 from nextcut_proto.values import StoriesRequest, StoriesResult, Story
 
 if TYPE_CHECKING:
@@ -171,7 +171,7 @@ def _told(material: Material, found: list[tuple[Span, float]]) -> Iterator[Story
     middles = [(sentence.start + sentence.end) / 2 for sentence in sentences]
     for span, score in found:
         rows = range(*np.searchsorted(middles, [float(span.start), float(span.end)]))
-        time = f"{clock_text(span.start)} to {clock_text(span.end)}"
+        time = span_text(span)
         if titler is None or not rows:
             yield Story(span, float(score), time)
         else:

@@ -19,7 +19,8 @@ function ask(address, read, priority, isWanted) {
   if (!entry) {
     entry = { address, read, priority, wishes: new Set() };
     entry.promise = new Promise((resolve, reject) => Object.assign(entry, { resolve, reject }));
-    entry.promise.catch((error) => (entry.error = error));
+    // Nobody waits for what is fetched ahead.
+    entry.promise.catch(() => {});
   }
   entries.delete(address);
   entries.set(address, entry);

@@ -43,6 +43,7 @@ const viewer = new Viewer(
       settled(shot.id).then(() => act("trim", { id: shot.id, edge, frame })),
     leap: (shot, edge, way) => shot[edge] + 10 * way,
     leapName: "ten frames",
+    followsPlayhead: true,
     marginOf: (seconds) => Math.max(2, seconds / 2),
   },
   [button("Play the cut", "Space", playCut)],

@@ -25,9 +25,8 @@ export class Transcript {
 
   /** Returns the sentence that is being said. */
   moveTo(frame) {
-    const index = this.#sentences.findIndex((sentence) => sentence.end > frame + 1);
-    const nearest = this.#sentences[index - 1]?.end === frame + 1 ? index - 1 : index;
-    const current = nearest < 0 ? this.#lines.length - 1 : nearest;
+    const index = this.#sentences.findIndex((sentence) => sentence.end > frame);
+    const current = index < 0 ? this.#lines.length - 1 : index;
     if (current !== this.#current) {
       this.#lines[this.#current]?.classList.remove("current");
       this.#lines[current]?.classList.add("current");

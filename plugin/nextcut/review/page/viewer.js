@@ -28,10 +28,14 @@ export class Viewer {
   frame = 0;
   #job;
   #window = null;
+  #dragged = null;
   #isHoldingK = false;
   #readouts = { first: h("output"), end: h("output"), now: h("output"), length: h("span.dim") };
 
-  /** `job` has trim(subject, edge, frame), leap(subject, edge, way), leapName and moved(frame). */
+  /**
+   * `job` has trim(subject, edge, frame), leap(subject, edge, way), leapName and marginOf(seconds),
+   * and may have settled(id), moved(frame) and followsPlayhead.
+   */
   constructor(job, buttons) {
     this.#job = job;
     this.player = new Player(byId("picture"), {
@@ -201,19 +205,19 @@ export class Viewer {
     let frame = subject[edge];
     const move = (own) => {
       frame = clamp(under(own) + grip, Math.max(least, whole.first), most);
-      this.dragged = { [edge]: frame };
+      this.#dragged = { [edge]: frame };
       this.seek(frame - (edge === "end"));
     };
     drag(bar, event, move, async () => {
       if (frame !== subject[edge]) await inTurn(() => this.#job.trim(subject, edge, frame));
-      this.dragged = null;
+      this.#dragged = null;
       this.#draw();
     });
   }
 
   #draw() {
     if (!this.subject) return;
-    const subject = { ...this.subject, ...this.dragged };
+    const subject = { ...this.subject, ...this.#dragged };
     const { reel, first, end } = subject;
     const whole = this.#fitWindow(subject);
     fill(byId("trimmer-stills"), subject.id && !subject.isRough ? [[reel.id, whole]] : [], () =>
@@ -235,15 +239,15 @@ export class Viewer {
   /** The part of the reel that the bar shows. It moves only when it must. */
   #fitWindow({ reel, first, end }) {
     const margin = Math.round(this.#job.marginOf((end - first) / reel.rate) * reel.rate);
-    const reach = this.#job.moved
-      ? [first, end]
-      : [Math.min(first, this.frame), Math.max(end, this.frame + 1)];
+    const reach = this.#job.followsPlayhead
+      ? [Math.min(first, this.frame), Math.max(end, this.frame + 1)]
+      : [first, end];
     const old = this.#window;
     const fits =
       old &&
       reach[0] >= old.first + (old.first > 0) &&
       reach[1] <= old.end - (old.end < reel.count);
-    if (!fits && !(old && (this.dragged || byId("trimmer").onpointermove))) {
+    if (!fits && !(old && (this.#dragged || byId("trimmer").onpointermove))) {
       this.#window = {
         first: Math.max(0, reach[0] - margin),
         end: Math.min(reel.count, reach[1] + margin),
