@@ -19,7 +19,7 @@ from opentimelineio import schema
 from typer.testing import CliRunner
 
 from benchmarks.films import Film, films_in
-from nextcut.cli import app
+from nextcut.cli import app_for
 from nextcut.formats.otio_json import write_timeline
 from nextcut.launcher import stop_engine
 from nextcut.timeline.clips import Cut
@@ -91,7 +91,7 @@ def model_variants(data: Path, film: Film, folder: Path) -> dict[str, str]:
 
 def first_suggestion(timeline: Path, candidates: list[Path], model: str) -> Path | None:
     arguments = ["next", str(timeline), *map(str, sorted(candidates)), "--json", "--model", model]
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+    result = CliRunner().invoke(app_for("next"), arguments, catch_exceptions=False)
     return Path(json.loads(result.stdout)["suggestions"][0]["path"])
 
 

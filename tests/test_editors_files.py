@@ -7,7 +7,7 @@ import pytest
 from answers import played
 from clips import take, tone, write
 from kdenlive_projects import entry, file, project, track
-from nextcut.cli import app
+from nextcut.cli import app_for
 from nextcut.cli.running import run
 from nextcut.client import Engine
 from timelines import audio, clip, save, timeline, title, video
@@ -29,7 +29,7 @@ def command(nextcut, monkeypatch, capsys):
     def called(*arguments):
         monkeypatch.setattr("sys.argv", ["nextcut", *map(str, arguments)])
         with pytest.raises(SystemExit) as ended:
-            run(app)
+            run(app_for(""))
         return ended.value.code, capsys.readouterr().err.strip()
 
     return called

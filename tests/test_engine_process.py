@@ -158,7 +158,7 @@ def test_progress_streams_and_cancelling_stops_the_work(fresh_nextcut, tmp_path)
     with open_channel(endpoint) as channel:
         request = engine_pb2.ShotsRequest(path=str(path))
         call = engine_pb2_grpc.EngineStub(channel).FindShots(request, metadata=endpoint.metadata)
-        assert next(e.progress for e in call if "long.mp4" in e.progress.stage).fraction < 1
+        assert next(e.progress for e in call if e.progress.fraction).fraction < 1
         call.cancel()
     eventually(lambda: status_of(endpoint).running_jobs == 0)
     assert 0 < status_of(endpoint).frames_analysed < 3000

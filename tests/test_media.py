@@ -11,18 +11,19 @@ from PIL import ExifTags, Image
 import clips
 from clips import FILM, NTSC, take, tone, write
 from nextcut_engine.media import probe as probing
-from nextcut_engine.media.pictures import FrameCounter, every_frame, sampled_frames
+from nextcut_engine.media.pictures import every_frame, sampled_frames
 from nextcut_engine.media.probe import probe
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.recording.mix import Mix
 from nextcut_engine.task import Task
+from nextcut_engine.workers.messages import tally
 from nextcut_proto.errors import MissingFileError, UnreadableFileError
 from nextcut_proto.time import Span, first_frame_from
 
 
 def decode(path, span=None):
     source = probe(path)
-    return list(every_frame(source, span or source.info.span, FrameCounter()))
+    return list(every_frame(source, span or source.info.span))
 
 
 def listen(path, span=None):
@@ -123,11 +124,11 @@ def test_a_range_gives_the_same_frames_as_the_whole(tmp_path, suffix, codec):
 @pytest.mark.parametrize(("keyframe_every", "most_decoded"), [(1, 15), (50, 10), (250, 499)])
 def test_the_coarse_tier_samples_evenly_and_decodes_little(tmp_path, keyframe_every, most_decoded):
     source = probe(write(tmp_path / "a.mp4", take(1, 500), keyframe_every=keyframe_every))
-    counter = FrameCounter()
-    times = [frame.time for frame in sampled_frames(source, counter)]
+    before = tally.frames
+    times = [frame.time for frame in sampled_frames(source)]
     assert times[0] == 0
     assert max(np.diff([*times, 20])) <= 2
-    assert counter.frames <= most_decoded
+    assert tally.frames - before <= most_decoded
 
 
 def test_late_and_broken_sound_stays_on_the_pictures_clock(tmp_path):

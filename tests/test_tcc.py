@@ -119,7 +119,7 @@ def test_the_papers_raw_form_learns_which_subject_follows_which(as_ave_nss):
 def test_an_interrupted_training_resumes_to_the_same_weights(shipped, tmp_path):
     recordings, checkpoint = [recording(drifting(0, 40))], tmp_path / "a.checkpoint"
     straight = recipes.taught_further(shipped, recordings, 3, Task())
-    task = Task(Reporter(lambda _: checkpoint.exists() and task.cancelled.set()))
+    task = Task(Reporter(lambda _: checkpoint.exists() and task.cancel()))
     with pytest.raises(CancelledError):
         recipes.taught_further(shipped, recordings, 3, task, checkpoint)
     stages = []

@@ -4,12 +4,13 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.values import Progress
 
 _REPORT_EVERY_SECONDS = 0.1
+_POLL_SECONDS = 0.03
 
 
 class Reporter:
@@ -27,44 +28,87 @@ class Reporter:
             self._send(progress)
 
 
+@dataclass(eq=False)
+class Turn:
+    """A job stands still while a more urgent one runs, unless that one waits for it."""
+
+    is_overtaken: Callable[[], bool] = lambda: False
+    awaited_until: float = 0.0
+
+    @property
+    def must_wait(self) -> bool:
+        return self.is_overtaken() and time.monotonic() > self.awaited_until
+
+
+class JobLock:
+    def __init__(self) -> None:
+        self.lock = threading.Lock()
+        self.holder: Turn | None = None
+
+
 @dataclass(frozen=True)
 class Task:
     reporter: Reporter = field(default_factory=Reporter)
-    cancelled: threading.Event = field(default_factory=threading.Event)
-    offset: float = 0.0
-    share: float = 1.0
+    # The first is the whole job's. Any of them cancels this part of it.
+    stops: tuple[threading.Event, ...] = field(default_factory=lambda: (threading.Event(),))
     # Takes the next bytes of a file that the job makes, and waits while the client is behind.
     send: Callable[[bytes], object] = len
+    turn: Turn = field(default_factory=Turn)
+    is_heard: Callable[[], bool] = lambda: True
+    offset: float = 0.0
+    share: float = 1.0
+
+    def cancel(self) -> None:
+        self.stops[0].set()
 
     def check(self) -> None:
-        if self.cancelled.is_set():
-            raise CancelledError("The job was cancelled.")
+        """Where a cancelled job stops, and one that is overtaken waits."""
+        while not any(map(threading.Event.is_set, self.stops)):
+            if not self.turn.must_wait:
+                return
+            time.sleep(_POLL_SECONDS)
+        raise CancelledError("The job was cancelled.")
 
     def progress(self, stage: str, done: float | None = None) -> None:
-        """Also the point at which a cancelled job stops."""
         self.check()
-        fraction = None if done is None else self.offset + self.share * min(max(done, 0), 1)
-        self.reporter.report(Progress(stage, fraction))
+        if self.is_heard():
+            fraction = None if done is None else self.offset + self.share * min(max(done, 0), 1)
+            self.reporter.report(Progress(stage, fraction))
 
     def part(self, index: int, count: int) -> "Task":
         """The task for one of `count` equal steps."""
         share = self.share / count
-        return replace(self, offset=self.offset + index * share, share=share)
+        return self._with(self.is_heard, self.offset + index * share, share)
 
     def aside(self) -> "Task":
-        """A task with a bar of its own, such as a download."""
-        return replace(self, offset=0.0, share=1.0)
+        """A task with a bar of its own."""
+        return self._with(self.is_heard, 0.0, 1.0)
+
+    def announced(self) -> "Task":
+        """A task that the whole job waits for, such as a download. It always shows."""
+        return self._with(lambda: True, 0.0, 1.0)
 
     def quiet(self) -> "Task":
         """A task that can be cancelled, and whose steps are too small to show."""
-        return replace(self, reporter=Reporter())
+        return self.heard_if(lambda: False)
+
+    def heard_if(self, is_heard: Callable[[], bool]) -> "Task":
+        return self._with(is_heard, self.offset, self.share)
 
     @contextmanager
-    def holding(self, lock: threading.Lock) -> Iterator[None]:
+    def holding(self, lock: JobLock) -> Iterator[None]:
         """Waits for a lock without going deaf to cancellation."""
-        while not lock.acquire(timeout=0.1):
+        while not lock.lock.acquire(timeout=_POLL_SECONDS):
             self.check()
+            if (holder := lock.holder) and holder is not self.turn:
+                holder.awaited_until = time.monotonic() + 3 * _POLL_SECONDS
+        lock.holder = self.turn
         try:
             yield
         finally:
-            lock.release()
+            lock.holder = None
+            lock.lock.release()
+
+    def _with(self, is_heard: Callable[[], bool], offset: float, share: float) -> "Task":
+        # `replace` is several times as slow, and a bin makes two tasks a file.
+        return Task(self.reporter, self.stops, self.send, self.turn, is_heard, offset, share)

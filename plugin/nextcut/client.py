@@ -8,6 +8,7 @@ from pathlib import Path
 import grpc
 
 from nextcut.launcher import ensure_engine, open_channel
+from nextcut.remote import Remote
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
@@ -20,7 +21,7 @@ class Engine:
     """Starts the engine when a call needs it. A call raises the error that its job raised."""
 
     def __init__(self, on_progress: Callable[[values.Progress], None] = lambda _: None) -> None:
-        self._on_progress = on_progress
+        self._on_progress, self._remote = on_progress, Remote.from_environment()
         self.cancelled = threading.Event()
         self._stream: grpc.Future[object] | None = None
 
@@ -37,17 +38,18 @@ class Engine:
     def probe(self, paths: Iterable[Path]) -> values.FilesResult:
         return self._call("Probe", values.FilesRequest(tuple(paths)), values.FilesResult)
 
-    def index(self, paths: Iterable[Path]) -> values.FilesResult:
-        return self._call("Index", values.FilesRequest(tuple(paths)), values.FilesResult)
+    def index(self, paths: Iterable[Path], ray_address: str = "") -> values.FilesResult:
+        request = values.FilesRequest(tuple(paths), ray_address)
+        return self._call("Index", request, values.FilesResult)
 
     def find_shots(self, path: Path) -> values.ShotsResult:
         return self._call("FindShots", values.ShotsRequest(path), values.ShotsResult)
 
     def suggest_next(self, request: values.NextRequest) -> values.NextResult:
-        return self._call("SuggestNext", request, values.NextResult)
+        return self._call("SuggestNext", self._with_model_there(request), values.NextResult)
 
     def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
-        return self._call("FindStories", request, values.StoriesResult)
+        return self._call("FindStories", self._with_model_there(request), values.StoriesResult)
 
     def render(
         self, request: values.RenderRequest, write: Callable[[bytes], object], which: str = ""
@@ -61,8 +63,13 @@ class Engine:
     def find_cuts(self, request: values.CutsRequest) -> values.CutsResult:
         return self._call("FindCuts", request, values.CutsResult)
 
-    def diagnose(self) -> values.DiagnoseResult:
-        return self._call("Diagnose", values.DiagnoseRequest(), values.DiagnoseResult)
+    def diagnose(self, download: bool = False) -> values.DiagnoseResult:
+        return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)
+
+    def _with_model_there(self, request: values.NextRequest | values.StoriesRequest) -> object:
+        if self._remote is None:
+            return request
+        return replace(request, model=self._remote.their_path(request.model))
 
     def _call(
         self,
@@ -78,18 +85,22 @@ class Engine:
 
         self.check()
         report(values.Progress("Starting the engine"))
-        endpoint = ensure_engine()
+        remote = self._remote
+        endpoint = remote or ensure_engine()
+        outward, inward = (remote.their_path, remote.our_path) if remote else (str, str)
         was_answered = False
         # Closing the channel, as Ctrl+C does, cancels the job.
         with open_channel(endpoint) as channel:
             call = getattr(engine_pb2_grpc.EngineStub(channel), method)
             try:
-                events = self._stream = call(to_message(request), metadata=endpoint.metadata)
+                events = self._stream = call(
+                    to_message(request, outward), metadata=endpoint.metadata
+                )
                 self.check()
                 for event in events:
                     was_answered = True
                     if event.HasField("result"):
-                        return from_message(event.result, result)
+                        return from_message(event.result, result, inward)
                     if event.HasField("progress"):
                         report(from_message(event.progress, values.Progress))
                     else:
@@ -98,6 +109,8 @@ class Engine:
             except grpc.RpcError as failure:
                 error = _translated(failure)
         self.check()
+        if remote:
+            raise remote.in_our_words(error)
         # An idle engine may leave between our finding it and our call.
         if (
             isinstance(error, EngineUnavailableError | CancelledError)
@@ -108,12 +121,14 @@ class Engine:
         raise error
 
 
-def status_of(endpoint: Endpoint) -> values.Status:
+def status_of(endpoint: Endpoint | Remote) -> values.Status:
     with open_channel(endpoint) as channel:
         stub = engine_pb2_grpc.EngineStub(channel)
         try:
             reply = stub.GetStatus(engine_pb2.StatusRequest(), 20, endpoint.metadata)
         except grpc.RpcError as failure:
+            if isinstance(endpoint, Remote):
+                raise endpoint.in_our_words(_translated(failure)) from failure
             raise EngineUnavailableError(
                 f"The engine (process {endpoint.pid}) does not answer. Run `nextcut engine stop`."
             ) from failure

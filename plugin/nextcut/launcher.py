@@ -12,9 +12,10 @@ from typing import Any
 import grpc
 from filelock import FileLock
 
+from nextcut.remote import CERTIFICATE, TOKEN_FILE, Remote
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import (
-    MESSAGE_SIZE_OPTIONS,
+    CHANNEL_OPTIONS,
     Endpoint,
     engine_is_alive,
     live_endpoint,
@@ -30,33 +31,43 @@ _START_SECONDS = 120
 _STOP_SECONDS = 5
 _LARGEST_LOG_BYTES = 1 << 20
 
-_seen_alive: set[Endpoint] = set()
-
 
 def engine_command(*arguments: str) -> list[str]:
     # -P keeps files in the working folder from being imported.
     return [sys.executable, "-P", "-m", "nextcut_engine", *arguments]
 
 
-def open_channel(endpoint: Endpoint) -> grpc.Channel:
-    # A proxy named in the environment must see neither the token nor the paths.
-    options = [*MESSAGE_SIZE_OPTIONS, ("grpc.enable_http_proxy", 0)]
-    return grpc.insecure_channel(endpoint.address, options)
+def open_channel(endpoint: Endpoint | Remote) -> grpc.Channel:
+    if isinstance(endpoint, Remote):
+        return endpoint.channel()
+    return grpc.insecure_channel(endpoint.address, CHANNEL_OPTIONS)
 
 
 def ensure_engine() -> Endpoint:
     """The endpoint of an engine of our version. Commands that race here end up with one."""
     # A review makes many calls at once, which must not queue for the lock.
-    if (endpoint := published_endpoint()) in _seen_alive and endpoint and engine_is_alive(0):
+    if (endpoint := published_endpoint()) and _still_serves(endpoint):
         return endpoint
     with FileLock(run_folder() / "start.lock"):
         endpoint = _settled_endpoint()
         if endpoint is not None and endpoint.version == build_version():
-            _seen_alive.add(endpoint)
             return endpoint
         if endpoint is not None:
             _stop(endpoint, finish_jobs=True)
         return _start()
+
+
+def _still_serves(endpoint: Endpoint) -> bool:
+    if endpoint.version != build_version():
+        return False
+    if sys.platform == "win32":
+        return engine_is_alive()
+    try:
+        os.kill(endpoint.pid, 0)
+    except OSError:
+        return False
+    # Its process lives, so there is no need to wait and see whether a mere client has the lock.
+    return engine_is_alive(0)
 
 
 def stop_engine() -> bool:
@@ -112,8 +123,8 @@ def _start() -> Endpoint:
 
 
 def folder_settings() -> dict[str, str]:
-    """The folders that our environment names, made absolute for a process that runs elsewhere."""
-    names = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE")
+    """The places that our environment names, made absolute for a process that runs elsewhere."""
+    names = ("NEXTCUT_HOME", "HF_HOME", "HF_HUB_CACHE", TOKEN_FILE, CERTIFICATE)
     folders = {name: Path(os.environ[name]) for name in names if os.environ.get(name)}
     return {name: str(path.expanduser().absolute()) for name, path in folders.items()}
 

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nextcut import user_models
+from nextcut import remote, user_models
 from nextcut.bins import skipped_lines
 from nextcut.client import Engine
 from nextcut.launcher import folder_settings
@@ -20,7 +20,15 @@ LABELS = {
     "stories": "Cut into stories",
     "stories-review": "Review stories",
 }
-_SETTINGS = ("NEXTCUT_CACHE_MB", "NEXTCUT_IDLE_SECONDS", "NEXTCUT_SPEECH_MODEL")
+_SETTINGS = (
+    "NEXTCUT_CACHE_MB",
+    "NEXTCUT_IDLE_SECONDS",
+    "NEXTCUT_SPEECH_MODEL",
+    "NEXTCUT_DEVICE",
+    "NEXTCUT_HARDWARE_DECODING",
+    remote.ADDRESS,
+    remote.PATH_MAP,
+)
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Hands the user's edits to the training process, as plain examples."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
@@ -59,7 +60,7 @@ def run_training(
     request: TrainingRequest, on_progress: Callable[[Progress], None]
 ) -> TrainingResult:
     on_progress(Progress("Starting"))
-    log = run_folder() / "training.log"
+    log = run_folder() / f"training{os.environ.get('LOCAL_RANK', '')}.log"
     command = [sys.executable, "-P", "-m", "nextcut_training"]
     pipe = subprocess.PIPE
     with (

@@ -1,13 +1,16 @@
 """How a client finds the engine: a private file, valid only while the engine holds its lock."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
+from ipaddress import ip_address
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
 from nextcut_proto.atomic import write_atomically
+from nextcut_proto.errors import BadRequestError, file_error
 from nextcut_proto.home import run_folder
 
 # A bin of 100,000 files is far over gRPC's default of 4 MB.
@@ -15,6 +18,8 @@ MESSAGE_SIZE_OPTIONS = (
     ("grpc.max_receive_message_length", 256 << 20),
     ("grpc.max_send_message_length", 256 << 20),
 )
+# A proxy named in the environment must see neither the token nor the paths.
+CHANNEL_OPTIONS = (*MESSAGE_SIZE_OPTIONS, ("grpc.enable_http_proxy", 0))
 
 
 @dataclass(frozen=True)
@@ -31,6 +36,24 @@ class Endpoint:
     @property
     def metadata(self) -> tuple[tuple[str, str], ...]:
         return (("authorization", self.authorization(self.token)),)
+
+
+def is_loopback(address: str, option: str) -> bool:
+    if not (match := re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", address)):
+        raise BadRequestError(f"{option} {address}: give a host and a port, as in studio:50051.")
+    with suppress(ValueError):
+        return ip_address(match[1].strip("[]")).is_loopback
+    return match[1] == "localhost"
+
+
+def read_token(path: Path) -> str:
+    try:
+        token = path.expanduser().read_text("utf-8-sig", "replace").strip()
+    except OSError as error:
+        raise file_error(path, error) from error
+    if not re.fullmatch(r"[!-~]{16,1000}", token):
+        raise BadRequestError(f"{path}: is no token. Write one line of 16 or more random letters.")
+    return token
 
 
 def engine_lock() -> BaseFileLock:

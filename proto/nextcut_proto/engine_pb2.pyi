@@ -111,10 +111,12 @@ class Progress(_message.Message):
     def __init__(self, stage: _Optional[str] = ..., fraction: _Optional[float] = ...) -> None: ...
 
 class FilesRequest(_message.Message):
-    __slots__ = ("paths",)
+    __slots__ = ("paths", "ray_address")
     PATHS_FIELD_NUMBER: _ClassVar[int]
+    RAY_ADDRESS_FIELD_NUMBER: _ClassVar[int]
     paths: _containers.RepeatedScalarFieldContainer[str]
-    def __init__(self, paths: _Optional[_Iterable[str]] = ...) -> None: ...
+    ray_address: str
+    def __init__(self, paths: _Optional[_Iterable[str]] = ..., ray_address: _Optional[str] = ...) -> None: ...
 
 class FilesResult(_message.Message):
     __slots__ = ("files", "skipped")
@@ -451,8 +453,10 @@ class CutsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CutsResult, _Mapping]] = ...) -> None: ...
 
 class DiagnoseRequest(_message.Message):
-    __slots__ = ()
-    def __init__(self) -> None: ...
+    __slots__ = ("download",)
+    DOWNLOAD_FIELD_NUMBER: _ClassVar[int]
+    download: bool
+    def __init__(self, download: bool = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("subject", "detail", "remedy")

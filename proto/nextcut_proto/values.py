@@ -87,6 +87,7 @@ class Progress:
 @dataclass(frozen=True)
 class FilesRequest:
     paths: tuple[Path, ...]
+    ray_address: str = ""
 
 
 @dataclass(frozen=True)
@@ -277,7 +278,7 @@ class CutsResult:
 
 @dataclass(frozen=True)
 class DiagnoseRequest:
-    pass
+    download: bool = False
 
 
 @dataclass(frozen=True)

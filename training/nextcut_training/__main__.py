@@ -16,6 +16,7 @@ from nextcut_proto.errors import BadRequestError, NextcutError, NothingFoundErro
 from nextcut_proto.status import status_code_of
 from nextcut_proto.values import Skipped, TrainingRequest, TrainingResult
 from nextcut_proto.wire import from_message, to_message
+from nextcut_training import ranks
 from nextcut_training.next_shot import evaluate as evaluate_next_shot
 from nextcut_training.next_shot import train as train_next_shot
 from nextcut_training.next_shot.recordings import read_recordings
@@ -62,7 +63,9 @@ def main() -> None:
     message = json_format.Parse(sys.stdin.buffer.read(), engine_pb2.TrainingRequest())
     task = Task(Reporter(lambda progress: send(progress=to_message(progress))))
     try:
-        send(result=to_message(run(from_message(message, TrainingRequest), task)))
+        with ranks.joined():
+            result = run(from_message(message, TrainingRequest), task)
+        send(result=to_message(result))
     except NextcutError as error:
         send(failure=engine_pb2.Failure(code=status_code_of(error).value[0], message=str(error)))
 

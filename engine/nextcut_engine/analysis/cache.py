@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from nextcut_engine.task import Task
+from nextcut_engine.task import JobLock, Task
 from nextcut_proto.atomic import PARTIAL_SUFFIX, write_atomically
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import cache_folder
@@ -30,7 +30,7 @@ class Cache:
         self.folder = folder
         self.limit_bytes = limit_bytes
         self._lock = threading.Lock()
-        self._entry_locks: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._entry_locks: WeakValueDictionary[str, JobLock] = WeakValueDictionary()
         self._known_bytes: int | None = None
 
     @classmethod
@@ -42,18 +42,24 @@ class Cache:
 
     def get(self, key: str, compute: Callable[[], Arrays], task: Task) -> Arrays:
         """The entry, computed and stored if it is absent or damaged."""
-        path = self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
+        path = self._path_of(key)
         with self._lock:
-            entry_lock = self._entry_locks.setdefault(key, threading.Lock())
+            entry_lock = self._entry_locks.setdefault(key, JobLock())
         # A second request for the same entry waits for the first instead of decoding too.
         with task.holding(entry_lock):
             if (arrays := _read(path)) is None:
-                arrays = {name: np.asarray(value) for name, value in compute().items()}
+                arrays = as_stored(compute())
                 self._store(path, arrays)
             return arrays
 
+    def peek(self, key: str) -> Arrays | None:
+        return _read(self._path_of(key))
+
     def size_bytes(self) -> int:
         return sum(stat.st_size for _, stat in self._entries())
+
+    def _path_of(self, key: str) -> Path:
+        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
 
     def _store(self, path: Path, arrays: Arrays) -> None:
         buffer = io.BytesIO()
@@ -98,6 +104,10 @@ class Cache:
                 with suppress(FileNotFoundError):
                     entries.append((path, path.stat()))
         return entries
+
+
+def as_stored(values: Arrays) -> Arrays:
+    return {name: np.asarray(value) for name, value in values.items()}
 
 
 def _read(path: Path) -> Arrays | None:

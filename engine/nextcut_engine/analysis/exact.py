@@ -12,11 +12,49 @@ from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.analysis.shots import marked_chunks, shots_from_marks
 from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.encoders.resnet import PictureEncoder
-from nextcut_engine.media.pictures import Frame
+from nextcut_engine.media.container import Source
+from nextcut_engine.media.pictures import Frame, every_frame
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 
 _LOOK_EVERY_SECONDS = 1.5
+# A long shot says no more for being looked at often.
+_MOST_LOOKS_A_SHOT = 3
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some hundred frames, measured where they were decoded."""
+
+    edges: Ints
+    marks: Ints
+    shift: Floats
+    sharpness: Floats
+    to_look_at: list[Frame]
+
+    @property
+    def time(self) -> Fraction:
+        return Fraction(*self.edges[-1].tolist())
+
+
+def measured_chunks(
+    source: Source, span: Span, with_looks: bool, is_rough: bool
+) -> Iterator[Chunk]:
+    for chunk, marks in marked_chunks(every_frame(source, span, is_rough=is_rough)):
+        frames, to_look_at = [measured.frame for measured in chunk], []
+        for first, end in shots_from_marks(marks) if with_looks else ():
+            seconds = frames[end - 1].time - frames[first].time
+            count = min(max(1, round(seconds / _LOOK_EVERY_SECONDS)), _MOST_LOOKS_A_SHOT)
+            to_look_at += [
+                frames[first + int((end - first) * (n + 0.5) / count)] for n in range(count)
+            ]
+        yield Chunk(
+            np.array([frame.time.as_integer_ratio() for frame in frames]),
+            marks,
+            np.array([measured.change.shift for measured in chunk], np.float32),
+            np.array([measured.thumbnail.sharpness for measured in chunk], np.float32),
+            to_look_at,
+        )
 
 
 @dataclass(frozen=True)
@@ -27,28 +65,24 @@ class ExactAnalysis:
     marks: Ints
     shift: Floats
     sharpness: Floats
-    # At least one row for each shot, or none at all if no encoder was given.
+    # At least one row for each shot, or none at all if none was asked for.
     looks: Looks
 
     @classmethod
     def of(
-        cls, frames: Iterable[Frame], end: Fraction, encoder: PictureEncoder | None, task: Task
+        cls, chunks: Iterable[Chunk], end: Fraction, encoder: PictureEncoder, task: Task
     ) -> "ExactAnalysis":
         edges, marks, shift, sharpness = [], [], [], []
 
         def frames_to_encode() -> Iterator[Frame]:
-            for chunk, chunk_marks in marked_chunks(frames):
-                edges.append(np.array([m.frame.time.as_integer_ratio() for m in chunk]))
-                marks.append(chunk_marks)
-                shift.append(np.array([m.change.shift for m in chunk], np.float32))
-                sharpness.append(np.array([m.thumbnail.sharpness for m in chunk], np.float32))
-                for first, last in shots_from_marks(chunk_marks) if encoder else ():
-                    seconds = chunk[last - 1].frame.time - chunk[first].frame.time
-                    count = min(last - first, max(1, round(seconds / _LOOK_EVERY_SECONDS)))
-                    for part in range(count):
-                        yield chunk[first + int((last - first) * (part + 0.5) / count)].frame
+            for chunk in chunks:
+                edges.append(chunk.edges)
+                marks.append(chunk.marks)
+                shift.append(chunk.shift)
+                sharpness.append(chunk.sharpness)
+                yield from chunk.to_look_at
 
-        looks = Looks.of(frames_to_encode(), encoder or PictureEncoder(), task)
+        looks = Looks.of(frames_to_encode(), encoder, task)
         edges.append(np.array([end.as_integer_ratio()]))
         return cls(
             np.concatenate(edges),

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from nextcut_engine.analysis.change import Thumbnail
-from nextcut_engine.arrays import Flags, Floats, Image
+from nextcut_engine.arrays import Flags, Floats, Image, unit
 from nextcut_engine.encoders.resnet import FEATURES, TEXTURES, PictureEncoder
 from nextcut_engine.media.pictures import Frame
 from nextcut_engine.task import Task
@@ -16,8 +16,9 @@ from nextcut_proto.time import Span
 
 # OpenCV's 8-bit hue runs from 0 to 179.
 HUES = 180
+# Between two samples with this cosine, there is no dissolve, and at most a jump cut.
+SAME_VIEW = 0.8
 _GRID = 8
-_BATCH = 8
 _ROW = np.dtype(
     [
         ("seconds", "f8"),
@@ -51,7 +52,8 @@ class Looks:
         # One growing buffer: small arrays kept between the encoder's large ones fragment the heap.
         stored = bytearray()
         frames = iter(frames)
-        while batch := list(islice(frames, _BATCH)):
+        for first in frames:
+            batch = [first, *islice(frames, encoder.batches.size - 1)]
             pictures = encoder.encode_with_textures([frame.rgb for frame in batch], task)
             stored += np.array(list(map(_row, batch, *pictures)), _ROW).tobytes()
         rows = np.frombuffer(stored, _ROW)
@@ -61,6 +63,14 @@ class Looks:
     def blank(self) -> Flags:
         """Black or white with next to nothing on it."""
         return (self.contrast < 5) & ((self.brightness < 22) | (self.brightness > 235))
+
+    def is_one_view(self, span: Span) -> bool:
+        """From the last sample before the span to the first one after it."""
+        first, end = np.searchsorted(self.seconds, [float(span.start), float(span.end)])
+        rows = slice(max(0, first - 1), end + 1)
+        pictures = unit(self.picture[rows].astype(np.float32))
+        steps = np.sum(pictures[1:] * pictures[:-1], axis=1)
+        return bool(np.all(steps >= SAME_VIEW) and not self.blank[rows].any())
 
     def rows_in(self, span: Span) -> list[int]:
         """The rows sampled within a span, or else the nearest one."""

@@ -6,12 +6,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nextcut_engine.analysis.cache import Arrays
-from nextcut_engine.analysis.library import Library, Media, whole_seconds
+from nextcut_engine.analysis.library import Library, Media, widened
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.hub import whisper_size
 from nextcut_engine.encoders.voice import VOICE_STEP_SAMPLES, voice_chance
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import streamed
 from nextcut_proto.time import Span
 
 _STEP_SECONDS = VOICE_STEP_SAMPLES / SAMPLE_RATE
@@ -47,10 +48,10 @@ class Speech:
 
 
 def speech_in(library: Library, media: Media, span: Span, task: Task) -> Speech:
-    whole = whole_seconds(media, span)
+    whole = widened(media, span)
 
     def compute() -> Arrays:
-        samples = _samples(media, whole)
+        samples = _samples(media, whole, task)
         samples = np.pad(samples, (0, VOICE_STEP_SAMPLES - len(samples) % VOICE_STEP_SAMPLES))
         power = np.mean(samples.reshape(-1, VOICE_STEP_SAMPLES) ** 2, axis=1)
         seconds = float(whole.start) + (np.arange(len(power)) + 0.5) * _STEP_SECONDS
@@ -60,23 +61,22 @@ def speech_in(library: Library, media: Media, span: Span, task: Task) -> Speech:
 
 
 def words_in(library: Library, media: Media, span: Span, task: Task) -> str:
-    whole, size = whole_seconds(media, span), whisper_size()
+    whole, size = widened(media, span), whisper_size()
 
     def compute() -> Arrays:
         task.progress(f"Listening to {media.path.name}")
-        return {"words": library.transcribers[size].in_english(_samples(media, whole), task)}
+        return {"words": library.transcribers[size].in_english(_samples(media, whole, task), task)}
 
     return str(
         library.analysis(media, f"words {size} {whole.start} {whole.end}", compute, task)["words"]
     )
 
 
-def _samples(media: Media, span: Span) -> Floats:
+def _samples(media: Media, span: Span, task: Task) -> Floats:
     """The first track that is not silent there."""
     for track in media.info.audio_tracks:
-        samples = np.concatenate(
-            [np.zeros(1, "f4"), *sound_blocks(media.source, track.index, span)]
-        )
+        blocks = streamed(task, media.path, sound_blocks, media.source, track.index, span)
+        samples = np.concatenate([np.zeros(1, "f4"), *blocks])
         if np.abs(samples).max() > _SILENT_PEAK:
             return samples[1:]
     return np.zeros(round(span.duration * SAMPLE_RATE), np.float32)

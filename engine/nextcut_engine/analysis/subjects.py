@@ -7,12 +7,10 @@ import numpy as np
 from nextcut_engine.analysis.cache import Arrays
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.arrays import Floats, Ints, unit
-from nextcut_engine.media.pictures import sampled_frames
 from nextcut_engine.task import Task
 
 # SigLIP costs seven times what ResNet does, so samples this alike share one of its features.
 _SAME_SUBJECT = 0.8
-_BATCH = 4
 # Below these log odds, a picture has nothing to do with a phrase.
 MATCH_ODDS = -6.5
 
@@ -24,10 +22,10 @@ def subjects_of(library: Library, media: Media, task: Task) -> Floats:
         stand_ins = _stand_ins(unit(library.looks(media, task).picture.astype(np.float32)))
         wanted, rows = np.unique(stand_ins, return_inverse=True)
         numbers = set(wanted.tolist())
-        frames = enumerate(sampled_frames(media.source, library.counter))
+        frames = enumerate(library.samples(media, task))
         pictures = (frame.rgb for number, frame in frames if number in numbers)
         features: list[Floats] = []
-        while batch := list(islice(pictures, _BATCH)):
+        while batch := list(islice(pictures, library.subjects.batches.size)):
             task.progress(f"Looking for subjects in {media.path.name}", len(features) / len(wanted))
             features += list(library.subjects.encode_pictures(batch, task))
         return {"features": np.array(features, np.float16), "rows": rows}

@@ -1,6 +1,7 @@
 """Which processor runs the networks, and whether a better one is going unused."""
 
 import logging
+import os
 import platform
 import shutil
 import subprocess
@@ -16,6 +17,8 @@ def best_device() -> str:
     """CUDA, then MPS, then the CPU."""
     import torch
 
+    if (asked := os.environ.get("NEXTCUT_DEVICE")) == "cpu":
+        return asked
     offered = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
     for device in filter(offered.get, offered):
         try:

@@ -34,8 +34,8 @@ class HubModel:
         from huggingface_hub import hf_hub_download
 
         stage = f"Downloading the {self.title} ({self.megabytes} MB)"
-        task.aside().progress(stage, 0)
-        bar = _bar_that_reports(task.aside(), stage, self.megabytes * 1e6)
+        task.announced().progress(stage, 0)
+        bar = _bar_that_reports(task.announced(), stage, self.megabytes * 1e6)
         try:
             paths = [
                 hf_hub_download(self.repository, name, revision=self.revision, tqdm_class=bar)

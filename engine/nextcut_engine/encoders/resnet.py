@@ -1,6 +1,7 @@
 """ResNet-50's pooled features: what a picture shows, and its textures and colours."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 from safetensors import safe_open
 
 from nextcut_engine.arrays import Floats, Image
+from nextcut_engine.encoders.batches import Batches, inferred
 from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import RESNET
 from nextcut_engine.encoders.lazy import LazyModel
@@ -26,23 +28,28 @@ _IMAGENET_SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 class PictureEncoder:
     def __init__(self) -> None:
         self._model = LazyModel(RESNET, _load)
+        self.batches = Batches(on_a_cpu=8)
 
     def encode(self, pictures: Sequence[Image], task: Task) -> Floats:
         return self.encode_with_textures(pictures, task)[0]
 
     def encode_with_textures(self, pictures: Sequence[Image], task: Task) -> tuple[Floats, Floats]:
         """The last layer's and the second's, a row for each RGB picture. All have one size."""
-        batch = normalised(pictures)
         with self._model.in_use(task) as network:
-            import torch
+            rows = np.array(self.batches.map(partial(_pooled, network), pictures))
+        return rows[:, :FEATURES], rows[:, FEATURES:]
 
-            with torch.inference_mode():
-                inputs = torch.from_numpy(batch).permute(0, 3, 1, 2).to(best_device())
-                middle = network[0](inputs)
-                features, textures = (
-                    f.mean((2, 3)).cpu().numpy() for f in (network[1](middle), middle)
-                )
-        return features, textures
+
+def _pooled(network: "Sequential", pictures: Sequence[Image]) -> list[Floats]:
+    import torch
+
+    inputs = torch.from_numpy(normalised(pictures)).permute(0, 3, 1, 2).to(best_device())
+
+    def both() -> torch.Tensor:
+        middle = network[0](inputs)
+        return torch.cat([layer.float().mean((2, 3)) for layer in (network[1](middle), middle)], 1)
+
+    return list(inferred(both))
 
 
 def normalised(pictures: Sequence[Image]) -> Floats:

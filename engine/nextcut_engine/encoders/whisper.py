@@ -3,40 +3,65 @@
 CTranslate2, which faster-whisper runs on, needs another CUDA than torch brings, and has no MPS.
 """
 
+import os
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.batches import Batches
 from nextcut_engine.encoders.converted import converted, thread_count
 from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.media.sound import SAMPLE_RATE
-from nextcut_engine.task import Task
+from nextcut_engine.task import JobLock, Task
 from nextcut_engine.text.words import Word
-from nextcut_proto.errors import BadRequestError
+from nextcut_engine.workers.pool import Pool, WorkerError
+from nextcut_proto.errors import BadRequestError, ModelUnavailableError
+from nextcut_proto.home import log_file
 
 # Text that compresses better than this is Whisper saying one phrase over and over.
 _LOOPING = 2.4
+# Whisper cannot be interrupted and keeps its memory, so it runs in a process that can be ended.
+LISTENER = Pool(most_idle=1)
+_one_at_a_time = JobLock()
 
 
 class Transcriber:
     def __init__(self, source: HubModel) -> None:
-        self._model = LazyModel(source, _load)
+        self._folder = LazyModel(source, lambda folder: folder)
 
     def words(self, clips: Sequence[Floats], language: str, task: Task) -> list[list[Word]]:
         """For each clip of up to 30 seconds at 16 kHz, timed from its start."""
-        with self._model.in_use(task) as model:
-            return model.words(clips, language or None, "transcribe")
+        return self._heard(clips, language or None, "transcribe", task)
 
     def in_english(self, samples: Floats, task: Task) -> str:
         """What is said in one such clip, translated if need be."""
-        with self._model.in_use(task) as model:
-            (words,) = model.words([samples[: 30 * SAMPLE_RATE]], None, "translate")
+        (words,) = self._heard([samples[: 30 * SAMPLE_RATE]], None, "translate", task)
         return "".join(word.text for word in words).strip()
+
+    def _heard(
+        self, clips: Sequence[Floats], language: str | None, job: str, task: Task
+    ) -> list[list[Word]]:
+        with self._folder.in_use(task) as folder, task.holding(_one_at_a_time):
+            model = folder, best_device(), thread_count()
+            try:
+                return list(LISTENER.stream(task, _listen, model, clips, language, job))
+            except WorkerError as error:
+                raise ModelUnavailableError(
+                    f"The speech model {error}. Try --speech-model tiny, which needs less memory; "
+                    f"the details are in {log_file()}."
+                ) from error
+
+
+def _listen(
+    model: tuple[Path, str, int], clips: Sequence[Floats], language: str | None, job: str
+) -> list[list[Word]]:
+    return _loaded(*model).words(clips, language, job)
 
 
 def check_language(code: str) -> None:
@@ -50,10 +75,10 @@ def check_language(code: str) -> None:
 
 
 class OnProcessor:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int) -> None:
         from faster_whisper import WhisperModel
 
-        self._model = WhisperModel(str(converted(folder)), "cpu", cpu_threads=thread_count())
+        self._model = WhisperModel(str(converted(folder)), "cpu", cpu_threads=threads)
 
     def words(self, clips: Sequence[Floats], language: str | None, job: str) -> list[list[Word]]:
         found = []
@@ -95,13 +120,24 @@ class OnDevice:
     def __init__(self, folder: Path) -> None:
         from transformers import pipeline
 
+        precision = "float32" if best_device() == "cpu" else "float16"
         self._pipeline: Any = pipeline(
-            "automatic-speech-recognition", str(folder), device=best_device()
+            "automatic-speech-recognition", str(folder), device=best_device(), dtype=precision
         )
+        self._batches = Batches(on_a_cpu=1)
 
     def words(self, clips: Sequence[Floats], language: str | None, job: str) -> list[list[Word]]:
         options = {"language": language, "task": job, "num_beams": 1}
-        heard = self._pipeline(list(clips), return_timestamps="word", generate_kwargs=options)
+
+        def run(batch: Sequence[Floats]) -> Any:
+            return self._pipeline(
+                list(batch),
+                batch_size=len(batch),
+                return_timestamps="word",
+                generate_kwargs=options,
+            )
+
+        heard: list[dict[str, Any]] = self._batches.map(run, clips)
         return [
             [_word(chunk, len(clip) / SAMPLE_RATE) for chunk in result["chunks"]]
             for clip, result in zip(clips, heard, strict=True)
@@ -113,5 +149,9 @@ def _word(chunk: dict[str, Any], clip_seconds: float) -> Word:
     return Word(start, clip_seconds if end is None else end, chunk["text"])
 
 
-def _load(folder: Path) -> OnProcessor | OnDevice:
-    return OnProcessor(folder) if best_device() == "cpu" else OnDevice(folder)
+@lru_cache(maxsize=1)
+def _loaded(folder: Path, device: str, threads: int) -> OnProcessor | OnDevice:
+    if hasattr(os, "nice"):
+        # It cannot stand still for a more urgent job, but it can give way.
+        os.nice(5)
+    return OnProcessor(folder, threads) if device == "cpu" else OnDevice(folder)

@@ -15,6 +15,7 @@ from nextcut_engine.recording.pieces import Piece, Pieces, open_pieces
 from nextcut_engine.rendering.encoding import SOUND_RATE
 from nextcut_engine.rendering.frames import Size, fitted_size, frames_of, size_of
 from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import called
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
 from nextcut_proto.values import PreviewRequest, PreviewResult
@@ -42,7 +43,7 @@ def preview(library: Library, request: PreviewRequest, task: Task) -> PreviewRes
     pictures = dict.fromkeys(times, b"")
     for piece in recording.pictures:
         for run in _runs([time for time in pictures if time in piece.position]):
-            for time, rgb in zip(run, _frames(library, piece, run, request), strict=True):
+            for time, rgb in zip(run, _frames(piece, run, request, task), strict=True):
                 task.check()
                 pictures[time] = as_jpeg(rgb, _JPEG_QUALITY)
     sound = _sound(library, recording, heard, task) if heard else b""
@@ -59,16 +60,16 @@ def _runs(times: Sequence[Fraction]) -> list[list[Fraction]]:
 
 
 def _frames(
-    library: Library, piece: Piece, run: Sequence[Fraction], request: PreviewRequest
+    piece: Piece, run: Sequence[Fraction], request: PreviewRequest, task: Task
 ) -> Iterator[Image]:
     size, rate = _small(size_of(piece.media), request.height), piece.media.info.rate
     if len(run) == 1 and rate and not piece.is_reversed:
         time, rounding = piece.media_time(run[0]), 1 / rate / 4
         earliest = min(time, max(time - request.slack_seconds, piece.span.start))
         near = Span(earliest - rounding, time + rounding)
-        if keyframe := keyframe_in(piece.media.source, near, library.counter, size):
+        if keyframe := called(task, piece.media.path, keyframe_in, piece.media.source, near, size):
             return iter([keyframe.rgb])
-    return frames_of(library, piece, run, size)
+    return frames_of(piece, run, size, task)
 
 
 def _small(own: Size, height: int) -> Size:
@@ -78,5 +79,5 @@ def _small(own: Size, height: int) -> Size:
 
 def _sound(library: Library, recording: Pieces, span: Span, task: Task) -> bytes:
     mix = Mix.of(library, recording, task)
-    blocks = mix.blocks(span, SOUND_RATE, stereo=True) if mix.pieces else ()
+    blocks = mix.blocks(span, task, SOUND_RATE, stereo=True) if mix.pieces else ()
     return b"".join(np.rint(32767 * block.clip(-1, 1)).astype("<i2").tobytes() for block in blocks)

@@ -32,6 +32,7 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
     """The file goes out through the task."""
     recording = open_pieces(library, request.source, task)
     span = _checked(recording, request)
+    font = request.font and library.folders.admit(request.font)
     heard = None if request.without_words else Heard.of(library, recording, task)
     mix = heard.mix if heard else Mix.of(library, recording, task)
     words, ends = heard.transcript.words if heard else [], (float(span.start), float(span.end))
@@ -41,10 +42,10 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
         frames = _frames(library, recording, span, size, request.vertical, task)
         if request.captions:
             letters = _UPRIGHT_LETTERS if size[1] > size[0] else _SUBTITLE_LETTERS
-            captioner = Captioner(captions_of(words, *ends, letters), size, request.font)
+            captioner = Captioner(captions_of(words, *ends, letters), size, font)
             frames = (captioner.over(f, float(n / recording.rate)) for n, f in enumerate(frames))
         pictures = Pictures(size, recording.rate, frames)
-    sound = mix.blocks(span, SOUND_RATE, stereo=True) if mix.pieces else None
+    sound = mix.blocks(span, task, SOUND_RATE, stereo=True) if mix.pieces else None
     if pictures is None and sound is None:
         raise BadRequestError(f"{request.source.path}: has no picture or sound to render.")
     # The cache clears such a file away if the engine is killed.
@@ -122,11 +123,11 @@ def _fitted(
 ) -> Iterator[Image]:
     own = size_of(piece.media)
     if not vertical:
-        frames = frames_of(library, piece, positions, fitted_size(own, size))
+        frames = frames_of(piece, positions, fitted_size(own, size), task)
         return (on_black(frame, size) for frame in frames)
     framing, slack = (
         Framing.of(library, piece, task),
         1 / (piece.media.info.rate or Fraction(25)) / 4,
     )
-    timed = zip(frames_of(library, piece, positions, own), positions, strict=True)
+    timed = zip(frames_of(piece, positions, own, task), positions, strict=True)
     return (framing.cropped(frame, position + slack, size) for frame, position in timed)

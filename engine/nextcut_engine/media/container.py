@@ -8,14 +8,22 @@ from pathlib import Path
 from typing import Any
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Stream
 
+from nextcut_engine.workers.messages import tally
 from nextcut_proto.errors import FileError, UnreadableFileError, file_error
 from nextcut_proto.values import MediaInfo
 
-# A playlist must not reach the network, and `%d` in a name is no frame pattern.
-_OPTIONS = {"protocol_whitelist": "file", "pattern_type": "none"}
+# These only name other files, which could lie anywhere, and which our digest would not cover.
+_PLAYLISTS = {"avisynth", "concat", "dash", "hls", "imf", "rtp", "sdp", "vapoursynth", "vobsub"}
+_OPTIONS = {
+    "protocol_whitelist": "file",
+    "format_whitelist": ",".join(sorted(av.formats_available - _PLAYLISTS)),
+    # `%d` in a name is no frame pattern.
+    "pattern_type": "none",
+}
 
 
 @dataclass(frozen=True)
@@ -35,9 +43,11 @@ def not_media(path: Path, fact: str) -> FileError:
 
 
 @contextmanager
-def open_media(path: Path) -> Iterator[InputContainer]:
+def open_media(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputContainer]:
     try:
-        with av.open(str(path), container_options=_OPTIONS, metadata_errors="replace") as container:
+        with av.open(
+            str(path), container_options=_OPTIONS, metadata_errors="replace", hwaccel=hwaccel
+        ) as container:
             yield container
     except (FileNotFoundError, PermissionError) as error:
         raise file_error(path, error) from error
@@ -48,7 +58,10 @@ def open_media(path: Path) -> Iterator[InputContainer]:
 def packets(container: InputContainer, stream: Stream) -> Iterator["av.Packet[Any]"]:
     """The packets that hold data. A recording that was cut off ends where it breaks."""
     try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        for packet in container.demux(stream):
+            tally.packets += 1
+            if packet.size:
+                yield packet
     # PyAV raises IndexError at the end of a transport stream in which new streams turned up.
     except (av.InvalidDataError, av.EOFError, IndexError):
         return

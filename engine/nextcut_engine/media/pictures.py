@@ -3,7 +3,8 @@
 import heapq
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, groupby, islice
@@ -11,6 +12,7 @@ from typing import Any
 
 import av
 import numpy as np
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 
 from nextcut_engine.arrays import Image
@@ -19,10 +21,14 @@ from nextcut_engine.media.container import (
     Source,
     all_decoded,
     decoded,
+    not_media,
     open_media,
     packets,
     seconds_of,
 )
+from nextcut_engine.media.hardware import device_for, failed_devices
+from nextcut_engine.workers.messages import tally
+from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import Picture
 
@@ -30,9 +36,8 @@ _ANALYSIS_PIXELS = 224 * 128
 # Samples are at least this far apart, and keyframes do for them up to the longer gap.
 _SAMPLE_STEP = Fraction(7, 5)
 _LONGEST_KEYFRAME_GAP = Fraction(3)
-# A short clip may have one keyframe only: its first frame, which says least about it.
-_SHORT_CLIP = Fraction(6)
-_SHORT_CLIP_SAMPLES = 4
+_FEWEST_SAMPLES = 4
+_LINES_THAT_HIDE_BLOCKS = 1000
 _REORDER_DEPTH = 6
 
 
@@ -42,11 +47,6 @@ class Frame:
     rgb: Image
 
 
-class FrameCounter:
-    def __init__(self) -> None:
-        self.frames = 0
-
-
 def analysis_size(picture: Picture) -> tuple[int, int]:
     """Width and height of about 224x128 pixels in all, in the picture's own shape."""
     aspect = min(max(picture.width / picture.height, 0.4), 2.5)
@@ -54,40 +54,61 @@ def analysis_size(picture: Picture) -> tuple[int, int]:
     return round(height * aspect / 16) * 16, round(height / 16) * 16
 
 
-def sampled_frames(source: Source, counter: FrameCounter) -> Iterator[Frame]:
+def sampled_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
     """A frame every two seconds or so, from keyframes alone where they are close enough."""
     duration = source.info.duration
-    is_short = duration < _SHORT_CLIP
-    step = duration / _SHORT_CLIP_SAMPLES if is_short else _SAMPLE_STEP
+    step = min(_SAMPLE_STEP, duration / _FEWEST_SAMPLES)
+    # A short clip may have one keyframe only: its first frame, which says least about it.
+    longest_gap = min(_LONGEST_KEYFRAME_GAP, duration * Fraction(11, 20))
     due = Fraction(0)
     with open_media(source.info.path) as container:
-        reader = _Reader(source, container, counter)
-        reader.stream.codec_context.skip_frame = "DEFAULT" if is_short else "NONREF"
-        for group in _keyframe_groups(packets(container, reader.stream)):
-            head, ended = reader.take(group, _LONGEST_KEYFRAME_GAP)
-            if is_short or not ended or head[0].is_discard:
-                frames: Iterable[av.VideoFrame] = reader.decode_alone(chain(head, group))
-            elif head[0].pts is not None and reader.time_of(head[0].pts) < due:
-                continue
-            else:
-                frames = list(reader.decode_alone(head[:1])) or reader.decode_alone(head)
-            for frame in frames:
-                if (time := reader.time_of(frame.pts)) >= due:
-                    due = time + step
-                    yield reader.upright(frame)
+        reader = _Reader(source, container)
+        if decodes_all or duration < _LONGEST_KEYFRAME_GAP:
+            frames = reader.in_order(all_decoded(container, reader.stream))
+        else:
+            frames = reader.sparse(longest_gap, lambda: due)
+        for frame in frames:
+            if (time := reader.time_of(frame.pts)) >= due:
+                due = time + step
+                yield reader.upright(frame)
 
 
 def every_frame(
-    source: Source, span: Span, counter: FrameCounter, size: tuple[int, int] | None = None
+    source: Source, span: Span, size: tuple[int, int] | None = None, is_rough: bool = False
 ) -> Iterator[Frame]:
     """The frame that shows at the span's start, and all that follow within the span.
 
     They have the upright width and height given, or else the small size for analysis.
+    `is_rough` leaves out the decoder's smoothing of blocks, where they are too small to show.
     """
+    latest = None
+    if device := device_for(source.info, float(span.duration)):
+        with suppress(FileError, RuntimeError):
+            for frame in _frames_in(source, span, size, False, HWAccel(device)):
+                latest = frame.time
+                yield frame
+        if latest is None:
+            failed_devices.add(device)
+        elif min(span.end, source.info.duration) - latest <= 2 / (source.info.rate or 1):
+            return
+    # The CPU does whatever the GPU has left undone.
+    rest = span if latest is None else Span(latest, span.end)
+    for frame in _frames_in(source, rest, size, is_rough, None):
+        if latest is None or frame.time > latest:
+            yield frame
+
+
+def _frames_in(
+    source: Source,
+    span: Span,
+    size: tuple[int, int] | None,
+    is_rough: bool,
+    hwaccel: HWAccel | None,
+) -> Iterator[Frame]:
     # Some containers seek past the place asked for, so back off until one lands before it.
     for back_off in (0, 3, 15, span.start):
-        with open_media(source.info.path) as container:
-            reader = _Reader(source, container, counter, size)
+        with open_media(source.info.path, hwaccel) as container:
+            reader = _Reader(source, container, size, is_rough)
             sought = span.start > back_off
             if sought and not reader.seek(span.start - back_off):
                 continue
@@ -108,12 +129,25 @@ def every_frame(
             return
 
 
-def keyframe_in(
-    source: Source, span: Span, counter: FrameCounter, size: tuple[int, int]
-) -> Frame | None:
+def pictures_at(
+    source: Source, times: Sequence[Fraction], size: tuple[int, int]
+) -> Iterator[Image]:
+    """What shows at each of these times, which are in order."""
+    span = Span(min(times[0], source.info.duration), times[-1] + Fraction(1, 10**6))
+    frames = every_frame(source, span, size)
+    showing, coming = next(frames, None), next(frames, None)
+    if showing is None:
+        raise not_media(source.info.path, "its picture cannot be decoded")
+    for time in times:
+        while coming is not None and coming.time <= time:
+            showing, coming = coming, next(frames, None)
+        yield showing.rgb
+
+
+def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | None:
     """The last keyframe up to the span's end, if it lies in the span and decodes alone."""
     with open_media(source.info.path) as container:
-        reader = _Reader(source, container, counter, size)
+        reader = _Reader(source, container, size)
         reader.stream.thread_type = "SLICE"
         if not reader.seek(span.end):
             return None
@@ -140,17 +174,18 @@ class _Reader:
         self,
         source: Source,
         container: InputContainer,
-        counter: FrameCounter,
         size: tuple[int, int] | None = None,
+        is_rough: bool = False,
     ) -> None:
         assert source.picture_stream is not None and source.info.picture is not None
         stream = container.streams[source.picture_stream]
         assert isinstance(stream, av.VideoStream)
         stream.thread_type = "AUTO"
+        if is_rough and min(stream.width, stream.height) >= _LINES_THAT_HIDE_BLOCKS:
+            stream.codec_context.options = {"skip_loop_filter": "all"}
         self.stream = stream
         self._container = container
         self._origin = source.origin
-        self._counter = counter
         self._turns = source.info.picture.rotation // 90
         width, height = (size or analysis_size(source.info.picture))[
             :: -1 if self._turns % 2 else 1
@@ -171,7 +206,17 @@ class _Reader:
             return False
         return True
 
-    def take(
+    def sparse(self, longest_gap: Fraction, due: Callable[[], Fraction]) -> Iterator[av.VideoFrame]:
+        """The keyframes that are due, and all reference frames where keyframes are far apart."""
+        self.stream.codec_context.skip_frame = "NONREF"
+        for group in _keyframe_groups(packets(self._container, self.stream)):
+            head, ended = self._take(group, longest_gap)
+            if not ended or head[0].is_discard:
+                yield from self.decode_alone(chain(head, group))
+            elif head[0].pts is None or self.time_of(head[0].pts) >= due():
+                yield from list(self.decode_alone(head[:1])) or self.decode_alone(head)
+
+    def _take(
         self, group: Iterator["av.Packet[Any]"], seconds: Fraction
     ) -> tuple[list["av.Packet[Any]"], bool]:
         """A group's packets for so many seconds, and whether that was all of them."""
@@ -196,7 +241,7 @@ class _Reader:
         for frame in chain(frames, [None]):
             if frame is not None:
                 assert frame.pts is not None
-                self._counter.frames += 1
+                tally.frames += 1
                 waiting.append(frame)
                 heapq.heappush(stamps, frame.pts)
             while len(waiting) > (0 if frame is None else _REORDER_DEPTH):

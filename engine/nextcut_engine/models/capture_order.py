@@ -18,27 +18,39 @@ _LONGEST_PAUSE_SECONDS = 30 * 86400
 
 
 @dataclass(frozen=True)
-class Moment:
-    camera: str
-    seconds: float
-    # How many takes this stands for: parts of one file share its count.
-    takes: float = 1.0
+class Moments:
+    """A value for each. A camera is any number that stands for it."""
+
+    cameras: Ints
+    seconds: Floats
+    # How many takes each stands for: parts of one file share its count.
+    takes: Floats
+
+    def __len__(self) -> int:
+        return len(self.seconds)
+
+    def take(self, rows: Ints) -> "Moments":
+        return Moments(self.cameras[rows], self.seconds[rows], self.takes[rows])
+
+    @classmethod
+    def joined(cls, parts: Sequence["Moments"]) -> "Moments":
+        return cls(
+            np.concatenate([np.zeros(0, np.int64), *(part.cameras for part in parts)]),
+            np.concatenate([np.zeros(0), *(part.seconds for part in parts)]),
+            np.concatenate([np.zeros(0), *(part.takes for part in parts)]),
+        )
 
 
 class CaptureOrder:
     """Times are compared within one clock only, so a wrong clock neither gains nor loses."""
 
-    def __init__(self, moments: Sequence[Moment]) -> None:
-        self._seconds = np.array([moment.seconds for moment in moments])
-        self._takes = np.array([moment.takes for moment in moments])
+    def __init__(self, moments: Moments) -> None:
+        self._seconds, self._takes = moments.seconds, moments.takes
+        order = np.lexsort((moments.seconds, moments.cameras))
+        is_new = np.diff(moments.cameras[order]) != 0
+        is_new |= np.diff(moments.seconds[order]) > _LONGEST_PAUSE_SECONDS
         self._clocks = np.zeros(len(moments), int)
-        order = sorted(range(len(moments)), key=lambda i: (moments[i].camera, moments[i].seconds))
-        for before, after in pairwise(order):
-            is_new = (
-                moments[after].camera != moments[before].camera
-                or moments[after].seconds - moments[before].seconds > _LONGEST_PAUSE_SECONDS
-            )
-            self._clocks[after] = self._clocks[before] + is_new
+        self._clocks[order[1:]] = np.cumsum(is_new)
 
     def trust(self, edit: Sequence[int]) -> float:
         """0 unless the edit's cuts speak for an order; it grows with each that goes forward."""

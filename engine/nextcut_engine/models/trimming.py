@@ -12,9 +12,9 @@ _SHAKY_ABOVE = 0.25
 _WOBBLY_ABOVE = 0.06
 _WHIP_ABOVE = 1.0
 _SMOOTHING_SECONDS = 0.4
-_SETTLING_SECONDS = 0.3
+SETTLING_SECONDS = 0.3
 # A whole shot is kept if it is no longer than this times the wanted length.
-_STRETCH = 1.25
+STRETCH = 1.25
 # In seconds of distance from the wanted in point and length.
 _PRICE_OF_A_CUT_WORD = 12
 
@@ -66,9 +66,9 @@ def _edges(
 ) -> tuple[int, int] | None:
     seconds, cut_cost = footage.seconds[first : end + 1], footage.cut_cost[first : end + 1]
     room = seconds[-1] - seconds[0]
-    length = min(room if room <= _STRETCH * wanted else wanted, longest)
+    length = min(room if room <= STRETCH * wanted else wanted, longest)
     # Where there is room, keep clear of the moments in which a camera is started and stopped.
-    settling = min(_SETTLING_SECONDS, (room - length) / 2)
+    settling = min(SETTLING_SECONDS, (room - length) / 2)
     start = np.clip(anchor - length / 2, seconds[0] + settling, seconds[-1] - settling - length)
     lengths = seconds - seconds[:, None]
     price = np.abs(seconds - start)[:, None] + np.abs(lengths - length) * 1.5

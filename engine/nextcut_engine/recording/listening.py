@@ -53,7 +53,7 @@ def heard_words(
 
     def of_stretches(stretches: list[Stretch], part: Task) -> list[Word]:
         words: list[Word] = []
-        clips = _clips(mix.blocks(Span(Fraction(0), mix.duration)), stretches)
+        clips = _clips(mix.blocks(Span(Fraction(0), mix.duration), task), stretches)
         for first in range(0, len(stretches), _BATCH):
             part.progress(f"Writing down what is said in {mix.name}", first / len(stretches))
             words += of_batch(list(islice(clips, _BATCH)))

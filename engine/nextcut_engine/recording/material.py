@@ -29,7 +29,7 @@ class Heard:
 
     @classmethod
     def of(cls, library: Library, recording: Pieces, task: Task) -> "Heard":
-        named = named_transcript(recording)
+        named = named_transcript(library, recording)
         mix = Mix.of(library, recording, task.aside())
         sound = mix.soundscape(library, task.aside())
         return cls(

@@ -14,6 +14,7 @@ from nextcut_engine.arrays import Flags, Floats
 from nextcut_engine.media.sound import SAMPLE_RATE, sound_blocks
 from nextcut_engine.recording.pieces import Piece, Pieces, within
 from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import streamed
 from nextcut_proto.time import Span
 from nextcut_proto.values import StorySource
 
@@ -60,7 +61,7 @@ class Mix:
         """None if it is silent throughout."""
 
         def reported() -> Iterator[Floats]:
-            for index, block in enumerate(self.blocks(Span(Fraction(0), self.duration))):
+            for index, block in enumerate(self.blocks(Span(Fraction(0), self.duration), task)):
                 done = index * _BLOCK_SECONDS / float(self.duration)
                 task.progress(f"Listening to {self.name}", done)
                 yield block
@@ -71,9 +72,13 @@ class Mix:
         sound = Soundscape(**found)
         return None if sound.is_silent else sound
 
-    def blocks(self, span: Span, rate: int = SAMPLE_RATE, stereo: bool = False) -> Iterator[Floats]:
+    def blocks(
+        self, span: Span, task: Task, rate: int = SAMPLE_RATE, stereo: bool = False
+    ) -> Iterator[Floats]:
         """Blocks of whole seconds that cover exactly the span."""
-        taps = [_Tap(piece, span.start, rate, stereo) for piece in within(list(self.pieces), span)]
+        taps = [
+            _Tap(piece, span.start, rate, stereo, task) for piece in within(list(self.pieces), span)
+        ]
         total, size = round(span.duration * rate), _BLOCK_SECONDS * rate
         for start in range(0, total, size):
             length = min(size, total - start)
@@ -85,11 +90,12 @@ class Mix:
 class _Tap:
     """Reads one piece from its start to its end, so that nothing is sought twice."""
 
-    def __init__(self, piece: Piece, origin: Fraction, rate: int, stereo: bool) -> None:
+    def __init__(self, piece: Piece, origin: Fraction, rate: int, stereo: bool, task: Task) -> None:
         self._position = round((piece.position.start - origin) * rate)
         # Reading at another rate changes the speed, and the pitch with it.
         (track,), own_rate = piece.audio_tracks, round(rate / piece.speed)
-        self._blocks = sound_blocks(piece.media.source, track, piece.span, own_rate, stereo)
+        asked = piece.media.source, track, piece.span, own_rate, stereo
+        self._blocks = streamed(task, piece.media.path, sound_blocks, *asked)
         self._held: Floats = np.zeros(0)
 
     def add_to(self, block: Floats, start: int) -> bool:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from nextcut_engine.analysis.library import Library, Media
-from nextcut_engine.each_file import each_file
+from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.analysis.looks import Looks
+from nextcut_engine.analysis.looks import SAME_VIEW, Looks
 from nextcut_engine.arrays import Flags, Floats, Ints, unit
 from nextcut_engine.encoders.resnet import lettering
 from nextcut_engine.models.trunet.streams import Pictures
 from nextcut_engine.recording.pieces import Pieces
 from nextcut_engine.task import Task
+from nextcut_proto.time import Span
 
 # Samples of one shot are at least this alike, to the one before and to the shot's first.
 _SAME_SHOT, _SAME_AS_FIRST = 0.62, 0.45
@@ -22,7 +23,7 @@ _TEXTURE_GAIN = 4
 _LETTERED, _PLAIN_STEP, _PLAIN_CONTRAST = 0.3, 15, 50
 _FROZEN = 0.985
 # A view that comes back for this share of the time is the studio, and no event.
-_SAME_VIEW, _STUDIO_SHARE = 0.85, 0.12
+_STUDIO_VIEW, _STUDIO_SHARE = 0.85, 0.12
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Sights:
     rows: Ints
     # The sample that stands for each second, or -1 in a gap of the timeline.
     by_second: Ints
+    times: Floats
     # From when each sample stands for the picture.
     starts: Floats
     lettering: Floats
@@ -45,7 +47,7 @@ class Sights:
             content: library.looks(media, task.part(index, len(files)))
             for index, (content, media) in enumerate(files.items())
         }
-        parts, pieces, starts = [], [], []
+        parts, pieces, starts, all_times = [], [], [], []
         rows: list[int] = []
         by_second = np.full(seconds, -1)
         for index, piece in enumerate(recording.pictures):
@@ -61,11 +63,13 @@ class Sights:
             parts.append([column[own] for column in vars(looks).values()])
             pieces += [index] * len(own)
             rows += own
+            all_times += times.tolist()
         if not parts:
             return None
         looks = Looks(*map(np.concatenate, zip(*parts, strict=True)))
         letters = lettering(looks.picture.astype(np.float32), task)
-        return cls(looks, np.array(pieces), np.array(rows), by_second, np.array(starts), letters)
+        places = np.array(pieces), np.array(rows), by_second, np.array(all_times), np.array(starts)
+        return cls(looks, *places, letters)
 
     @cached_property
     def _pictures(self) -> Floats:
@@ -95,6 +99,20 @@ class Sights:
         picture = np.add.reduceat(both, firsts)
         return Pictures(self.starts[firsts], picture, hue / hue.sum(1, keepdims=True))
 
+    def changes_near(self, span: Span) -> list[Span]:
+        """The stretches between two samples that touch the span, and may hold a cut or a fade."""
+        first = int(np.searchsorted(self.times, float(span.start)))
+        last = int(np.searchsorted(self.times, float(span.end), "right"))
+        times = np.concatenate([[0], self.times, [max(float(span.end), self.times[-1])]])
+        return [
+            Span(*sorted(map(Fraction, times[row : row + 2])))
+            for row in range(first, last + 1)
+            if not 0 < row < len(self.times)
+            or self._likeness[row] < SAME_VIEW
+            or self.pieces[row] != self.pieces[row - 1]
+            or self.looks.blank[row] != self.looks.blank[row - 1]
+        ]
+
     def each_second(self, of_samples: Flags, in_gaps: bool) -> Flags:
         return np.append(of_samples, in_gaps)[self.by_second]
 
@@ -110,7 +128,7 @@ class Sights:
     @property
     def studio(self) -> Flags:
         views = self._pictures[:: max(1, len(self.starts) // 300)]
-        shares = np.mean(self._pictures @ views.T > _SAME_VIEW, axis=1)
+        shares = np.mean(self._pictures @ views.T > _STUDIO_VIEW, axis=1)
         return self.each_second(shares > _STUDIO_SHARE, in_gaps=True)
 
     @property

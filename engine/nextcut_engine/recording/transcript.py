@@ -22,6 +22,7 @@ from nextcut_engine.recording.pieces import Piece, Pieces, check_duration
 from nextcut_engine.task import Task
 from nextcut_engine.text.subtitles import read_cues, words_of
 from nextcut_engine.text.words import Word, from_arrays, to_arrays
+from nextcut_engine.workers.decoders import called
 from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import SUBTITLE_SUFFIXES, StorySource
@@ -39,15 +40,14 @@ class Transcript:
     notes: tuple[str, ...] = ()
 
 
-def named_transcript(recording: Pieces) -> Transcript | None:
+def named_transcript(library: Library, recording: Pieces) -> Transcript | None:
     """The file that the user named. This is quick, so that a bad one fails before any analysis."""
     source = recording.source
     _check_options(source)
     path = source.path if source.is_subtitles else source.transcript
     if path is None:
         return None
-    if not path.is_absolute():
-        raise BadRequestError(f"{path}: the engine takes absolute paths only.")
+    library.folders.admit(path)
     if not (words := _on_own_clock(words_of(read_cues(path)), recording)):
         raise UnreadableFileError.about(
             path, "holds no spoken words. Name the subtitles of the speech."
@@ -72,7 +72,7 @@ def found_transcript(
     """Subtitles beside or inside the files, and else what Whisper hears."""
     source = recording.source
     notes: list[str] = []
-    own = _beside(source.path, source.language, notes) if source.layout else []
+    own = _beside(library, source.path, source.language, notes) if source.layout else []
     words = _on_own_clock(own, recording) or _of_pieces(
         library, mix.pieces or recording.pictures, source.language, notes, task
     )
@@ -113,31 +113,35 @@ def _of_file(
     library: Library, piece: Piece, language: str, notes: list[str], task: Task
 ) -> list[Word]:
     media, track = piece.media, next(iter(piece.audio_tracks), None)
-    if words := _beside(media.path, language, notes):
+    if words := _beside(library, media.path, language, notes):
         return words
 
     def compute() -> Arrays:
-        return to_arrays(words_of(embedded_cues(media.source, track)))
+        return to_arrays(words_of(called(task, media.path, embedded_cues, media.source, track)))
 
     if words := from_arrays(library.analysis(media, f"subtitles {track}", compute, task)):
         notes.append(f"The words are from the subtitle track of {media.path.name}.")
     return words
 
 
-def _beside(path: Path, language: str, notes: list[str]) -> list[Word]:
+def _beside(library: Library, path: Path, language: str, notes: list[str]) -> list[Word]:
     def tag(other: Path) -> str:
         return other.stem.removeprefix(path.name).removeprefix(path.stem)
 
+    try:
+        folder = library.folders.admit(path.parent)
+    except FileError:
+        return []
     files = [
         other
-        for other in path.parent.glob("*")
+        for other in folder.glob("*")
         if other.suffix.lower() in SUBTITLE_SUFFIXES and other.name.startswith(f"{path.stem}.")
         if _LANGUAGE_TAG.fullmatch(tag(other))
     ]
     wanted = f".{language}" if language else ".."
     for file in sorted(files, key=lambda f: (not tag(f).startswith(wanted), len(tag(f)), f.name)):
         try:
-            if words := words_of(read_cues(file)):
+            if words := words_of(read_cues(library.folders.admit(file))):
                 notes.append(f"The words are from {file.name}.")
                 return words
         except FileError as error:

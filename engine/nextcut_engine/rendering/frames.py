@@ -5,12 +5,12 @@ from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.analysis.library import Media
 from nextcut_engine.arrays import Image
-from nextcut_engine.media.container import not_media
-from nextcut_engine.media.pictures import every_frame
+from nextcut_engine.media.pictures import pictures_at
 from nextcut_engine.recording.pieces import Piece
-from nextcut_proto.time import Span
+from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import streamed
 
 # A clip in reverse is decoded forwards, so many frames at a time.
 _HELD_FRAMES = 16
@@ -24,7 +24,7 @@ def size_of(media: Media) -> Size:
 
 
 def frames_of(
-    library: Library, piece: Piece, positions: Sequence[Fraction], size: Size
+    piece: Piece, positions: Sequence[Fraction], size: Size, task: Task
 ) -> Iterator[Image]:
     """One for each position. They must be in order."""
     rate = piece.media.info.rate
@@ -32,27 +32,15 @@ def frames_of(
     slack = (-1 if piece.is_reversed else 1) / rate / 4 if rate else 0
     times = [max(Fraction(0), piece.media_time(position) + slack) for position in positions]
     if not piece.is_reversed:
-        yield from _showing(library, piece.media, times, size)
+        yield from _showing(piece.media, times, size, task)
         return
     for first in range(0, len(times), _HELD_FRAMES):
-        held = list(_showing(library, piece.media, times[first : first + _HELD_FRAMES][::-1], size))
+        held = list(_showing(piece.media, times[first : first + _HELD_FRAMES][::-1], size, task))
         yield from reversed(held)
 
 
-def _showing(
-    library: Library, media: Media, times: Sequence[Fraction], size: Size
-) -> Iterator[Image]:
-    if not times:
-        return
-    span = Span(min(times[0], media.info.duration), times[-1] + Fraction(1, 10**6))
-    frames = every_frame(media.source, span, library.counter, size)
-    showing, coming = next(frames, None), next(frames, None)
-    if showing is None:
-        raise not_media(media.path, "its picture cannot be decoded")
-    for time in times:
-        while coming is not None and coming.time <= time:
-            showing, coming = coming, next(frames, None)
-        yield showing.rgb
+def _showing(media: Media, times: Sequence[Fraction], size: Size, task: Task) -> Iterator[Image]:
+    return streamed(task, media.path, pictures_at, media.source, times, size) if times else iter(())
 
 
 def fitted_size(own: Size, frame: Size) -> Size:

@@ -69,7 +69,7 @@ def _subject_of(library: Library, piece: Piece, shot: Span, task: Task) -> float
     interest = np.zeros(_COLUMNS)
     for glance in range(count):
         time = shot.start + shot.duration * Fraction(2 * glance + 1, 2 * count)
-        picture, later = frames_of(library, piece, [time, time + step], size)
+        picture, later = frames_of(piece, [time, time + step], size, task)
         (figures,) = library.figures.find([picture], task)
         interest += _interest(picture, later, figures)
     return best_centre(interest, ASPECT * size[1] / size[0])

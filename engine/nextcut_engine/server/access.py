@@ -23,4 +23,6 @@ class TokenGuard(grpc.ServerInterceptor):
 
 
 def _refuse(requests: Any, context: grpc.ServicerContext) -> Any:
-    context.abort(grpc.StatusCode.UNAUTHENTICATED, "This engine answers its own user only.")
+    context.abort(
+        grpc.StatusCode.UNAUTHENTICATED, "The engine refused the token. Check --token-file."
+    )

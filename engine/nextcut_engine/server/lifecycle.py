@@ -5,8 +5,11 @@ import os
 import secrets
 import signal
 import sys
+import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import grpc
@@ -15,9 +18,13 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
 from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.analysis.identity import Folders
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.encoders.lazy import unload_models
+from nextcut_engine.encoders.whisper import LISTENER
 from nextcut_engine.server.access import TokenGuard
 from nextcut_engine.server.service import EngineService
+from nextcut_engine.server.sharing import Sharing
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import (
     MESSAGE_SIZE_OPTIONS,
@@ -34,17 +41,14 @@ from nextcut_proto.version import build_version
 _log = logging.getLogger(__name__)
 _SERVICE_NAME = engine_pb2.DESCRIPTOR.services_by_name["Engine"].full_name
 _LONGEST_DRAIN_SECONDS = 24 * 3600
+_UNUSED_MODEL_SECONDS, _UNUSED_LISTENER_SECONDS = 600, 60
 
 
 def serve(idle_seconds: float | None) -> None:
     service = EngineService(Library(Cache.of_user()))
     token = secrets.token_urlsafe(32)
     server = _server(service, token)
-    stop_signals = [signal.SIGINT, signal.SIGTERM]
-    if sys.platform == "win32":
-        stop_signals.append(signal.SIGBREAK)
-    for number in stop_signals:
-        signal.signal(number, lambda *_: service.stop_asked.set())
+    _stop_on_signals(service)
     try:
         # A client takes the lock for an instant when it looks for an engine.
         held = engine_lock().acquire(timeout=1)
@@ -58,26 +62,58 @@ def serve(idle_seconds: float | None) -> None:
         server.start()
         publish_endpoint(Endpoint(address, token, os.getpid(), build_version()))
         _log.info("Engine %s serves at %s; token in %s", build_version(), address, run_folder())
-        if _wait(service, idle_seconds, endpoint_file(), token):
+        if _wait(service, idle_seconds, partial(_is_published, endpoint_file(), token)):
             withdraw_endpoint()
-        if not service.finish_jobs:
-            service.activity.cancel_all()
-        stopped = server.stop(_LONGEST_DRAIN_SECONDS if service.finish_jobs else 2)
+        stopped = _stop(server, service)
     stopped.wait()
     _log.info("Engine stopped")
 
 
-def _wait(service: EngineService, idle_seconds: float | None, published: Path, token: str) -> bool:
+def serve_others(sharing: Sharing, idle_seconds: float | None) -> None:
+    """It takes no lock and publishes nothing, so this machine's own commands are unaffected."""
+    service = EngineService(Library(Cache.of_user(), Folders(sharing.media)))
+    server = _server(service, sharing.token)
+    _stop_on_signals(service)
+    port = sharing.bind(server)
+    server.start()
+    _log.info(
+        "Engine %s serves at %s:%d", build_version(), sharing.address.rpartition(":")[0], port
+    )
+    _wait(service, idle_seconds, lambda: True)
+    _stop(server, service).wait()
+
+
+def _stop_on_signals(service: EngineService) -> None:
+    stop_signals = [signal.SIGINT, signal.SIGTERM]
+    if sys.platform == "win32":
+        stop_signals.append(signal.SIGBREAK)
+    for number in stop_signals:
+        signal.signal(number, lambda *_: service.stop_asked.set())
+
+
+def _stop(server: grpc.Server, service: EngineService) -> threading.Event:
+    if not service.finish_jobs:
+        service.activity.cancel_all()
+    return server.stop(_LONGEST_DRAIN_SECONDS if service.finish_jobs else 2)
+
+
+def _is_published(published: Path, token: str) -> bool:
+    try:
+        return token in published.read_text()
+    except OSError:
+        return False
+
+
+def _wait(service: EngineService, idle_seconds: float | None, is_found: Callable[[], bool]) -> bool:
     """Until it is time to leave. False if the home was deleted, and may be another engine's now."""
     while not service.stop_asked.is_set():
-        try:
-            is_reachable = token in published.read_text()
-        except OSError:
-            is_reachable = False
+        is_reachable = is_found()
         is_idle = idle_seconds is not None and service.activity.idle_seconds() > idle_seconds
         if is_idle or not is_reachable:
             service.finish_jobs = True
             return is_reachable
+        unload_models(_UNUSED_MODEL_SECONDS)
+        LISTENER.retire(_UNUSED_LISTENER_SECONDS)
         # Not Event.wait: a signal handler that sets the event could deadlock with it.
         time.sleep(0.2)
     return True

@@ -11,16 +11,18 @@ import grpc
 from google.protobuf.message import Message
 
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.archive.job import index_here_or_on_cluster
 from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
-from nextcut_engine.jobs.files import index_files, probe_files
+from nextcut_engine.jobs.files import probe_files
 from nextcut_engine.jobs.next_shot import suggest_next
 from nextcut_engine.jobs.preview import preview
 from nextcut_engine.jobs.render import render
 from nextcut_engine.jobs.shots import find_shots
 from nextcut_engine.jobs.stories import find_stories
-from nextcut_engine.server.activity import Activity
+from nextcut_engine.server.activity import Activity, Urgency
 from nextcut_engine.task import Reporter, Task
+from nextcut_engine.workers.messages import tally
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.home import log_file
@@ -35,7 +37,9 @@ Job = Callable[[Library, Any, Task], object]
 Handler = Callable[["EngineService", Message, grpc.ServicerContext], Iterator[Message]]
 
 
-def _streamed(job: Job, request_type: type, event: Callable[..., Message]) -> Handler:
+def _streamed(
+    job: Job, request_type: type, event: Callable[..., Message], urgency: Urgency = Urgency.AT_ONCE
+) -> Handler:
     def handle(
         service: "EngineService", message: Message, context: grpc.ServicerContext
     ) -> Iterator[Message]:
@@ -44,7 +48,7 @@ def _streamed(job: Job, request_type: type, event: Callable[..., Message]) -> Ha
         except ValueError as error:
             _abort(context, BadRequestError(f"The request is malformed: {error}."))
         yield event(progress=to_message(values.Progress("Starting")))
-        for item in service.run(job, request, context):
+        for item in service.run(job, request, urgency, context):
             field = "progress" if isinstance(item, values.Progress) else "result"
             yield (
                 event(chunk=item) if isinstance(item, bytes) else event(**{field: to_message(item)})
@@ -63,11 +67,15 @@ def _abort(context: grpc.ServicerContext, error: Exception) -> None:
 
 class EngineService(engine_pb2_grpc.EngineServicer):
     Probe = _streamed(probe_files, values.FilesRequest, engine_pb2.FilesEvent)
-    Index = _streamed(index_files, values.FilesRequest, engine_pb2.FilesEvent)
-    FindShots = _streamed(find_shots, values.ShotsRequest, engine_pb2.ShotsEvent)
+    Index = _streamed(
+        index_here_or_on_cluster, values.FilesRequest, engine_pb2.FilesEvent, Urgency.AHEAD_OF_TIME
+    )
+    FindShots = _streamed(find_shots, values.ShotsRequest, engine_pb2.ShotsEvent, Urgency.LONG)
     SuggestNext = _streamed(suggest_next, values.NextRequest, engine_pb2.NextEvent)
-    FindStories = _streamed(find_stories, values.StoriesRequest, engine_pb2.StoriesEvent)
-    Render = _streamed(render, values.RenderRequest, engine_pb2.RenderEvent)
+    FindStories = _streamed(
+        find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Urgency.LONG
+    )
+    Render = _streamed(render, values.RenderRequest, engine_pb2.RenderEvent, Urgency.LONG)
     Preview = _streamed(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
     FindCuts = _streamed(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
     Diagnose = _streamed(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)
@@ -80,9 +88,8 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         self._version = build_version()
 
     def GetStatus(self, request: Message, context: grpc.ServicerContext) -> Message:
-        frames = self._library.counter.frames
         return to_message(
-            values.Status(self._version, os.getpid(), self.activity.job_count, frames)
+            values.Status(self._version, os.getpid(), self.activity.job_count, tally.frames)
         )
 
     def Stop(self, request: engine_pb2.StopRequest, context: grpc.ServicerContext) -> Message:
@@ -90,7 +97,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         self.stop_asked.set()
         return engine_pb2.StopReply()
 
-    def run(self, job: Job, request: object, context: grpc.ServicerContext) -> Iterator[object]:
+    def run(
+        self, job: Job, request: object, urgency: Urgency, context: grpc.ServicerContext
+    ) -> Iterator[object]:
         """The job's progress, the chunks of any file that it makes, and last its result."""
         outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
         room = threading.Semaphore(_CHUNKS_AHEAD)
@@ -101,11 +110,11 @@ class EngineService(engine_pb2_grpc.EngineServicer):
             outbox.put(chunk)
 
         task = Task(Reporter(outbox.put), send=send)
-        if not context.add_callback(task.cancelled.set):
+        if not context.add_callback(task.cancel):
             return
 
         def work() -> None:
-            with self.activity.running(task):
+            with self.activity.running(task, urgency):
                 try:
                     outcome = job(self._library, request, task)
                 except Exception as error:  # noqa: BLE001 - the caller's thread reports it

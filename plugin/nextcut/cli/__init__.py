@@ -1,25 +1,44 @@
 """The `nextcut` command."""
 
+import gc
+import sys
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from nextcut.cli import doctor, engine, install, learning, media, next_shot, review, stories
+from nextcut.cli.remote_options import with_remote_options
 from nextcut.cli.running import new_app, run
 from nextcut_proto.version import build_version
 
-app = new_app("Suggests the next shot of an edit, and cuts long videos into whole stories.")
-app.command("next")(next_shot.next_shot)
-app.command()(stories.stories)
-app.command()(review.review)
-app.command()(media.shots)
-app.command()(media.index)
-app.command()(learning.models)
-app.command()(doctor.doctor)
-app.add_typer(learning.train_app, name="train")
-app.add_typer(learning.eval_app, name="eval")
-app.add_typer(install.app, name="install")
-app.add_typer(engine.app, name="engine")
+# Each command's module, and its function or app.
+_COMMANDS = {
+    "next": ("next_shot", "next_shot"),
+    "stories": ("stories", "stories"),
+    "review": ("review", "review"),
+    "shots": ("media", "shots"),
+    "index": ("media", "index"),
+    "models": ("learning", "models"),
+    "doctor": ("doctor", "doctor"),
+    "train": ("learning", "train_app"),
+    "eval": ("learning", "eval_app"),
+    "install": ("install", "app"),
+    "engine": ("engine", "app"),
+}
+
+
+def app_for(asked: str) -> typer.Typer:
+    """With that command alone, if it is one: importing the rest would outlast a warm answer."""
+    app = new_app("Suggests the next shot of an edit, and cuts long videos into whole stories.")
+    app.callback()(_options)
+    for name in [asked] if asked in _COMMANDS else _COMMANDS:
+        module, attribute = _COMMANDS[name]
+        command = getattr(import_module(f"nextcut.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command if name == "models" else with_remote_options(command))
+    return app
 
 
 def _print_version(asked: bool) -> None:
@@ -28,7 +47,6 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -38,4 +56,7 @@ def _options(
 
 
 def main() -> None:
+    app = app_for("".join(sys.argv[1:2]))
+    # What was imported stays, so the collector need not go through it, now or at exit.
+    gc.freeze()
     run(app)

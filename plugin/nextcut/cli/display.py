@@ -1,16 +1,16 @@
-"""The terminal. Results go to stdout; progress, warnings and errors to stderr."""
+"""The terminal. Results go to stdout; progress, warnings and errors to stderr.
+
+Rich is imported where it is used: a warm answer takes less time than that import.
+"""
 
 import json
 import re
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-
-from rich import box
-from rich import progress as bars
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+from contextlib import ExitStack, contextmanager
+from typing import TextIO
 
 from nextcut.bins import skipped_lines
 from nextcut_proto.time import Span, clock_text
@@ -18,19 +18,30 @@ from nextcut_proto.values import MediaInfo, Progress, Skipped
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _LOG_EVERY_SECONDS = 5
+_BAR_AFTER_SECONDS = 0.3
 
 
-def _plain(text: object, style: str = "") -> Text:
-    """A file's name stays text: no markup, and no codes that the terminal would obey."""
-    return Text(_CONTROL.sub("?", str(text)), style)
+def _plain(text: object) -> str:
+    """A file's name stays text, with no codes that the terminal would obey."""
+    return _CONTROL.sub("?", str(text))
 
 
 def say(line: str, style: str = "") -> None:
-    Console().print(_plain(line, style), soft_wrap=True)
+    _print(line, style, sys.stdout)
 
 
 def tell(line: str, style: str = "") -> None:
-    Console(stderr=True).print(_plain(line, style), soft_wrap=True)
+    _print(line, style, sys.stderr)
+
+
+def _print(line: str, style: str, stream: TextIO) -> None:
+    if style and stream.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(file=stream).print(Text(_plain(line), style), soft_wrap=True)
+    else:
+        print(_plain(line), file=stream, flush=True)
 
 
 def print_json(result: dict[str, object]) -> None:
@@ -38,11 +49,16 @@ def print_json(result: dict[str, object]) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in headings:
         table.add_column(heading, overflow="fold")
     for row in rows:
-        table.add_row(*map(_plain, row))
+        table.add_row(*(Text(_plain(cell)) for cell in row))
     console = Console()
     # In a pipe or a log, a name must not be folded over lines.
     (console if console.is_terminal else Console(width=400)).print(table)
@@ -72,22 +88,49 @@ def tell_warnings(files: Iterable[MediaInfo]) -> None:
 
 @contextmanager
 def progress_display() -> Iterator[Callable[[Progress], None]]:
-    console = Console(stderr=True)
-    if not console.is_terminal:
+    if not sys.stderr.isatty():
         yield _ProgressLog().show
         return
-    stage = bars.TextColumn("{task.description}", markup=False)
-    columns = bars.SpinnerColumn(), stage, bars.BarColumn(), bars.TaskProgressColumn()
-    with bars.Progress(*columns, console=console, transient=True) as bar:
+    with ExitStack() as stack:
+        latest, shows = [Progress("Starting")], list[Callable[[Progress], None]]()
+
+        def appear() -> None:
+            shows.append(stack.enter_context(_bar()))
+            shows[0](latest[0])
 
         def show(progress: Progress) -> None:
-            description = _plain(progress.stage).plain
+            latest[0] = progress
+            for shown in shows:
+                shown(progress)
+
+        timer = threading.Timer(_BAR_AFTER_SECONDS, appear)
+        timer.start()
+        try:
+            yield show
+        finally:
+            timer.cancel()
+            timer.join()
+
+
+@contextmanager
+def _bar() -> Iterator[Callable[[Progress], None]]:
+    from rich import progress as bars
+    from rich.console import Console
+
+    stage = bars.TextColumn("{task.description}", markup=False)
+    columns = bars.SpinnerColumn(), stage, bars.BarColumn(), bars.TaskProgressColumn()
+    lock = threading.Lock()
+    with bars.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+
+        def show(progress: Progress) -> None:
+            description = _plain(progress.stage)
             total = None if progress.fraction is None else 1
-            if not bar.tasks or bar.tasks[0].description != description:
-                for old in bar.task_ids:
-                    bar.remove_task(old)
-                bar.add_task(description, total=total, completed=0)
-            bar.update(bar.task_ids[0], completed=progress.fraction or 0)
+            with lock:
+                if not bar.tasks or bar.tasks[0].description != description:
+                    for old in bar.task_ids:
+                        bar.remove_task(old)
+                    bar.add_task(description, total=total, completed=0)
+                bar.update(bar.task_ids[0], completed=progress.fraction or 0)
 
         yield show
 

@@ -4,15 +4,19 @@ import os
 import subprocess
 import sys
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nextcut.cli import display
+from nextcut.cli.remote_options import with_remote_options
 from nextcut.cli.running import AsJson, new_app, run
 from nextcut.client import status_of
 from nextcut.launcher import engine_command, stop_engine
+from nextcut.remote import Remote
 from nextcut_proto.endpoint import live_endpoint
+from nextcut_proto.errors import BadRequestError
 
 app = new_app("The engine that analyses footage. It starts by itself, and leaves when idle.")
 
@@ -23,9 +27,28 @@ def serve(
         float | None,
         typer.Option(min=0, metavar="SECONDS", help="Leave after so long without a job."),
     ] = None,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST:PORT", help="Serve other machines there.")
+    ] = None,
+    token_file: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The secret that they must show.")
+    ] = None,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="This machine's certificate.")
+    ] = None,
+    tls_key: Annotated[Path | None, typer.Option(metavar="FILE", help="Its private key.")] = None,
+    media: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="A folder that they may use. Repeat it for more."),
+    ] = None,
 ) -> None:
     """Run the engine in this terminal, until Ctrl+C."""
-    command = engine_command(*(() if idle is None else ("--idle", str(idle))))
+    shared = {"token-file": token_file, "tls-cert": tls_cert, "tls-key": tls_key}
+    if listen is None and (media or any(shared.values())):
+        raise BadRequestError("Those options are for serving others. Add --listen HOST:PORT.")
+    options = [*({"idle": idle, "listen": listen} | shared).items()]
+    options += [("media", folder) for folder in media or ()]
+    command = engine_command(*(f"--{name}={value}" for name, value in options if value is not None))
     if sys.platform == "win32":
         # There, exec ends this process and leaves the new one behind the prompt.
         raise typer.Exit(subprocess.call(command))
@@ -33,9 +56,10 @@ def serve(
 
 
 @app.command()
+@with_remote_options
 def status(as_json: AsJson = False) -> None:
     """Say whether the engine runs. The exit code is 1 if it does not."""
-    endpoint = live_endpoint()
+    endpoint = Remote.from_environment() or live_endpoint()
     if endpoint is None:
         if as_json:
             display.print_json({"running": False})

@@ -1,5 +1,6 @@
 """`nextcut train`, `nextcut eval` and `nextcut models`."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from enum import StrEnum
@@ -204,6 +205,8 @@ def _evaluate(
 
 
 def _run(gather: Gather, **settings: Any) -> TrainingResult:
+    # Under torchrun, the first process alone reports, and keeps the model.
+    is_first = os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ
     with display.progress_display() as show:
         request, skipped = gather(Engine(show))
         if not (request.files or request.edits or request.stories):
@@ -212,7 +215,9 @@ def _run(gather: Gather, **settings: Any) -> TrainingResult:
                 "There is nothing to go by. Name finished edits, or use `nextcut review` first."
             )
             raise BadRequestError(next(causes, nothing))
-        result = run_training(replace(request, **settings), show)
+        result = run_training(replace(request, **settings), show if is_first else lambda _: None)
+    if not is_first:
+        raise typer.Exit
     result = replace(result, skipped=tuple(dict.fromkeys((*skipped, *result.skipped))))
     display.tell_skipped(result.skipped)
     for note in result.notes:

@@ -67,12 +67,15 @@ def shots(
 
 def index(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    ray: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Spread the files over this Ray cluster.")
+    ] = "",
     as_json: AsJson = False,
 ) -> None:
     """Analyse footage ahead of time, so that later answers come quickly."""
     found = gather(paths, PICTURE_SUFFIXES | SOUND_SUFFIXES)
     with display.progress_display() as show:
-        result = Engine(show).index(found.files)
+        result = Engine(show).index(found.files, ray.strip())
     skipped = (*found.skipped, *result.skipped)
     if as_json:
         indexed = [_facts(info) for info in result.files]

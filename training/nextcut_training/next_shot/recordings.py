@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.each_file import each_file
 from nextcut_engine.jobs.next_shot.candidates import candidates_in
 from nextcut_engine.jobs.next_shot.glimpses import (
     Glimpse,
@@ -17,6 +16,7 @@ from nextcut_engine.jobs.next_shot.glimpses import (
     glimpse_of_shot,
 )
 from nextcut_engine.models.shots import Shots
+from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError, UnreadableFileError
 from nextcut_proto.values import EditExample, MediaRange, Scale, Skipped
@@ -110,4 +110,4 @@ def _glimpses(
         span = next(spans)
         return look(library, library.open(path, part), span, part)
 
-    return each_file([own.path for own in ranges], seen, task)
+    return each_file([own.path for own in ranges], seen, task, width=1)

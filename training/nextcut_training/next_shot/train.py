@@ -18,6 +18,7 @@ from nextcut_proto.values import (
     TrainingResult,
 )
 from nextcut_proto.version import build_version
+from nextcut_training import ranks
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.evaluate import summary
 from nextcut_training.next_shot.scores import Scoreboard, baselines, of_model
@@ -43,7 +44,8 @@ def train(recordings: Sequence[Recording], request: TrainingRequest, task: Task)
             start = rivals["shipped"]
             model = recipes.taught_further(start.network, training, request.seed, task, checkpoint)
             trained_on |= start.trained_on
-        save_next_shot_model(request.output, model, trained_on)
+        if ranks.rank() == 0:
+            save_next_shot_model(request.output, model, trained_on)
     except OSError as error:
         raise StorageError(
             f"{error.filename}: cannot be written ({error.strerror}). Free some space."

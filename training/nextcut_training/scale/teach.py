@@ -161,6 +161,6 @@ def _labelled_frames(library: Library, film: Path, task: Task) -> Examples:
     source = library.probe(film, task)
     # The labels' times are rounded, so look a little into the frame.
     times = [time + Fraction(1, 100) for time in _labels(film)]
-    frames = [next(every_frame(source, Span(t, t), library.counter)).rgb for t in times]
+    frames = [next(every_frame(source, Span(t, t))).rgb for t in times]
     plain = library.encoder.encode(frames, task)
     return Examples(library.subjects.encode_pictures(frames, task), plain, plain)

@@ -1,5 +1,6 @@
 """Trains the three parts in turn: the pace, the BANs, and the FF-LSTM on their proposals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from torch.nn.functional import (
 
 from nextcut_engine.models.trunet.networks import BACKGROUND, BAN, TruNet, Verdicts
 from nextcut_engine.task import Task
+from nextcut_training import ranks
 from nextcut_training.stories.lessons import (
     NEGATIVE_IOU,
     POSITIVE_IOU,
@@ -59,7 +61,7 @@ def fit_ban(model: TruNet, member: int, lessons: WindowLessons, course: Course, 
     assert isinstance(ban, BAN)
 
     def loss(random: Generator) -> Tensor:
-        windows, classes = lessons.batch(_ROUNDS, random)
+        windows, classes = lessons.batch(math.ceil(_ROUNDS / ranks.count()), random)
         return (
             cross_entropy(ban(windows), classes) + _TRUST_PRICE * ban.trust(windows.context).mean()
         )
@@ -71,7 +73,7 @@ def fit_ban(model: TruNet, member: int, lessons: WindowLessons, course: Course, 
 
 def fit_judge(model: TruNet, lessons: ProposalLessons, course: Course, task: Task) -> None:
     def loss(random: Generator) -> Tensor:
-        rows = torch.from_numpy(lessons.draw(_BATCH_PROPOSALS, random))
+        rows = torch.from_numpy(lessons.draw(_BATCH_PROPOSALS // ranks.count(), random))
         verdicts = model.judge(lessons.steps[rows].float())
         overlaps, shifts = lessons.overlaps[rows].float(), lessons.shifts[rows].float()
         fits = (overlaps[:, None] >= torch.from_numpy(THRESHOLDS)).float().mean(1)
@@ -95,7 +97,8 @@ def _descend(
     part: nn.Module, loss_of: Callable[[Generator], Tensor], course: Course, task: Task
 ) -> None:
     torch.manual_seed(course.seed)
-    random = np.random.default_rng(course.seed)
+    # Each process draws its own part of a batch.
+    random = np.random.default_rng([course.seed, ranks.rank()] if ranks.rank() else course.seed)
     learning = [parameter for parameter in part.train().parameters() if parameter.requires_grad]
     anchors = [parameter.detach().clone() for parameter in learning]
     decay = 0 if course.loyalty else course.weight_decay
@@ -117,6 +120,7 @@ def _descend(
             loss = loss + course.loyalty * torch.stack(strayed).sum()
         optimiser.zero_grad()
         loss.backward()
+        ranks.average_gradients(learning)
         nn.utils.clip_grad_norm_(learning, 1)
         optimiser.step()
     part.eval()

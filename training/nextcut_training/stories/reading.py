@@ -9,14 +9,15 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.each_file import each_file
 from nextcut_engine.media.embedded import embedded_chapters
 from nextcut_engine.models.trunet.streams import Pictures, Streams
 from nextcut_engine.recording.material import Material
 from nextcut_engine.recording.pieces import open_pieces
+from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import called
 from nextcut_proto.errors import NothingFoundError, UnreadableFileError
-from nextcut_proto.time import clock_text
+from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import Skipped, StoryExample
 from nextcut_training.programmes import is_programme, read_programme
 from nextcut_training.stories.examples import Example
@@ -38,7 +39,7 @@ def read_examples(
         except NothingFoundError as error:
             raise UnreadableFileError(str(error)) from error
 
-    examples, skipped = each_file([example.source.path for example in given], read, task)
+    examples, skipped = each_file([example.source.path for example in given], read, task, width=1)
     return sorted(examples, key=lambda e: (Path(e.name).name, e.name)), skipped
 
 
@@ -58,7 +59,9 @@ def programme_example(path: Path) -> Example:
 
 def _recording(library: Library, given: StoryExample, task: Task) -> Example:
     path, recording = given.source.path, open_pieces(library, given.source, task)
-    spans = given.stories or (embedded_chapters(recording.media.source) if recording.media else ())
+    spans: Sequence[Span] = given.stories
+    if not spans and recording.media:
+        spans = called(task, path, embedded_chapters, recording.media.source)
     if not spans:
         raise UnreadableFileError.about(
             path, "has no chapters, and no chapter list or .json file of its name beside it."

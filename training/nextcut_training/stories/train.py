@@ -8,6 +8,7 @@ from nextcut_engine.model_files import load_stories_model, save_stories_model
 from nextcut_engine.models.trunet.networks import Design
 from nextcut_engine.task import Task
 from nextcut_proto.values import SHIPPED_MODEL, StoryScores, TrainingRequest, TrainingResult
+from nextcut_training import ranks
 from nextcut_training.splits import hold_out, seen_before
 from nextcut_training.stories import recipes
 from nextcut_training.stories.evaluate import summary
@@ -30,7 +31,8 @@ def train(examples: Sequence[Example], request: TrainingRequest, task: Task) -> 
     else:
         model = recipes.taught_further(rivals["shipped"].network, training, request.seed, task)
         trained_on |= rivals["shipped"].trained_on
-    save_stories_model(request.output, model, trained_on)
+    if ranks.rank() == 0:
+        save_stories_model(request.output, model, trained_on)
 
     board, baselines = Scoreboard(), Baselines(examples, task).tuned_on(training)
     models = {"new": model} | {name: rival.network for name, rival in rivals.items()}

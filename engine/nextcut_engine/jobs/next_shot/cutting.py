@@ -6,14 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.analysis.shots import Mark
 from nextcut_engine.analysis.speech import Speech, speech_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
-from nextcut_engine.models.trimming import Footage, trim
+from nextcut_engine.models.trimming import SETTLING_SECONDS, STRETCH, Footage, trim
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError
-from nextcut_proto.time import Span
+from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import NextRequest, Skipped
 
 # A dissolve is recognised only if enough of it is seen, so analysis goes past the range.
@@ -22,6 +23,8 @@ _DISSOLVE_MARGIN = Fraction(3, 2)
 _SPEECH_REACH = Fraction(5, 2)
 # Timestamps are rounded, so a used range may start a hair inside a frame.
 _HAIR = 0.002
+_NEARLY = Fraction(19, 20)
+_SETTLING = Fraction(SETTLING_SECONDS).limit_denominator()
 
 
 @dataclass(frozen=True)
@@ -81,12 +84,45 @@ class Cutter:
             span = Span(start, min(start + wanted, free[-1].end))
             return Piece(candidate, span, span)
         reach, speech = self._reach(candidate)
+        if speech is None and not holes and (middle := self._calm_middle(candidate)):
+            # Its last frame's end is known only from the frame after.
+            seen = Span(middle.start, middle.end + 2 / (media.info.rate or DEFAULT_RATE))
+            exact = self.library.exact_of_only(media, seen, self.task.aside())
+            piece = self._piece(candidate, exact, middle, middle, None)
+            if piece and not piece.flaw and piece.span.duration > _NEARLY * middle.duration:
+                return piece
         around = Span(reach.start - _DISSOLVE_MARGIN, reach.end + _DISSOLVE_MARGIN)
         exact = self.library.exact(media, around, self.task.aside(), with_looks=False)
+        return self._piece(candidate, exact, free[-1], reach, speech)
+
+    def _calm_middle(self, candidate: Glimpse) -> Span | None:
+        """The range to try first, where one view of an unused take lasts well past both ends."""
+        media, request, rate = candidate.media, self.request, candidate.media.info.rate
+        length = min(request.shot_seconds, request.longest_seconds or request.shot_seconds)
+        # More of a take that is in use shows only in a longer range.
+        if request.as_sequence or candidate.span != media.info.span or self.library.decodes_all:
+            return None
+        if rate is None or media.info.duration < STRETCH * length + 2 * _SETTLING:
+            return None
+        settled = Span(_SETTLING, media.info.duration - _SETTLING)
+        start = round(_centred_start(candidate.anchor, length, settled) * rate) / rate
+        middle = Span(start, start + max(1, round(length * rate)) / rate)
+        around = Span(middle.start - _DISSOLVE_MARGIN, middle.end + _DISSOLVE_MARGIN)
+        return middle if self.library.looks(media, self.task).is_one_view(around) else None
+
+    def _piece(
+        self,
+        candidate: Glimpse,
+        exact: ExactAnalysis,
+        free: Span,
+        reach: Span,
+        speech: Speech | None,
+    ) -> Piece | None:
+        media, anchor, wanted = candidate.media, candidate.anchor, self.request.shot_seconds
         rooms = [
             (max(room.start - anchor, anchor - room.end, Fraction(0)), -room.end, room, shot)
             for shot in exact.shots
-            if (part := shot.overlap(free[-1])) and (room := part.overlap(reach))
+            if (part := shot.overlap(free)) and (room := part.overlap(reach))
         ]
         if not rooms or min(rooms)[0] > 1:
             return None
@@ -109,7 +145,9 @@ class Cutter:
             self.accepted_jitter,
             (candidate.part_of or candidate).sharpness,
         )
-        best = trim(footage, float(anchor), float(wanted), float(longest or np.inf))
+        best = trim(
+            footage, float(anchor), float(wanted), float(self.request.longest_seconds or np.inf)
+        )
         if best is None:
             return None
         return Piece(

@@ -19,7 +19,7 @@ from nextcut_proto.values import Scale
 # Cosines of ResNet-50's features. Frames of one shot are typically at 0.85, and the shots on
 # both sides of a cut at 0.6.
 _SAME_SETUP = 0.84
-_SAME_SETUP_IF_FRAMED_ALIKE = 0.74
+SAME_SETUP_IF_FRAMED_ALIKE = 0.74
 # The part of a long clip that is still in the viewer's eye at the cut.
 _REMEMBERED_SECONDS = 5
 
@@ -78,7 +78,7 @@ class Glimpse:
     def is_same_setup(self, other: "Glimpse") -> bool:
         """The same subject from the same place: a copy, a retake, or more of one take."""
         likeness = self.likeness(other)
-        if likeness < _SAME_SETUP_IF_FRAMED_ALIKE:
+        if likeness < SAME_SETUP_IF_FRAMED_ALIKE:
             return False
         framing = unit(self.layout - self.layout.mean()) @ unit(other.layout - other.layout.mean())
         return bool(

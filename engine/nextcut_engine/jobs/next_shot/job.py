@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from nextcut_engine.analysis.library import Library, Media
+from nextcut_engine.arrays import Flags
 from nextcut_engine.jobs.next_shot import choosing, steering
 from nextcut_engine.jobs.next_shot.choosing import Pick
 from nextcut_engine.jobs.next_shot.cutting import Cutter
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse
+from nextcut_engine.jobs.next_shot.glimpses import SAME_SETUP_IF_FRAMED_ALIKE, Glimpse
 from nextcut_engine.jobs.next_shot.material import Material, gather
 from nextcut_engine.jobs.next_shot.reasons import close_calls, reasons_for
 from nextcut_engine.jobs.next_shot.scoring import Scorer
@@ -33,13 +34,14 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
     suggestions: list[Suggestion] = []
     notes: list[str] = []
     # Jump cuts are offered only if nothing else can be cut.
-    for candidates, are_jump_cuts in _fresh_then_jumping(material, request, talking):
-        if candidates and not suggestions:
-            offered = replace(material, candidates=candidates)
+    jumps = _jump_cuts(material, request, talking)
+    for are_jump_cuts in (False, True):
+        if not suggestions and len(offered := np.flatnonzero(jumps == are_jump_cuts)):
+            candidates = [material.stock.candidates[row] for row in offered.tolist()]
             steered, notes = _steer(library, request, candidates, talking, task)
             task.progress("Ranking the shots")
-            scorer = Scorer(offered, steered.term, request.model)
-            picks = _choose(scorer, cutter, offered, request)
+            scorer = Scorer(material, offered, steered.term, library.model_named(request.model))
+            picks = _choose(scorer, cutter, material, request)
             picks = [replace(p, is_jump_cut=p.is_jump_cut or are_jump_cuts) for p in picks]
             subjects = [steered.reasons[scorer.kept[pick.index]] for pick in picks]
             suggestions = _explained(picks, subjects, material, request.as_sequence)
@@ -61,27 +63,20 @@ def _neighbours(material: Material) -> list[Glimpse]:
     return [*material.context[-1:], *([material.following] if material.following else [])]
 
 
-def _fresh_then_jumping(
+def _jump_cuts(
     material: Material, request: NextRequest, talking: Sequence[tuple[Media, Span]]
-) -> list[tuple[list[Glimpse], bool]]:
-    neighbours = _neighbours(material)
+) -> Flags:
+    neighbours, candidates = _neighbours(material), material.stock.candidates
     voices = {media.content for media, _ in talking}
     heads = [shot for shot in neighbours if shot.media.content in voices] or neighbours
-
-    def jumps(candidate: Glimpse) -> bool:
-        if talking and any(candidate.likeness(head) > _SAME_SPEAKER for head in heads):
-            return True
-        # Later in a draft, the angle of the last shot may come back.
-        return not request.as_sequence and any(map(candidate.is_same_setup, neighbours))
-
-    jumping = [jumps(candidate) for candidate in material.candidates]
-    return [
-        (
-            [c for c, jump in zip(material.candidates, jumping, strict=True) if jump == wanted],
-            wanted,
-        )
-        for wanted in (False, True)
-    ]
+    jumps = np.zeros(len(candidates), bool)
+    for head in heads if talking else ():
+        jumps |= material.likeness_to(head) > _SAME_SPEAKER
+    # Later in a draft, the angle of the last shot may come back.
+    for shot in () if request.as_sequence else neighbours:
+        for row in np.flatnonzero(material.likeness_to(shot) >= SAME_SETUP_IF_FRAMED_ALIKE):
+            jumps[row] = jumps[row] or candidates[row].is_same_setup(shot)
+    return jumps
 
 
 def _steer(

@@ -1,47 +1,68 @@
 """Gathers what a request is about: the edit's shots, and the bin's candidates."""
 
-from collections import Counter, defaultdict
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
+import numpy as np
+
 from nextcut_engine.analysis.library import Library, Media
-from nextcut_engine.each_file import each_file
+from nextcut_engine.arrays import Floats
 from nextcut_engine.jobs.next_shot.candidates import candidates_in, without_rejected
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, Look, coarse_glimpse, glimpse_of_shot
-from nextcut_engine.models.capture_order import Moment
+from nextcut_engine.jobs.next_shot.stock import Offer, Stock, moments_in
+from nextcut_engine.models.capture_order import Moments
 from nextcut_engine.models.shots import CONTEXT_SHOTS
+from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError, UnreadableFileError
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaInfo, MediaRange, NextRequest, Skipped
-
-# So many seconds of a long recording count as one more take.
-_SECONDS_PER_TAKE = 20
+from nextcut_proto.values import MediaRange, NextRequest, Skipped
 
 
 @dataclass(frozen=True)
 class Material:
     context: list[Glimpse]
     following: Glimpse | None
-    candidates: list[Glimpse]
+    stock: Stock
     # When the edit's shots were filmed, in the edit's order. It reaches back past the context.
-    history: list[Moment]
+    history: Moments
     # The shake that the editor has put up with.
     jitter: float
     skipped: list[Skipped]
 
-    def candidate_moments(self) -> list[Moment]:
-        parts = Counter(candidate.media.content for candidate in self.candidates)
-        moments = []
-        for candidate in self.candidates:
-            info = candidate.media.info
-            takes = (1 + float(info.duration) / _SECONDS_PER_TAKE) / parts[candidate.media.content]
-            moments.append(_moment(info, candidate.anchor, takes))
-        return moments
+    @cached_property
+    def _cosines(self) -> Floats:
+        """Of each candidate to the context's shots, the following one and the mean picture."""
+        pictures = [shot.picture for shot in self._shots]
+        return self.stock.cosines(np.array([*pictures, self.stock.mean_picture]))
+
+    @property
+    def _shots(self) -> list[Glimpse]:
+        return [*self.context, *filter(None, [self.following])]
+
+    def likeness_to(self, shot: Glimpse) -> Floats:
+        return self._cosines[:, self._shots.index(shot)]
+
+    @property
+    def typicality(self) -> Floats:
+        return self._cosines[:, -1]
+
+    def nearness(self) -> Floats:
+        """Each candidate's best cosine to the context, less what all of the pictures share."""
+        mean = self.stock.mean_picture
+        context = np.array([shot.picture for shot in self.context])
+        # Worked out from the plain cosines, which spares a centred copy of every picture.
+        products = self._cosines[:, : len(context)] - self.typicality[:, None]
+        products += mean @ mean - context @ mean
+        own = np.sqrt(np.maximum(1 - 2 * self.typicality + mean @ mean, 1e-6))
+        theirs = np.maximum(np.linalg.norm(context - mean, axis=1), 1e-3)
+        return np.asarray((products / theirs).max(axis=1) / own)
 
 
 def gather(library: Library, request: NextRequest, task: Task) -> Material:
@@ -61,49 +82,63 @@ def gather(library: Library, request: NextRequest, task: Task) -> Material:
     history = []
     for shot in (*request.context, *request.drafted):
         with suppress(FileError):
-            history.append(_moment(library.probe(shot.path, task).info, shot.span.middle))
-    candidates, unusable = _candidates(library, request, task)
+            info = library.probe(shot.path, task).info
+            history.append(moments_in(info, [float(shot.span.middle)]))
+    stock, unusable = _stock(library, request, task)
     return Material(
         context[-CONTEXT_SHOTS:],
         next(iter(following), None),
-        candidates,
-        history,
+        stock,
+        Moments.joined(history),
         jitter,
         skipped + unusable,
     )
 
 
-def _candidates(
-    library: Library, request: NextRequest, task: Task
-) -> tuple[list[Glimpse], list[Skipped]]:
+def _stock(library: Library, request: NextRequest, task: Task) -> tuple[Stock, list[Skipped]]:
     used = _Ranges(library, (*request.used, *request.drafted), task)
     rejected = _Ranges(library, request.rejected, task)
-    seen: set[str] = set()
-    earlier, found = library.recent.get("candidates", {}), dict[object, list[Glimpse]]()
+    # In whole seconds, so that a slight change of pace finds the same candidates again.
+    length = math.ceil(request.shot_seconds)
+    earlier: dict[object, Offer]
+    earlier, stock = library.recent.get("stock", ({}, Stock([])))
+    found: dict[object, Offer] = {}
 
-    def candidates_of(path: Path, part: Task) -> None:
+    def offer_of(path: Path, part: Task) -> Offer:
         media = library.open(path, part)
-        if media.info.picture is None:
-            raise UnreadableFileError.about(path, "has no picture. Only videos and photos count.")
-        if media.info.picture.transparent:
-            raise UnreadableFileError.about(path, "is see-through, so an overlay and not a shot.")
-        if media.content in seen:
-            return
-        seen.add(media.content)
         taken, unwanted = used.of(media), rejected.of(media)
-        key = media.stamp, taken, unwanted, request.shot_seconds
-        if key in earlier:
-            found[key] = earlier[key]
-            return
-        looks = library.looks(media, part)
-        if looks.blank.all():
-            raise UnreadableFileError.about(path, "is black or white throughout. Leave it out.")
-        stretches = candidates_in(media, looks, taken + unwanted, request.shot_seconds)
-        found[key] = list(without_rejected(stretches, media, looks, unwanted))
+        key = media.stamp, taken, unwanted, length
+        found[key] = earlier.get(key) or _offer(library, media, taken, unwanted, length, part)
+        return found[key]
 
-    _, unusable = each_file(request.bin, candidates_of, task.aside())
-    library.recent["candidates"] = found
-    return [candidate for of_one_file in found.values() for candidate in of_one_file], unusable
+    offers, unusable = each_file(request.bin, offer_of, task.aside())
+    # Of a file's copies, the first stands for all.
+    firsts: dict[str, Offer] = {}
+    offers = [own for own in offers if firsts.setdefault(own.media.content, own) is own]
+    if offers != stock.offers:
+        stock = Stock(list(dict.fromkeys(offers)))
+    library.recent["stock"] = found, stock
+    return stock, unusable
+
+
+def _offer(
+    library: Library,
+    media: Media,
+    taken: tuple[Span, ...],
+    unwanted: tuple[Span, ...],
+    length: int,
+    task: Task,
+) -> Offer:
+    path = media.path
+    if media.info.picture is None:
+        raise UnreadableFileError.about(path, "has no picture. Only videos and photos count.")
+    if media.info.picture.transparent:
+        raise UnreadableFileError.about(path, "is see-through, so an overlay and not a shot.")
+    looks = library.looks(media, task)
+    if looks.blank.all():
+        raise UnreadableFileError.about(path, "is black or white throughout. Leave it out.")
+    stretches = candidates_in(media, looks, taken + unwanted, Fraction(length))
+    return Offer.of(media, list(without_rejected(stretches, media, looks, unwanted)))
 
 
 def _glimpse(
@@ -123,13 +158,6 @@ def _glimpse(
         return []
 
 
-def _moment(info: MediaInfo, seconds: Fraction, takes: float = 1) -> Moment:
-    # A file without a date still has an order of its own.
-    if info.captured_unix_seconds is None:
-        return Moment(str(info.path), float(seconds), takes)
-    return Moment(info.camera, info.captured_unix_seconds + float(seconds), takes)
-
-
 class _Ranges:
     """Finds a file's ranges by content, so that those of a copy under another name count too."""
 
@@ -139,15 +167,16 @@ class _Ranges:
         for use in used:
             self._spans[use.path].append(use.span)
         # Only a file of the same length can be a copy, which spares reading all the others.
-        self._by_duration: dict[Fraction, list[Path]] = defaultdict(list)
+        self._by_duration: dict[tuple[int, int], list[Path]] = defaultdict(list)
         for path in self._spans:
             with suppress(FileError):
-                self._by_duration[library.probe(path, task).info.duration].append(path)
+                duration = library.probe(path, task).info.duration
+                self._by_duration[duration.as_integer_ratio()].append(path)
         self._contents: dict[Path, str] = {}
 
     def of(self, media: Media) -> tuple[Span, ...]:
         spans = []
-        for path in self._by_duration[media.info.duration]:
+        for path in self._by_duration.get(media.info.duration.as_integer_ratio(), ()):
             with suppress(FileError):
                 if path not in self._contents:
                     self._contents[path] = self._library.open(path, self._task).content

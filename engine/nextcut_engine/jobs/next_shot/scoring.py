@@ -1,6 +1,5 @@
 """A candidate's score is a sum of terms, each the logarithm of how much a cue favours it."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,7 +8,7 @@ from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots
 from nextcut_engine.jobs.next_shot.material import Material
 from nextcut_engine.model_files import load_next_shot_model
-from nextcut_engine.models.capture_order import CaptureOrder
+from nextcut_engine.models.capture_order import CaptureOrder, Moments
 from nextcut_engine.models.nearest import nearest_to_any
 from nextcut_engine.models.shots import CONTEXT_SHOTS
 from nextcut_proto.errors import BadRequestError
@@ -27,22 +26,24 @@ _NEAREST_WEIGHT = 6
 class Scorer:
     """Scores the shortlist. A candidate is known by its index in `self.candidates`."""
 
-    def __init__(self, material: Material, steering: Floats, model: str) -> None:
+    def __init__(self, material: Material, offered: Ints, steering: Floats, model: str) -> None:
+        """`offered` are rows of the stock, and `steering` has a value for each."""
         self._history = list(range(len(material.history)))
-        self._order = CaptureOrder([*material.history, *material.candidate_moments()])
+        moments = material.stock.moments.take(offered)
+        self._order = CaptureOrder(Moments.joined([material.history, moments]))
         self._trust = self._order.trust(self._history)
-        # The indices of the shortlisted candidates among all of the material's.
-        self.kept = self._shortlist(material, steering)
-        self.candidates = [material.candidates[index] for index in self.kept]
+        # The places of the shortlisted candidates among those offered.
+        self.kept = self._shortlist(material, offered, steering)
+        self.candidates = [material.stock.candidates[row] for row in offered[self.kept]]
         self._steering = steering[self.kept]
         wholes = [candidate.part_of or candidate for candidate in self.candidates]
-        offered = list(dict.fromkeys(wholes))
+        places = {whole: row for row, whole in enumerate(dict.fromkeys(wholes))}
         # Each candidate's row among the shots, and how well it stands for that shot.
-        self._rows = np.array([offered.index(whole) for whole in wholes])
+        self._rows = np.array([places[whole] for whole in wholes])
         self._oddness = np.array([1 - c.likeness(c.part_of or c) for c in self.candidates])
         after = [material.following] if material.following else []
-        self._shots = as_shots([*offered, *material.context, *after])
-        self._context = [len(offered) + index for index in range(len(material.context))]
+        self._shots = as_shots([*places, *material.context, *after])
+        self._context = [len(places) + index for index in range(len(material.context))]
         self._following = len(self._shots) - 1 if after else None
         self._network = None
         if model != NEAREST_MODEL:
@@ -71,7 +72,8 @@ class Scorer:
                 "scale": scale[own],
             }
         else:
-            terms = _opening_terms(self.candidates)
+            pictures = as_shots(self.candidates).picture
+            terms = _opening_terms(self.candidates, pictures @ pictures.mean(axis=0))
         if is_last and self._following is not None:
             contexts = np.array([[*context, row][-CONTEXT_SHOTS:] for row in rivals])
             onward = np.add(*self._fit(contexts, np.full((len(rivals), 1), self._following)))[:, 0]
@@ -89,37 +91,33 @@ class Scorer:
             return nearness, np.zeros_like(nearness)
         return self._network.terms(self._project.batch(context, candidates))
 
-    def _shortlist(self, material: Material, steering: Floats) -> Ints:
-        everyone = np.arange(len(material.candidates))
+    def _shortlist(self, material: Material, offered: Ints, steering: Floats) -> Ints:
+        everyone, stock = np.arange(len(offered)), material.stock
         if len(everyone) <= _SHORTLIST:
             return everyone
         rough = steering + self._order.term(
             self._history, len(self._history) + everyone, self._trust
         )
         if material.context:
-            shots = as_shots([*material.candidates, *material.context])
-            context = np.arange(len(everyone), len(shots))
-            rough += _NEAREST_WEIGHT * nearest_to_any(shots, context[None], everyone[None])[0]
+            rough += _NEAREST_WEIGHT * material.nearness()[offered]
         else:
-            rough += sum(_opening_terms(material.candidates).values())
+            candidates = [stock.candidates[row] for row in offered]
+            rough += sum(_opening_terms(candidates, material.typicality[offered]).values())
         # One long take must not crowd out the rest of the bin.
-        taken: Counter[str] = Counter()
-        for index in np.argsort(-rough):
-            content = material.candidates[index].media.content
-            rough[index] -= 0.5 * np.log1p(taken[content])
-            taken[content] += 1
+        order = np.lexsort((-rough, stock.files[offered]))
+        files = stock.files[offered][order]
+        rough[order] -= 0.5 * np.log1p(everyone - np.searchsorted(files, files))
         return np.sort(np.argsort(-rough)[:_SHORTLIST])
 
 
-def _opening_terms(candidates: Sequence[Glimpse]) -> Terms:
+def _opening_terms(candidates: Sequence[Glimpse], typical: Floats) -> Terms:
     """An edit usually opens wide, on something typical of the shoot, from early in it."""
-    shots = as_shots(candidates)
-    typical = shots.picture @ shots.picture.mean(axis=0)
+    scales = np.array([candidate.scale_chances for candidate in candidates])
     dates = np.array([c.media.info.captured_unix_seconds or np.nan for c in candidates])
     dated = np.sort(dates[~np.isnan(dates)])
     earlier = np.searchsorted(dated, dates) + np.searchsorted(dated, dates, side="right")
     return {
-        "wide": shots.scale @ np.linspace(-1.5, 1.5, shots.scale.shape[1]),
+        "wide": scales @ np.linspace(-1.5, 1.5, scales.shape[1]),
         "typical": 4 * (typical - typical.mean()),
         "early": np.where(np.isnan(dates), 0, 0.5 - earlier / max(1, 2 * len(dated))),
     }

@@ -9,8 +9,12 @@ from nextcut_engine.jobs.stories.rooms import Room
 from nextcut_engine.recording.joins import joins_in
 from nextcut_engine.recording.material import exact
 from nextcut_engine.recording.pieces import Pieces
+from nextcut_engine.recording.sights import Sights
 from nextcut_engine.task import Task
 from nextcut_proto.time import DEFAULT_RATE, Span
+
+# So little of another shot at a story's edge looks like a mistake, even across a jump cut.
+_FLASH_SECONDS = Fraction(1, 2)
 
 
 @dataclass(frozen=True)
@@ -20,8 +24,8 @@ class Settler:
     duration: Fraction
     shortest: Fraction
     longest: Fraction
-    # Looking for cuts takes every frame around each edge.
-    seeks_cuts: bool = True
+    # Without them no cut is looked for, which takes every frame around an edge.
+    sights: Sights | None = None
 
     def settled(self, opening: Room, closing: Room, free: Span, task: Task) -> Span | None:
         """Within `free`, and of the wanted length. None if the rooms do not allow that."""
@@ -60,7 +64,7 @@ class Settler:
             return room.start
         if not opens and wanted >= self.duration - Fraction(1, 500) and room.end == self.duration:
             return room.end
-        joins = joins_in(self.library, self.recording, room, task) if self.seeks_cuts else []
+        joins = self._joins(room, wanted, task)
         own = [j for j in joins if room.start <= (j.end if opens else j.start) <= room.end]
         if own:
             # An editor's dissolve or fade says more than a cut does.
@@ -70,6 +74,20 @@ class Settler:
         return min(
             max(round(wanted * self._rate), first) / self._rate, max(last / self._rate, room.start)
         )
+
+    def _joins(self, room: Span, wanted: Fraction, task: Task) -> list[Span]:
+        """Where the view changes within the room, and right beside the wanted place."""
+        if self.sights is None:
+            return []
+        if self.library.decodes_all:
+            return joins_in(self.library, self.recording, room, task)
+        near = min(max(wanted, room.start), room.end)
+        start, end = near - _FLASH_SECONDS, near + _FLASH_SECONDS
+        changes = self.sights.changes_near(room)
+        for change in changes:
+            start, end = min(start, change.start), max(end, change.end)
+        looked = Span(max(start, room.start), min(end, room.end))
+        return joins_in(self.library, self.recording, looked, task, may_dissolve=bool(changes))
 
 
 def _part(room: Span, earliest: Fraction, latest: Fraction) -> Span | None:

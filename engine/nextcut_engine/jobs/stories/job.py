@@ -15,6 +15,7 @@ from nextcut_engine.jobs.stories.subject import Subject
 from nextcut_engine.model_files import load_stories_model
 from nextcut_engine.recording.material import Heard, Material
 from nextcut_engine.recording.pieces import Pieces, open_pieces
+from nextcut_engine.side_by_side import side_by_side
 from nextcut_engine.task import Task
 from nextcut_engine.text.phrases import is_nod
 from nextcut_engine.text.titles import Titler
@@ -46,7 +47,14 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
         notes += [] if subject.is_found else [f"Nothing here seems to be about '{request.about}'."]
     found = best_passages(found, material.streams.is_spoken) if has_length else found
     order = np.argsort(-found.scores, kind="stable")
-    settler = Settler(library, recording, material.duration, shortest, longest, not request.rough)
+    settler = Settler(
+        library,
+        recording,
+        material.duration,
+        shortest,
+        longest,
+        None if request.rough else material.sights,
+    )
     rough = (
         found.spans[order] if has_length else _without_opening_nods(material, found.spans[order])
     )
@@ -73,9 +81,15 @@ def _read(
     """The last recording is kept, so that another length of it is found at once."""
     from nextcut_engine.models.trunet.finding import Reading
 
-    network, heard = load_stories_model(model).network, Heard.of(library, recording, task)
+    network = load_stories_model(library.model_named(model)).network
+    earlier: tuple[tuple[object, ...], tuple[Material, Reading]] | None = library.recent.get(
+        "reading"
+    )
+    if earlier is not None and earlier[0][0] == recording:
+        heard = Heard.of(library, recording, task)
+    else:
+        heard = _heard_while_watching(library, recording, task)
     key = recording, heard.transcript, network
-    earlier: tuple[object, tuple[Material, Reading]] | None = library.recent.get("reading")
     if earlier is not None and earlier[0] == key:
         return earlier[1]
     material = Material.of(library, recording, task, heard)
@@ -84,6 +98,20 @@ def _read(
     read = material, Reading(network, material.streams)
     library.recent["reading"] = key, read
     return read
+
+
+def _heard_while_watching(library: Library, recording: Pieces, task: Task) -> Heard:
+    files = list({piece.media.content: piece.media for piece in recording.pictures}.values())
+
+    def step(index: int, own: Task) -> Heard | None:
+        if index == 0:
+            return Heard.of(library, recording, own)
+        library.looks(files[index - 1], own.aside().part(index - 1, len(files)))
+        return None
+
+    heard = side_by_side(1 + len(files), step, task)[0]
+    assert heard is not None
+    return heard
 
 
 def _check(recording: Pieces, request: StoriesRequest) -> None:

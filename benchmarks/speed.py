@@ -1,0 +1,222 @@
+"""Whole commands beside their yardsticks, as ratios in one run.
+
+    python -m benchmarks.speed DATA WORK [--only PART ...] [--json FILE]
+
+DATA holds `footage` and `talks`. WORK keeps 35 GB of encoded footage for another run. It needs
+`ffmpeg` and `espeak-ng`.
+"""
+
+import argparse
+import json
+import os
+import platform
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import asdict, dataclass
+from fractions import Fraction
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pysubs2
+
+from benchmarks import footage
+from benchmarks.films import films_in
+from benchmarks.footage import FULL_HD, LONG_GOP, SMALL, ULTRA_HD
+from benchmarks.stopwatch import (
+    Peak,
+    decoding_seconds,
+    edit_of,
+    import_seconds,
+    nextcut,
+    timed,
+    warm_engine,
+)
+from nextcut.bins import PICTURE_SUFFIXES, gather
+from nextcut.client import Engine
+from nextcut.formats.otio_json import read_timeline
+from nextcut.next_shot import NextShot, Options
+from nextcut_proto.home import cache_folder
+from nextcut_proto.values import StoriesRequest, StorySource
+
+_SPOKEN_SECONDS = 300
+_DETECT = "import sys, scenedetect as s; s.detect(sys.argv[1], s.AdaptiveDetector())"
+_PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges")
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    measured: float
+    yardstick: str
+    theirs: float
+    # The highest ratio allowed; None where it is only reported.
+    target: float | None
+    unit: str = "s"
+
+    def __str__(self) -> str:
+        ratio = self.measured / self.theirs
+        verdict = (
+            f"{self.target:g}, {'met' if ratio <= self.target else 'missed'}" if self.target else ""
+        )
+        ours, theirs = (f"{value:.4g} {self.unit}" for value in (self.measured, self.theirs))
+        return f"| {self.work} | {ours} | {self.yardstick}, {theirs} | {ratio:.2f} | {verdict} |"
+
+
+class Bench:
+    def __init__(self, data: Path, work: Path) -> None:
+        self._work, self._films = work, films_in(data / "footage")
+        self._longest = max(self._films, key=lambda film: film.valid_until)
+        self._film = footage.encoded(self._longest, FULL_HD, work)
+        talks = sorted((data / "talks").glob("*.srt"))
+        self._subtitles = talks[0]
+        first, second = (" ".join(c.plaintext for c in pysubs2.load(str(t))) for t in talks[:2])
+        self._spoken = footage.spoken_over(self._film, first[:6000], _SPOKEN_SECONDS)
+        other = footage.encoded(self._films[-1], SMALL, work)
+        self._warm_up = footage.spoken_over(other, second[:400], 20)
+        self._warm_words = talks[1]
+
+    def _engine(self, *options: object) -> AbstractContextManager[Peak]:
+        stories = ("stories", self._warm_up, *(options or ("--transcript", self._warm_words)))
+        return warm_engine(self._work / "home", stories)
+
+    def index(self) -> Iterator[Row]:
+        for encoding in (FULL_HD, LONG_GOP, ULTRA_HD):
+            films = self._films if encoding is FULL_HD else [self._longest]
+            folder = footage.takes(films, encoding, self._work)
+            theirs = sum(map(decoding_seconds, sorted(folder.iterdir())))
+            with self._engine():
+                ours, _ = nextcut("index", folder)
+            target = 0.35 if encoding is FULL_HD else None
+            yield Row(f"`index`, {encoding.name}", ours, "ffmpeg", theirs, target)
+
+    def stories(self) -> Iterator[Row]:
+        for encoding in (FULL_HD, LONG_GOP, ULTRA_HD):
+            video = footage.encoded(self._longest, encoding, self._work)
+            theirs, target = decoding_seconds(video), 0.35 if encoding is FULL_HD else None
+            with self._engine():
+                ours, _ = nextcut("stories", video)
+            yield Row(f"`stories`, no speech, {encoding.name}", ours, "ffmpeg", theirs, target)
+            if encoding is FULL_HD:
+                with self._engine():
+                    ours, _ = nextcut("stories", video, "--transcript", self._subtitles)
+                yield Row("`stories`, given subtitles", ours, "ffmpeg", theirs, target)
+
+    def speech(self) -> Iterator[Row]:
+        theirs = decoding_seconds(self._spoken)
+        for size in ("small", "base", "tiny"):
+            with self._engine("--speech-model", size) as peak:
+                ours, _ = nextcut("stories", self._spoken, "--speech-model", size)
+            yield Row(f"`stories`, transcribing with {size}", ours, "ffmpeg", theirs, 1)
+            if size == "small":
+                yield Row("memory while transcribing", peak.megabytes, "limit", 2000, 1, "MB")
+
+    def shots(self) -> Iterator[Row]:
+        videos = [footage.encoded(film, FULL_HD, self._work) for film in self._films]
+        videos[videos.index(self._film)] = footage.looped(self._film, 120)
+        theirs = sum(timed(sys.executable, "-c", _DETECT, video)[0] for video in videos)
+        with self._engine():
+            ours = sum(nextcut("shots", video)[0] for video in videos)
+        yield Row("`shots`", ours, "PySceneDetect", theirs, 1)
+
+    def long(self) -> Iterator[Row]:
+        short, long = (footage.looped(self._film, seconds) for seconds in (720, 7200))
+        with self._engine() as small_peak:
+            small, _ = nextcut("stories", short)
+        with self._engine() as peak:
+            yield Row("`stories`, 2 h", nextcut("stories", long)[0], "12 min", small, 11)
+            yield from _memory_rows("2 h", peak, "12 min", small_peak)
+            theirs = import_seconds()
+            for name, options in (
+                ("another `--length`, `--top 5`", ("--length", "20-40", "--top", 5)),
+                ("another `--length`, every short", ("--length", "30-90")),
+                ("a `--length` asked before", ("--length", "30-90")),
+            ):
+                yield Row(
+                    f"{name}, 2 h", nextcut("stories", long, *options)[0], "imports", theirs, 10
+                )
+            start = time.perf_counter()
+            lengths = Fraction(45), Fraction(120)
+            Engine().find_stories(StoriesRequest(StorySource(long), None, *lengths, rough=True))
+            ours = time.perf_counter() - start
+            yield Row("another length in the review page, 2 h", ours, "imports", theirs, None)
+
+    def bins(self) -> Iterator[Row]:
+        few, many = (footage.many_clips(self._films, count, self._work) for count in (200, 2000))
+        with self._engine() as small_peak:
+            small, _ = nextcut("index", few)
+            nextcut("next", self._edit(few), few)
+        with self._engine() as peak:
+            yield Row("`index`, 2,000 clips", nextcut("index", many)[0], "200 clips", small, 11)
+            edit = self._edit(many)
+            first, _ = nextcut("next", edit, many)
+            theirs = import_seconds()
+            ours = median(nextcut("next", edit, many)[0] for _ in range(9))
+            yield Row("`next`, 2,000 clips, shortlist exact", ours, "imports", theirs, 3)
+            yield Row("`next`, the first since the index", first, "imports", theirs, None)
+            yield from _memory_rows("2,000 clips", peak, "200 clips", small_peak)
+            yield self._exact_edges("2,000 clips of 4 s", many)
+
+    def edges(self) -> Iterator[Row]:
+        whole = footage.whole_shots(self._films, self._work)
+        edited = footage.takes(self._films, FULL_HD, self._work)
+        for name, folder in (("takes of one shot", whole), ("clips with cuts in them", edited)):
+            with self._engine():
+                nextcut("index", folder)
+                yield self._exact_edges(name, folder)
+
+    def _edit(self, folder: Path, first: int = 0) -> Path:
+        return edit_of(sorted(folder.iterdir())[first : first + 4], self._work / "edit.otio")
+
+    def _exact_edges(self, name: str, folder: Path) -> Row:
+        """Over three edits, each with its own shots known and no candidate's range."""
+        ours = theirs = 0.0
+        count = len(list(folder.iterdir()))
+        for first in (count // 4, count // 2, 3 * count // 4):
+            edit = self._edit(folder, first)
+            _analyse_only_its_shots(edit, folder)
+            cold, result = nextcut("next", edit, folder)
+            ours += cold - nextcut("next", edit, folder)[0]
+            for found in result["suggestions"]:
+                options = "-ss", found["start"], "-t", found["end"] - found["start"]
+                theirs += decoding_seconds(found["path"], *options)
+        return Row(f"exact edges, {name}", ours, "ffmpeg on the five", theirs, 1)
+
+
+def _analyse_only_its_shots(edit: Path, folder: Path) -> None:
+    for entry in cache_folder().glob("*.npz"):
+        with np.load(entry) as arrays:
+            is_exact = "marks" in arrays
+        if is_exact:
+            entry.unlink()
+    job = NextShot(read_timeline(edit), edit.parent, Options(rough=True), Engine())
+    job.suggest(gather([folder], PICTURE_SUFFIXES))
+
+
+def _memory_rows(name: str, peak: Peak, smaller: str, small_peak: Peak) -> Iterator[Row]:
+    yield Row(f"memory, {name}", peak.megabytes, "limit", 2000, 1, "MB")
+    yield Row(f"memory, {name}", peak.megabytes, smaller, small_peak.megabytes, None, "MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument("--json", type=Path, help="where to write the rows, for the chart")
+    asked = parser.parse_args()
+    bench, rows = Bench(asked.data.resolve(), asked.work.resolve()), []
+    print("| Work | nextcut | Yardstick | Ratio | Target |\n|---|---|---|---|---|")
+    for part in asked.only:
+        for row in getattr(bench, part)():
+            rows.append(asdict(row))
+            print(row, flush=True)
+    if asked.json:
+        machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
+        asked.json.write_text(json.dumps({"machine": machine, "rows": rows}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Indexing on a Ray cluster, into the cache of the engine that asked."""

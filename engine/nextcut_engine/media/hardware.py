@@ -1,0 +1,36 @@
+"""Which of a GPU's decoders to try. FFmpeg falls back to the CPU for a format that it lacks."""
+
+import os
+import sys
+from functools import cache
+from pathlib import Path
+
+from av.codec.hwaccel import hwdevices_available
+
+from nextcut_proto.values import MediaInfo
+
+# Setting a decoder up takes longer than the CPU needs for less than this: 8 s of 4K at 30 fps.
+_LEAST_PIXELS = 2e9
+# Devices that did not work in this process.
+failed_devices: set[str] = set()
+
+
+def device_for(info: MediaInfo, seconds: float) -> str | None:
+    """For decoding every frame of so many seconds."""
+    if info.picture is None or info.rate is None or _device() in failed_devices:
+        return None
+    pixels = info.picture.width * info.picture.height * float(info.rate) * seconds
+    return _device() if pixels >= _LEAST_PIXELS else None
+
+
+@cache
+def _device() -> str | None:
+    if os.environ.get("NEXTCUT_HARDWARE_DECODING") == "0":
+        return None
+    if sys.platform == "darwin":
+        wanted = "videotoolbox"
+    elif sys.platform == "win32":
+        wanted = "d3d11va"
+    else:
+        wanted = "cuda" if Path("/dev/nvidiactl").exists() else ""
+    return wanted if wanted in hwdevices_available() else None

@@ -1,0 +1,1 @@
+"""Processes for the work that can crash, hang or not be interrupted."""
