@@ -9,6 +9,7 @@ from itertools import cycle
 from pathlib import Path
 
 from benchmarks.films import Film
+from nextcut_proto.time import Span
 
 _TAKE_SECONDS = (10, 20, 10, 40, 20)
 
@@ -47,14 +48,8 @@ def _whole(path: Path) -> Iterator[Path]:
 def encoded(film: Film, encoding: Encoding, work: Path) -> Path:
     """With a fixed GOP, so that no keyframe gives a cut away."""
     if not (path := work / encoding.name / f"{film.path.stem}.mp4").exists():
-        size = encoding.size
         with _whole(path) as partial:
-            ffmpeg(
-                *("-i", film.path, "-t", encoding.seconds, "-c:a", "aac", "-ar", 48000),
-                *("-vf", f"scale={size}:force_original_aspect_ratio=increase,crop={size},setsar=1"),
-                *("-force_key_frames", f"expr:gte(t,n_forced*{encoding.keyframe_seconds})"),
-                *("-c:v", *encoding.codec.split(), partial),
-            )
+            ffmpeg("-i", film.path, *_options(encoding), partial)
     return path
 
 
@@ -118,3 +113,24 @@ def many_clips(films: list[Film], count: int, work: Path) -> Path:
         film, start = starts[number * len(starts) // count]
         excerpt(encoded(film, FULL_HD, work), start, 4, folder / f"{count}-{number:04}.mp4")
     return folder
+
+
+def take_of(film: Film, span: Span, work: Path) -> Path:
+    """One shot as a small file of its own."""
+    path = work / SMALL.name / "shots" / f"{film.path.stem}-{float(span.start):07.2f}.mp4"
+    if not path.exists():
+        with _whole(path) as partial:
+            # A frame is left out at each end, since the labels are no more exact.
+            ends = "-ss", float(span.start) + 0.05, "-t", float(span.duration) - 0.1
+            ffmpeg(*ends, "-i", film.path, *_options(SMALL), partial)
+    return path
+
+
+def _options(encoding: Encoding) -> list[object]:
+    size = encoding.size
+    return [
+        *("-t", encoding.seconds, "-c:a", "aac", "-ar", 48000),
+        *("-vf", f"scale={size}:force_original_aspect_ratio=increase,crop={size},setsar=1"),
+        *("-force_key_frames", f"expr:gte(t,n_forced*{encoding.keyframe_seconds})"),
+        *("-c:v", *encoding.codec.split()),
+    ]

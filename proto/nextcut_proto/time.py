@@ -41,6 +41,10 @@ class Span:
     def shifted(self, seconds: Fraction) -> "Span":
         return Span(self.start + seconds, self.end + seconds)
 
+    def grown(self, seconds: Fraction) -> "Span":
+        """By so much at each end."""
+        return Span(self.start - seconds, self.end + seconds)
+
     def without(self, holes: Iterable["Span"]) -> list["Span"]:
         """The parts that no hole covers, in order."""
         parts = []

@@ -92,7 +92,9 @@ class ChangeMeter:
     def _along(self, before: Thumbnail, after: Thumbnail, flow: Floats) -> Change:
         height, width = after.detail.shape
         vectors = flow[::8, ::8].reshape(-1, 2)
-        shift = np.median(vectors, axis=0)
+        # The median, without the overhead of `np.median`, which is as great as the flow's.
+        ordered = np.sort(vectors, axis=0)
+        shift = (ordered[len(vectors) // 2] + ordered[(len(vectors) - 1) // 2]) / 2
         # Where a quarter of the picture stands still, a subject is moving and not the camera.
         if np.sort(np.hypot(*vectors.T))[len(vectors) // 4] < 0.3 * np.hypot(*shift):
             shift *= 0

@@ -17,6 +17,8 @@ from nextcut_engine.media.pictures import Frame, every_frame
 from nextcut_engine.task import Task
 from nextcut_proto.time import Span
 
+# A cut is known by standing out from the changes around it, so analysis goes past a range.
+CUT_MARGIN = Fraction(1, 3)
 _LOOK_EVERY_SECONDS = 1.5
 # A long shot says no more for being looked at often.
 _MOST_LOOKS_A_SHOT = 3

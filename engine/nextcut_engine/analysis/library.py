@@ -136,6 +136,10 @@ class Library:
         """The exact tier of a range, widened to whole seconds."""
         return self.exact_of_only(media, widened(media, span), task, with_looks)
 
+    def exact_near(self, media: Media, span: Span, task: Task) -> ExactAnalysis:
+        """For a few seconds, where whole ones would add much to the work."""
+        return self.exact_of_only(media, widened(media, span, Fraction(1, 4)), task)
+
     def exact_of_only(
         self, media: Media, span: Span, task: Task, with_looks: bool = False
     ) -> ExactAnalysis:

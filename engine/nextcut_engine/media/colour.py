@@ -1,15 +1,21 @@
 """Decoded frames as ordinary 8-bit Rec. 709 RGB, with HDR tone-mapped."""
 
+import math
 from functools import cache
 
 import av
 import cv2
 import numpy as np
+from av.video.plane import VideoPlane
 from av.video.reformatter import Colorspace, ColorTrc, VideoReformatter
 
 from nextcut_engine.arrays import Floats, Image
 
 _UNTAGGED = 2
+_PLANAR = {
+    **dict.fromkeys(("yuv420p", "yuvj420p", "yuv422p", "yuvj422p"), "u1"),
+    **dict.fromkeys(("yuv420p10le", "yuv422p10le"), "<u2"),
+}
 _SD_LINES = 576
 # ITU-R BT.2408 puts a white card at this many nits.
 _REFERENCE_WHITE = 203
@@ -33,7 +39,7 @@ class Developer:
         # Players take untagged HD for Rec. 709, and FFmpeg takes it for 601.
         is_hd = frame.colorspace == _UNTAGGED and min(frame.width, frame.height) > _SD_LINES
         pixels: np.ndarray = self._reformatter.reformat(
-            frame,
+            frame if self._is_for_viewing else _shrunk(frame, 2 * self._size[0]),
             *self._size,
             "rgb48le" if is_hdr else "rgb24",
             src_colorspace=Colorspace.ITU709 if is_hd else None,
@@ -46,6 +52,27 @@ class Developer:
             # Blending the two fields takes the comb off what moves.
             pixels = cv2.GaussianBlur(pixels, (1, 3), 0)
         return np.asarray(pixels, np.uint8)
+
+
+def _shrunk(frame: av.VideoFrame, least_width: int) -> av.VideoFrame:
+    """Halved as often as it can be, which OpenCV does in a third of FFmpeg's time."""
+    halvings = int(math.log2(max(1, frame.width / least_width)))
+    kind = _PLANAR.get(frame.format.name)
+    if not halvings or kind is None or frame.height >> halvings < 16:
+        return frame
+    small = av.VideoFrame(frame.width >> halvings, frame.height >> halvings, frame.format.name)
+    small.colorspace, small.color_range = frame.colorspace, frame.color_range
+    for plane, target in zip(frame.planes, small.planes, strict=True):
+        values = _values(plane, kind)
+        for left in reversed(range(halvings)):
+            size = target.width << left, target.height << left
+            values = cv2.resize(values, size, interpolation=cv2.INTER_AREA)
+        _values(target, kind)[:] = values
+    return small
+
+
+def _values(plane: VideoPlane, kind: str) -> np.ndarray:
+    return np.frombuffer(memoryview(plane), kind).reshape(plane.height, -1)[:, : plane.width]
 
 
 def _tone_mapped(signal: np.ndarray, is_hlg: bool) -> Image:

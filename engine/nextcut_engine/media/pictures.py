@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -38,6 +39,7 @@ _SAMPLE_STEP = Fraction(7, 5)
 _LONGEST_KEYFRAME_GAP = Fraction(3)
 _FEWEST_SAMPLES = 4
 _LINES_THAT_HIDE_BLOCKS = 1000
+_LEAST_THREADS = 7
 _REORDER_DEPTH = 6
 
 
@@ -181,6 +183,9 @@ class _Reader:
         stream = container.streams[source.picture_stream]
         assert isinstance(stream, av.VideoStream)
         stream.thread_type = "AUTO"
+        if is_rough:
+            # More threads than cores keep them busy while this one measures a frame.
+            stream.thread_count = min(max(_LEAST_THREADS, os.cpu_count() or 1), 16)
         if is_rough and min(stream.width, stream.height) >= _LINES_THAT_HIDE_BLOCKS:
             stream.codec_context.options = {"skip_loop_filter": "all"}
         self.stream = stream

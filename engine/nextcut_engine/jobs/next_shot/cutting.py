@@ -6,8 +6,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.exact import CUT_MARGIN, ExactAnalysis
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.analysis.shots import Mark
 from nextcut_engine.analysis.speech import Speech, speech_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
@@ -84,18 +85,22 @@ class Cutter:
             span = Span(start, min(start + wanted, free[-1].end))
             return Piece(candidate, span, span)
         reach, speech = self._reach(candidate)
-        if speech is None and not holes and (middle := self._calm_middle(candidate)):
+        looks = self.library.looks(media, self.task)
+        if speech is None and not holes and (middle := self._calm_middle(candidate, looks)):
             # Its last frame's end is known only from the frame after.
             seen = Span(middle.start, middle.end + 2 / (media.info.rate or DEFAULT_RATE))
             exact = self.library.exact_of_only(media, seen, self.task.aside())
             piece = self._piece(candidate, exact, middle, middle, None)
             if piece and not piece.flaw and piece.span.duration > _NEARLY * middle.duration:
                 return piece
-        around = Span(reach.start - _DISSOLVE_MARGIN, reach.end + _DISSOLVE_MARGIN)
-        exact = self.library.exact(media, around, self.task.aside(), with_looks=False)
+        unused = reach.overlap(candidate.span) or reach
+        around = unused.grown(_DISSOLVE_MARGIN)
+        if looks.is_one_view(around) and not self.library.decodes_all:
+            around = unused.grown(CUT_MARGIN)
+        exact = self.library.exact_near(media, around, self.task.aside())
         return self._piece(candidate, exact, free[-1], reach, speech)
 
-    def _calm_middle(self, candidate: Glimpse) -> Span | None:
+    def _calm_middle(self, candidate: Glimpse, looks: Looks) -> Span | None:
         """The range to try first, where one view of an unused take lasts well past both ends."""
         media, request, rate = candidate.media, self.request, candidate.media.info.rate
         length = min(request.shot_seconds, request.longest_seconds or request.shot_seconds)
@@ -107,8 +112,7 @@ class Cutter:
         settled = Span(_SETTLING, media.info.duration - _SETTLING)
         start = round(_centred_start(candidate.anchor, length, settled) * rate) / rate
         middle = Span(start, start + max(1, round(length * rate)) / rate)
-        around = Span(middle.start - _DISSOLVE_MARGIN, middle.end + _DISSOLVE_MARGIN)
-        return middle if self.library.looks(media, self.task).is_one_view(around) else None
+        return middle if looks.is_one_view(middle.grown(_DISSOLVE_MARGIN)) else None
 
     def _piece(
         self,
@@ -161,6 +165,6 @@ class Cutter:
         reach = Span(start, start + length)
         if self.is_muted or not media.info.audio_tracks:
             return reach, None
-        wider = Span(reach.start - _SPEECH_REACH, reach.end + _SPEECH_REACH)
+        wider = reach.grown(_SPEECH_REACH)
         speech = speech_in(self.library, media, wider, self.task)
         return (wider, speech) if speech.spoken_seconds(reach) else (reach, None)
