@@ -1,6 +1,6 @@
 """What the short cuts in decoding cost: the same requests with them, and with every frame decoded.
 
-    python -m benchmarks.short_cuts FILMS WORK
+python -m benchmarks.short_cuts FILMS WORK
 """
 
 import sys
@@ -60,7 +60,10 @@ def next_shots(libraries: Sequence[Library], films: list[Film], work: Path) -> N
                 same, among = same + (ours[0] == full[0]), among + (full[0] in ours)
                 for side, answer in enumerate(answers):
                     spanning[side] += sum(
-                        any(s.span.start + _LABEL_SECONDS < c < s.span.end - _LABEL_SECONDS for c in cuts)
+                        any(
+                            s.span.start + _LABEL_SECONDS < c < s.span.end - _LABEL_SECONDS
+                            for c in cuts
+                        )
                         for s in answer
                     )
         print(f"{name}: the same best shot in {same} of {asked}; among the best three in {among}")

@@ -49,6 +49,17 @@ def test_a_damaged_entry_is_computed_again(tmp_path, damage):
     assert computed == ["a", "a"]
 
 
+def test_no_byte_of_an_entry_can_change_unnoticed(tmp_path):
+    cache = Cache(tmp_path, 10**6)
+    cache.get("a", lambda: {"one": [1], "two": [2]}, Task())
+    (entry,) = tmp_path.iterdir()
+    whole = entry.read_bytes()
+    assert set(cache.peek("a")) == {"one", "two"}
+    for place in range(len(whole)):
+        entry.write_bytes(whole[:place] + bytes([whole[place] ^ 64]) + whole[place + 1 :])
+        assert cache.peek("a") is None
+
+
 def test_the_cache_can_be_deleted_at_any_time(tmp_path):
     cache, computed = Cache(tmp_path / "cache", 10**6), []
     fetch(cache, "a", computed)

@@ -170,6 +170,8 @@ def test_a_model_that_cannot_be_fetched_is_named(fresh_nextcut, tmp_path):
     message = fresh_nextcut("index", path, code=1, **offline).stderr.splitlines()[-1]
     assert "timm/resnet50.a1_in1k" in message
     assert "Check the connection" in message
+    assert "doctor --download" in message
+    assert "timm/resnet50" in fresh_nextcut("doctor", "--download", code=1, **offline).stdout
 
 
 def test_doctor_reports_on_a_working_installation(nextcut):

@@ -360,8 +360,9 @@ def test_a_bundle_unpacks_only_into_its_folder(tmp_path):
         edit = timeline(video(clip("../../../a.mov", 0, 5)))
         bundle.writestr("content.otio", otio.adapters.write_to_string(edit))
         bundle.writestr("../../../a.mov", "x")
-    (item,) = open_document(path, GivenAnswer().probe).timeline.find_clips()
-    assert Path(item.media_reference.target_url).parents[1] == tmp_path / "in/nextcut-media"
+    with pytest.raises(UnreadableFileError, match="outside its folder"):
+        open_document(path, GivenAnswer().probe)
+    assert [own for own in tmp_path.rglob("*") if own.is_file()] == [path]
 
 
 def test_relinking_goes_by_name_and_folders_and_never_guesses(tmp_path):

@@ -444,3 +444,13 @@ def test_a_script_whose_nextcut_has_moved_says_what_to_do(app, scripts):
     text = (scripts / "Suggest next shot.py").read_text()
     (scripts / "moved.py").write_text(text.replace(sys.executable, "/gone/python"))
     assert "Run `nextcut install resolve` again" in app.run("moved")
+
+
+def test_a_folders_name_stays_text_in_the_script(home, monkeypatch):
+    odd = home / "é \"'''\n\\N{x}; raise SystemExit #"
+    monkeypatch.setenv("NEXTCUT_HOME", str(odd))
+    script = install.install(None, False, "linux").files[0].read_text("ascii")
+    constants = [
+        node.value for node in ast.walk(ast.parse(script)) if isinstance(node, ast.Constant)
+    ]
+    assert str(odd) in constants

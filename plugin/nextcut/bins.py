@@ -4,10 +4,12 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-from nextcut_proto.errors import FileError, MissingFileError, UnreadableFileError
-from nextcut_proto.values import MediaRange, Skipped
+from nextcut_proto.errors import BadRequestError, FileError, MissingFileError, UnreadableFileError
+from nextcut_proto.limits import BIN_FILES
+from nextcut_proto.values import CAMERA_RAW, MediaRange, Skipped
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -16,12 +18,17 @@ def _suffixes(names: str) -> frozenset[str]:
 
 # Some of these cannot be decoded. They are here so that they are listed as skipped, not missed.
 VIDEO_SUFFIXES = _suffixes(
-    "3gp avi braw crm dv flv gif insv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt r3d ts "
-    "vob webm wmv"
+    "3gp avi dv flv gif insv m2t m2ts m4v mkv mod mov mp4 mpeg mpg mts mxf ogv qt "
+    "tod ts vob webm wmv"
 )
-PHOTO_SUFFIXES = _suffixes("bmp heic jpeg jpg png tif tiff webp")
+PHOTO_SUFFIXES = _suffixes("avif bmp heic heif jpeg jpg png tif tiff webp")
 SOUND_SUFFIXES = _suffixes("aac aif aiff flac m4a mp3 oga ogg opus wav wma")
-PICTURE_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES
+PICTURE_SUFFIXES = VIDEO_SUFFIXES | PHOTO_SUFFIXES | CAMERA_RAW.keys()
+# The system's own, and the icons of Sony's and DJI's cards and of a Synology drive.
+_NO_FOOTAGE = {"$recycle.bin", "system volume information", "thmbnl", "thm", "@eadir"}
+_PROXY_FOLDERS = {"proxy", "proxies", "sub"}
+# Sony's C0001S03, Canon's A001_P, an editor's clip_proxy, and Insta360's LRV_ for VID_.
+_PROXY_NAME = re.compile(r"(.+?)(s03|_p|_proxy)?")
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,14 @@ def is_valid_text(text: str) -> bool:
 
 def absolute(path: Path) -> Path:
     """Keeps links unresolved where it can, since the editor knows a file by the user's name."""
-    path = path.expanduser()
-    whole = path.resolve() if ".." in path.parts else path.absolute()
+    return _checked(_whole(path.expanduser()))
+
+
+def _whole(path: Path) -> Path:
+    return path.resolve() if ".." in path.parts else path.absolute()
+
+
+def _checked(whole: Path) -> Path:
     if not is_valid_text(str(whole)):
         raise UnreadableFileError.about(whole, "its name is not valid text. Rename it.")
     return whole
@@ -60,17 +73,43 @@ def gather(places: Iterable[Path], suffixes: Collection[str]) -> Bin:
     skipped: list[Skipped] = []
     for place in places:
         place = place.expanduser()
-        found = list(_walk(place, suffixes, skipped)) if place.is_dir() else [place]
+        found = [place]
+        if place.is_dir():
+            found = list(islice(_walk(_whole(place), suffixes, skipped), BIN_FILES + 1))
+        if len(files) + len(found) > BIN_FILES:
+            raise BadRequestError(
+                f"{place}: makes a bin of over {BIN_FILES:,} files, which is the limit. "
+                "Name fewer folders."
+            )
         if not found:
             skipped.append(Skipped(place.absolute(), "holds no media files. Name another folder."))
-        for path in found:
+        for path in _without_lesser_twins(found):
             try:
-                if not os.path.lexists(path):
+                if path is place and not os.path.lexists(path):
                     raise MissingFileError.at(path.absolute())
-                files[absolute(path)] = None
+                files[absolute(path) if path is place else _checked(path)] = None
             except FileError as error:
                 skipped.append(error.as_skipped(path.absolute()))
     return Bin(tuple(files), tuple(skipped))
+
+
+def _without_lesser_twins(files: list[Path]) -> list[Path]:
+    """Leaves out a proxy whose original is there, and a RAW photo whose JPEG is."""
+    named = [(file, *os.path.split(str(file).lower())) for file in files]
+    split = [(file, folder, *name.rpartition(".")[::2]) for file, folder, name in named]
+    readable = {(folder, stem) for _, folder, stem, kind in split if f".{kind}" not in CAMERA_RAW}
+    proxy_folders = {f for f, _ in readable if f.rpartition(os.sep)[2] in _PROXY_FOLDERS}
+    originals = {stem for folder, stem in readable if folder not in proxy_folders}
+
+    def is_lesser(folder: str, stem: str, kind: str) -> bool:
+        if f".{kind}" in CAMERA_RAW:
+            return (folder, stem) in readable
+        if stem.startswith("lrv_"):
+            return (folder, f"vid_{stem[4:]}".replace("_01_", "_00_")) in readable
+        own = _PROXY_NAME.fullmatch(stem) if folder in proxy_folders else None
+        return own is not None and not originals.isdisjoint((stem, own[1]))
+
+    return [file for file, *parts in split if not is_lesser(*parts)]
 
 
 def without_live_photo_twins(files: Iterable[Path], in_edit: Collection[Path]) -> list[Path]:
@@ -78,9 +117,10 @@ def without_live_photo_twins(files: Iterable[Path], in_edit: Collection[Path]) -
 
     That is the one already in the edit, or else the video.
     """
-    files = list(files)
+    files, photos_in_edit = list(files), _stems(in_edit, PHOTO_SUFFIXES)
+    if not photos_in_edit and not _stems(files, PHOTO_SUFFIXES):
+        return files
     videos = _stems((*files, *in_edit), VIDEO_SUFFIXES)
-    photos_in_edit = _stems(in_edit, PHOTO_SUFFIXES)
     return [
         path
         for path in files
@@ -112,8 +152,11 @@ def _walk(root: Path, suffixes: Collection[str], skipped: list[Skipped]) -> Iter
             subfolders.clear()
             continue
         visited.add(real)
-        # Hidden names are the system's: ._clip.mov, .Trashes. THMBNL holds a Sony card's icons.
-        subfolders[:] = sorted(n for n in subfolders if not n.startswith(".") and n != "THMBNL")
+        # Hidden names are the system's: ._clip.mov, .Trashes.
+        subfolders[:] = sorted(
+            n for n in subfolders if n[0] != "." and n.lower() not in _NO_FOOTAGE
+        )
+        parent = Path(folder)
         for name in sorted(names):
-            if not name.startswith(".") and Path(name).suffix.lower() in suffixes:
-                yield Path(folder, name)
+            if name[0] != "." and name[name.rfind(".") :].lower() in suffixes:
+                yield parent / name

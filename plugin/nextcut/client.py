@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import grpc
@@ -21,9 +22,13 @@ class Engine:
     """Starts the engine when a call needs it. A call raises the error that its job raised."""
 
     def __init__(self, on_progress: Callable[[values.Progress], None] = lambda _: None) -> None:
-        self._on_progress, self._remote = on_progress, Remote.from_environment()
+        self._on_progress = on_progress
         self.cancelled = threading.Event()
         self._stream: grpc.Future[object] | None = None
+
+    @cached_property
+    def _remote(self) -> Remote | None:
+        return Remote.from_environment()
 
     def cancel(self) -> None:
         """From any thread. The running call and all later ones raise."""

@@ -105,7 +105,7 @@ def _start() -> Endpoint:
             stderr=output,
             # It outlives this command, so it must not hold the user's folder or card.
             cwd=run_folder().anchor,
-            env=os.environ | folder_settings(),
+            env=engine_environment(),
             **_detached(),
         )
     deadline = time.monotonic() + _START_SECONDS
@@ -120,6 +120,11 @@ def _start() -> Endpoint:
     process.kill()
     last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
     raise EngineUnavailableError(f"The engine did not start ({last_words}). See {log}.")
+
+
+def engine_environment() -> dict[str, str]:
+    # glibc keeps what each thread has freed in a heap of that thread's own, hundreds of MB in all.
+    return {"MALLOC_ARENA_MAX": "1", **os.environ, **folder_settings()}
 
 
 def folder_settings() -> dict[str, str]:

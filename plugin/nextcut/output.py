@@ -3,16 +3,21 @@
 import os
 import re
 import stat
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from nextcut_proto.atomic import atomic_file
+from filelock import BaseFileLock, FileLock, Timeout
+
+from nextcut_proto.atomic import atomic_file, clear_abandoned
 from nextcut_proto.errors import BadRequestError, StorageError
+from nextcut_proto.home import run_folder
 
 _TITLE_BYTES = 80
+_claims: dict[str, BaseFileLock] = {}
 
 
 def names_folder(out: str) -> bool:
@@ -41,14 +46,29 @@ def destination(out: str | None, source: Path, label: str, suffix: str) -> Path:
     # File systems allow 255 bytes.
     stem = source.stem.encode()[:200].decode(errors="ignore")
     names = (f"{stem}-{label}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    return next(folder / name for name in names if not os.path.lexists(folder / name))
+    return next(folder / name for name in names if claim(folder / name))
 
 
 def new_video_name(folder: Path, stem: str) -> Path:
     videos = (folder / f"{stem.strip()}{f' ({n})' if n > 1 else ''}.mp4" for n in count(1))
-    return next(
-        v for v in videos if not os.path.lexists(v) and not os.path.lexists(v.with_suffix(".srt"))
-    )
+    return next(v for v in videos if not os.path.lexists(v.with_suffix(".srt")) and claim(v))
+
+
+def claim(path: Path) -> bool:
+    """Whether the name is free. If so, no other command takes it while this one runs."""
+    if os.path.lexists(path):
+        return False
+    name = _claim_name(path)
+    lock = _claims.setdefault(name, FileLock(run_folder() / "names" / name, thread_local=False))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return not os.path.lexists(path)
+
+
+def _claim_name(path: Path) -> str:
+    return f"{zlib.crc32(os.fsencode(os.path.realpath(path).casefold())):08x}"
 
 
 def folder_beside(source: Path) -> Path:
@@ -56,7 +76,11 @@ def folder_beside(source: Path) -> Path:
 
 
 def as_file_name(title: str) -> str:
-    words = re.sub(r'[\x00-\x1f\x7f-\x9f<>"/\\|?*%\u2026]', " ", title.replace(":", "-")).split()
+    words = re.sub(
+        r'[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069<>"/\\|?*%\u2026]',
+        " ",
+        title.replace(":", "-"),
+    ).split()
     return " ".join(words).encode()[:_TITLE_BYTES].decode(errors="ignore").strip(" .")
 
 
@@ -70,8 +94,12 @@ def new_file(path: Path) -> Iterator[BinaryIO]:
     """It appears whole or not at all."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        clear_abandoned(path.parent)
         with atomic_file(path) as file:
             yield file
+        # The file itself holds the name from now on.
+        if lock := _claims.pop(_claim_name(path), None):
+            lock.release(force=True)
     except OSError as error:
         raise StorageError(
             f"{path}: cannot be written ({error.strerror}). Choose another place."

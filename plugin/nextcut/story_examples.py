@@ -18,6 +18,7 @@ from nextcut.timeline.placements import Placement
 from nextcut.timeline.times import span_of
 from nextcut.timeline.tracks import stack_start
 from nextcut_proto.errors import FileError, NothingFoundError, UnreadableFileError, file_error
+from nextcut_proto.limits import TEXT_MEGABYTES, read_bytes
 from nextcut_proto.time import Span
 from nextcut_proto.values import (
     SUBTITLE_SUFFIXES,
@@ -110,7 +111,7 @@ def _of_labels(path: Path) -> StoryExample:
 
 def _read_json(path: Path) -> tuple[list[Span], Fraction | None]:
     try:
-        stored = json.loads(path.read_bytes())
+        stored = json.loads(read_bytes(path, TEXT_MEGABYTES))
         listed = stored["stories"] if "stories" in stored else stored["scenes"]
         pairs = [(e["start"], e["end"]) if isinstance(e, dict) else e for e in listed]
         stories = [Span(_seconds(start), _seconds(end)) for start, end in pairs]

@@ -9,14 +9,16 @@ from fractions import Fraction
 from pathlib import Path
 
 from nextcut.typed_times import parse_seconds
-from nextcut_proto.errors import UnreadableFileError, file_error
+from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.limits import read_text
 from nextcut_proto.time import clock_text
 from nextcut_proto.values import Story
 
 # YouTube's rules: the first starts at 0:00, each lasts ten seconds, and there are three or more.
 _SHORTEST_CHAPTER, FEWEST_CHAPTERS = 10, 3
 _TIME = r"(?<![\d:.])(\d{1,3}(?::\d\d){1,2}(?:[.,]\d{1,3})?)(?![\d:])"
-_LEADING_TIME = re.compile(rf"^\W*(?:\d+[.)]\s+\W*)?{_TIME}")
+_LEADING_TIME = re.compile(rf"^\W*+(?:\d+[.)]\s\W*+)?{_TIME}")
+_TIMECODE = re.compile(r"(?<![\d:])\d\d?[:;]\d\d[:;]\d\d[:;]\d\d(?![\d:])")
 _TRAILING_TIME = re.compile(rf"{_TIME}\W*$")
 
 
@@ -72,19 +74,17 @@ def _as_chapter_title(title: str, number: int) -> str:
     """YouTube refuses angle brackets, and would take a time in a title for a chapter."""
     if re.fullmatch(r"[\d:]+ to [\d:]+", title):
         return f"Part {number}"
+    title = " ".join(title.split())
     return re.sub(r"(?<=\d):(?=\d)", ".", title).translate({ord("<"): "\u2039", ord(">"): "\u203a"})
 
 
 def read_chapter_starts(path: Path) -> list[Fraction]:
     """From the lines that start or end with a time. Other lines are the description around them."""
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except OSError as error:
-        raise file_error(path, error) from error
-    except UnicodeDecodeError as error:
-        raise UnreadableFileError.about(
-            path, "is not UTF-8 text. Save it again as UTF-8."
-        ) from error
+    lines = read_text(path).splitlines()
+    for number, line in enumerate(lines, 1):
+        if code := _TIMECODE.search(line):
+            reason = f"line {number}: {code[0]} is timecode. Give the time from the start, as 1:30."
+            raise UnreadableFileError.about(path, reason)
     timed: dict[int, str] = {}
     for pattern in (_LEADING_TIME, _TRAILING_TIME):
         timed = timed or {n: m[1] for n, line in enumerate(lines, 1) if (m := pattern.search(line))}

@@ -7,29 +7,36 @@ from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import exact_rate
 from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_from_frames
 
-_CLOCK = re.compile(r"(\d{1,6}(?::[0-5]\d){0,2})(?:[.,](\d{1,9}))?\s*(s|m|min)?", re.ASCII)
+_CLOCK = re.compile(r"(\d{1,6}(?::[0-5]\d){0,2})(?:[.,](\d{1,9}))?\s*(s|sec|seconds?)?", re.ASCII)
+_NUMBER = r"\s*(\d{1,6}(?:[.,]\d{1,9})?)\s*"
+_UNITS = re.compile(
+    rf"(?:{_NUMBER}h(?:ours?)?)?(?:{_NUMBER}m(?:in|ins|inutes?)?)?(?:{_NUMBER}s(?:ec|econds?)?)?",
+    re.ASCII,
+)
 _RATE = re.compile(r"(\d{1,6}(?:[.,]\d{1,12})?)(?:/([1-9]\d{0,5}))?\s*(?:fps|p)?", re.ASCII)
 # Further than this past the end is a slip, such as an hour of timecode too many.
 _FURTHEST_PAST_THE_END = 60
 
 
 def parse_seconds(text: str) -> Fraction | None:
-    """`90`, `90s`, `1.5m`, `1:30` or `0:01:30.5`."""
-    match = _CLOCK.fullmatch(text.strip().lower())
-    if match is None:
+    """`90`, `90s`, `1.5m`, `1m30s`, `1:30` or `0:01:30.5`."""
+    text = text.strip().lower()
+    if match := _CLOCK.fullmatch(re.sub(r"(:[\d.,]+)\s*m(in)?$", r"\1", text)):
+        parts, rest = match[1].split(":"), Fraction(f"0.{match[2] or 0}")
+    elif text and (match := _UNITS.fullmatch(text)):
+        parts, rest = [part.replace(",", ".") for part in match.groups("0")], Fraction(0)
+    else:
         return None
-    seconds = Fraction(0)
-    for part in match[1].split(":"):
-        seconds = seconds * 60 + int(part)
-    seconds += Fraction(f"0.{match[2] or 0}")
-    return seconds * 60 if match[3] in ("m", "min") and ":" not in text else seconds
+    return sum((Fraction(part) * 60**place for place, part in enumerate(reversed(parts))), rest)
 
 
 def parse_length(text: str, field: str = "--length") -> tuple[Fraction, Fraction]:
-    parts = re.split("[-\N{EN DASH}]", text)
+    parts = re.split("[-\N{EN DASH}\N{EM DASH}]| to ", text)
+    if any(is_timecode(part.strip()) for part in parts):
+        raise BadRequestError(f"{field} {text}: a length has no frames. Give it as 1:30 or 90s.")
     # In `2-8m` the unit is meant for both.
     if len(parts) == 2 and re.fullmatch(r"[\d.,\s]+", parts[0]):
-        parts[0] += "m" if parts[1].strip().lower().endswith(("m", "min")) else ""
+        parts[0] += "m" if re.fullmatch(r"[\d.,\s]+m[a-z]*\s*", parts[1].lower()) else ""
     bounds = [parse_seconds(part) for part in parts]
     if len(bounds) != 2 or bounds[0] is None or bounds[1] is None:
         raise BadRequestError(f"{field} {text}: give the shortest and the longest, as in 30-90.")

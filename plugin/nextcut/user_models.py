@@ -1,14 +1,13 @@
 """The models that a user has trained, and which one is their default for each job."""
 
 import json
-import os
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from nextcut.bins import absolute
-from nextcut.output import write_text
+from nextcut.output import claim, write_text
 from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.home import data_folder
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL
@@ -45,7 +44,7 @@ def jobs_with(name: str) -> list[Job]:
 def new_model_path(job: Job) -> Path:
     """Training never replaces an earlier model."""
     paths = (_folder() / f"{job.name}-{number}{_SUFFIX}" for number in count(1))
-    return next(path for path in paths if not os.path.lexists(path))
+    return next(path for path in paths if claim(path))
 
 
 def default_name(job: Job) -> str:

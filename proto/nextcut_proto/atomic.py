@@ -1,17 +1,43 @@
 """Writes a file whole or not at all."""
 
 import os
-import secrets
+import platform
+import shutil
+import sys
+import time
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 PARTIAL_SUFFIX = ".partial"
+# A folder on a network drive may hold another machine's.
+_MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
+_ABANDONED_AFTER_SECONDS = 3600
 
 
 def partial_in(folder: Path) -> Path:
-    return folder / f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}"
+    """Its name says whose it is, so that what a killed process leaves can be cleared away."""
+    return folder / f".nextcut-{_MACHINE}-{os.getpid()}-{os.urandom(6).hex()}{PARTIAL_SUFFIX}"
+
+
+def clear_abandoned(folder: Path) -> None:
+    for path in folder.glob(f".nextcut-{_MACHINE}-*{PARTIAL_SUFFIX}"):
+        with suppress(OSError, ValueError):
+            if not _may_be_writing(int(path.name.split("-")[2]), path):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def _may_be_writing(pid: int, path: Path) -> bool:
+    if sys.platform == "win32":
+        # There, any signal ends the process that it asks after.
+        return time.time() - path.stat().st_mtime < _ABANDONED_AFTER_SECONDS
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    return True
 
 
 @contextmanager

@@ -10,6 +10,18 @@ from nextcut_proto.time import Span
 SHIPPED_MODEL = "shipped"
 NEAREST_MODEL = "nearest"
 SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+# FFmpeg fails on these, or gives their small preview as the picture.
+CAMERA_RAW = {
+    ".braw": "Blackmagic RAW",
+    ".r3d": "REDCODE RAW",
+    ".crm": "Canon Cinema RAW Light",
+    ".nev": "Nikon N-RAW",
+    ".zraw": "Z CAM ZRAW",
+    **dict.fromkeys((".ari", ".arx"), "ARRIRAW"),
+    **dict.fromkeys(
+        (".arw", ".cr2", ".cr3", ".dng", ".gpr", ".nef", ".orf", ".raf", ".rw2"), "a RAW photo"
+    ),
+}
 
 
 class Scale(IntEnum):

@@ -4,8 +4,7 @@ import hashlib
 import io
 import os
 import threading
-import time
-import zipfile
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,14 +14,14 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from nextcut_engine.task import JobLock, Task
-from nextcut_proto.atomic import PARTIAL_SUFFIX, write_atomically
+from nextcut_proto.atomic import clear_abandoned, write_atomically
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import cache_folder
 
 Arrays = dict[str, Any]
 
 _DEFAULT_MEGABYTES = "5000"
-_ABANDONED_AFTER_SECONDS = 3600
+_SEAL_BYTES = 4
 
 
 class Cache:
@@ -64,6 +63,7 @@ class Cache:
     def _store(self, path: Path, arrays: Arrays) -> None:
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)
+        buffer.write(_seal(path, buffer.getvalue()))
         if buffer.tell() > self.limit_bytes:
             return
         try:
@@ -82,15 +82,12 @@ class Cache:
 
     def _evict(self, keep: Path) -> int:
         """Drops the entries longest unused, leaving slack so that this runs seldom."""
+        clear_abandoned(self.folder)
         entries = sorted(self._entries(), key=lambda entry: entry[1].st_mtime_ns)
         total = sum(stat.st_size for _, stat in entries)
         target = self.limit_bytes * 0.9 if total > self.limit_bytes else total
         for path, stat in entries:
-            if path.suffix == PARTIAL_SUFFIX:
-                is_due = time.time() - stat.st_mtime > _ABANDONED_AFTER_SECONDS
-            else:
-                is_due = total > target and path != keep
-            if is_due:
+            if total > target and path != keep:
                 # Windows refuses while another process reads it.
                 with suppress(OSError):
                     path.unlink()
@@ -100,7 +97,7 @@ class Cache:
     def _entries(self) -> list[tuple[Path, os.stat_result]]:
         entries = []
         for path in self.folder.glob("*"):
-            if path.suffix in (".npz", ".checkpoint", PARTIAL_SUFFIX):
+            if path.suffix in (".npz", ".checkpoint"):
                 with suppress(FileNotFoundError):
                     entries.append((path, path.stat()))
         return entries
@@ -110,11 +107,19 @@ def as_stored(values: Arrays) -> Arrays:
     return {name: np.asarray(value) for name, value in values.items()}
 
 
+def _seal(path: Path, data: bytes) -> bytes:
+    """Over its name too. Zip's own checks miss damage to its list of arrays."""
+    return zlib.crc32(data, zlib.crc32(path.name.encode())).to_bytes(_SEAL_BYTES)
+
+
 def _read(path: Path) -> Arrays | None:
     try:
-        with path.open("rb") as file, np.load(file) as stored:
-            arrays = dict(stored)
-        os.utime(path)
-    except (OSError, ValueError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        whole = path.read_bytes()
+    except OSError:
         return None
-    return arrays
+    if whole[-_SEAL_BYTES:] != _seal(path, data := whole[:-_SEAL_BYTES]) or not data:
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    with np.load(io.BytesIO(data)) as stored:
+        return dict(stored)

@@ -3,11 +3,12 @@
 import hashlib
 import os
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from nextcut_engine.task import Task
-from nextcut_proto.errors import BadRequestError, UnreadableFileError, file_error
+from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError, file_error
 
 
 class Folders:
@@ -37,6 +38,24 @@ def stamp_of(path: Path) -> str:
     if facts.st_size == 0:
         raise UnreadableFileError.about(path, "is empty. Copy it again from its source.")
     return f"{path} {facts.st_ino} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
+
+
+@contextmanager
+def unchanged(stamps: Mapping[Path, str]) -> Iterator[None]:
+    """A file that changed meanwhile voids what was read, and is the true cause of any fault."""
+
+    def check() -> None:
+        for path, stamp in stamps.items():
+            if stamp_of(path) != stamp:
+                reason = "changed while it was read. Wait until it is fully written."
+                raise UnreadableFileError.about(path, reason)
+
+    try:
+        yield
+    except FileError:
+        check()
+        raise
+    check()
 
 
 def digest_of(path: Path, task: Task) -> str:

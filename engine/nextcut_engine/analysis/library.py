@@ -15,10 +15,10 @@ import numpy as np
 from nextcut_engine.analysis.cache import Arrays, Cache
 from nextcut_engine.analysis.coarse import coarse_arrays, thumbnail_in
 from nextcut_engine.analysis.exact import Chunk, ExactAnalysis, measured_chunks
-from nextcut_engine.analysis.identity import Folders, digest_of, stamp_of
+from nextcut_engine.analysis.identity import Folders, digest_of, stamp_of, unchanged
 from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.encoders.detr import FigureFinder
-from nextcut_engine.encoders.hub import RESNET, WHISPERS
+from nextcut_engine.encoders.hub import REVISIONS, WHISPERS
 from nextcut_engine.encoders.minilm import TextEncoder
 from nextcut_engine.encoders.resnet import PictureEncoder
 from nextcut_engine.encoders.siglip import SubjectEncoder
@@ -29,7 +29,7 @@ from nextcut_engine.media.probe import probe
 from nextcut_engine.task import Task
 from nextcut_engine.workers.decoders import called, streamed
 from nextcut_proto import engine_pb2
-from nextcut_proto.errors import FileError, UnreadableFileError
+from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL, MediaInfo
 from nextcut_proto.wire import from_message, to_message
@@ -174,18 +174,13 @@ class Library:
         self, stamps: dict[Path, str], key: str, compute: Callable[[], Arrays], task: Task
     ) -> Arrays:
         def compute_from_unchanged_files() -> Arrays:
-            arrays = compute()
-            for path, stamp in stamps.items():
-                if stamp_of(path) != stamp:
-                    raise UnreadableFileError.about(
-                        path, "changed while it was read. Wait until it is fully written."
-                    )
-            return arrays
+            with unchanged(stamps):
+                return compute()
 
         return self.cache.get(self._key(key), compute_from_unchanged_files, task)
 
     def _key(self, name: str) -> str:
-        return f"{ANALYSIS_VERSION} {RESNET.revision} {self.decodes_all} {name}"
+        return f"{ANALYSIS_VERSION} {REVISIONS} {self.decodes_all} {name}"
 
 
 def widened(media: Media, span: Span, step: Fraction = Fraction(1)) -> Span:

@@ -47,7 +47,8 @@ class HubModel:
             raise ModelUnavailableError(
                 f"The {self.title} ({self.repository}, {self.megabytes} MB) could not be "
                 f"downloaded from huggingface.co ({type(error).__name__}). Check the connection "
-                "and the free disk space, then try again; it is needed only once."
+                "and the free disk space, then try again; it is needed only once. To work offline, "
+                "run `nextcut doctor --download` beforehand."
             ) from error
         return Path(paths[0]).parent
 
@@ -134,6 +135,10 @@ DETR = HubModel(
     ("config.json", "model.safetensors"),
     megabytes=167,
 )
+
+
+# Part of every cache key, so that what another revision made is never mixed in.
+REVISIONS = " ".join(m.revision for m in (RESNET, SIGLIP, MINILM, DETR, *WHISPERS.values()))
 
 
 def whisper_size(asked: str = "") -> str:

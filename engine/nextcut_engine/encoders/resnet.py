@@ -16,7 +16,7 @@ from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.task import Task
 
 if TYPE_CHECKING:
-    from torch.nn import Sequential
+    from nextcut_engine.encoders.resnet_layers import ResNet50
 
 FEATURES, TEXTURES = 2048, 512
 # ImageNet's plaque, digital clock, envelope, scoreboard, web site, book jacket and menu.
@@ -40,16 +40,12 @@ class PictureEncoder:
         return rows[:, :FEATURES], rows[:, FEATURES:]
 
 
-def _pooled(network: "Sequential", pictures: Sequence[Image]) -> list[Floats]:
+def _pooled(network: "ResNet50", pictures: Sequence[Image]) -> list[Floats]:
     import torch
 
     inputs = torch.from_numpy(normalised(pictures)).permute(0, 3, 1, 2).to(best_device())
 
-    def both() -> torch.Tensor:
-        middle = network[0](inputs)
-        return torch.cat([layer.float().mean((2, 3)) for layer in (network[1](middle), middle)], 1)
-
-    return list(inferred(both))
+    return list(inferred(partial(network.pooled, inputs)))
 
 
 def normalised(pictures: Sequence[Image]) -> Floats:
@@ -64,15 +60,7 @@ def lettering(features: Floats, task: Task) -> Floats:
     return np.asarray(odds[:, _LETTERED].sum(1) / odds.sum(1))
 
 
-def _load(folder: Path) -> "Sequential":
-    import torch
-    from safetensors.torch import load_file
-    from torchvision.models import resnet50
+def _load(folder: Path) -> "ResNet50":
+    from nextcut_engine.encoders.resnet_layers import ResNet50
 
-    with torch.device("meta"):
-        network = resnet50()
-    network.load_state_dict(load_file(folder / "model.safetensors"), assign=True)
-    *early, layer3, layer4, _, _ = (
-        network.eval().to(best_device(), memory_format=torch.channels_last).children()
-    )
-    return torch.nn.Sequential(torch.nn.Sequential(*early), torch.nn.Sequential(layer3, layer4))
+    return ResNet50(folder / "model.safetensors", best_device())

@@ -3,7 +3,6 @@
 CTranslate2, which faster-whisper runs on, needs another CUDA than torch brings, and has no MPS.
 """
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -12,28 +11,25 @@ from typing import Any
 import numpy as np
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.apart import give_way, run_apart
 from nextcut_engine.encoders.batches import Batches
 from nextcut_engine.encoders.converted import converted, thread_count
 from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import HubModel
-from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.media.sound import SAMPLE_RATE
-from nextcut_engine.task import JobLock, Task
+from nextcut_engine.task import Task
 from nextcut_engine.text.words import Word
-from nextcut_engine.workers.pool import Pool, WorkerError
-from nextcut_proto.errors import BadRequestError, ModelUnavailableError
-from nextcut_proto.home import log_file
+from nextcut_proto.errors import BadRequestError
 
 # Text that compresses better than this is Whisper saying one phrase over and over.
 _LOOPING = 2.4
-# Whisper cannot be interrupted and keeps its memory, so it runs in a process that can be ended.
-LISTENER = Pool(most_idle=1)
-_one_at_a_time = JobLock()
+# More clips at once are hardly quicker on a CPU, and take 130 MB each.
+_CLIPS_AT_ONCE = 2
 
 
 class Transcriber:
     def __init__(self, source: HubModel) -> None:
-        self._folder = LazyModel(source, lambda folder: folder)
+        self._source = source
 
     def words(self, clips: Sequence[Floats], language: str, task: Task) -> list[list[Word]]:
         """For each clip of up to 30 seconds at 16 kHz, timed from its start."""
@@ -47,21 +43,16 @@ class Transcriber:
     def _heard(
         self, clips: Sequence[Floats], language: str | None, job: str, task: Task
     ) -> list[list[Word]]:
-        with self._folder.in_use(task) as folder, task.holding(_one_at_a_time):
-            model = folder, best_device(), thread_count()
-            try:
-                return list(LISTENER.stream(task, _listen, model, clips, language, job))
-            except WorkerError as error:
-                raise ModelUnavailableError(
-                    f"The speech model {error}. Try --speech-model tiny, which needs less memory; "
-                    f"the details are in {log_file()}."
-                ) from error
+        device = best_device()
+        prepare = converted if device == "cpu" else lambda folder, _: folder
+        asked = device, thread_count(), clips, language, job
+        return run_apart(self._source, prepare, task, _listen, *asked)
 
 
 def _listen(
-    model: tuple[Path, str, int], clips: Sequence[Floats], language: str | None, job: str
+    folder: Path, device: str, threads: int, clips: Sequence[Floats], language: str | None, job: str
 ) -> list[list[Word]]:
-    return _loaded(*model).words(clips, language, job)
+    return _loaded(folder, device, threads).words(clips, language, job)
 
 
 def check_language(code: str) -> None:
@@ -78,7 +69,7 @@ class OnProcessor:
     def __init__(self, folder: Path, threads: int) -> None:
         from faster_whisper import WhisperModel
 
-        self._model = WhisperModel(str(converted(folder)), "cpu", cpu_threads=threads)
+        self._model = WhisperModel(str(folder), "cpu", cpu_threads=threads)
 
     def words(self, clips: Sequence[Floats], language: str | None, job: str) -> list[list[Word]]:
         found = []
@@ -105,6 +96,7 @@ class OnProcessor:
             clip_timestamps=places,
             word_timestamps=True,
             beam_size=1,
+            batch_size=_CLIPS_AT_ONCE,
             language_detection_segments=3,
             language_detection_threshold=0.8,
             **options,
@@ -151,7 +143,5 @@ def _word(chunk: dict[str, Any], clip_seconds: float) -> Word:
 
 @lru_cache(maxsize=1)
 def _loaded(folder: Path, device: str, threads: int) -> OnProcessor | OnDevice:
-    if hasattr(os, "nice"):
-        # It cannot stand still for a more urgent job, but it can give way.
-        os.nice(5)
+    give_way()
     return OnProcessor(folder, threads) if device == "cpu" else OnDevice(folder)

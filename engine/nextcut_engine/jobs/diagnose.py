@@ -20,6 +20,9 @@ from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
 
 def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
+    models = RESNET, MINILM, WHISPERS[whisper_size()], SIGLIP, DETR
+    for model in models if request.download else ():
+        model.fetch(task)
     task.progress("Checking the processor")
     cache = library.cache
     usage = f"{cache.size_bytes() / 1e6:.0f} of {cache.limit_bytes / 1e6:.0f} MB in {cache.folder}"
@@ -27,14 +30,18 @@ def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> Diagnose
         (
             device_finding(),
             Finding("Decoder", f"PyAV {av.__version__}"),
-            *map(_model_finding, (RESNET, MINILM, WHISPERS[whisper_size()], SIGLIP, DETR)),
+            *map(_model_finding, models),
             Finding("Cache", usage),
         )
     )
 
 
 def _model_finding(model: HubModel) -> Finding:
-    state = "downloaded" if model.local_folder() else f"{model.megabytes} MB, fetched on first use"
+    state = (
+        "downloaded"
+        if model.local_folder()
+        else f"{model.megabytes} MB, fetched on first use or by --download"
+    )
     return Finding(model.title.capitalize(), f"{model.repository}: {state}")
 
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 import av
 import numpy as np
 
+from nextcut_engine.analysis.identity import unchanged
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Image
 from nextcut_engine.recording.material import Heard
@@ -51,7 +52,8 @@ def render(library: Library, request: RenderRequest, task: Task) -> RenderResult
     # The cache clears such a file away if the engine is killed.
     path = partial_in(cache_folder())
     try:
-        write_mp4(path, pictures, sound)
+        with unchanged({media.path: media.stamp for media in recording.files}):
+            write_mp4(path, pictures, sound)
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES):
                 task.send(chunk)

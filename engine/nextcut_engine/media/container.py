@@ -1,7 +1,7 @@
 """Opens a media file, and steps over damage in it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -52,7 +52,17 @@ def open_media(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputCont
     except (FileNotFoundError, PermissionError) as error:
         raise file_error(path, error) from error
     except av.FFmpegError as error:
+        if _is_playlist(path):
+            reason = "is a playlist, which only points elsewhere. Name the video itself."
+            raise UnreadableFileError.about(path, reason) from error
         raise not_media(path, "is damaged, or is not a video or sound file") from error
+
+
+def _is_playlist(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        head = file.read(500)
+        return any(mark in head for mark in (b"#EXTM3U", b"ffconcat", b"<MPD"))
+    return False
 
 
 def packets(container: InputContainer, stream: Stream) -> Iterator["av.Packet[Any]"]:

@@ -1,5 +1,6 @@
 """The facts of a file, from its header, its first frame and its first and last packets."""
 
+import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -20,21 +21,30 @@ from nextcut_engine.media.container import (
     packets,
     seconds_of,
 )
-from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.errors import UnreadableFileError, file_error
+from nextcut_proto.limits import PICTURE_SIDE, check_duration
 from nextcut_proto.time import exact_rate
 from nextcut_proto.timecode import frames_from_timecode
-from nextcut_proto.values import AudioTrack, MediaInfo, Picture
+from nextcut_proto.values import CAMERA_RAW, AudioTrack, MediaInfo, Picture
 
 _COMMON_RATES = tuple(map(exact_rate, (23.976, 24, 25, 29.97, 30, 48, 50, 59.94, 60, 100, 120)))
 _RATE_PACKETS = 300
+_STILL_CODECS = ("mjpeg", "png", "bmp")
 # Apple's own tag survives an export, which resets creation_time.
 _CAPTURE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 
 
 def probe(path: Path) -> Source:
+    if name := CAMERA_RAW.get(path.suffix.lower()):
+        reason = f"is {name}, a camera RAW format that cannot be decoded. Export it as MP4 or JPEG."
+        raise UnreadableFileError.about(path, reason)
+    _refuse_unfinished(path)
     with open_media(path) as container:
         _refuse_lookalikes(path, container)
         video = _picture_stream(container)
+        if video and max(video.width, video.height) > PICTURE_SIDE:
+            reason = f"is {video.width}x{video.height}, over the limit of 16K. Scale it down first."
+            raise UnreadableFileError.about(path, reason)
         tracks, warnings = _audio_tracks(container)
         if video is None and not tracks:
             raise not_media(path, "holds no picture or sound that can be decoded")
@@ -44,10 +54,13 @@ def probe(path: Path) -> Source:
             raise not_media(path, "holds no frame that can be decoded")
         origin = seconds_of(first.pts, stream)
         is_photo = container.format.name == "image2" or container.format.name.endswith("_pipe")
-        rate = _nominal_rate(path, video) if video and not is_photo else None
+        rate = (
+            _nominal_rate(path, video, first.interlaced_frame) if video and not is_photo else None
+        )
         duration = Fraction(0) if is_photo else _end_seconds(path, stream, rate) - origin
         if duration <= 0 and not is_photo:
             raise not_media(path, "has no usable timestamps")
+        check_duration(path, duration)
         tags = {name.lower(): text for name, text in container.metadata.items()}
         tags |= _exif_tags(path) if is_photo else {}
         label, start = _timecode(container, rate, tracks)
@@ -65,6 +78,25 @@ def probe(path: Path) -> Source:
         return Source(info, origin, video.index if video else None)
 
 
+def _refuse_unfinished(path: Path) -> None:
+    """A camera writes an MP4's index last, so a flat battery leaves the file without one."""
+    try:
+        with path.open("rb") as file:
+            kinds: list[bytes] = []
+            while len(head := file.read(16)) == 16 and len(kinds) < 100:
+                kinds.append(head[4:8])
+                size = int.from_bytes(head[:4])
+                size = int.from_bytes(head[8:]) if size == 1 else size
+                if kinds[0] != b"ftyp" or size < 8 or size > path.stat().st_size:
+                    break
+                file.seek(size - 16, os.SEEK_CUR)
+    except OSError as error:
+        raise file_error(path, error) from error
+    if kinds[-1:] == [b"mdat"] and not {b"moov", b"meta"}.intersection(kinds):
+        reason = "was cut off before its index was written. Copy it again, or repair it first."
+        raise UnreadableFileError.about(path, reason)
+
+
 def _refuse_lookalikes(path: Path, container: InputContainer) -> None:
     # FFmpeg plays plain text as terminal art, and gives one tile of a HEIC photo as its picture.
     if container.format.name == "tty":
@@ -78,7 +110,18 @@ def _picture_stream(container: InputContainer) -> av.VideoStream | None:
     readable = [s for s in pictures if s.codec_context is not None]
     if pictures and not readable:
         raise not_media(Path(container.name), "its picture is in a format that cannot be decoded")
-    return readable[0] if readable else None
+    # Some programs store cover art as a plain stream of one frame, and even put it first.
+    moving = [s for s in readable if not _is_cover(s, container)]
+    return next(iter(moving if moving or container.streams.audio else readable), None)
+
+
+def _is_cover(stream: av.VideoStream, container: InputContainer) -> bool:
+    if stream.codec_context.name not in _STILL_CODECS:
+        return False
+    with open_media(Path(container.name)) as again:
+        # Among the first packets of all streams, a moving picture has more than one.
+        first = list(islice((p.stream_index for p in again.demux() if p.size), _RATE_PACKETS))
+    return first.count(stream.index) == 1 and len(first) > 1 and stream.frames <= 1
 
 
 def _audio_tracks(container: InputContainer) -> tuple[tuple[AudioTrack, ...], tuple[str, ...]]:
@@ -107,10 +150,13 @@ def _is_see_through(frame: av.VideoFrame) -> bool:
     return bool(np.mean(frame.to_ndarray(format="rgba")[::4, ::4, 3] < 128) > 0.25)
 
 
-def _nominal_rate(path: Path, video: av.VideoStream) -> Fraction:
+def _nominal_rate(path: Path, video: av.VideoStream, is_interlaced: bool) -> Fraction:
     """The rate that the camera aimed at. The header's average counts dropped frames in."""
     guessed = video.guessed_rate
     rate = exact_rate(float(guessed)) if guessed else None
+    # Interlaced H.264 is guessed at its rate of fields, and editors count frames.
+    if rate and is_interlaced and rate > 40:
+        return rate / 2
     if rate in _COMMON_RATES:
         return rate
     with open_media(path) as container:

@@ -2,16 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from pathlib import Path
 
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
 from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.limits import check_duration
 from nextcut_proto.time import Span
 from nextcut_proto.values import Layout, Placed, Skipped, StorySource
-
-_LONGEST_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -79,7 +77,6 @@ def open_pieces(library: Library, source: StorySource, task: Task) -> Pieces:
     info = library.probe(source.path, task).info
     if info.is_photo:
         raise NothingFoundError(f"{source.path}: is a photo. Name a video or a sound file.")
-    check_duration(source.path, info.duration)
     known = [track.index for track in info.audio_tracks]
     if unknown := set(source.audio_tracks) - set(known):
         numbers = ", ".join(str(index + 1) for index in known) or "none"
@@ -91,11 +88,6 @@ def open_pieces(library: Library, source: StorySource, task: Task) -> Pieces:
     whole = Piece.whole(media, source.audio_tracks)
     pictures, sounds = [whole] if info.picture else [], [whole] if known else []
     return Pieces(source, info.duration, info.rate, pictures, sounds, media)
-
-
-def check_duration(path: Path, seconds: Fraction | float) -> None:
-    if seconds > _LONGEST_SECONDS:
-        raise NothingFoundError(f"{path}: lasts over 24 hours, which is the limit. Split it first.")
 
 
 def _of_timeline(library: Library, source: StorySource, layout: Layout, task: Task) -> Pieces:

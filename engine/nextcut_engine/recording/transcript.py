@@ -18,12 +18,13 @@ from nextcut_engine.encoders.whisper import check_language
 from nextcut_engine.media.embedded import embedded_cues
 from nextcut_engine.recording.listening import heard_words, unsaid
 from nextcut_engine.recording.mix import Mix
-from nextcut_engine.recording.pieces import Piece, Pieces, check_duration
+from nextcut_engine.recording.pieces import Piece, Pieces
 from nextcut_engine.task import Task
 from nextcut_engine.text.subtitles import read_cues, words_of
 from nextcut_engine.text.words import Word, from_arrays, to_arrays
 from nextcut_engine.workers.decoders import called
 from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError
+from nextcut_proto.limits import check_duration
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import SUBTITLE_SUFFIXES, StorySource
 

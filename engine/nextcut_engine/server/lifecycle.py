@@ -20,12 +20,13 @@ from grpc_reflection.v1alpha import reflection
 from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.identity import Folders
 from nextcut_engine.analysis.library import Library
+from nextcut_engine.encoders.apart import MODEL_WORKER
 from nextcut_engine.encoders.lazy import unload_models
-from nextcut_engine.encoders.whisper import LISTENER
 from nextcut_engine.server.access import TokenGuard
 from nextcut_engine.server.service import EngineService
 from nextcut_engine.server.sharing import Sharing
 from nextcut_proto import engine_pb2, engine_pb2_grpc
+from nextcut_proto.atomic import clear_abandoned
 from nextcut_proto.endpoint import (
     MESSAGE_SIZE_OPTIONS,
     Endpoint,
@@ -35,13 +36,13 @@ from nextcut_proto.endpoint import (
     withdraw_endpoint,
 )
 from nextcut_proto.errors import EngineUnavailableError
-from nextcut_proto.home import run_folder
+from nextcut_proto.home import cache_folder, run_folder
 from nextcut_proto.version import build_version
 
 _log = logging.getLogger(__name__)
 _SERVICE_NAME = engine_pb2.DESCRIPTOR.services_by_name["Engine"].full_name
 _LONGEST_DRAIN_SECONDS = 24 * 3600
-_UNUSED_MODEL_SECONDS, _UNUSED_LISTENER_SECONDS = 600, 60
+_UNUSED_MODEL_SECONDS = 600
 
 
 def serve(idle_seconds: float | None) -> None:
@@ -58,6 +59,7 @@ def serve(idle_seconds: float | None) -> None:
         ) from None
     with held:
         withdraw_endpoint()
+        clear_abandoned(cache_folder())
         address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
         publish_endpoint(Endpoint(address, token, os.getpid(), build_version()))
@@ -113,7 +115,7 @@ def _wait(service: EngineService, idle_seconds: float | None, is_found: Callable
             service.finish_jobs = True
             return is_reachable
         unload_models(_UNUSED_MODEL_SECONDS)
-        LISTENER.retire(_UNUSED_LISTENER_SECONDS)
+        MODEL_WORKER.retire(_UNUSED_MODEL_SECONDS)
         # Not Event.wait: a signal handler that sets the event could deadlock with it.
         time.sleep(0.2)
     return True

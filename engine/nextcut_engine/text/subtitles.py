@@ -11,9 +11,9 @@ from pathlib import Path
 import pysubs2
 
 from nextcut_engine.text.words import UNSPACED, Word, split_words, spread
-from nextcut_proto.errors import UnreadableFileError, file_error
+from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.limits import read_text
 
-_MOST_BYTES = 50_000_000
 _REMEDY = "Save it again as SRT, in UTF-8."
 # pysubs2 takes any line with two times for a cue's timing, so these are put out of its sight.
 _WORD_TIME = re.compile(r"<(?:(\d{1,4}):)?(\d\d):(\d\d\.\d{3})>")
@@ -37,14 +37,7 @@ class Cue:
 
 
 def read_cues(path: Path) -> list[Cue]:
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise UnreadableFileError.about(path, "is over 50 MB, which no subtitle file is.")
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise file_error(path, error) from error
-    except UnicodeDecodeError as error:
-        raise UnreadableFileError.about(path, f"is not UTF-8 text. {_REMEDY}") from error
+    text = read_text(path)
     if text.lstrip().startswith("WEBVTT"):
         text = _VTT_EXTRAS.sub("", _WORD_TIME.sub(_marked, text))
     try:

@@ -16,7 +16,7 @@ from nextcut.bins import skipped_lines
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import MediaInfo, Progress, Skipped
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _LOG_EVERY_SECONDS = 5
 _BAR_AFTER_SECONDS = 0.3
 

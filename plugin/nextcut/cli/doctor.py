@@ -3,19 +3,25 @@
 import platform
 from dataclasses import asdict
 from importlib.metadata import version
+from typing import Annotated
 
 import typer
 
 from nextcut.cli import display
 from nextcut.cli.running import AsJson
 from nextcut.client import Engine
-from nextcut_proto.errors import NextcutError
+from nextcut_proto.errors import ModelUnavailableError, NextcutError
 from nextcut_proto.home import log_file
 from nextcut_proto.values import Finding
 from nextcut_proto.version import build_version
 
 
-def doctor(as_json: AsJson = False) -> None:
+def doctor(
+    download: Annotated[
+        bool, typer.Option("--download", help="Fetch every model now (2.5 GB), to work offline.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Check the installation, and say what would make it work better."""
     findings = [
         Finding("nextcut", build_version()),
@@ -27,8 +33,11 @@ def doctor(as_json: AsJson = False) -> None:
     works = True
     try:
         with display.progress_display() as show:
-            found = Engine(show).diagnose().findings
+            found = Engine(show).diagnose(download).findings
         findings += [Finding("Engine", f"answers; its log is {log_file()}"), *found]
+    except ModelUnavailableError as error:
+        works = False
+        findings.append(Finding("Models", "not all were fetched", str(error)))
     except NextcutError as error:
         works = False
         findings.append(Finding("Engine", "does not work", str(error)))

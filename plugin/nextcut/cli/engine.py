@@ -13,7 +13,7 @@ from nextcut.cli import display
 from nextcut.cli.remote_options import with_remote_options
 from nextcut.cli.running import AsJson, new_app, run
 from nextcut.client import status_of
-from nextcut.launcher import engine_command, stop_engine
+from nextcut.launcher import engine_command, engine_environment, stop_engine
 from nextcut.remote import Remote
 from nextcut_proto.endpoint import live_endpoint
 from nextcut_proto.errors import BadRequestError
@@ -51,8 +51,8 @@ def serve(
     command = engine_command(*(f"--{name}={value}" for name, value in options if value is not None))
     if sys.platform == "win32":
         # There, exec ends this process and leaves the new one behind the prompt.
-        raise typer.Exit(subprocess.call(command))
-    os.execv(command[0], command)
+        raise typer.Exit(subprocess.call(command, env=engine_environment()))
+    os.execve(command[0], command, engine_environment())
 
 
 @app.command()

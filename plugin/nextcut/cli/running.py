@@ -1,6 +1,7 @@
 """What every command shares: common options, and how an error ends it."""
 
 import io
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -60,6 +61,10 @@ def run(app: typer.Typer) -> None:
     # A pipe on Windows has a narrow code page, and file names come in any script.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # So that a closed terminal or a `kill` leaves no half-written file.
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     try:
         app()
     except NextcutError as error:

@@ -1,6 +1,6 @@
 """An editor's file as it was read, and what its readers share."""
 
-import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING
 import opentimelineio as otio
 from opentimelineio import schema
 
-from nextcut_proto.errors import FileError, UnreadableFileError, file_error
+from nextcut_proto.errors import FileError, UnreadableFileError
+from nextcut_proto.limits import NESTED_TIMELINES
 
 if TYPE_CHECKING:
     from nextcut.kdenlive.project import Project
 
 EXPORT_AGAIN = "Export it from your editor again, as OpenTimelineIO (.otio) if you can."
+# Beyond these a number is damage, and would overflow on its way to the engine.
+_HIGHEST_RATE, _LONGEST_SECONDS = 1e10, 1e9
 
 
 @dataclass(frozen=True)
@@ -31,11 +34,9 @@ class Document:
     notes: list[str] = field(default_factory=list)
 
 
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise file_error(path, error) from error
+def too_deep(path: Path) -> FileError:
+    reason = f"is nested deeper than the limit of {NESTED_TIMELINES}, or in a ring."
+    return UnreadableFileError.about(path, f"{reason} Flatten it in your editor.")
 
 
 def damaged(path: Path, cause: object) -> FileError:
@@ -46,9 +47,11 @@ def damaged(path: Path, cause: object) -> FileError:
 @contextmanager
 def adapter_faults(path: Path) -> Iterator[None]:
     """The adapters check nothing, and fail wherever a file first surprises them."""
-    faults = (ArithmeticError, AttributeError, LookupError, RecursionError, SyntaxError, TypeError)
+    faults = (ArithmeticError, AttributeError, LookupError, StopIteration, SyntaxError, TypeError)
     try:
         yield
+    except RecursionError as error:
+        raise too_deep(path) from error
     except (otio.exceptions.OTIOError, ValueError, *faults) as error:
         raise damaged(path, error) from error
 
@@ -73,11 +76,38 @@ def only_timeline(root: object, path: Path) -> schema.Timeline:
         timeline.tracks, root = root, timeline
     if not isinstance(root, schema.Timeline):
         raise not_just_one(path, [])
-    for item in root.find_children(descended_from_type=otio.core.Item):
-        if item.source_range is not None and not _is_a_length(item.source_range.duration):
-            raise damaged(path, f"the item {item.name!r} has no valid length")
+    if root.tracks is None:
+        raise damaged(path, "it has no tracks")
+    if not _is_a_time(root.global_start_time):
+        raise damaged(path, "it has no valid start")
+    _check(root.tracks, path, Counter())
     return root
 
 
-def _is_a_length(time: otio.opentime.RationalTime) -> bool:
-    return bool(time.value == 0 or (0 < time.value < math.inf and 0 < time.rate < math.inf))
+def _check(item: otio.core.Composable, path: Path, above: Counter[type]) -> None:
+    """`above` counts the stacks and the tracks that hold it."""
+    if isinstance(item, schema.Transition):
+        if not (_is_a_time(item.in_offset) and _is_a_time(item.out_offset)):
+            raise damaged(path, f"the transition {item.name!r} has no valid length")
+        return
+    if not isinstance(item, otio.core.Item):
+        raise damaged(path, f"it holds a {type(item).__name__} among its clips")
+    ranges = [item.source_range, *(marker.marked_range for marker in item.markers if marker)]
+    if isinstance(item, schema.Clip):
+        ranges += [own.available_range for own in item.media_references().values() if own]
+    if not all(
+        own is None or (_is_a_time(own.start_time) and _is_a_time(own.duration)) for own in ranges
+    ) or (item.source_range is not None and item.source_range.duration.value < 0):
+        raise damaged(path, f"the item {item.name!r} has no valid length")
+    if isinstance(item, otio.core.Composition):
+        if above[type(item)] > NESTED_TIMELINES:
+            raise too_deep(path)
+        within = above + Counter([type(item)])
+        for child in item:
+            _check(child, path, within)
+
+
+def _is_a_time(time: otio.opentime.RationalTime | None) -> bool:
+    if time is None or time.value == 0:
+        return True
+    return bool(0 < time.rate < _HIGHEST_RATE and abs(time.value / time.rate) < _LONGEST_SECONDS)

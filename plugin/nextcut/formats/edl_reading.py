@@ -10,13 +10,14 @@ from pathlib import Path
 
 from opentimelineio import adapters, exceptions, schema
 
-from nextcut.formats.document import Document, adapter_faults, damaged, read_bytes
+from nextcut.formats.document import Document, adapter_faults, damaged
 from nextcut.formats.relink import Relinker
 from nextcut.timeline.clips import marker, whole_file
 from nextcut.timeline.edit import Edit, Probe
 from nextcut.timeline.footage import label_origin
 from nextcut.timeline.times import ZERO, Grid, content_duration, seconds, span_of
 from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.limits import read_bytes
 from nextcut_proto.time import exact_rate
 from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
 

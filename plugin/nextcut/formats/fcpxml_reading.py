@@ -62,6 +62,11 @@ class _Reader:
         self._tick = 1 / (self._grid.rate * _TICKS_A_FRAME)
         # Each clip as it was. The adapter sees its place in this list as its name.
         self._originals: list[Element] = []
+        # A file at another rate starts between two ticks.
+        self._whole = {
+            asset.get("id"): Span(ZERO, time_of(asset, "duration")).shifted(time_of(asset, "start"))
+            for asset in resources.iterfind("asset")
+        }
 
     def timeline(self, project: Element) -> schema.Timeline:
         root = etree.Element("fcpxml")
@@ -219,9 +224,9 @@ class _Reader:
         if is_nested:
             self._restore(item)
         else:
-            asset = self._by_id[original.get("ref")]
-            start, duration = (time_of(asset, name) * self._tick for name in TIMES[1:])
-            item.media_reference.available_range = self._grid.range(Span(start, start + duration))
+            item.media_reference.available_range = self._grid.range(
+                self._whole[original.get("ref")]
+            )
         self._restore_times(item, original)
         has_sound = is_nested or self._by_id[original.get("ref")].get("hasAudio") == "1"
         return has_sound and original.get("srcEnable") != "video"

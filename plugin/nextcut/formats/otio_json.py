@@ -1,13 +1,20 @@
 """Reads and writes .otio files."""
 
+from itertools import accumulate
 from pathlib import Path
 
 import opentimelineio as otio
 from opentimelineio import schema
 
-from nextcut.formats.document import EXPORT_AGAIN, damaged, only_timeline, read_bytes
+from nextcut.formats.document import EXPORT_AGAIN, damaged, only_timeline, too_deep
 from nextcut.output import write_text
 from nextcut_proto.errors import UnreadableFileError
+from nextcut_proto.limits import NESTED_TIMELINES, read_bytes
+
+# A nested timeline takes four levels, and a clip's metadata some more.
+_DEEPEST_JSON = 4 * NESTED_TIMELINES + 100
+_AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
+_OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 
 
 def read_timeline(path: Path) -> schema.Timeline:
@@ -15,6 +22,8 @@ def read_timeline(path: Path) -> schema.Timeline:
 
 
 def timeline_from(content: bytes, path: Path) -> schema.Timeline:
+    if _depth_of(content) > _DEEPEST_JSON:
+        raise too_deep(path)
     try:
         root = otio.core.deserialize_json_from_string(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -27,6 +36,13 @@ def timeline_from(content: bytes, path: Path) -> schema.Timeline:
     except (otio.exceptions.OTIOError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, error) from error
     return only_timeline(root, path)
+
+
+def _depth_of(content: bytes) -> int:
+    """OTIO's parser recurses without a limit, and would crash the process."""
+    plain = content.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_AS_BRACKETS, _OTHER_BYTES)
+    outside_strings = b"".join(plain.replace(b'""', b"").split(b'"')[::2])
+    return max(accumulate(1 if byte == ord("[") else -1 for byte in outside_strings), default=0)
 
 
 def text_of(timeline: schema.Timeline) -> str:

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from lxml import etree
 
-from nextcut.formats.document import damaged, read_bytes
+from nextcut.formats.document import damaged, too_deep
+from nextcut_proto.limits import read_bytes
 
 Element: TypeAlias = etree._Element
 
@@ -19,7 +20,8 @@ def read_xml(path: Path) -> Element:
     try:
         return etree.fromstring(read_bytes(path), parser)
     except etree.XMLSyntaxError as error:
-        raise damaged(path, error.msg) from error
+        is_deep = "Excessive depth" in error.msg
+        raise (too_deep(path) if is_deep else damaged(path, error.msg)) from error
 
 
 def xml_of(root: Element, doctype: str | None = None) -> str:

@@ -13,7 +13,7 @@ from lxml import etree
 
 from nextcut.formats.document import damaged
 from nextcut.formats.xml_text import Element, legal
-from nextcut.timeline.media_paths import is_relative
+from nextcut.timeline.media_paths import as_spelt_here, is_relative
 from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.timecode import frames_from_timecode, is_timecode
 from nextcut_proto.values import MediaInfo
@@ -173,6 +173,6 @@ class Mlt:
         if not text or text.startswith("<"):
             return None
         if not is_relative(text):
-            return Path(text)
-        places = (self.folder / text, self.path.parent / text)
+            return as_spelt_here(Path(text))
+        places = [as_spelt_here(folder / text) for folder in (self.folder, self.path.parent)]
         return next(filter(os.path.exists, places), places[0])

@@ -10,7 +10,7 @@ from opentimelineio import schema
 from opentimelineio.core import Item
 
 from nextcut.formats.dialects import KDENLIVE
-from nextcut.formats.document import Document, damaged
+from nextcut.formats.document import Document, damaged, too_deep
 from nextcut.formats.relink import Relinker
 from nextcut.formats.xml_text import Element, read_xml
 from nextcut.kdenlive.mlt import PRODUCERS, Mlt, get, is_playlist
@@ -19,10 +19,11 @@ from nextcut.timeline.clips import RESOLVE, marker
 from nextcut.timeline.suggestions import OPTION
 from nextcut.timeline.times import ZERO, Grid
 from nextcut_proto.errors import FileError
+from nextcut_proto.limits import NESTED_TIMELINES
 from nextcut_proto.time import Span
 
 VIDEO, AUDIO = "Video", "Audio"
-_DEEPEST, _MOST_CLIPS = 64, 100_000
+_MOST_CLIPS = 100_000
 _ALL = Span(ZERO, Fraction(10**9))
 
 
@@ -98,8 +99,8 @@ class _Reader:
     def stack(self, mlt: Mlt, service: Element, kinds: Sequence[str], seen: Span) -> schema.Stack:
         """Clips outside `seen` are left as gaps, since a sequence may be nested many times."""
         self._depth += 1
-        if self._depth > _DEEPEST:
-            raise damaged(mlt.path, f"its sequences are nested over {_DEEPEST} deep, or in a ring")
+        if self._depth > NESTED_TIMELINES + 1:
+            raise too_deep(mlt.path)
         tracks = [self._track(mlt, t, seen) for t in tracks_of(mlt, service) if t.kind in kinds]
         self._depth -= 1
         return schema.Stack(get(service, "kdenlive:clipname"), tracks)

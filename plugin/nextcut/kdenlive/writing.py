@@ -9,7 +9,6 @@ from pathlib import Path
 from opentimelineio import schema
 
 from nextcut import output
-from nextcut.formats.document import read_bytes
 from nextcut.formats.xml_text import Element, xml_of
 from nextcut.kdenlive import mlt
 from nextcut.kdenlive.bin import Subclip
@@ -22,6 +21,7 @@ from nextcut.names import copy_name, is_our_copy, unused_name
 from nextcut.timeline.assemble import Labelled
 from nextcut.timeline.cut_list import CutList, Mark, Piece
 from nextcut.timeline.suggestions import OPTION, SUGGESTION, Plan, add_sequence
+from nextcut_proto.limits import read_bytes
 from nextcut_proto.time import clock_text
 
 _NEW_PROJECT = {"version": "1.1", "kdenliveversion": "24.12.0", "audioChannels": 2}

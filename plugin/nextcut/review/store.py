@@ -10,10 +10,10 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from nextcut import output
-from nextcut.formats.document import read_bytes
 from nextcut.review.choices import VERSION, ShotChoices, StoryChoices
 from nextcut_proto.errors import StorageError, UnreadableFileError
 from nextcut_proto.home import data_folder, run_folder
+from nextcut_proto.limits import read_bytes
 
 Choices = TypeVar("Choices", ShotChoices, StoryChoices)
 

@@ -1,6 +1,8 @@
 """The file that a clip points at. Each editor spells paths its own way."""
 
+import os
 import re
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -39,7 +41,16 @@ def media_path(clip: schema.Clip, folder: Path) -> Path | None:
     if not text or not isinstance(text, str) or text.endswith(".kdenlivetitle"):
         return None
     path = plain_path(text)
-    return folder / path if is_relative(path) else Path(path)
+    return as_spelt_here(folder / path if is_relative(path) else Path(path))
+
+
+def as_spelt_here(path: Path) -> Path:
+    """A Mac writes é as two characters and others as one, and only a Mac finds either."""
+    text = str(path)
+    if text.isascii():
+        return path
+    forms = (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
+    return Path(next(filter(os.path.lexists, forms), text))
 
 
 def _middle_image(clip: schema.Clip) -> str | None:

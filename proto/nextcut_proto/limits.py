@@ -1,0 +1,50 @@
+"""What is refused as too large, and the one way in which a user's text file is read."""
+
+import stat
+from fractions import Fraction
+from pathlib import Path
+
+from nextcut_proto.errors import UnreadableFileError, file_error
+
+TIMELINE_MEGABYTES = 200
+TEXT_MEGABYTES = 50
+NESTED_TIMELINES = 64
+MEDIA_HOURS = 24
+PICTURE_SIDE = 16_384
+BIN_FILES = 100_000
+
+
+def too_large(path: Path, megabytes: int) -> Exception:
+    return UnreadableFileError.about(
+        path, f"is over {megabytes} MB, which is the limit. Split it, or name another file."
+    )
+
+
+def check_duration(path: Path, seconds: Fraction | float) -> None:
+    if seconds > MEDIA_HOURS * 3600:
+        reason = f"lasts over {MEDIA_HOURS} hours, which is the limit. Split it first."
+        raise UnreadableFileError.about(path, reason)
+
+
+def read_bytes(path: Path, megabytes: int = TIMELINE_MEGABYTES) -> bytes:
+    try:
+        facts = path.stat()
+        # A pipe or a device would never end.
+        if not stat.S_ISREG(facts.st_mode):
+            raise UnreadableFileError.about(path, "is not a file. Name one file.")
+        if facts.st_size > megabytes * 10**6:
+            raise too_large(path, megabytes)
+        return path.read_bytes()
+    except OSError as error:
+        raise file_error(path, error) from error
+
+
+def read_text(path: Path, megabytes: int = TEXT_MEGABYTES) -> str:
+    """Without a byte-order mark, and with plain line ends."""
+    try:
+        text = read_bytes(path, megabytes).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise UnreadableFileError.about(
+            path, "is not UTF-8 text. Save it again as UTF-8."
+        ) from error
+    return text.replace("\r\n", "\n").replace("\r", "\n")

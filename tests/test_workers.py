@@ -1,0 +1,132 @@
+"""Decoders that crash or hang, jobs side by side, and which job goes first."""
+
+import itertools
+import os
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from clips import take, write
+from nextcut_engine.analysis import library as library_module
+from nextcut_engine.jobs.files import index_files
+from nextcut_engine.server.activity import Activity, Urgency
+from nextcut_engine.side_by_side import each_file, side_by_side
+from nextcut_engine.task import JobLock, Reporter, Task
+from nextcut_engine.workers.decoders import DECODERS, called, streamed
+from nextcut_proto.errors import CancelledError, StorageError, UnreadableFileError
+from nextcut_proto.values import FilesRequest
+
+CLIP = Path("/clip.mp4")
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ((os._exit, 11), "its decoder crashed"),
+        ((time.sleep, 600), "its decoder got no further"),
+        ((int, "x"), "its decoder failed with ValueError"),
+    ],
+)
+def test_a_broken_decoder_costs_its_file_only(tmp_path, library, monkeypatch, fault, reason):
+    paths = [write(tmp_path / f"{n}.mp4", take(n, 20)) for n in range(3)]
+    index_files(library, FilesRequest(tuple(paths[::2])), Task())
+
+    def faulty(task, path, *call):
+        return called(task, path, *(fault if path == paths[1] else call))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(library_module, "called", faulty)
+        patch.setattr(DECODERS, "patience_seconds", 4)
+        result = index_files(library, FilesRequest(tuple(paths)), Task())
+    assert [info.path for info in result.files] == paths[::2]
+    assert [(own.path, reason in own.reason) for own in result.skipped] == [(paths[1], True)]
+    assert not index_files(library, FilesRequest(tuple(paths)), Task()).skipped
+
+
+def test_cancelling_ends_a_call_that_would_never_return():
+    task = Task()
+    threading.Timer(0.5, task.cancel).start()
+    with pytest.raises(CancelledError):
+        called(task, CLIP, time.sleep, 600)
+
+
+def test_a_worker_is_used_again_after_a_stream_that_was_dropped():
+    first = called(Task(), CLIP, os.getpid)
+    numbers = streamed(Task(), CLIP, itertools.count)
+    assert [next(numbers) for _ in range(3)] == [0, 1, 2]
+    numbers.close()
+    assert called(Task(), CLIP, os.getpid) == first != os.getpid()
+
+
+def test_files_are_worked_on_side_by_side_and_come_back_in_order():
+    both = threading.Barrier(2, timeout=30)
+
+    def work(path, task):
+        both.wait()
+        if path.name == "1":
+            raise UnreadableFileError.about(path, "is bad.")
+        return path.name
+
+    done, skipped = each_file([Path(f"/{n}") for n in range(4)], work, Task(), width=2)
+    assert (done, [own.reason for own in skipped]) == (["0", "2", "3"], ["is bad."])
+
+
+def test_an_error_stops_the_steps_beside_it_and_not_the_job():
+    def step(index, task):
+        while index == 0:
+            task.check()
+        raise StorageError("full")
+
+    task = Task()
+    with pytest.raises(StorageError):
+        side_by_side(2, step, task)
+    task.check()
+
+
+def test_one_step_shows_its_progress_but_a_download_always_does():
+    stages, reported = [], threading.Event()
+
+    def step(index, task):
+        if index == 0:
+            reported.wait(30)
+        task.progress(f"step {index}")
+        if index == 1:
+            task.announced().progress("download")
+            reported.set()
+
+    side_by_side(2, step, Task(Reporter(lambda progress: stages.append(progress.stage))))
+    assert stages == ["download", "step 0"]
+
+
+def test_an_index_stands_still_for_an_urgent_job():
+    activity, index = Activity(), Task()
+    with activity.running(index, Urgency.AHEAD_OF_TIME), ThreadPoolExecutor() as pool:
+        with activity.running(urgent := Task(), Urgency.AT_ONCE):
+            urgent.check()
+            waiting = pool.submit(index.check)
+            with pytest.raises(TimeoutError):
+                waiting.result(0.3)
+        waiting.result(30)
+
+
+def test_an_index_goes_on_with_what_the_urgent_job_waits_for():
+    activity, index, urgent, lock = Activity(), Task(), Task(), JobLock()
+
+    def needs_the_entry():
+        with urgent.holding(lock):
+            return "got it"
+
+    with (
+        activity.running(index, Urgency.AHEAD_OF_TIME),
+        activity.running(urgent, Urgency.AT_ONCE),
+        ThreadPoolExecutor() as pool,
+    ):
+        with index.holding(lock):
+            answer = pool.submit(needs_the_entry)
+            (deadline := threading.Timer(30, index.cancel)).start()
+            index.check()
+            deadline.cancel()
+        assert answer.result(30) == "got it"
