@@ -14,11 +14,16 @@ from opentimelineio.opentime import RationalTime
 
 from answers import FOLDER, GivenAnswer, next_into
 from clips import NTSC
+from nextcut.formats.reading import NO_HINTS
 from nextcut.story_lists import read_chapter_starts
+from nextcut.story_output import Found
+from nextcut.story_source import open_source
 from nextcut.typed_times import parse_length, parse_position, parse_rate
 from nextcut_engine.text.sentences import sentences_of
 from nextcut_engine.text.subtitles import read_cues, words_of
 from nextcut_proto.errors import NextcutError
+from nextcut_proto.time import Span
+from nextcut_proto.values import StoriesResult, Story, StorySource
 from nextcut_proto.wire import to_message
 from timelines import audio, clip, gap, save, timeline, video
 
@@ -68,6 +73,11 @@ def samples(tmp_path_factory):
 def ask(path):
     with suppress(NextcutError):
         next_into(path, path.with_stem("out"), ThroughTheWire(), top=2)
+    with suppress(NextcutError):
+        source, timeline = open_source(StorySource(path), GivenAnswer(), NO_HINTS)
+        to_message(source)
+        result = StoriesResult(None, (Story(Span(F(1), F(3)), 1, "A story"),))
+        Found.of(path, result, timeline).write(str(path.with_stem("out")), None)
 
 
 def damage(root, random):

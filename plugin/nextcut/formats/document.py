@@ -1,7 +1,7 @@
 """An editor's file as it was read, and what its readers share."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import opentimelineio as otio
 from opentimelineio import schema
 
+from nextcut.timeline.clips import RESOLVE
 from nextcut_proto.errors import FileError, UnreadableFileError
 from nextcut_proto.limits import NESTED_TIMELINES
 
@@ -92,12 +93,18 @@ def _check(item: otio.core.Composable, path: Path, above: Counter[type]) -> None
         return
     if not isinstance(item, otio.core.Item):
         raise damaged(path, f"it holds a {type(item).__name__} among its clips")
-    ranges = [item.source_range, *(marker.marked_range for marker in item.markers if marker)]
-    if isinstance(item, schema.Clip):
-        ranges += [own.available_range for own in item.media_references().values() if own]
-    if not all(
-        own is None or (_is_a_time(own.start_time) and _is_a_time(own.duration)) for own in ranges
-    ) or (item.source_range is not None and item.source_range.duration.value < 0):
+    references = list(item.media_references().values()) if isinstance(item, schema.Clip) else []
+    parts = [item, *item.markers, *item.effects, *references]
+    if not all(part is not None and _has_sound_settings(part) for part in parts) or (
+        isinstance(item, schema.Clip) and item.media_reference is None
+    ):
+        raise damaged(path, f"a part of the item {item.name!r} is missing or malformed")
+    ranges = [item.source_range, *(marker.marked_range for marker in item.markers)]
+    ranges += [reference.available_range for reference in references]
+    times = [time for own in filter(None, ranges) for time in (own.start_time, own.duration)]
+    if not all(map(_is_a_time, times)) or (
+        item.source_range and item.source_range.duration.value < 0
+    ):
         raise damaged(path, f"the item {item.name!r} has no valid length")
     if isinstance(item, otio.core.Composition):
         if above[type(item)] > NESTED_TIMELINES:
@@ -105,6 +112,12 @@ def _check(item: otio.core.Composable, path: Path, above: Counter[type]) -> None
         within = above + Counter([type(item)])
         for child in item:
             _check(child, path, within)
+
+
+def _has_sound_settings(part: otio.core.SerializableObjectWithMetadata) -> bool:
+    """Those of Resolve's that we read."""
+    settings = part.metadata.get(RESOLVE, {})
+    return isinstance(settings, Mapping) and isinstance(settings.get("Channels", []), Iterable)
 
 
 def _is_a_time(time: otio.opentime.RationalTime | None) -> bool:

@@ -31,7 +31,7 @@ class Project(Mlt):
         self.sequences = {
             get(c, UUID): c for c in self.clips if c.tag == "tractor" and get(c, UUID)
         }
-        if not (tractors := root.findall("tractor")):
+        if not (tractors := root.findall("tractor")) or not self.tracks(tractors[-1]):
             raise UnreadableFileError.about(path, "holds no timeline. Save it in Kdenlive again.")
         # From 23.04 on, this only wraps the active sequence.
         self.last_tractor = tractors[-1]

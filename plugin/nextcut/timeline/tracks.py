@@ -69,7 +69,8 @@ def add_track(stack: schema.Stack, track: schema.Track, above: int | None = None
 def unused_link_group(timeline: schema.Timeline) -> int:
     items = timeline.tracks.find_children(descended_from_type=Item)
     groups = (item.metadata.get(RESOLVE, {}).get(LINK_GROUP) for item in items)
-    return 1 + max((int(group) for group in groups if isinstance(group, int | float)), default=0)
+    numbers = (group for group in groups if isinstance(group, int | float) and group < 2**53)
+    return 1 + int(max([0, *numbers]))
 
 
 def stack_start(timeline: schema.Timeline) -> Fraction:
