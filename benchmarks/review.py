@@ -11,20 +11,16 @@ import subprocess
 import sys
 import tempfile
 import time
-from fractions import Fraction
 from pathlib import Path
 from statistics import median
 
-from opentimelineio import schema
 from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.films import films_in
+from benchmarks.footage import ffmpeg
+from benchmarks.stopwatch import edit_of
 from nextcut.client import Engine
-from nextcut.formats.otio_json import write_timeline
 from nextcut.launcher import stop_engine
-from nextcut.timeline.clips import Cut
-from nextcut.timeline.times import Grid
-from nextcut_proto.time import Span
 
 _CLIPS = 500
 _FULL_HD = "scale=1920:1080:force_original_aspect_ratio=increase,crop=1920:1080,setsar=1"
@@ -65,24 +61,13 @@ def make_bin(films: Path, work: Path) -> Path:
     for film in films_in(films):
         large = work / f"{film.path.stem}.mp4"
         encoding = "-r 24 -c:v libx264 -preset superfast -b:v 8M -g 48 -sc_threshold 0 -c:a aac"
-        _ffmpeg("-i", film.path, "-vf", _FULL_HD, *encoding.split(), large)
+        ffmpeg("-i", film.path, "-vf", _FULL_HD, *encoding.split(), large)
         starts += [(large, start) for start in range(0, int(film.valid_until) - 10, 2)]
     for number in range(_CLIPS):
         (large, start), length = starts[number % len(starts)], 8 + 2 * (number // len(starts))
         clip = partial / f"C{number:04}.mp4"
-        _ffmpeg("-ss", start, "-i", large, "-t", length, "-c", "copy", clip)
+        ffmpeg("-ss", start, "-i", large, "-t", length, "-c", "copy", clip)
     return partial.rename(bin)
-
-
-def _ffmpeg(*words: object) -> None:
-    subprocess.run(["ffmpeg", "-v", "error", "-nostdin", "-y", *map(str, words)], check=True)
-
-
-def _edit_of(clips: list[Path], path: Path) -> Path:
-    span, grid = Span(Fraction(2), Fraction(6)), Grid.at(Fraction(24))
-    shots = [Cut.of(info, span, grid).picture_clip(None) for info in Engine().probe(clips).files]
-    write_timeline(schema.Timeline(path.stem, [schema.Track(children=shots)]), path)
-    return path
 
 
 def _accept_often(page: Page, edit: Path, bin: Path, watches: bool) -> list[dict[str, float]]:
@@ -129,7 +114,7 @@ def main(films: Path, work: Path) -> None:
                 shutil.copytree(work / "home/cache", Path(scratch, "cache"))
                 os.environ["NEXTCUT_HOME"] = scratch
                 try:
-                    edit = _edit_of(clips[40:60:5], Path(scratch, "edit.otio"))
+                    edit = edit_of(clips[40:60:5], Path(scratch, "edit.otio"), start=2, rate=24)
                     times = _accept_often(page, edit, bin, watches)
                     command = _command_seconds(edit, bin)
                 finally:

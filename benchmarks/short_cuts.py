@@ -76,14 +76,24 @@ def _overlap(first: Span, second: Span) -> Fraction:
     return both / (first.duration + second.duration - both)
 
 
+def _stories_of(library: Library, video: Path, late: int = 0) -> list[Span]:
+    found = find_stories(library, StoriesRequest(StorySource(video)), Task()).stories
+    return [story.span.shifted(Fraction(late)) for story in found]
+
+
 def stories(libraries: Sequence[Library], films: list[Film], work: Path) -> None:
-    best: list[Fraction] = []
+    """The control decodes in full too, but starts 2 s in, and so samples other frames."""
+    best: dict[str, list[Fraction]] = {"with the short cuts": [], "the control": []}
     for film in films:
-        request = StoriesRequest(StorySource(footage.encoded(film, SMALL, work)))
-        ours, full = (find_stories(own, request, Task()).stories for own in libraries)
-        best += [max(_overlap(story.span, own.span) for own in ours) for story in full]
-    same, near = (sum(overlap >= least for overlap in best) for least in (0.9, 0.5))
-    print(f"stories: {same} of {len(best)} are found at IoU 0.9, and {near} at 0.5")
+        video = footage.encoded(film, SMALL, work)
+        later = footage.excerpt(video, 2, 3600, video.with_stem(f"{video.stem}-later"))
+        ours, full = (_stories_of(library, video) for library in libraries)
+        control = _stories_of(libraries[1], later, 2)
+        for overlaps, found in zip(best.values(), (ours, control), strict=True):
+            overlaps += [max(_overlap(story, own) for own in found) for story in full]
+    for name, overlaps in best.items():
+        same, near = (sum(overlap >= least for overlap in overlaps) for least in (0.9, 0.5))
+        print(f"{name}: {same} of {len(overlaps)} stories at IoU 0.9, and {near} at 0.5")
 
 
 def cuts(libraries: Sequence[Library], films: list[Film], work: Path) -> None:

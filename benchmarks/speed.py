@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed DATA WORK [--only PART ...] [--json FILE]
 
-DATA holds `footage` and `talks`. WORK keeps 35 GB of encoded footage for another run. It needs
+DATA holds `footage` and `talks`. WORK keeps 30 GB of encoded footage for another run. It needs
 `ffmpeg` and `espeak-ng`.
 """
 
@@ -10,10 +10,11 @@ import argparse
 import json
 import os
 import platform
+import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -35,15 +36,16 @@ from benchmarks.stopwatch import (
     warm_engine,
 )
 from nextcut.bins import PICTURE_SUFFIXES, gather
-from nextcut.client import Engine
+from nextcut.client import Engine, status_of
 from nextcut.formats.otio_json import read_timeline
+from nextcut.launcher import ensure_engine
 from nextcut.next_shot import NextShot, Options
 from nextcut_proto.home import cache_folder
 from nextcut_proto.values import StoriesRequest, StorySource
 
 _SPOKEN_SECONDS = 300
 _DETECT = "import sys, scenedetect as s; s.detect(sys.argv[1], s.AdaptiveDetector())"
-_PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges")
+_PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges", "turns")
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,25 @@ class Bench:
                 nextcut("index", folder)
                 yield self._exact_edges(name, folder)
 
+    def turns(self) -> Iterator[Row]:
+        whole = footage.whole_shots(self._films, self._work)
+        with self._engine("--speech-model", "small"):
+            edit = self._edit(whole)
+            alone = min(nextcut("next", edit, whole)[0] for _ in range(4))
+            with _running("index", self._film):
+                beside = median(nextcut("next", edit, whole)[0] for _ in range(5))
+            yield Row("`next` during an index", beside, "alone", alone, None)
+            for job, video in (
+                ("index", self._film),
+                ("shots", self._film),
+                ("stories", self._spoken),
+            ):
+                with _running(job, video):
+                    start = time.perf_counter()
+                while status_of(ensure_engine()).running_jobs:
+                    time.sleep(0.01)
+                yield Row(f"cancelling `{job}`", time.perf_counter() - start, "limit", 2, 1)
+
     def _edit(self, folder: Path, first: int = 0) -> Path:
         return edit_of(sorted(folder.iterdir())[first : first + 4], self._work / "edit.otio")
 
@@ -183,6 +204,19 @@ class Bench:
                 options = "-ss", found["start"], "-t", found["end"] - found["start"]
                 theirs += decoding_seconds(found["path"], *options)
         return Row(f"exact edges, {name}", ours, "ffmpeg on the five", theirs, 1)
+
+
+@contextmanager
+def _running(job: str, video: Path) -> Iterator[None]:
+    """In the thick of it, and killed on leaving."""
+    command = [sys.executable, "-m", "nextcut", job, str(video), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        time.sleep(8 if job == "stories" else 2)
+        try:
+            yield
+            assert process.poll() is None, f"`{job}` ended before it could be cancelled"
+        finally:
+            process.kill()
 
 
 def _analyse_only_its_shots(edit: Path, folder: Path) -> None:

@@ -46,9 +46,9 @@ def import_seconds() -> float:
     return median(timed(sys.executable, "-c", "import grpc, opentimelineio")[0] for _ in range(9))
 
 
-def edit_of(clips: Sequence[Path], path: Path) -> Path:
-    """The first four seconds of each."""
-    span, grid = Span(Fraction(0), Fraction(4)), Grid.at(Fraction(30))
+def edit_of(clips: Sequence[Path], path: Path, start: int = 0, rate: int = 30) -> Path:
+    """Four seconds of each."""
+    span, grid = Span(Fraction(start), Fraction(start + 4)), Grid.at(Fraction(rate))
     shots = [Cut.of(info, span, grid).picture_clip(None) for info in Engine().probe(clips).files]
     write_timeline(schema.Timeline(path.stem, [schema.Track(children=shots)]), path)
     return path

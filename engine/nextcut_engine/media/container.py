@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from nextcut_proto.values import MediaInfo
 
 # These only name other files, which could lie anywhere, and which our digest would not cover.
 _PLAYLISTS = {"avisynth", "concat", "dash", "hls", "imf", "rtp", "sdp", "vapoursynth", "vobsub"}
+_MP4_SUFFIXES = (".m4v", ".mov", ".mp4")
 _OPTIONS = {
     "protocol_whitelist": "file",
     "format_whitelist": ",".join(sorted(av.formats_available - _PLAYLISTS)),
@@ -43,11 +45,18 @@ def not_media(path: Path, fact: str) -> FileError:
 
 
 @contextmanager
-def open_media(path: Path, hwaccel: HWAccel | None = None) -> Iterator[InputContainer]:
+def open_media(
+    path: Path, hwaccel: HWAccel | None = None, wants_facts: bool = False
+) -> Iterator[InputContainer]:
+    """FFmpeg decodes some frames on opening, which only the facts of an MP4 need."""
+    opened = partial(av.open, str(path), "r", container_options=_OPTIONS, metadata_errors="replace")
     try:
-        with av.open(
-            str(path), container_options=_OPTIONS, metadata_errors="replace", hwaccel=hwaccel
-        ) as container:
+        if not wants_facts and path.suffix.lower() in _MP4_SUFFIXES:
+            with opened(options={"skip_frame": "all"}, hwaccel=hwaccel) as container:
+                if "mp4" in container.format.name:
+                    yield container
+                    return
+        with opened(hwaccel=hwaccel) as container:
             yield container
     except (FileNotFoundError, PermissionError) as error:
         raise file_error(path, error) from error

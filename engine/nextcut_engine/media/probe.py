@@ -39,7 +39,7 @@ def probe(path: Path) -> Source:
         reason = f"is {name}, a camera RAW format that cannot be decoded. Export it as MP4 or JPEG."
         raise UnreadableFileError.about(path, reason)
     _refuse_unfinished(path)
-    with open_media(path) as container:
+    with open_media(path, wants_facts=True) as container:
         _refuse_lookalikes(path, container)
         video = _picture_stream(container)
         if video and max(video.width, video.height) > PICTURE_SIDE:

@@ -59,7 +59,7 @@ Language = Annotated[
 Speech = Annotated[
     SpeechModel | None,
     typer.Option(
-        help="Whisper's size. small is the default; base is three times as quick.",
+        help="Whisper's size. small is the default; base is twice as quick.",
         rich_help_panel=_WORDS,
     ),
 ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
@@ -62,6 +63,10 @@ class Glimpse:
             sharpness=float(looks.sharpness[index].max()),
         )
 
+    @cached_property
+    def _framing(self) -> Floats:
+        return unit(self.layout - self.layout.mean())
+
     def likeness(self, other: "Glimpse") -> float:
         return float(self.picture @ other.picture)
 
@@ -80,7 +85,7 @@ class Glimpse:
         likeness = self.likeness(other)
         if likeness < SAME_SETUP_IF_FRAMED_ALIKE:
             return False
-        framing = unit(self.layout - self.layout.mean()) @ unit(other.layout - other.layout.mean())
+        framing = self._framing @ other._framing
         return bool(
             framing > 0.85 or (likeness > _SAME_SETUP and self.colour_likeness(other) > 0.75)
         )
