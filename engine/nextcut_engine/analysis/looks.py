@@ -16,8 +16,8 @@ from nextcut_proto.time import Span
 
 # OpenCV's 8-bit hue runs from 0 to 179.
 HUES = 180
-# Between two samples with this cosine, there is no dissolve, and at most a jump cut.
-SAME_VIEW = 0.8
+# Cosines of two samples of one view. The features alone take two like subjects for one.
+_SAME_PICTURE, _SAME_LAYOUT = 0.8, 0.7
 _GRID = 8
 _ROW = np.dtype(
     [
@@ -68,9 +68,16 @@ class Looks:
         """From the last sample before the span to the first one after it."""
         first, end = np.searchsorted(self.seconds, [float(span.start), float(span.end)])
         rows = slice(max(0, first - 1), end + 1)
-        pictures = unit(self.picture[rows].astype(np.float32))
-        steps = np.sum(pictures[1:] * pictures[:-1], axis=1)
-        return bool(np.all(steps >= SAME_VIEW) and not self.blank[rows].any())
+        return not self.view_changes(rows).any()
+
+    def view_changes(self, rows: slice) -> Flags:
+        """For each step between these rows: whether more than a jump cut may lie in it."""
+        pictures, layouts = (own[rows].astype(np.float32) for own in (self.picture, self.layout))
+        pictures, layouts = unit(pictures), unit(layouts - layouts.mean(1, keepdims=True) + 1)
+        shows_the_same, lies_the_same = ((own[1:] * own[:-1]).sum(1) for own in (pictures, layouts))
+        blank = self.blank[rows]
+        is_same = (shows_the_same >= _SAME_PICTURE) & (lies_the_same >= _SAME_LAYOUT)
+        return np.asarray(~is_same | blank[1:] | blank[:-1])
 
     def rows_in(self, span: Span) -> list[int]:
         """The rows sampled within a span, or else the nearest one."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.analysis.looks import SAME_VIEW, Looks
+from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.arrays import Flags, Floats, Ints, unit
 from nextcut_engine.encoders.resnet import lettering
 from nextcut_engine.models.trunet.streams import Pictures
@@ -108,9 +108,8 @@ class Sights:
             Span(*sorted(map(Fraction, times[row : row + 2])))
             for row in range(first, last + 1)
             if not 0 < row < len(self.times)
-            or self._likeness[row] < SAME_VIEW
             or self.pieces[row] != self.pieces[row - 1]
-            or self.looks.blank[row] != self.looks.blank[row - 1]
+            or self.looks.view_changes(slice(row - 1, row + 1)).any()
         ]
 
     def each_second(self, of_samples: Flags, in_gaps: bool) -> Flags:

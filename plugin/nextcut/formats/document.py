@@ -102,9 +102,9 @@ def _check(item: otio.core.Composable, path: Path, above: Counter[type]) -> None
     ranges = [item.source_range, *(marker.marked_range for marker in item.markers)]
     ranges += [reference.available_range for reference in references]
     times = [time for own in filter(None, ranges) for time in (own.start_time, own.duration)]
-    if not all(map(_is_a_time, times)) or (
-        item.source_range and item.source_range.duration.value < 0
-    ):
+    length = item.source_range.duration if item.source_range else None
+    has_length = length is None or length.value == 0 or (length.value > 0 and length.rate > 0)
+    if not has_length or not all(map(_is_a_time, times)):
         raise damaged(path, f"the item {item.name!r} has no valid length")
     if isinstance(item, otio.core.Composition):
         if above[type(item)] > NESTED_TIMELINES:
@@ -121,6 +121,7 @@ def _has_sound_settings(part: otio.core.SerializableObjectWithMetadata) -> bool:
 
 
 def _is_a_time(time: otio.opentime.RationalTime | None) -> bool:
-    if time is None or time.value == 0:
+    # Kdenlive writes a rate of 0 for no time.
+    if time is None or time.value == 0 or time.rate == 0:
         return True
     return bool(0 < time.rate < _HIGHEST_RATE and abs(time.value / time.rate) < _LONGEST_SECONDS)
