@@ -22,6 +22,8 @@ _SAME_LAYOUT = 0.5
 _TEXTURE_GAIN = 4
 _LETTERED, _PLAIN_STEP, _PLAIN_CONTRAST = 0.3, 15, 50
 _FROZEN = 0.985
+# A cut often lies on a sample, whose time is a float.
+_ROUNDING = Fraction(1, 20)
 # A view that comes back for this share of the time is the studio, and no event.
 _STUDIO_VIEW, _STUDIO_SHARE = 0.85, 0.12
 
@@ -105,7 +107,7 @@ class Sights:
         last = int(np.searchsorted(self.times, float(span.end), "right"))
         times = np.concatenate([[0], self.times, [max(float(span.end), self.times[-1])]])
         return [
-            Span(*sorted(map(Fraction, times[row : row + 2])))
+            Span(*sorted(map(Fraction, times[row : row + 2]))).grown(_ROUNDING)
             for row in range(first, last + 1)
             if not 0 < row < len(self.times)
             or self.pieces[row] != self.pieces[row - 1]
