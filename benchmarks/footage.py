@@ -27,7 +27,7 @@ class Encoding:
 _H264 = "libx264 -preset superfast -g 1000 -sc_threshold 0"
 _HEVC = "libx265 -preset ultrafast -x265-params log-level=none:scenecut=0:open-gop=0"
 FULL_HD = Encoding("1080p H.264", "1920:1080", f"{_H264} -b:v 12M", 2)
-LONG_GOP = Encoding("1080p H.264, 10 s GOP", "1920:1080", f"{_H264} -b:v 12M", 10)
+LONG_GOP = Encoding("1080p H.264, 10 s GOP", "1920:1080", f"{_H264} -b:v 12M", 10, seconds=240)
 ULTRA_HD = Encoding("4K HEVC", "3840:2160", f"{_HEVC} -b:v 45M", 2, seconds=120)
 SMALL = Encoding("360p H.264", "640:360", f"{_H264} -b:v 1500k", 2)
 

@@ -45,7 +45,7 @@ from nextcut_proto.values import StoriesRequest, StorySource
 
 _SPOKEN_SECONDS = 300
 _DETECT = "import sys, scenedetect as s; s.detect(sys.argv[1], s.AdaptiveDetector())"
-_PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges", "turns")
+_PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges", "turns", "encodings")
 
 
 @dataclass(frozen=True)
@@ -85,26 +85,26 @@ class Bench:
         return warm_engine(self._work / "home", stories)
 
     def index(self) -> Iterator[Row]:
-        for encoding in (FULL_HD, LONG_GOP, ULTRA_HD):
-            films = self._films if encoding is FULL_HD else [self._longest]
-            folder = footage.takes(films, encoding, self._work)
-            theirs = sum(map(decoding_seconds, sorted(folder.iterdir())))
-            with self._engine():
-                ours, _ = nextcut("index", folder)
-            target = 0.35 if encoding is FULL_HD else None
-            yield Row(f"`index`, {encoding.name}", ours, "ffmpeg", theirs, target)
+        folder = footage.takes(self._films, FULL_HD, self._work)
+        theirs = sum(map(decoding_seconds, sorted(folder.iterdir())))
+        with self._engine():
+            yield Row("`index`", nextcut("index", folder)[0], "ffmpeg", theirs, 0.35)
 
     def stories(self) -> Iterator[Row]:
-        for encoding in (FULL_HD, LONG_GOP, ULTRA_HD):
-            video = footage.encoded(self._longest, encoding, self._work)
-            theirs, target = decoding_seconds(video), 0.35 if encoding is FULL_HD else None
+        theirs = decoding_seconds(self._film)
+        for name, options in (("no speech", ()), ("subtitles", ("--transcript", self._subtitles))):
             with self._engine():
-                ours, _ = nextcut("stories", video)
-            yield Row(f"`stories`, no speech, {encoding.name}", ours, "ffmpeg", theirs, target)
-            if encoding is FULL_HD:
+                ours, _ = nextcut("stories", self._film, *options)
+            yield Row(f"`stories`, {name}", ours, "ffmpeg", theirs, 0.35)
+
+    def encodings(self) -> Iterator[Row]:
+        for encoding in (LONG_GOP, ULTRA_HD):
+            video = footage.encoded(self._longest, encoding, self._work)
+            theirs = decoding_seconds(video)
+            for job in ("index", "stories"):
                 with self._engine():
-                    ours, _ = nextcut("stories", video, "--transcript", self._subtitles)
-                yield Row("`stories`, given subtitles", ours, "ffmpeg", theirs, target)
+                    ours, _ = nextcut(job, video)
+                yield Row(f"`{job}`, {encoding.name}", ours, "ffmpeg", theirs, None)
 
     def speech(self) -> Iterator[Row]:
         theirs = decoding_seconds(self._spoken)

@@ -20,6 +20,7 @@ from nextcut_engine.models.trunet.curves import Curves
 from nextcut_engine.models.trunet.finding import Reading
 from nextcut_engine.models.trunet.gaps import allowed_seconds, moved_to_allowed
 from nextcut_engine.models.trunet.networks import FFLSTM, STEP_FEATURES, Design, Verdicts
+from nextcut_engine.models.trunet.spans import first_apart, suppressed
 from nextcut_engine.models.trunet.streams import STREAMS, Pictures, Streams
 from nextcut_engine.task import Task
 from nextcut_proto.errors import UnreadableFileError
@@ -243,3 +244,10 @@ def test_a_model_stored_in_format_1_still_gives_its_scores():
     """Never regenerate this file: users' models depend on the same definitions."""
     expected = [80.3469, -0.9168, -0.7581, 0.3339, 0.3618]
     assert stored_models_figures() == pytest.approx(expected, abs=5e-4)
+
+
+def test_the_quick_choice_among_many_passages_is_the_plain_one():
+    random = np.random.default_rng(0)
+    starts, scores = random.integers(0, 3000, 20_000), random.random(20_000).round(3)
+    spans = np.stack([starts, starts + random.integers(1, 90, len(starts))], 1)
+    assert first_apart(spans, scores).tolist() == suppressed(spans, scores, 0).tolist()

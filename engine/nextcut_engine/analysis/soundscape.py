@@ -71,10 +71,13 @@ class Soundscape:
             speaking[start:end] = end - start >= _WORD_STEPS and self.voice[start:end].max() > 0.6
         return speaking
 
-    @property
+    @cached_property
     def has_speech(self) -> bool:
         """More than the odd grunt or cry, which passes for a voice in any long film."""
-        clear = np.sum(self.voice > _CLEARLY_VOICED)
+        sums = np.append(0, np.cumsum(self.voice > _CLEARLY_VOICED))
+        # Within ten minutes, or the grunts of a longer film would add up to speech.
+        steps = min(len(self.voice), 600 * STEPS_PER_SECOND)
+        clear = np.max(sums[steps:] - sums[: len(sums) - steps])
         return bool(clear >= min(3 * STEPS_PER_SECOND, 0.03 * len(self.voice)))
 
     def clear_voice_seconds(self, start: float, end: float) -> float:

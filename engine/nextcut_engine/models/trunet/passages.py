@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.models.trunet.finding import Reading
 from nextcut_engine.models.trunet.gaps import Gaps, allowed_seconds
-from nextcut_engine.models.trunet.spans import Scored, crosses, iou, suppressed
+from nextcut_engine.models.trunet.spans import Scored, crosses, first_apart, iou
 from nextcut_engine.models.trunet.streams import Sentences
 from nextcut_engine.text.phrases import COURTESIES
 
@@ -65,7 +65,7 @@ def passages(reading: Reading, shortest: float, longest: float) -> Scored:
                 np.stack([np.full(len(ends), edges.seconds[first]), edges.seconds[ends]], 1)
             )
     found, total = np.concatenate(spans), np.concatenate(odds)
-    total += _WHOLE_STORY_BONUS * (iou(found, whole).max(1, initial=0) > 0.95)
+    total += _WHOLE_STORY_BONUS * _is_nearly_one_of(found, whole)
     total -= _CROSSING_PRICE * crosses(found, np.unique(whole))
     scored = Scored(found, 1 / (1 + np.exp(1 - total / 2)))
     is_whole = ~crosses(found, np.array(streams.breaks, int))
@@ -77,9 +77,18 @@ def passages(reading: Reading, shortest: float, longest: float) -> Scored:
 
 def best_passages(found: Scored, is_spoken: bool) -> Scored:
     """Best first, none overlapping. The very best are never given up to fit more in."""
-    chosen = found.take(suppressed(found.spans, found.scores, most_iou=0))
+    chosen = found.take(first_apart(found.spans, found.scores))
     least = min(_LEAST_SCORE, chosen.scores.max(initial=0) / 2) if is_spoken else 0
     return chosen.take(chosen.scores >= least)
+
+
+def _is_nearly_one_of(found: Ints, stories: Ints) -> Flags:
+    is_one, starts = np.zeros(len(found), bool), found[:, 0].astype(float)
+    for story in stories:
+        # `found` is in the order of its starts.
+        near = slice(*np.searchsorted(starts, story[0] + np.diff(story) * [-0.1, 0.1] + [0, 1]))
+        is_one[near] |= iou(found[near], story[None])[:, 0] > 0.95
+    return is_one
 
 
 def _edges(reading: Reading) -> _Edges:

@@ -6,6 +6,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Flags, Floats, Ints
 
+_BLOCK = 4000
 _NMS_IOU = 0.6
 
 
@@ -40,6 +41,19 @@ def suppressed(spans: np.ndarray, scores: Floats, most_iou: float) -> Ints:
         kept.append(order[0])
         order = order[1:][iou(spans[order[:1]], spans[order[1:]])[0] <= most_iou]
     return np.array(kept, int)
+
+
+def first_apart(spans: Ints, scores: Floats) -> Ints:
+    """As `suppressed` with no overlap allowed, but quick for a great many spans."""
+    order, kept = np.argsort(-scores, kind="stable"), [np.zeros(0, int)]
+    taken = np.zeros(spans.max(initial=0), bool)
+    for block in np.array_split(order, 1 + len(order) // _BLOCK):
+        before = np.append(0, np.cumsum(taken))
+        free = block[before[spans[block, 0]] == before[spans[block, 1]]]
+        kept.append(free[suppressed(spans[free], scores[free], most_iou=0)])
+        for start, end in spans[kept[-1]]:
+            taken[start:end] = True
+    return np.concatenate(kept)
 
 
 def best_apart(spans: np.ndarray, gains: Floats) -> Ints:
