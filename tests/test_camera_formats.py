@@ -106,6 +106,16 @@ def test_a_recording_that_was_cut_off_is_good_up_to_there(tmp_path, library, nam
     assert [number_in(frame.rgb) for frame in islice(frames, 60)] == list(range(60))
 
 
+def test_fifty_frames_that_are_flagged_as_interlaced_stay_fifty(tmp_path):
+    with av.open(str(path := tmp_path / "a.ts"), "w") as container:
+        video = container.add_stream("libx264", 50, FORMATS["avchd.MTS"][2])
+        video.width, video.height = WIDTH, HEIGHT
+        for picture in take(1, 50):
+            container.mux(video.encode(av.VideoFrame.from_ndarray(picture)))
+        container.mux(video.encode())
+    assert probe(path).info.rate == 50
+
+
 def test_an_mp4_that_lost_its_index_says_so(tmp_path):
     path = write(tmp_path / "a.mp4", take(1, 100))
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])

@@ -17,6 +17,7 @@ from clips import take, write
 from nextcut_engine.media.probe import probe
 from nextcut_engine.text.subtitles import read_cues
 from nextcut_proto.errors import UnreadableFileError
+from test_formats import xmeml_clip, xmeml_sequence
 from timelines import audio, clip, frames, save, timeline, video
 
 resource = pytest.importorskip("resource")
@@ -75,6 +76,19 @@ def test_64_nested_timelines_are_read_and_65_are_not(tmp_path):
 def test_nesting_that_would_overflow_the_stack(tmp_path, name, opening, closing):
     (path := tmp_path / name).write_text(opening * 100_000 + closing * 100_000)
     assert "limit of 64" in refusal("next", path)
+
+
+def test_premieres_nesting_has_the_same_limit(tmp_path):
+    def nested_xml(depth):
+        sequence = xmeml_sequence(xmeml_clip("a", 0, 0, 5))
+        for _ in range(depth):
+            times = "<start>0</start><end>5</end><in>0</in><out>5</out>"
+            sequence = xmeml_sequence(f"<clipitem><name>n</name>{times}{sequence}</clipitem>")
+        (path := tmp_path / f"{depth}.xml").write_text(f"<xmeml>{sequence}</xmeml>")
+        return path
+
+    assert len(played(nested_xml(64))[0]) == 1
+    assert "limit of 64" in refusal("next", nested_xml(65))
 
 
 def test_sequences_that_each_use_the_one_before_twice(tmp_path):

@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 import talks
 from clips import HEIGHT, SOUND_RATE, WIDTH, plain, take, tone, write
+from nextcut_engine.analysis.soundscape import Soundscape
 from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.encoders.whisper import OnDevice
 from nextcut_engine.media.sound import SAMPLE_RATE
@@ -325,3 +326,13 @@ def test_a_mistake_gets_its_reason_and_writes_nothing(nextcut, tmp_path, argumen
     write_srt(tmp_path / "music.srt", [(0, 1, "[Music]")])
     assert words in nextcut("stories", *arguments.split(), cwd=tmp_path, code=code).stderr
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_grunts_do_not_add_up_to_speech_in_a_long_film():
+    def heard(hours, every_seconds):
+        voice = np.zeros(hours * 3600 * 50)
+        voice.reshape(-1, every_seconds * 50)[:, :25] = 1
+        return Soundscape(np.zeros(0), np.zeros(0), voice).has_speech
+
+    assert not heard(2, every_seconds=300)
+    assert heard(2, every_seconds=30)

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clips import FILM, NTSC
+from nextcut.story_lists import read_chapter_starts
 from nextcut.typed_times import parse_length, parse_position
-from nextcut_proto.errors import BadRequestError
+from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.time import Span, clock_text, exact_rate
 from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
 
@@ -83,3 +84,21 @@ def test_a_length_can_be_typed_in_many_ways(text):
 def test_a_bad_length_is_refused(text):
     with pytest.raises(BadRequestError):
         parse_length(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["90", " 90s", "90 sec", "90 Seconds", "1:30", "1:30 min", "0:01:30", "1m30s", "1,5 min"],
+)
+def test_a_minute_and_a_half_however_it_is_typed(text):
+    assert parse_length(f"{text} to 1h") == (90, 3600)
+
+
+def test_timecode_in_a_length_or_a_chapter_list_is_named(tmp_path):
+    with pytest.raises(BadRequestError, match="has no frames"):
+        parse_length("30-00:01:30;12")
+    (path := tmp_path / "a.txt").write_bytes(b"\xef\xbb\xbf0:00 One\r\n1:30 Two\r\n")
+    assert read_chapter_starts(path) == [0, 90]
+    path.write_text("0:00 One\n1:30 Two\n00:02:30:12 Three")
+    with pytest.raises(UnreadableFileError, match="line 3: 00:02:30:12 is timecode"):
+        read_chapter_starts(path)

@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from fractions import Fraction as F
 from pathlib import Path
 
 import pytest
@@ -12,12 +13,21 @@ import pytest
 from clips import take, write
 from nextcut_engine.analysis import library as library_module
 from nextcut_engine.jobs.files import index_files
+from nextcut_engine.jobs.stories import find_stories
 from nextcut_engine.server.activity import Activity, Urgency
 from nextcut_engine.side_by_side import each_file, side_by_side
 from nextcut_engine.task import JobLock, Reporter, Task
 from nextcut_engine.workers.decoders import DECODERS, called, streamed
 from nextcut_proto.errors import CancelledError, StorageError, UnreadableFileError
-from nextcut_proto.values import FilesRequest
+from nextcut_proto.time import Span
+from nextcut_proto.values import (
+    FilesRequest,
+    Layout,
+    MediaRange,
+    Placed,
+    StoriesRequest,
+    StorySource,
+)
 
 CLIP = Path("/clip.mp4")
 
@@ -44,6 +54,23 @@ def test_a_broken_decoder_costs_its_file_only(tmp_path, library, monkeypatch, fa
     assert [info.path for info in result.files] == paths[::2]
     assert [(own.path, reason in own.reason) for own in result.skipped] == [(paths[1], True)]
     assert not index_files(library, FilesRequest(tuple(paths)), Task()).skipped
+
+
+def test_a_timelines_stories_go_on_without_a_clip_whose_decoder_crashes(
+    tmp_path, library, monkeypatch
+):
+    good, bad = (write(tmp_path / f"{n}.mp4", take(n, 250)) for n in (21, 22))
+    ten = Span(F(0), F(10))
+    clips = Placed(MediaRange(good, ten), ten), Placed(MediaRange(bad, ten), ten.shifted(F(10)))
+    source = StorySource(tmp_path / "edit.otio", Layout(F(20), F(25), F(0), clips, ()))
+
+    def faulty(task, path, *call):
+        return streamed(task, path, *((os._exit, 11) if path == bad else call))
+
+    monkeypatch.setattr(library_module, "streamed", faulty)
+    result = find_stories(library, StoriesRequest(source), Task())
+    assert [story.span for story in result.stories] == [ten]
+    assert [own.path for own in result.skipped] == [bad]
 
 
 def test_cancelling_ends_a_call_that_would_never_return():

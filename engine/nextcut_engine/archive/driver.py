@@ -31,6 +31,7 @@ def indexed_on_cluster(address: str, paths: Sequence[Path]) -> Iterator[Indexed 
     has = ray.cluster_resources()
     # Decoding is most of the work, so several files share a GPU.
     gpus = min(1, max(0.125, has["GPU"] / has.get("CPU", 1))) if has.get("GPU") else 0
+    # Without max_calls, each call that has a GPU gets a new process, and loads the models anew.
     job: Any = ray.remote(num_cpus=1, num_gpus=gpus, max_retries=_RETRIES, max_calls=0)
     job, waiting = job(index_on_node), iter(paths)
     running: dict[Any, Path] = {}

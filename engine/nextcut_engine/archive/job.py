@@ -1,7 +1,6 @@
 """Sends a cluster the files that the cache lacks, and stores what comes back."""
 
 from contextlib import suppress
-from pathlib import Path
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.archive.driver import indexed_on_cluster
@@ -43,7 +42,7 @@ def index_here_or_on_cluster(library: Library, request: FilesRequest, task: Task
 
 
 def _stored(library: Library, indexed: Indexed, task: Task) -> bool:
-    path: Path = indexed.path
+    path = indexed.path
     with suppress(OSError, FileError):
         if seen_of(path) == indexed.seen:
             for key, arrays in indexed.entries.items():

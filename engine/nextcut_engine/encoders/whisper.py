@@ -23,7 +23,7 @@ from nextcut_proto.errors import BadRequestError
 
 # Text that compresses better than this is Whisper saying one phrase over and over.
 _LOOPING = 2.4
-# More clips at once are hardly quicker on a CPU, and take 130 MB each.
+# Each takes about 130 MB, and the engine as a whole should stay under 2 GB.
 _CLIPS_AT_ONCE = 2
 
 

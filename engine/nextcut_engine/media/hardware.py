@@ -9,7 +9,7 @@ from av.codec.hwaccel import hwdevices_available
 
 from nextcut_proto.values import MediaInfo
 
-# Setting a decoder up takes longer than the CPU needs for less than this: 8 s of 4K at 30 fps.
+# 8 s of 4K at 30 fps. Setting a decoder up takes time, so short ranges stay on the CPU.
 _LEAST_PIXELS = 2e9
 # Devices that did not work in this process.
 failed_devices: set[str] = set()

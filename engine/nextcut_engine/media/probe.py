@@ -1,6 +1,5 @@
 """The facts of a file, from its header, its first frame and its first and last packets."""
 
-import os
 from contextlib import suppress
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -21,11 +20,11 @@ from nextcut_engine.media.container import (
     packets,
     seconds_of,
 )
-from nextcut_proto.errors import UnreadableFileError, file_error
-from nextcut_proto.limits import PICTURE_SIDE, check_duration
+from nextcut_engine.media.refusals import refuse_lookalikes, refuse_oversized, refuse_unopened
+from nextcut_proto.limits import check_duration
 from nextcut_proto.time import exact_rate
 from nextcut_proto.timecode import frames_from_timecode
-from nextcut_proto.values import CAMERA_RAW, AudioTrack, MediaInfo, Picture
+from nextcut_proto.values import AudioTrack, MediaInfo, Picture
 
 _COMMON_RATES = tuple(map(exact_rate, (23.976, 24, 25, 29.97, 30, 48, 50, 59.94, 60, 100, 120)))
 _RATE_PACKETS = 300
@@ -35,16 +34,11 @@ _CAPTURE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 
 
 def probe(path: Path) -> Source:
-    if name := CAMERA_RAW.get(path.suffix.lower()):
-        reason = f"is {name}, a camera RAW format that cannot be decoded. Export it as MP4 or JPEG."
-        raise UnreadableFileError.about(path, reason)
-    _refuse_unfinished(path)
+    refuse_unopened(path)
     with open_media(path, wants_facts=True) as container:
-        _refuse_lookalikes(path, container)
+        refuse_lookalikes(path, container)
         video = _picture_stream(container)
-        if video and max(video.width, video.height) > PICTURE_SIDE:
-            reason = f"is {video.width}x{video.height}, over the limit of 16K. Scale it down first."
-            raise UnreadableFileError.about(path, reason)
+        refuse_oversized(path, video)
         tracks, warnings = _audio_tracks(container)
         if video is None and not tracks:
             raise not_media(path, "holds no picture or sound that can be decoded")
@@ -76,33 +70,6 @@ def probe(path: Path) -> Source:
             timecode_label=label,
         )
         return Source(info, origin, video.index if video else None)
-
-
-def _refuse_unfinished(path: Path) -> None:
-    """A camera writes an MP4's index last, so a flat battery leaves the file without one."""
-    try:
-        with path.open("rb") as file:
-            kinds: list[bytes] = []
-            while len(head := file.read(16)) == 16 and len(kinds) < 100:
-                kinds.append(head[4:8])
-                size = int.from_bytes(head[:4])
-                size = int.from_bytes(head[8:]) if size == 1 else size
-                if kinds[0] != b"ftyp" or size < 8 or size > path.stat().st_size:
-                    break
-                file.seek(size - 16, os.SEEK_CUR)
-    except OSError as error:
-        raise file_error(path, error) from error
-    if kinds[-1:] == [b"mdat"] and not {b"moov", b"meta"}.intersection(kinds):
-        reason = "was cut off before its index was written. Copy it again, or repair it first."
-        raise UnreadableFileError.about(path, reason)
-
-
-def _refuse_lookalikes(path: Path, container: InputContainer) -> None:
-    # FFmpeg plays plain text as terminal art, and gives one tile of a HEIC photo as its picture.
-    if container.format.name == "tty":
-        raise not_media(path, "is text, not a video or sound file")
-    if container.metadata.get("major_brand") in ("heic", "heix", "mif1"):
-        raise UnreadableFileError.about(path, "HEIC photos cannot be read. Export it as a JPEG.")
 
 
 def _picture_stream(container: InputContainer) -> av.VideoStream | None:
@@ -155,7 +122,7 @@ def _nominal_rate(path: Path, video: av.VideoStream, is_interlaced: bool) -> Fra
     guessed = video.guessed_rate
     rate = exact_rate(float(guessed)) if guessed else None
     # Interlaced H.264 is guessed at its rate of fields, and editors count frames.
-    if rate and is_interlaced and rate > 40:
+    if rate and is_interlaced and _seconds_between_frames(path, video) * rate > 1.5:
         return rate / 2
     if rate in _COMMON_RATES:
         return rate
@@ -171,6 +138,14 @@ def _nominal_rate(path: Path, video: av.VideoStream, is_interlaced: bool) -> Fra
     if abs(nearest - measured) < 0.02 * measured:
         return nearest
     return rate if rate and abs(rate - measured) < 0.02 * measured else exact_rate(measured)
+
+
+def _seconds_between_frames(path: Path, video: av.VideoStream) -> Fraction:
+    """Decoded, since each field may have a packet of its own."""
+    with open_media(path) as container:
+        frames = islice(all_decoded(container, container.streams[video.index]), 6)
+        steps = np.diff(np.unique([frame.pts for frame in frames]))
+    return seconds_of(int(steps.min()) if len(steps) else 0, video)
 
 
 def _end_seconds(path: Path, stream: Stream, rate: Fraction | None) -> Fraction:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.side_by_side import each_file
 from nextcut_engine.task import Task
-from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.errors import BadRequestError, FileError, NothingFoundError
 from nextcut_proto.limits import check_duration
 from nextcut_proto.time import Span
 from nextcut_proto.values import Layout, Placed, Skipped, StorySource
@@ -63,6 +63,18 @@ class Pieces:
     @property
     def files(self) -> list[Media]:
         return list({p.media.path: p.media for p in (*self.pictures, *self.sounds)}.values())
+
+    def without_the_file_of(self, error: FileError) -> "Pieces | None":
+        """None unless this is a timeline, and the error is about one of its clips."""
+        path = next((m.path for m in self.files if str(error).startswith(f"{m.path}: ")), None)
+        if path is None or self.source.layout is None:
+            return None
+        pictures, sounds = (
+            [piece for piece in own if piece.media.path != path]
+            for own in (self.pictures, self.sounds)
+        )
+        skipped = [*self.skipped, error.as_skipped(path)]
+        return replace(self, pictures=pictures, sounds=sounds, skipped=skipped)
 
 
 def within(pieces: list[Piece], position: Span) -> list[Piece]:

@@ -25,6 +25,8 @@ from nextcut_engine.encoders.lazy import unload_models
 from nextcut_engine.server.access import TokenGuard
 from nextcut_engine.server.service import EngineService
 from nextcut_engine.server.sharing import Sharing
+from nextcut_engine.side_by_side import WIDTH
+from nextcut_engine.workers.decoders import DECODERS
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.atomic import clear_abandoned
 from nextcut_proto.endpoint import (
@@ -42,7 +44,7 @@ from nextcut_proto.version import build_version
 _log = logging.getLogger(__name__)
 _SERVICE_NAME = engine_pb2.DESCRIPTOR.services_by_name["Engine"].full_name
 _LONGEST_DRAIN_SECONDS = 24 * 3600
-_UNUSED_MODEL_SECONDS = 600
+_UNUSED_MODEL_SECONDS, _SPARE_DECODER_SECONDS = 600, 5
 
 
 def serve(idle_seconds: float | None) -> None:
@@ -116,6 +118,7 @@ def _wait(service: EngineService, idle_seconds: float | None, is_found: Callable
             return is_reachable
         unload_models(_UNUSED_MODEL_SECONDS)
         MODEL_WORKER.retire(_UNUSED_MODEL_SECONDS)
+        DECODERS.retire(_SPARE_DECODER_SECONDS, keep=WIDTH + 1)
         # Not Event.wait: a signal handler that sets the event could deadlock with it.
         time.sleep(0.2)
     return True

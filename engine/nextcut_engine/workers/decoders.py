@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from nextcut_engine.media.container import not_media
-from nextcut_engine.side_by_side import WIDTH
 from nextcut_engine.task import Task
 from nextcut_engine.workers.pool import Pool, Value, WorkerError
 
-DECODERS = Pool(most_idle=WIDTH + 1, patience_seconds=45)
+# A timeline's mix needs one for each track that sounds at once.
+DECODERS = Pool(most_idle=32, patience_seconds=45)
 
 
 def streamed(

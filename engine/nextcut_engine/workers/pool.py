@@ -56,10 +56,10 @@ class Pool:
         if end.error is not None:
             raise end.error
 
-    def retire(self, idle_seconds: float) -> None:
+    def retire(self, idle_seconds: float, keep: int = 0) -> None:
         """Gives the idle workers' memory back, if none was used for so long."""
         with self._lock:
-            while self._idle and time.monotonic() - self._last_used >= idle_seconds:
+            while len(self._idle) > keep and time.monotonic() - self._last_used >= idle_seconds:
                 self._idle.pop().close()
 
     def _take(self) -> "_Worker":

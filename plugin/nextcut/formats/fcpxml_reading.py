@@ -14,7 +14,8 @@ from lxml import etree
 from opentimelineio import adapters, schema
 from opentimelineio.core import Item
 
-from nextcut.formats.document import Document, adapter_faults, not_just_one, only_timeline
+from nextcut.formats.checking import only_timeline
+from nextcut.formats.document import Document, adapter_faults, not_just_one
 from nextcut.formats.xml_text import Element, tags_beyond, xml_of
 from nextcut.timeline.times import ZERO, Grid, span_of
 from nextcut_proto.time import Span, exact_rate

@@ -6,7 +6,8 @@ from pathlib import Path
 import opentimelineio as otio
 from opentimelineio import schema
 
-from nextcut.formats.document import EXPORT_AGAIN, damaged, only_timeline, too_deep
+from nextcut.formats.checking import only_timeline
+from nextcut.formats.document import EXPORT_AGAIN, damaged, too_deep
 from nextcut.output import write_text
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import NESTED_TIMELINES, read_bytes

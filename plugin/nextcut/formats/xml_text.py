@@ -16,7 +16,8 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def read_xml(path: Path) -> Element:
-    parser = etree.XMLParser(resolve_entities="internal", no_network=True)
+    # The usual limit of 256 levels is short of 64 nested timelines. Entities stay limited.
+    parser = etree.XMLParser(resolve_entities="internal", no_network=True, huge_tree=True)
     try:
         return etree.fromstring(read_bytes(path), parser)
     except etree.XMLSyntaxError as error:

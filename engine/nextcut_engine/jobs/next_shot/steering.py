@@ -94,8 +94,12 @@ def _log_odds(
         library.recent["steering"] = prompts, texts, by_file
     files = {c.media.content: c.media for c in candidates if c.media.content not in by_file}
     for index, (content, media) in enumerate(files.items()):
-        by_file[content] = (
-            subjects_of(library, media, task.aside().part(index, len(files))) @ texts.T
-        )
-    cosines = np.array([by_file[c.media.content][list(c.rows)].mean(axis=0) for c in candidates])
+        # A file that fails now matches nothing, and is listed if it comes to be cut.
+        with suppress(FileError):
+            part = task.aside().part(index, len(files))
+            by_file[content] = subjects_of(library, media, part) @ texts.T
+    cosines = np.zeros((len(candidates), len(prompts)))
+    for row, candidate in enumerate(candidates):
+        if (own := by_file.get(candidate.media.content)) is not None:
+            cosines[row] = own[list(candidate.rows)].mean(axis=0)
     return log_odds(cosines)

@@ -36,11 +36,11 @@ class Settler:
         starts = _part(self._span(opening), max(free.start, earliest), latest)
         if starts is None:
             return None
-        start = self._edge(starts, exact(opening.wanted), True, task)
+        start = self._edge(starts, opening, True, task)
         ends = _part(ends, start + self.shortest, start + self.longest)
         if ends is None:
             return None
-        end = self._edge(ends, exact(closing.wanted), False, task)
+        end = self._edge(ends, closing, False, task)
         return Span(start, end) if start < end else None
 
     def _span(self, room: Room) -> Span:
@@ -58,13 +58,15 @@ class Settler:
         is_subtitles = self.recording.source.is_subtitles
         return Fraction(1000) if is_subtitles else self.recording.rate or DEFAULT_RATE
 
-    def _edge(self, room: Span, wanted: Fraction, opens: bool, task: Task) -> Fraction:
-        """Both ends of the room are allowed."""
+    def _edge(self, room: Span, whole: Room, opens: bool, task: Task) -> Fraction:
+        """`room` is what is left of `whole`. Both of its ends are allowed."""
+        wanted = exact(whole.wanted)
         if opens and wanted == room.start == 0:
             return room.start
         if not opens and wanted >= self.duration - Fraction(1, 500) and room.end == self.duration:
             return room.end
-        joins = self._joins(room, wanted, task)
+        # All of it, since the story on its other side has had just that decoded.
+        joins = self._joins(self._span(whole), wanted, room, task)
         own = [j for j in joins if room.start <= (j.end if opens else j.start) <= room.end]
         if own:
             # An editor's dissolve or fade says more than a cut does.
@@ -75,18 +77,19 @@ class Settler:
             max(round(wanted * self._rate), first) / self._rate, max(last / self._rate, room.start)
         )
 
-    def _joins(self, room: Span, wanted: Fraction, task: Task) -> list[Span]:
+    def _joins(self, room: Span, wanted: Fraction, left: Span, task: Task) -> list[Span]:
         """Where the view changes within the room, and right beside the wanted place."""
         if self.sights is None:
             return []
         if self.library.decodes_all:
             return joins_in(self.library, self.recording, room, task)
-        near = min(max(wanted, room.start), room.end)
-        start, end = near - _FLASH_SECONDS, near + _FLASH_SECONDS
+        start, end = wanted - _FLASH_SECONDS, wanted + _FLASH_SECONDS
         changes = self.sights.changes_near(room)
         for change in changes:
             start, end = min(start, change.start), max(end, change.end)
-        looked = Span(max(start, room.start), min(end, room.end))
+        if not start <= (near := min(max(wanted, left.start), left.end)) <= end:
+            start, end = min(start, near - _FLASH_SECONDS), max(end, near + _FLASH_SECONDS)
+        looked = Span(*(min(max(time, room.start), room.end) for time in (start, end)))
         return joins_in(self.library, self.recording, looked, task, may_dissolve=bool(changes))
 
 

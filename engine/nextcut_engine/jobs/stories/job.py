@@ -19,7 +19,7 @@ from nextcut_engine.side_by_side import side_by_side
 from nextcut_engine.task import Task
 from nextcut_engine.text.phrases import is_nod
 from nextcut_engine.text.titles import Titler
-from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.errors import BadRequestError, FileError, NothingFoundError
 from nextcut_proto.time import Span, clock_text, span_text
 from nextcut_proto.values import StoriesRequest, StoriesResult, Story
 
@@ -30,10 +30,22 @@ _LULL_TO_MENTION_SECONDS = 5
 
 
 def find_stories(library: Library, request: StoriesRequest, task: Task) -> StoriesResult:
-    from nextcut_engine.models.trunet.passages import best_passages, passages
-
     recording = open_pieces(library, request.source, task)
     _check(recording, request)
+    while True:
+        try:
+            return _stories_in(library, recording, request, task)
+        except FileError as error:
+            if (rest := recording.without_the_file_of(error)) is None:
+                raise
+            recording = rest
+
+
+def _stories_in(
+    library: Library, recording: Pieces, request: StoriesRequest, task: Task
+) -> StoriesResult:
+    from nextcut_engine.models.trunet.passages import best_passages, passages
+
     material, reading = _read(library, recording, request.model, task)
     notes = [*material.heard.transcript.notes, *_track_notes(material), *_lull_notes(material)]
     task.progress("Finding the stories")
@@ -47,14 +59,8 @@ def find_stories(library: Library, request: StoriesRequest, task: Task) -> Stori
         notes += [] if subject.is_found else [f"Nothing here seems to be about '{request.about}'."]
     found = best_passages(found, material.streams.is_spoken) if has_length else found
     order = np.argsort(-found.scores, kind="stable")
-    settler = Settler(
-        library,
-        recording,
-        material.duration,
-        shortest,
-        longest,
-        None if request.rough else material.sights,
-    )
+    sights = None if request.rough else material.sights
+    settler = Settler(library, recording, material.duration, shortest, longest, sights)
     rough = (
         found.spans[order] if has_length else _without_opening_nods(material, found.spans[order])
     )
