@@ -22,11 +22,11 @@ def draw(results: Path, picture: Path) -> None:
         ratio, target = row["measured"] / row["theirs"], row["target"]
         colour = _MET if ratio <= target else _MISSED
         bar = axes.barh(place, ratio / target - 1, 0.6, left=1, color=colour)
-        axes.bar_label(bar, [f"{ratio:.3g} against {target:g}"], padding=3, fontsize=8)
+        axes.bar_label(bar, [f"{ratio:.2f} against {target:g}"], padding=3, fontsize=8)
     axes.set_yticks(range(len(rows)), [row["work"].replace("`", "") for row in rows], fontsize=9)
     axes.set_xscale("log")
     low, high = axes.get_xlim()
-    axes.set_xlim(low / 8, high * 8)
+    axes.set_xlim(low / 8, high * 12)
     axes.axvline(1, color="black", linewidth=1)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
     axes.set_xlabel(f"ratio over its target; left of the line is met ({run['machine']})")
