@@ -22,6 +22,8 @@ def indexed_on_cluster(address: str, paths: Sequence[Path]) -> Iterator[Indexed 
     if find_spec("ray") is None:
         raise BadRequestError('--ray needs Ray. In nextcut\'s folder, run `pip install ".[ray]"`.')
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Under `uv run`, Ray would upload the working folder, which for the engine is the whole disk.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     import ray
 
     try:

@@ -33,6 +33,7 @@ def run_apart(
         if _held != [model]:
             MODEL_WORKER.retire(0)
             _held[:] = [model]
+            task.announced().progress(f"Starting the {model.title}")
         folder = prepare(model.fetch(task), task)
         items: list[Value] = []
         try:

@@ -176,7 +176,8 @@ def _stories(data: list[Path] | None, reviews: bool, engine: Engine) -> Gathered
 
 
 def _train(job: Job, gather: Gather, inputs: InputKind, seed: int, as_json: bool) -> None:
-    path, current = user_models.new_model_path(job), user_models.resolve(None, job)
+    path = user_models.new_model_path(job) if _is_first_process() else Path(os.devnull)
+    current = user_models.resolve(None, job)
     result = _run(gather, model=current, output=path, inputs=inputs.value, seed=seed)
     if result.wins:
         user_models.set_default(path.stem, job)
@@ -204,9 +205,13 @@ def _evaluate(
         scores.print_scores(result)
 
 
+def _is_first_process() -> bool:
+    """Under torchrun, that one alone reports, and keeps the model."""
+    return os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ
+
+
 def _run(gather: Gather, **settings: Any) -> TrainingResult:
-    # Under torchrun, the first process alone reports, and keeps the model.
-    is_first = os.environ.get("RANK", "0") == "0" or "WORLD_SIZE" not in os.environ
+    is_first = _is_first_process()
     with display.progress_display() as show:
         request, skipped = gather(Engine(show))
         if not (request.files or request.edits or request.stories):
