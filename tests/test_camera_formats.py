@@ -130,6 +130,7 @@ def test_a_card_dump_gives_each_take_once_and_names_what_it_cannot_read(tmp_path
         "PRIVATE/M4ROOT/SUB/C0002S03.MP4",
         "Insta/VID_20260101_120000_00_001.mp4",
         "BRAW/A001.mov",
+        "day 2/sub/C0001.MP4",
         "旅行/مقطع ①.MOV",
     ]
     lesser = [

@@ -106,6 +106,9 @@ def _without_lesser_twins(files: list[Path]) -> list[Path]:
             return (folder, stem) in readable
         if stem.startswith("lrv_"):
             return (folder, f"vid_{stem[4:]}".replace("_01_", "_00_")) in readable
+        # Anyone may name a folder so, and only Sony's has these names in it.
+        if folder.endswith(f"{os.sep}sub") and not stem.endswith("s03"):
+            return False
         own = _PROXY_NAME.fullmatch(stem) if folder in proxy_folders else None
         return own is not None and not originals.isdisjoint((stem, own[1]))
 
