@@ -17,7 +17,8 @@ import typer
 from nextcut.client import Engine
 from nextcut_engine.arrays import Floats, Image
 from nextcut_engine.text.sentences import Sentence, sentences_of
-from nextcut_engine.text.subtitles import read_cues, words_of
+from nextcut_engine.text.subtitles import words_of
+from nextcut_engine.text.transcripts import read_cues
 from nextcut_proto.values import SHIPPED_MODEL, StoriesRequest, Story, StorySource
 from nextcut_training.stories.metrics import f1
 

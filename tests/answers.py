@@ -18,6 +18,7 @@ from nextcut_proto.values import (
     NextResult,
     Picture,
     Scale,
+    SpeechResult,
     Suggestion,
 )
 
@@ -41,6 +42,9 @@ class GivenAnswer:
     def probe(self, paths):
         plain = media("", start=F(0))
         return FilesResult(tuple(self.known.get(p, replace(plain, path=p)) for p in paths), ())
+
+    def find_speech(self, ranges):
+        return SpeechResult(())
 
     def suggest_next(self, request):
         self.request = request

@@ -380,7 +380,7 @@ def test_relinking_goes_by_name_and_folders_and_never_guesses(tmp_path):
     ]
     edit = timeline(video(*(clip(name, 0, 5) for name in names), title(5)))
     edit.tracks[0][-1].media_reference.metadata["Resolve_OTIO"] = {"Media Url": "E:\\day1\\C1.MP4"}
-    (relinker := Relinker([tmp_path])).relink(edit, tmp_path)
+    (relinker := Relinker([tmp_path], GivenAnswer().probe)).relink(edit, tmp_path)
     found = [
         item.media_reference.target_url.removeprefix(f"{tmp_path}/") for item in edit.find_clips()
     ]

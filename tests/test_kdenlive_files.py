@@ -2,12 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 from fractions import Fraction as F
 
 import pytest
 from lxml import etree
 
-from answers import FOLDER, GivenAnswer, next_into, played
+from answers import FOLDER, GivenAnswer, media, next_into, played
 from clips import NTSC
 from kdenlive_projects import (
     INNER,
@@ -64,7 +65,8 @@ def test_times_as_frames_and_as_text_and_absent_attributes(tmp_path, old):
 def test_clock_text_at_29_97_is_counted_as_mlt_does(tmp_path):
     cuts = [track(entry("f2", "01:04:00.000", "01:04:00.033"))]
     path = project(tmp_path / "a.kdenlive", FILES, cuts, rate=(30_000, 1001))
-    assert played(path, rate=NTSC)[0] == [("a.mov", 0, 107_892 + 7192, 107_892 + 7194)]
+    engine = GivenAnswer(replace(media("a.mov", start=F(0)), duration=F(4000)))
+    assert played(path, engine, NTSC)[0] == [("a.mov", 0, 107_892 + 7192, 107_892 + 7194)]
 
 
 def test_proxies_and_speed_changes_lead_to_the_originals_frames(tmp_path):
@@ -92,7 +94,7 @@ def test_proxies_and_speed_changes_lead_to_the_originals_frames(tmp_path):
 
 def test_a_nested_sequence_and_a_playlist_clip_count_as_context_and_as_used(tmp_path):
     (tmp_path / "cuts.mlt").write_text(
-        f'<mlt><profile frame_rate_num="50" frame_rate_den="1"/>{file("f1", "d.mov")}'
+        f'<mlt><profile frame_rate_num="50" frame_rate_den="1"/>{file("f1", "d.mov", 3000)}'
         f'<playlist id="p">{entry("f1", 100, 119)}{entry("f1", 400, 499)}</playlist></mlt>'
     )
     files = [*FILES, file("f5", "cuts.mlt", 60, "producer", mlt_service="xml")]

@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from nextcut_engine.text.captions import as_srt, captions_of
+from nextcut_engine.text.cues import Cue
 from nextcut_engine.text.phrases import dangles
 from nextcut_engine.text.sentences import sentences_of
-from nextcut_engine.text.subtitles import Cue, read_cues, words_of
+from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.titles import Titler
+from nextcut_engine.text.transcripts import read_cues
 from nextcut_engine.text.words import Word, joined
 from nextcut_proto.errors import UnreadableFileError
 from talks import LINES, TOPICS, srt, stamp, timed
@@ -110,7 +112,8 @@ def test_a_drones_log_is_not_speech():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (srt([(0, 1, "Grüße")]).encode("cp1252"), "is not UTF-8"),
+        ("1\n00:00:01,000 --> 00:00:02,000\nA\n\n2\n00:03 --> 7\nB\n", "line 6 has no valid"),
+        ('{"segments": [{"start": 1, "end"', "is damaged"),
         ("Just a transcript, with no times.", "no timed subtitles"),
         ("", "no timed subtitles"),
     ],

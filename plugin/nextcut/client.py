@@ -62,11 +62,17 @@ class Engine:
         """`which` is added to the progress, to tell one video from the next."""
         return self._call("Render", request, values.RenderResult, write, which)
 
+    def trim(self, part: values.MediaRange, write: Callable[[bytes], object]) -> values.TrimResult:
+        return self._call("Trim", values.TrimRequest(part), values.TrimResult, write)
+
     def preview(self, request: values.PreviewRequest) -> values.PreviewResult:
         return self._call("Preview", request, values.PreviewResult)
 
     def find_cuts(self, request: values.CutsRequest) -> values.CutsResult:
         return self._call("FindCuts", request, values.CutsResult)
+
+    def find_speech(self, ranges: Iterable[values.MediaRange]) -> values.SpeechResult:
+        return self._call("FindSpeech", values.SpeechRequest(tuple(ranges)), values.SpeechResult)
 
     def diagnose(self, download: bool = False) -> values.DiagnoseResult:
         return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from nextcut_proto.endpoint import (
     live_endpoint,
     published_endpoint,
 )
-from nextcut_proto.errors import BadRequestError, EngineUnavailableError
+from nextcut_proto.errors import BadRequestError, EngineUnavailableError, StorageError
 from nextcut_proto.home import log_file, run_folder
 from nextcut_proto.version import build_version
 
@@ -30,6 +31,7 @@ _DEFAULT_IDLE_SECONDS = "900"
 _START_SECONDS = 120
 _STOP_SECONDS = 5
 _LARGEST_LOG_BYTES = 1 << 20
+_ROOM_BYTES = 1 << 16
 
 
 def engine_command(*arguments: str) -> list[str]:
@@ -95,9 +97,11 @@ def _start() -> Endpoint:
     idle_seconds = os.environ.get("NEXTCUT_IDLE_SECONDS") or _DEFAULT_IDLE_SECONDS
     if not idle_seconds.isdecimal() or int(idle_seconds) == 0:
         raise BadRequestError(f"NEXTCUT_IDLE_SECONDS is {idle_seconds!r}. Give a number above 0.")
+    _check_room(run_folder())
     log = log_file()
     is_long = log.exists() and log.stat().st_size > _LARGEST_LOG_BYTES
     with log.open("wb" if is_long else "ab") as output:
+        earlier = output.tell()
         process = subprocess.Popen(
             engine_command("--idle", idle_seconds),
             stdin=subprocess.DEVNULL,
@@ -118,8 +122,26 @@ def _start() -> Endpoint:
             break
         time.sleep(0.03)
     process.kill()
-    last_words = log.read_text(errors="replace").strip().rpartition("\n")[2]
-    raise EngineUnavailableError(f"The engine did not start ({last_words}). See {log}.")
+    _check_room(run_folder())
+    with log.open("rb") as logged:
+        logged.seek(earlier)
+        last_words = logged.read().decode(errors="replace").strip().rpartition("\n")[2]
+    code = process.wait()
+    cause = last_words or (f"it ended with code {code}" if has_ended else "it took too long")
+    raise EngineUnavailableError(f"The engine did not start ({cause}). See {log}.")
+
+
+def _check_room(folder: Path) -> None:
+    """On a full disk, the engine could not even log why it fails."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            file.write(bytes(_ROOM_BYTES))
+            file.write(b"\0")
+    except OSError as error:
+        raise StorageError(
+            f"{folder}: cannot be written ({error.strerror}). Free some space there, or set "
+            "NEXTCUT_HOME to another folder."
+        ) from error
 
 
 def engine_environment() -> dict[str, str]:

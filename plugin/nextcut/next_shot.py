@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from nextcut.timeline import ripple
 from nextcut.timeline.clips import Cut
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.placements import Placement
+from nextcut.timeline.speech import SpeechMap
 from nextcut.timeline.suggestions import Choice, Plan, Spot, remove_runners_up
 from nextcut.timeline.times import ZERO, Counting, Grid, seconds, trimmed_span
 from nextcut.timeline.tracks import stack_start
@@ -51,16 +53,23 @@ class NextShot:
     """Holds one timeline: first `suggest`, then perhaps `plan` and `apply`."""
 
     def __init__(
-        self, timeline: schema.Timeline, folder: Path, options: Options, engine: Engine
+        self,
+        timeline: schema.Timeline,
+        folder: Path,
+        options: Options,
+        engine: Engine,
+        size: tuple[int, int] | None = None,
     ) -> None:
+        """`size` is the frame's, if the timeline's file states it."""
         remove_runners_up(timeline)
         self._timeline, self._options, self._engine = timeline, options, engine
         self._grid = Grid.of(timeline)
-        self.edit = Edit(timeline, folder, engine.probe)
+        self.edit = Edit(timeline, folder, engine.probe, size)
         self._duration = trimmed_span(timeline.tracks).duration
         self.at = self._position()
         self._before = self.edit.shots_within(Span(ZERO, self.at))
         self.context = self.edit.readable_ranges(self._before)[-_CONTEXT_SHOTS:]
+        self._speech = SpeechMap(self.edit, self.at)
         self._pace = self.edit.pace(self.at)
         if options.insert:
             ripple.check_can_open(timeline, self.at + stack_start(timeline))
@@ -118,11 +127,13 @@ class NextShot:
     def plan(self, result: NextResult) -> Plan:
         cuts = self.cuts([(s.media, s.span) for s in result.suggestions])
         count = len(cuts) if self._options.fill else 1
-        length = sum((cut.duration for cut in cuts[:count]), ZERO)
-        with_sound = not self.covered(Span(ZERO, length)) and not result.over_speech
+        ends = accumulate(cut.duration for cut in cuts[:count])
+        spans = [Span(end - cut.duration, end) for cut, end in zip(cuts, ends, strict=False)]
+        spans += [Span(ZERO, cut.duration) for cut in cuts[count:]]
+        self.listen(max(span.end for span in spans))
         choices = [
-            Choice(cut, "; ".join(suggestion.reasons), with_sound)
-            for suggestion, cut in zip(result.suggestions, cuts, strict=True)
+            Choice(cut, "; ".join(suggestion.reasons), self.has_own_sound(span))
+            for suggestion, cut, span in zip(result.suggestions, cuts, spans, strict=True)
         ]
         return self.plan_of(choices[:count], choices[count:])
 
@@ -142,6 +153,15 @@ class NextShot:
     def covered(self, added: Span) -> list[Placement]:
         """The edit's shots under that part of what is added."""
         return [] if self._options.insert else self.edit.shots_within(added.shifted(self.at))
+
+    def listen(self, seconds: Fraction) -> None:
+        """Finds the edit's speech under so much of what is added."""
+        if not self._options.insert:
+            self._speech.listen(self.at + seconds, self._engine.find_speech)
+
+    def has_own_sound(self, added: Span) -> bool:
+        """Not as a cutaway, nor over speech that was listened for."""
+        return not self.covered(added) and not self._speech.is_spoken(added.shifted(self.at))
 
     def apply(self, plan: Plan, options_as_marker: bool = False) -> schema.Timeline:
         """The timeline, with the plan carried out."""

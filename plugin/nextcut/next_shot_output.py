@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from nextcut import backups
 from nextcut.formats.writing import KDENLIVE, Target
 from nextcut.kdenlive.writing import subclips_of, write_suggestions
 from nextcut.next_shot import NextShot
@@ -11,6 +12,11 @@ from nextcut.timeline.times import seconds
 
 def write_next(job: NextShot, plan: Plan, target: Target, path: Path) -> list[str]:
     """Returns notes for the user."""
+    with backups.noted() as kept:
+        return _write(job, plan, target, path) + kept
+
+
+def _write(job: NextShot, plan: Plan, target: Target, path: Path) -> list[str]:
     source = target.source
     assert source is not None
     if target.suffix == KDENLIVE and source.project:

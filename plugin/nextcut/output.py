@@ -12,7 +12,8 @@ from typing import BinaryIO
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from nextcut_proto.atomic import atomic_file, clear_abandoned
+from nextcut import backups, shares
+from nextcut_proto.atomic import atomic_file, clear_abandoned, write_atomically
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import run_folder
 
@@ -29,13 +30,17 @@ def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str]) 
     if out is None or names_folder(out):
         return
     path = Path(out).expanduser()
-    if path.exists() and any(other.exists() and path.samefile(other) for other in inputs):
+    if path.exists() and any(_is_same(path, other) for other in inputs):
         raise BadRequestError(f"{path}: is an input, and is never replaced. Choose another name.")
     if path.suffix.lower() not in suffixes:
         raise BadRequestError(
             f"{path}: cannot be written in that format. End the name in {', '.join(suffixes)}, "
             f"or in {os.sep} for a folder."
         )
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    return shares.may_open(other) and other.exists() and path.samefile(other)
 
 
 def destination(out: str | None, source: Path, label: str, suffix: str) -> Path:
@@ -89,17 +94,29 @@ def write_text(path: Path, text: str) -> None:
         file.write(text.encode())
 
 
+def save_text(path: Path, text: str) -> None:
+    """For settings and choices, which are changed in place and need no backup."""
+    with _written(path):
+        write_atomically(path, text.encode(errors="surrogateescape"))
+
+
 @contextmanager
 def new_file(path: Path) -> Iterator[BinaryIO]:
-    """It appears whole or not at all."""
+    """It appears whole or not at all. Someone else's file of that name is kept beside it."""
+    with _written(path), atomic_file(path, make_way=backups.keep) as file:
+        yield file
+    backups.remember(path)
+    # The file itself holds the name from now on.
+    if lock := _claims.pop(_claim_name(path), None):
+        lock.release(force=True)
+
+
+@contextmanager
+def _written(path: Path) -> Iterator[None]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         clear_abandoned(path.parent)
-        with atomic_file(path) as file:
-            yield file
-        # The file itself holds the name from now on.
-        if lock := _claims.pop(_claim_name(path), None):
-            lock.release(force=True)
+        yield
     except OSError as error:
         raise StorageError(
             f"{path}: cannot be written ({error.strerror}). Choose another place."

@@ -5,17 +5,20 @@ import io
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
+from itertools import accumulate
 from pathlib import Path
 
 from nextcut.typed_times import parse_seconds
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import read_text
-from nextcut_proto.time import clock_text
+from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import Story
 
 # YouTube's rules: the first starts at 0:00, each lasts ten seconds, and there are three or more.
 _SHORTEST_CHAPTER, FEWEST_CHAPTERS = 10, 3
+_LONGEST_INTRO, _REST = 180, "Other topics"
 _TIME = r"(?<![\d:.])(\d{1,3}(?::\d\d){1,2}(?:[.,]\d{1,3})?)(?![\d:])"
 _LEADING_TIME = re.compile(rf"^\W*+(?:\d+[.)]\s\W*+)?{_TIME}")
 _TIMECODE = re.compile(r"(?<![\d:])\d\d?[:;]\d\d[:;]\d\d[:;]\d\d(?![\d:])")
@@ -57,16 +60,44 @@ def _never_a_formula(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def as_chapters(stories: Sequence[Story]) -> list[str]:
-    in_order = sorted(stories, key=lambda story: story.span)
-    starts = {math.floor(story.span.start): story.title for story in in_order}
-    chapters = {0: starts[min(starts)] if min(starts) < _SHORTEST_CHAPTER else "Intro"}
-    for start, title in starts.items():
-        if max(chapters) + _SHORTEST_CHAPTER <= start <= in_order[-1].span.end - _SHORTEST_CHAPTER:
-            chapters[start] = title
+def as_chapters(stories: Sequence[Story], left_out: Sequence[Story] = ()) -> list[str]:
+    """What was left out gets chapters too, so that none runs on across another topic."""
+    kept = [(story.span, story.title) for story in stories]
+    taken = {title for _, title in kept}
+    others: list[tuple[Span, str]] = []
+    for story in left_out:
+        for part in story.span.without(span for span, _ in (*kept, *others)):
+            if part.duration >= _SHORTEST_CHAPTER:
+                others.append((part, "" if story.title in taken else story.title))
+                taken.add(story.title)
+    parts = sorted([*kept, *others])
+    if parts[0][0].start >= _SHORTEST_CHAPTER:
+        parts.insert(0, (Span(Fraction(0), parts[0][0].start), ""))
+    # Each chapter's start, with the title and the length of the longest part that it holds.
+    chapters: dict[int, tuple[str, Fraction]] = {}
+    for span, title in parts:
+        start, last = math.floor(span.start) if chapters else 0, max(chapters, default=0)
+        is_too_soon = start < last + _SHORTEST_CHAPTER
+        is_too_late = start > parts[-1][0].end - _SHORTEST_CHAPTER
+        if chapters and (is_too_soon or is_too_late or title == chapters[last][0] == ""):
+            chapters[last] = max(chapters[last], (title, span.duration), key=lambda own: own[1])
+        else:
+            chapters[start] = title, span.duration
+    first = "Intro" if min([*chapters, math.inf][1:]) <= _LONGEST_INTRO else _REST
+    titles = (title or (_REST if start else first) for start, (title, _) in chapters.items())
     return [
-        f"{clock_text(Fraction(start))} {_as_chapter_title(t, n)}"
-        for n, (start, t) in enumerate(chapters.items(), 1)
+        f"{clock_text(Fraction(start))} {_as_chapter_title(title, number)}"
+        for number, (start, title) in enumerate(zip(chapters, titles, strict=True), 1)
+    ]
+
+
+def end_to_end(stories: Sequence[Story]) -> list[Story]:
+    """At their times in a timeline of them."""
+    in_order = sorted(stories, key=lambda story: story.span)
+    ends = accumulate(story.span.duration for story in in_order)
+    return [
+        replace(story, span=story.span.shifted(end - story.span.end))
+        for story, end in zip(in_order, ends, strict=True)
     ]
 
 

@@ -1,24 +1,36 @@
 """Writes the stories that were found: as timelines, lists and videos."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from opentimelineio import schema
 
-from nextcut import output, story_lists
+from nextcut import backups, output, story_lists
 from nextcut.client import Engine
 from nextcut.formats import writing
+from nextcut.formats.bundle import Trim
 from nextcut.formats.writing import KDENLIVE, Editor, Target
 from nextcut.kdenlive.writing import write_stories
 from nextcut.story_source import SourceTimeline
 from nextcut.timeline.assemble import Labelled, assemble, grid_for, marked_gap
 from nextcut.timeline.clips import Cut
-from nextcut.timeline.cut_list import CutList
+from nextcut.timeline.cut_list import SPEED_CHANGES, CutList
 from nextcut.timeline.excerpts import Excerpts
 from nextcut.timeline.footage import Footage
+from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import Grid
-from nextcut_proto.values import MediaInfo, RenderRequest, Skipped, StoriesResult, Story
+from nextcut_proto.errors import NothingFoundError
+from nextcut_proto.time import Span
+from nextcut_proto.values import (
+    MediaInfo,
+    RenderRequest,
+    Skipped,
+    StoriesRequest,
+    StoriesResult,
+    Story,
+)
 
 TABLE, CHAPTERS = ".csv", ".txt"
 SUFFIXES = (*writing.SUFFIXES, TABLE, CHAPTERS)
@@ -34,7 +46,9 @@ class Found:
     timeline: SourceTimeline | None
     # For the user, about what was written.
     notes: list[str] = field(default_factory=list)
-    skipped: Sequence[Skipped] = ()
+    skipped: list[Skipped] = field(default_factory=list)
+    # What else the recording holds, for its chapters. Those without a title have an empty one.
+    left_out: Sequence[Story] = ()
 
     @classmethod
     def of(cls, path: Path, result: StoriesResult, timeline: SourceTimeline | None) -> "Found":
@@ -50,31 +64,51 @@ class Found:
             replace(s, span=Cut.of(media, s.span, grid_for(media)).media_span) for s in self.stories
         ]
 
-    def write(self, out: str | None, editor: Editor | None = None) -> list[Path]:
-        target = Target.of(out, editor, self.timeline.document if self.timeline else None)
+    def chapters(self, of_the_cut: bool = False) -> list[str]:
+        if of_the_cut:
+            return story_lists.as_chapters(story_lists.end_to_end(self.as_written()))
+        return story_lists.as_chapters(self.as_written(), self.left_out)
+
+    def write(
+        self, out: str | None, editor: Editor | None = None, trim: Trim | None = None
+    ) -> list[Path]:
+        target = Target.of(out, editor, self.timeline.document if self.timeline else None, trim)
         suffix = target.suffix if self.media or self.timeline or out is not None else TABLE
-        if suffix in writing.SUFFIXES:
-            return list(self._write_timelines(out, target))
-        path = output.destination(out, self.path, "stories", suffix)
-        if suffix == TABLE:
-            output.write_text(path, story_lists.as_csv(self.as_written()))
-        else:
-            chapters = story_lists.as_chapters(self.as_written())
-            if len(chapters) < story_lists.FEWEST_CHAPTERS:
-                self.notes.append(
-                    "YouTube shows chapters only if there are three. Try a shorter --length."
-                )
-            output.write_text(path, "".join(f"{line}\n" for line in chapters))
-        return [path]
+        with backups.noted() as kept:
+            if suffix in writing.SUFFIXES:
+                written = list(self._write_timelines(out, target))
+            elif suffix == TABLE:
+                written = [output.destination(out, self.path, "stories", suffix)]
+                output.write_text(written[0], story_lists.as_csv(self.as_written()))
+            else:
+                written = [
+                    self.write_chapters(output.destination(out, self.path, "stories", suffix))
+                ]
+        self.notes.extend(kept)
+        return written
+
+    def write_chapters(self, path: Path, of_the_cut: bool = False) -> Path:
+        if len(chapters := self.chapters(of_the_cut)) < story_lists.FEWEST_CHAPTERS:
+            self.notes.append(
+                "YouTube shows chapters only if there are three. Try a shorter --length."
+            )
+        output.write_text(path, "".join(f"{line}\n" for line in chapters))
+        return path
 
     def render(self, engine: Engine, request: RenderRequest, folder: Path) -> Iterator[Path]:
         """A video for each story, best first, and subtitles for those with words."""
+        if self.timeline:
+            spans = [story.span for story in self.stories]
+            self.notes.extend(rendering_notes(self.timeline.edit, spans))
         for rank, story in enumerate(self.as_written(), 1):
             video = output.new_video_name(folder, f"{rank:02} {output.as_file_name(story.title)}")
             with output.new_file(video) as file:
                 result = engine.render(
                     replace(request, span=story.span), file.write, f"{rank} of {len(self.stories)}"
                 )
+            self.notes.extend(result.notes)
+            known = {own.path for own in self.skipped}
+            self.skipped.extend(own for own in result.skipped if own.path not in known)
             yield video
             if result.subtitles:
                 output.write_text(video.with_suffix(".srt"), result.subtitles)
@@ -103,7 +137,7 @@ class Found:
         excerpts = Excerpts(self.timeline.timeline, self.timeline.grid)
         joined = excerpts.joined(name, ranges)
         self.notes.extend(
-            f"An edge cuts {clip!r}, which has keyframes, a fade or a speed ramp. Check it."
+            f"An edge cuts {clip!r}, which has a dynamic zoom or a speed ramp. Check it."
             for clip in excerpts.disturbed
         )
         return joined
@@ -132,12 +166,33 @@ class Found:
             # Resolve refuses a timeline whose name is taken, so the name follows the file's.
             timeline = self.timeline_of(path.stem, ranges)
             if lost := target.would_lose(timeline, self.footage):
-                self.notes.append(
-                    f"The stories are written as plain cuts, without the {', '.join(lost)} of "
-                    f"{self.path.name}. Their times in it are listed, to cut the original by."
-                )
-                timeline = CutList.of(timeline, self.footage).as_timeline()
+                size = target.source.size if target.source else None
+                cuts = CutList.of(timeline, self.footage, size)
+                timeline = cuts.as_timeline()
+                if target.is_otio and target.editor is Editor.kdenlive:
+                    lost.append("levels and retimed clips")
+                    timeline = cuts.without_retimed().as_timeline()
+                self.notes.extend(self._plain_cut_notes(lost, cuts))
             self.notes.extend(target.write(timeline, self.footage, path))
+
+    def _plain_cut_notes(self, lost: Sequence[str], cuts: CutList) -> Iterator[str]:
+        if lost := [name for name in lost if name != SPEED_CHANGES]:
+            yield (
+                f"The stories are written as plain cuts, without the {', '.join(lost)} of "
+                f"{self.path.name}. Their times in it are listed, to cut the original by."
+            )
+        if cuts.overlays:
+            names = ", ".join(cuts.overlays)
+            yield f"As plain cuts these would cover the picture, so they are left out: {names}."
+
+
+def all_topics(request: StoriesRequest, engine: Engine) -> list[Story]:
+    """The recording's topics, whichever stories were asked for, and then all of it as one."""
+    with suppress(NothingFoundError):
+        plain = StoriesRequest(request.source, model=request.model, rough=True)
+        topics = sorted(engine.find_stories(plain).stories, key=lambda story: story.span)
+        return [*topics, Story(Span(topics[0].span.start, topics[-1].span.end), 0, "")]
+    return []
 
 
 def _note(story: Story, rank: int, count: int) -> str:

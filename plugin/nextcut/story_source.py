@@ -9,10 +9,11 @@ from nextcut.client import Engine
 from nextcut.formats.document import Document
 from nextcut.formats.reading import NO_HINTS, Hints, is_timeline, open_document
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.layout import layout_of
 from nextcut.timeline.media_paths import anchor_relative_paths
-from nextcut.timeline.times import Grid, seconds, trimmed_span
+from nextcut.timeline.times import Grid
 from nextcut_proto.errors import NothingFoundError
-from nextcut_proto.values import Layout, StorySource
+from nextcut_proto.values import StorySource
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class SourceTimeline:
     @classmethod
     def read(cls, path: Path, engine: Engine, hints: Hints = NO_HINTS) -> "SourceTimeline":
         document = open_document(path, engine.probe, hints)
-        edit = Edit(document.timeline, path.parent, engine.probe)
+        edit = Edit(document.timeline, path.parent, engine.probe, document.size)
         if not edit.files:
             raise NothingFoundError(f"{path}: holds no clip of a video or sound file.")
         if len(edit.unreadable) == len(edit.files):
@@ -42,17 +43,11 @@ class SourceTimeline:
         return self.document.timeline
 
     def as_source(self, source: StorySource) -> StorySource:
-        duration, start = (
-            trimmed_span(self.timeline.tracks).duration,
-            seconds(self.timeline.global_start_time),
-        )
-        pictures, sounds = self.edit.placed(self.edit.shots), self.edit.placed(self.edit.sounds)
         path = source.path
         if project := self.document.project:
             # Subtitles are looked for under this name, and each sequence has its own.
             path = path.with_name(path.name + project.subtitle_stem(project.active))
-        layout = Layout(duration, self.grid.rate, start, pictures, sounds)
-        return replace(source, path=path, layout=layout)
+        return replace(source, path=path, layout=layout_of(self.edit))
 
 
 def open_source(

@@ -35,7 +35,8 @@ def examples_in(
     edits = []
     for path in filter(is_timeline, files):
         try:
-            edit = Edit(open_document(path, engine.probe).timeline, path.parent, engine.probe)
+            document = open_document(path, engine.probe)
+            edit = Edit(document.timeline, path.parent, engine.probe, document.size)
         except FileError as error:
             skipped.append(error.as_skipped(path))
             continue

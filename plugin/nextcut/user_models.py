@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut.bins import absolute
-from nextcut.output import claim, write_text
+from nextcut.output import claim, save_text
 from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.home import data_folder
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL
@@ -58,7 +58,7 @@ def set_default(name: str, job: Job) -> None:
     except _DamagedSettingsError:
         settings = {"version": _SETTINGS_VERSION}
     settings[job.settings_key] = name if name in trained_models(job) else found
-    write_text(_settings_path(), json.dumps(settings, indent=2) + "\n")
+    save_text(_settings_path(), json.dumps(settings, indent=2) + "\n")
 
 
 def resolve(name: str | None, job: Job) -> str:

@@ -6,7 +6,7 @@ import shutil
 import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -41,13 +41,17 @@ def _may_be_writing(pid: int, path: Path) -> bool:
 
 
 @contextmanager
-def atomic_file(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+def atomic_file(
+    path: Path, mode: int = 0o666, make_way: Callable[[Path, Path], None] = lambda *_: None
+) -> Iterator[BinaryIO]:
+    """`make_way` gets the path and the finished file, just before that takes its place."""
     partial = partial_in(path.parent)
     try:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        make_way(path, partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -57,20 +57,22 @@ class AudioTrack(_message.Message):
     def __init__(self, index: _Optional[int] = ..., channels: _Optional[int] = ..., sample_rate: _Optional[int] = ...) -> None: ...
 
 class Picture(_message.Message):
-    __slots__ = ("rate", "width", "height", "rotation", "pixel_aspect", "transparent")
+    __slots__ = ("rate", "width", "height", "rotation", "pixel_aspect", "transparent", "has_alpha")
     RATE_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
     ROTATION_FIELD_NUMBER: _ClassVar[int]
     PIXEL_ASPECT_FIELD_NUMBER: _ClassVar[int]
     TRANSPARENT_FIELD_NUMBER: _ClassVar[int]
+    HAS_ALPHA_FIELD_NUMBER: _ClassVar[int]
     rate: Rational
     width: int
     height: int
     rotation: int
     pixel_aspect: Rational
     transparent: bool
-    def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rotation: _Optional[int] = ..., pixel_aspect: _Optional[_Union[Rational, _Mapping]] = ..., transparent: bool = ...) -> None: ...
+    has_alpha: bool
+    def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., rotation: _Optional[int] = ..., pixel_aspect: _Optional[_Union[Rational, _Mapping]] = ..., transparent: bool = ..., has_alpha: bool = ...) -> None: ...
 
 class MediaInfo(_message.Message):
     __slots__ = ("path", "duration", "picture", "timecode_start_seconds", "audio_tracks", "captured_unix_seconds", "warnings", "camera", "timecode_label")
@@ -250,31 +252,77 @@ class NextEvent(_message.Message):
     result: NextResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[NextResult, _Mapping]] = ...) -> None: ...
 
+class GainKeyframe(_message.Message):
+    __slots__ = ("seconds", "gain")
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    GAIN_FIELD_NUMBER: _ClassVar[int]
+    seconds: float
+    gain: float
+    def __init__(self, seconds: _Optional[float] = ..., gain: _Optional[float] = ...) -> None: ...
+
 class Placed(_message.Message):
-    __slots__ = ("range", "position", "is_reversed", "audio_tracks")
+    __slots__ = ("range", "position", "is_reversed", "audio_tracks", "channels", "gain")
     RANGE_FIELD_NUMBER: _ClassVar[int]
     POSITION_FIELD_NUMBER: _ClassVar[int]
     IS_REVERSED_FIELD_NUMBER: _ClassVar[int]
     AUDIO_TRACKS_FIELD_NUMBER: _ClassVar[int]
+    CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    GAIN_FIELD_NUMBER: _ClassVar[int]
     range: MediaRange
     position: Span
     is_reversed: bool
     audio_tracks: _containers.RepeatedScalarFieldContainer[int]
-    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ..., position: _Optional[_Union[Span, _Mapping]] = ..., is_reversed: bool = ..., audio_tracks: _Optional[_Iterable[int]] = ...) -> None: ...
+    channels: _containers.RepeatedScalarFieldContainer[int]
+    gain: _containers.RepeatedCompositeFieldContainer[GainKeyframe]
+    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ..., position: _Optional[_Union[Span, _Mapping]] = ..., is_reversed: bool = ..., audio_tracks: _Optional[_Iterable[int]] = ..., channels: _Optional[_Iterable[int]] = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ...) -> None: ...
+
+class LayerKeyframe(_message.Message):
+    __slots__ = ("seconds", "opacity", "crop", "matrix")
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    OPACITY_FIELD_NUMBER: _ClassVar[int]
+    CROP_FIELD_NUMBER: _ClassVar[int]
+    MATRIX_FIELD_NUMBER: _ClassVar[int]
+    seconds: float
+    opacity: float
+    crop: _containers.RepeatedScalarFieldContainer[float]
+    matrix: _containers.RepeatedScalarFieldContainer[float]
+    def __init__(self, seconds: _Optional[float] = ..., opacity: _Optional[float] = ..., crop: _Optional[_Iterable[float]] = ..., matrix: _Optional[_Iterable[float]] = ...) -> None: ...
+
+class Layer(_message.Message):
+    __slots__ = ("position", "clip", "colour", "keyframes", "is_blurred")
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    CLIP_FIELD_NUMBER: _ClassVar[int]
+    COLOUR_FIELD_NUMBER: _ClassVar[int]
+    KEYFRAMES_FIELD_NUMBER: _ClassVar[int]
+    IS_BLURRED_FIELD_NUMBER: _ClassVar[int]
+    position: Span
+    clip: Placed
+    colour: int
+    keyframes: _containers.RepeatedCompositeFieldContainer[LayerKeyframe]
+    is_blurred: bool
+    def __init__(self, position: _Optional[_Union[Span, _Mapping]] = ..., clip: _Optional[_Union[Placed, _Mapping]] = ..., colour: _Optional[int] = ..., keyframes: _Optional[_Iterable[_Union[LayerKeyframe, _Mapping]]] = ..., is_blurred: bool = ...) -> None: ...
 
 class Layout(_message.Message):
-    __slots__ = ("duration", "rate", "start_seconds", "pictures", "sounds")
+    __slots__ = ("duration", "rate", "start_seconds", "pictures", "sounds", "layers", "width", "height", "is_muted")
     DURATION_FIELD_NUMBER: _ClassVar[int]
     RATE_FIELD_NUMBER: _ClassVar[int]
     START_SECONDS_FIELD_NUMBER: _ClassVar[int]
     PICTURES_FIELD_NUMBER: _ClassVar[int]
     SOUNDS_FIELD_NUMBER: _ClassVar[int]
+    LAYERS_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    IS_MUTED_FIELD_NUMBER: _ClassVar[int]
     duration: Rational
     rate: Rational
     start_seconds: Rational
     pictures: _containers.RepeatedCompositeFieldContainer[Placed]
     sounds: _containers.RepeatedCompositeFieldContainer[Placed]
-    def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., pictures: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ..., sounds: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ...) -> None: ...
+    layers: _containers.RepeatedCompositeFieldContainer[Layer]
+    width: int
+    height: int
+    is_muted: bool
+    def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., pictures: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ..., sounds: _Optional[_Iterable[_Union[Placed, _Mapping]]] = ..., layers: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., is_muted: bool = ...) -> None: ...
 
 class StorySource(_message.Message):
     __slots__ = ("path", "layout", "transcript", "audio_tracks", "language", "speech_model")
@@ -293,7 +341,7 @@ class StorySource(_message.Message):
     def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[Layout, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ...) -> None: ...
 
 class StoriesRequest(_message.Message):
-    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "rough", "with_outline")
+    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "rough", "with_outline", "for_captions", "font")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -302,6 +350,8 @@ class StoriesRequest(_message.Message):
     MODEL_FIELD_NUMBER: _ClassVar[int]
     ROUGH_FIELD_NUMBER: _ClassVar[int]
     WITH_OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    FOR_CAPTIONS_FIELD_NUMBER: _ClassVar[int]
+    FONT_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     top: int
     shortest_seconds: Rational
@@ -310,15 +360,19 @@ class StoriesRequest(_message.Message):
     model: str
     rough: bool
     with_outline: bool
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., rough: bool = ..., with_outline: bool = ...) -> None: ...
+    for_captions: bool
+    font: str
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., rough: bool = ..., with_outline: bool = ..., for_captions: bool = ..., font: _Optional[str] = ...) -> None: ...
 
 class Said(_message.Message):
-    __slots__ = ("span", "text")
+    __slots__ = ("span", "text", "speaker")
     SPAN_FIELD_NUMBER: _ClassVar[int]
     TEXT_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
     span: Span
     text: str
-    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., text: _Optional[str] = ...) -> None: ...
+    speaker: str
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., text: _Optional[str] = ..., speaker: _Optional[str] = ...) -> None: ...
 
 class Outline(_message.Message):
     __slots__ = ("duration", "rate", "curve", "sentences")
@@ -377,10 +431,56 @@ class RenderRequest(_message.Message):
     def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., vertical: bool = ..., captions: bool = ..., font: _Optional[str] = ..., without_words: bool = ...) -> None: ...
 
 class RenderResult(_message.Message):
-    __slots__ = ("subtitles",)
+    __slots__ = ("subtitles", "skipped", "notes")
     SUBTITLES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
     subtitles: str
-    def __init__(self, subtitles: _Optional[str] = ...) -> None: ...
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, subtitles: _Optional[str] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class SpeechRequest(_message.Message):
+    __slots__ = ("ranges",)
+    RANGES_FIELD_NUMBER: _ClassVar[int]
+    ranges: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    def __init__(self, ranges: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
+
+class SpeechResult(_message.Message):
+    __slots__ = ("spoken",)
+    SPOKEN_FIELD_NUMBER: _ClassVar[int]
+    spoken: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    def __init__(self, spoken: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
+
+class SpeechEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: SpeechResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[SpeechResult, _Mapping]] = ...) -> None: ...
+
+class TrimRequest(_message.Message):
+    __slots__ = ("range",)
+    RANGE_FIELD_NUMBER: _ClassVar[int]
+    range: MediaRange
+    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ...) -> None: ...
+
+class TrimResult(_message.Message):
+    __slots__ = ("span",)
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    span: Span
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ...) -> None: ...
+
+class TrimEvent(_message.Message):
+    __slots__ = ("progress", "result", "chunk")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    CHUNK_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: TrimResult
+    chunk: bytes
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TrimResult, _Mapping]] = ..., chunk: _Optional[bytes] = ...) -> None: ...
 
 class RenderEvent(_message.Message):
     __slots__ = ("progress", "result", "chunk")

@@ -66,6 +66,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.RenderEvent.FromString,
                 _registered_method=True)
+        self.Trim = channel.unary_stream(
+                '/nextcut.v1.Engine/Trim',
+                request_serializer=nextcut__proto_dot_engine__pb2.TrimRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.TrimEvent.FromString,
+                _registered_method=True)
         self.Preview = channel.unary_stream(
                 '/nextcut.v1.Engine/Preview',
                 request_serializer=nextcut__proto_dot_engine__pb2.PreviewRequest.SerializeToString,
@@ -75,6 +80,11 @@ class EngineStub(object):
                 '/nextcut.v1.Engine/FindCuts',
                 request_serializer=nextcut__proto_dot_engine__pb2.CutsRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.CutsEvent.FromString,
+                _registered_method=True)
+        self.FindSpeech = channel.unary_stream(
+                '/nextcut.v1.Engine/FindSpeech',
+                request_serializer=nextcut__proto_dot_engine__pb2.SpeechRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.SpeechEvent.FromString,
                 _registered_method=True)
         self.Diagnose = channel.unary_stream(
                 '/nextcut.v1.Engine/Diagnose',
@@ -140,6 +150,13 @@ class EngineServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def Trim(self, request, context):
+        """A range of a file as a file of its own, with every sound track and channel.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Preview(self, request, context):
         """Gives small pictures and plain sound of a recording, which any browser can play.
         """
@@ -149,6 +166,13 @@ class EngineServicer(object):
 
     def FindCuts(self, request, context):
         """Finds where the picture cuts within one stretch of a recording, frame-exact.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindSpeech(self, request, context):
+        """Where someone speaks within ranges of files. It writes nothing down.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -208,6 +232,11 @@ def add_EngineServicer_to_server(servicer, server):
                     request_deserializer=nextcut__proto_dot_engine__pb2.RenderRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.RenderEvent.SerializeToString,
             ),
+            'Trim': grpc.unary_stream_rpc_method_handler(
+                    servicer.Trim,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.TrimRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.TrimEvent.SerializeToString,
+            ),
             'Preview': grpc.unary_stream_rpc_method_handler(
                     servicer.Preview,
                     request_deserializer=nextcut__proto_dot_engine__pb2.PreviewRequest.FromString,
@@ -217,6 +246,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.FindCuts,
                     request_deserializer=nextcut__proto_dot_engine__pb2.CutsRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.CutsEvent.SerializeToString,
+            ),
+            'FindSpeech': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindSpeech,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.SpeechRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.SpeechEvent.SerializeToString,
             ),
             'Diagnose': grpc.unary_stream_rpc_method_handler(
                     servicer.Diagnose,
@@ -409,6 +443,33 @@ class Engine(object):
             _registered_method=True)
 
     @staticmethod
+    def Trim(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Trim',
+            nextcut__proto_dot_engine__pb2.TrimRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.TrimEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def Preview(request,
             target,
             options=(),
@@ -452,6 +513,33 @@ class Engine(object):
             '/nextcut.v1.Engine/FindCuts',
             nextcut__proto_dot_engine__pb2.CutsRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.CutsEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindSpeech(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindSpeech',
+            nextcut__proto_dot_engine__pb2.SpeechRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.SpeechEvent.FromString,
             options,
             channel_credentials,
             insecure,

@@ -9,6 +9,7 @@ from nextcut_proto.errors import UnreadableFileError, file_error
 TIMELINE_MEGABYTES = 200
 TEXT_MEGABYTES = 50
 NESTED_TIMELINES = 64
+TIMELINE_CLIPS = 100_000
 MEDIA_HOURS = 24
 PICTURE_SIDE = 16_384
 BIN_FILES = 100_000
@@ -40,11 +41,17 @@ def read_bytes(path: Path, megabytes: int = TIMELINE_MEGABYTES) -> bytes:
 
 
 def read_text(path: Path, megabytes: int = TEXT_MEGABYTES) -> str:
-    """Without a byte-order mark, and with plain line ends."""
-    try:
-        text = read_bytes(path, megabytes).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UnreadableFileError.about(
-            path, "is not UTF-8 text. Save it again as UTF-8."
-        ) from error
+    """In whichever encoding it was saved. Without a byte-order mark, and with plain line ends."""
+    # Not at the top, since most commands read no text, and it is slow to import.
+    import chardet
+
+    data = read_bytes(path, megabytes)
+    found = chardet.detect(
+        data,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(data) + 1,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    text = data.decode(found["encoding"] or "utf-8", errors="replace").removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n")

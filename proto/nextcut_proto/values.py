@@ -9,7 +9,9 @@ from nextcut_proto.time import Span
 
 SHIPPED_MODEL = "shipped"
 NEAREST_MODEL = "nearest"
-SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa")
+SUBTITLE_SUFFIXES = (".srt", ".vtt", ".ass", ".ssa", ".sbv", ".ttml", ".dfxp", ".json3", ".srv3")
+# These may hold anything, so they count as a transcript only where the user names one.
+_TRANSCRIPT_SUFFIXES = (".json", ".tsv", ".csv", ".txt", ".md", ".docx", ".lrc")
 # FFmpeg fails on these, or gives their small preview as the picture.
 CAMERA_RAW = {
     ".braw": "Blackmagic RAW",
@@ -57,6 +59,7 @@ class Picture:
     rotation: int = 0
     pixel_aspect: Fraction = Fraction(1)
     transparent: bool = False
+    has_alpha: bool = False
 
 
 @dataclass(frozen=True)
@@ -173,11 +176,40 @@ class NextResult:
 
 
 @dataclass(frozen=True)
+class GainKeyframe:
+    seconds: float
+    gain: float
+
+
+@dataclass(frozen=True)
 class Placed:
     range: MediaRange
     position: Span
     is_reversed: bool = False
     audio_tracks: tuple[int, ...] = ()
+    channels: tuple[int, ...] = ()
+    gain: tuple[GainKeyframe, ...] = ()
+
+
+@dataclass(frozen=True)
+class LayerKeyframe:
+    seconds: float
+    opacity: float
+    crop: tuple[float, ...]
+    matrix: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        if (len(self.crop), len(self.matrix)) != (4, 6):
+            raise ValueError("a crop has four numbers, and a matrix six")
+
+
+@dataclass(frozen=True)
+class Layer:
+    position: Span
+    clip: Placed | None = None
+    colour: int | None = None
+    keyframes: tuple[LayerKeyframe, ...] = ()
+    is_blurred: bool = False
 
 
 @dataclass(frozen=True)
@@ -187,6 +219,10 @@ class Layout:
     start_seconds: Fraction
     pictures: tuple[Placed, ...]
     sounds: tuple[Placed, ...]
+    layers: tuple[Layer, ...] = ()
+    width: int = 0
+    height: int = 0
+    is_muted: bool = False
 
 
 @dataclass(frozen=True)
@@ -200,7 +236,8 @@ class StorySource:
 
     @property
     def is_subtitles(self) -> bool:
-        return self.layout is None and self.path.suffix.lower() in SUBTITLE_SUFFIXES
+        suffixes = (*SUBTITLE_SUFFIXES, *_TRANSCRIPT_SUFFIXES)
+        return self.layout is None and self.path.suffix.lower() in suffixes
 
 
 @dataclass(frozen=True)
@@ -213,12 +250,15 @@ class StoriesRequest:
     model: str = SHIPPED_MODEL
     rough: bool = False
     with_outline: bool = False
+    for_captions: bool = False
+    font: Path | None = None
 
 
 @dataclass(frozen=True)
 class Said:
     span: Span
     text: str
+    speaker: str = ""
 
 
 @dataclass(frozen=True)
@@ -260,6 +300,18 @@ class RenderRequest:
 @dataclass(frozen=True)
 class RenderResult:
     subtitles: str
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrimRequest:
+    range: MediaRange
+
+
+@dataclass(frozen=True)
+class TrimResult:
+    span: Span
 
 
 @dataclass(frozen=True)
@@ -286,6 +338,16 @@ class CutsRequest:
 @dataclass(frozen=True)
 class CutsResult:
     joins: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class SpeechRequest:
+    ranges: tuple[MediaRange, ...]
+
+
+@dataclass(frozen=True)
+class SpeechResult:
+    spoken: tuple[MediaRange, ...]
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL, MediaInfo
 from nextcut_proto.wire import from_message, to_message
 
 # Raise this with any change to what is measured, so that old entries are no longer found.
-ANALYSIS_VERSION = 7
+ANALYSIS_VERSION = 8
 
 Timed = TypeVar("Timed", Frame, Chunk)
 

@@ -73,13 +73,15 @@ def words_in(library: Library, media: Media, span: Span, task: Task) -> str:
 
 
 def _samples(media: Media, span: Span, task: Task) -> Floats:
-    """The first track that is not silent there."""
+    """The track that has most of a voice there, or else the first that is not silent."""
+    heard = []
     for track in media.info.audio_tracks:
         blocks = streamed(task, media.path, sound_blocks, media.source, track.index, span)
         samples = np.concatenate([np.zeros(1, "f4"), *blocks])
-        if np.abs(samples).max() > _SILENT_PEAK:
-            return samples[1:]
-    return np.zeros(round(span.duration * SAMPLE_RATE), np.float32)
+        heard += [samples[1:]] if np.abs(samples).max() > _SILENT_PEAK else []
+    if len(heard) > 1:
+        return max(heard, key=lambda own: int(np.sum(voice_chance(own) > 0.5)))
+    return heard[0] if heard else np.zeros(round(span.duration * SAMPLE_RATE), np.float32)
 
 
 def _widened(curve: Floats, steps: int) -> Floats:

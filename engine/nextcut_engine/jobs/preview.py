@@ -1,6 +1,6 @@
 """Small pictures and plain sound. Unlike a video file, they can be shuttled and cut at will."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
@@ -11,9 +11,10 @@ from nextcut_engine.arrays import Image
 from nextcut_engine.media.jpeg import as_jpeg
 from nextcut_engine.media.pictures import keyframe_in
 from nextcut_engine.recording.mix import Mix
-from nextcut_engine.recording.pieces import Piece, Pieces, open_pieces
+from nextcut_engine.recording.pieces import Pieces, open_pieces
+from nextcut_engine.rendering.compositing import composited
 from nextcut_engine.rendering.encoding import SOUND_RATE
-from nextcut_engine.rendering.frames import Size, fitted_size, frames_of, size_of
+from nextcut_engine.rendering.frames import Size, fitted_size, frame_size, size_of
 from nextcut_engine.task import Task
 from nextcut_engine.workers.decoders import called
 from nextcut_proto.errors import BadRequestError
@@ -40,14 +41,24 @@ def preview(library: Library, request: PreviewRequest, task: Task) -> PreviewRes
             f"lines, and {_MOST_SOUND_SECONDS} seconds of sound."
         )
     recording = open_pieces(library, request.source, task)
-    pictures = dict.fromkeys(times, b"")
-    for piece in recording.pictures:
-        for run in _runs([time for time in pictures if time in piece.position]):
-            for time, rgb in zip(run, _frames(piece, run, request, task), strict=True):
-                task.check()
-                pictures[time] = as_jpeg(rgb, _JPEG_QUALITY)
-    sound = _sound(library, recording, heard, task) if heard else b""
-    return PreviewResult(tuple(pictures[time] for time in times), sound)
+    return recording.without_broken_clips(lambda rest: _preview(library, rest, request, task))
+
+
+def _preview(
+    library: Library, recording: Pieces, request: PreviewRequest, task: Task
+) -> PreviewResult:
+    pictures = dict.fromkeys(request.times, b"")
+    size = _small(frame_size(recording), request.height)
+    shown = [own.position for own in recording.pictures]
+    shown += [layer.position for layer, _ in recording.layers]
+    for run in _runs([time for time in pictures if any(time in span for span in shown)]):
+        keyframe = _keyframe(recording, run, size, request.slack_seconds, task)
+        frames = composited(recording, run, size, task) if keyframe is None else [keyframe]
+        for time, rgb in zip(run, frames, strict=True):
+            task.check()
+            pictures[time] = as_jpeg(rgb, _JPEG_QUALITY)
+    sound = _sound(library, recording, request.sound, task) if request.sound else b""
+    return PreviewResult(tuple(pictures[time] for time in request.times), sound)
 
 
 def _runs(times: Sequence[Fraction]) -> list[list[Fraction]]:
@@ -59,17 +70,21 @@ def _runs(times: Sequence[Fraction]) -> list[list[Fraction]]:
     return runs
 
 
-def _frames(
-    piece: Piece, run: Sequence[Fraction], request: PreviewRequest, task: Task
-) -> Iterator[Image]:
-    size, rate = _small(size_of(piece.media), request.height), piece.media.info.rate
-    if len(run) == 1 and rate and not piece.is_reversed:
-        time, rounding = piece.media_time(run[0]), 1 / rate / 4
-        earliest = min(time, max(time - request.slack_seconds, piece.span.start))
-        near = Span(earliest - rounding, time + rounding)
-        if keyframe := called(task, piece.media.path, keyframe_in, piece.media.source, near, size):
-            return iter([keyframe.rgb])
-    return frames_of(piece, run, size, task)
+def _keyframe(
+    recording: Pieces, run: Sequence[Fraction], size: Size, slack: Fraction, task: Task
+) -> Image | None:
+    """For one picture of one plain clip, a keyframe that is near enough, which decodes at once."""
+    layers = [layer for layer, _ in recording.layers if run[0] in layer.position]
+    piece = next((own for own in recording.pictures if run[0] in own.position), None)
+    if len(run) > 1 or layers[1:] or any(own.keyframes or own.is_blurred for own in layers):
+        return None
+    if piece is None or piece.is_reversed or not (rate := piece.media.info.rate):
+        return None
+    time, rounding = piece.media_time(run[0]), 1 / rate / 4
+    near = Span(min(time, max(time - slack, piece.span.start)) - rounding, time + rounding)
+    asked = piece.media.source, near, fitted_size(size_of(piece.media), size)
+    found = called(task, piece.media.path, keyframe_in, *asked)
+    return found.rgb if found else None
 
 
 def _small(own: Size, height: int) -> Size:

@@ -53,6 +53,10 @@ class Developer:
             pixels = cv2.GaussianBlur(pixels, (1, 3), 0)
         return np.asarray(pixels, np.uint8)
 
+    def rgba(self, frame: av.VideoFrame) -> Image:
+        whole = av.VideoFrame.from_ndarray(frame.to_ndarray(format="rgba")[..., 3].copy(), "gray")
+        return np.dstack([self.rgb(frame), whole.reformat(*self._size).to_ndarray()])
+
 
 def _shrunk(frame: av.VideoFrame, least_width: int) -> av.VideoFrame:
     """Halved as often as it can be, which makes the whole conversion twice as quick."""

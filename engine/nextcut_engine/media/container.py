@@ -35,6 +35,7 @@ class Source:
     info: MediaInfo
     # The container's timestamp, in seconds, that is media time 0.
     origin: Fraction
+    # None for a sound file, and for a HEIC photo, which FFmpeg does not decode.
     picture_stream: int | None
 
 
@@ -95,10 +96,19 @@ def decoded(stream: Any, packet: "av.Packet[Any] | None") -> list[Any]:
         return []
 
 
-def all_decoded(container: InputContainer, stream: Stream) -> Iterator[Any]:
+def all_decoded(
+    container: InputContainer, stream: Stream, decoder: av.CodecContext | None = None
+) -> Iterator[Any]:
     for packet in packets(container, stream):
-        yield from decoded(stream, packet)
-    yield from decoded(stream, None)
+        yield from decoded(decoder or stream, packet)
+    yield from decoded(decoder or stream, None)
+
+
+def alpha_decoder(stream: Stream) -> av.CodecContext | None:
+    """WebM keeps transparency beside the picture, and FFmpeg's usual decoders drop it."""
+    name = {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(stream.codec_context.name)
+    has_alpha = any(k.lower() == "alpha_mode" and v == "1" for k, v in stream.metadata.items())
+    return av.CodecContext.create(name, "r") if name and has_alpha else None
 
 
 def seconds_of(ticks: int | None, stream: Stream) -> Fraction:

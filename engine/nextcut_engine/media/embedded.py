@@ -7,7 +7,7 @@ from av.stream import Disposition
 from av.subtitles.subtitle import AssSubtitle
 
 from nextcut_engine.media.container import Source, open_media, packets, seconds_of
-from nextcut_engine.text.subtitles import Cue
+from nextcut_engine.text.cues import Cue
 from nextcut_proto.time import Span
 
 # Forced subtitles hold only the foreign lines, and a commentary is not what is heard.

@@ -21,6 +21,7 @@ from nextcut_engine.media.colour import Developer
 from nextcut_engine.media.container import (
     Source,
     all_decoded,
+    alpha_decoder,
     decoded,
     not_media,
     open_media,
@@ -28,6 +29,7 @@ from nextcut_engine.media.container import (
     seconds_of,
 )
 from nextcut_engine.media.hardware import device_for, failed_devices
+from nextcut_engine.media.heif import heic_pixels
 from nextcut_engine.workers.messages import tally
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
@@ -58,6 +60,9 @@ def analysis_size(picture: Picture) -> tuple[int, int]:
 
 def sampled_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
     """A frame every two seconds or so, from keyframes alone where they are close enough."""
+    if source.picture_stream is None:
+        yield _heic_frame(source, None)
+        return
     duration = source.info.duration
     step = min(_SAMPLE_STEP, duration / _FEWEST_SAMPLES)
     # A short clip may have one keyframe only: its first frame, which says least about it.
@@ -83,6 +88,9 @@ def every_frame(
     They have the upright width and height given, or else the small size for analysis.
     `is_rough` leaves out the decoder's smoothing of blocks, where they are too small to show.
     """
+    if source.picture_stream is None:
+        yield _heic_frame(source, size)
+        return
     latest = None
     if device := device_for(source.info, float(span.duration)):
         with suppress(FileError, RuntimeError):
@@ -100,21 +108,29 @@ def every_frame(
             yield frame
 
 
+def _heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:
+    assert source.info.picture is not None
+    size = size or analysis_size(source.info.picture)
+    return Frame(Fraction(0), heic_pixels(source.info.path, size))
+
+
 def _frames_in(
     source: Source,
     span: Span,
     size: tuple[int, int] | None,
     is_rough: bool,
     hwaccel: HWAccel | None,
+    with_alpha: bool = False,
 ) -> Iterator[Frame]:
     # Some containers seek past the place asked for, so back off until one lands before it.
     for back_off in (0, 3, 15, span.start):
         with open_media(source.info.path, hwaccel) as container:
-            reader = _Reader(source, container, size, is_rough)
+            reader = _Reader(source, container, size, is_rough, with_alpha)
             sought = span.start > back_off
             if sought and not reader.seek(span.start - back_off):
                 continue
-            frames = reader.in_order(all_decoded(container, reader.stream))
+            decoder = alpha_decoder(reader.stream) if with_alpha else None
+            frames = reader.in_order(all_decoded(container, reader.stream, decoder))
             showing = next(frames, None)
             if sought and (showing is None or reader.time_of(showing.pts) > span.start):
                 continue
@@ -132,11 +148,14 @@ def _frames_in(
 
 
 def pictures_at(
-    source: Source, times: Sequence[Fraction], size: tuple[int, int]
+    source: Source, times: Sequence[Fraction], size: tuple[int, int], with_alpha: bool = False
 ) -> Iterator[Image]:
-    """What shows at each of these times, which are in order."""
+    """What shows at each of these times, which are in order. Alpha is a fourth channel."""
     span = Span(min(times[0], source.info.duration), times[-1] + Fraction(1, 10**6))
-    frames = every_frame(source, span, size)
+    if with_alpha:
+        frames = _frames_in(source, span, size, is_rough=False, hwaccel=None, with_alpha=True)
+    else:
+        frames = every_frame(source, span, size)
     showing, coming = next(frames, None), next(frames, None)
     if showing is None:
         raise not_media(source.info.path, "its picture cannot be decoded")
@@ -178,6 +197,7 @@ class _Reader:
         container: InputContainer,
         size: tuple[int, int] | None = None,
         is_rough: bool = False,
+        with_alpha: bool = False,
     ) -> None:
         assert source.picture_stream is not None and source.info.picture is not None
         stream = container.streams[source.picture_stream]
@@ -195,7 +215,8 @@ class _Reader:
         width, height = (size or analysis_size(source.info.picture))[
             :: -1 if self._turns % 2 else 1
         ]
-        self._developer = Developer(width, height, is_for_viewing=size is not None)
+        developer = Developer(width, height, is_for_viewing=size is not None)
+        self._pixels = developer.rgba if with_alpha else developer.rgb
 
     def time_of(self, ticks: int | None) -> Fraction:
         return seconds_of(ticks, self.stream) - self._origin
@@ -256,5 +277,5 @@ class _Reader:
                     yield shown
 
     def upright(self, frame: av.VideoFrame) -> Frame:
-        rgb = self._developer.rgb(frame)
+        rgb = self._pixels(frame)
         return Frame(self.time_of(frame.pts), np.rot90(rgb, self._turns).astype(np.uint8, "C"))

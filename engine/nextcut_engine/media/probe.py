@@ -15,11 +15,13 @@ from PIL import ExifTags, Image
 from nextcut_engine.media.container import (
     Source,
     all_decoded,
+    alpha_decoder,
     not_media,
     open_media,
     packets,
     seconds_of,
 )
+from nextcut_engine.media.heif import heic_size, is_heic
 from nextcut_engine.media.refusals import refuse_lookalikes, refuse_oversized, refuse_unopened
 from nextcut_proto.limits import check_duration
 from nextcut_proto.time import exact_rate
@@ -35,6 +37,8 @@ _CAPTURE_TAGS = ("com.apple.quicktime.creationdate", "creation_time")
 
 def probe(path: Path) -> Source:
     refuse_unopened(path)
+    if is_heic(path):
+        return _heic_photo(path)
     with open_media(path, wants_facts=True) as container:
         refuse_lookalikes(path, container)
         video = _picture_stream(container)
@@ -43,7 +47,7 @@ def probe(path: Path) -> Source:
         if video is None and not tracks:
             raise not_media(path, "holds no picture or sound that can be decoded")
         stream = video or container.streams.audio[tracks[0].index]
-        first = next(all_decoded(container, stream), None)
+        first = next(all_decoded(container, stream, alpha_decoder(stream)), None)
         if first is None:
             raise not_media(path, "holds no frame that can be decoded")
         origin = seconds_of(first.pts, stream)
@@ -70,6 +74,13 @@ def probe(path: Path) -> Source:
             timecode_label=label,
         )
         return Source(info, origin, video.index if video else None)
+
+
+def _heic_photo(path: Path) -> Source:
+    picture, tags = Picture(None, *heic_size(path)), _exif_tags(path)
+    taken, camera = _capture_time(tags), _camera(tags, None)
+    info = MediaInfo(path, Fraction(0), picture, captured_unix_seconds=taken, camera=camera)
+    return Source(info, Fraction(0), None)
 
 
 def _picture_stream(container: InputContainer) -> av.VideoStream | None:
@@ -108,13 +119,12 @@ def _picture(stream: av.VideoStream, frame: av.VideoFrame, rate: Fraction | None
     width, height = round(frame.width * pixel_aspect), frame.height
     if rotation % 180:
         width, height = height, width
-    return Picture(rate, width, height, rotation, pixel_aspect, _is_see_through(frame))
-
-
-def _is_see_through(frame: av.VideoFrame) -> bool:
-    if not (frame.format.has_palette or any(part.is_alpha for part in frame.format.components)):
-        return False
-    return bool(np.mean(frame.to_ndarray(format="rgba")[::4, ::4, 3] < 128) > 0.25)
+    is_transparent, has_alpha = False, False
+    if frame.format.has_palette or any(part.is_alpha for part in frame.format.components):
+        alpha = frame.to_ndarray(format="rgba")[..., 3]
+        is_transparent = bool(np.mean(alpha[::4, ::4] < 128) > 0.25)
+        has_alpha = rate is not None or bool(alpha.min() < 255)
+    return Picture(rate, width, height, rotation, pixel_aspect, is_transparent, has_alpha)
 
 
 def _nominal_rate(path: Path, video: av.VideoStream, is_interlaced: bool) -> Fraction:

@@ -45,8 +45,6 @@ def _refuse_unfinished(path: Path) -> None:
 
 
 def refuse_lookalikes(path: Path, container: InputContainer) -> None:
-    # FFmpeg plays plain text as terminal art, and gives one tile of a HEIC photo as its picture.
+    # FFmpeg plays plain text as terminal art.
     if container.format.name == "tty":
         raise not_media(path, "is text, not a video or sound file")
-    if container.metadata.get("major_brand") in ("heic", "heix", "mif1"):
-        raise UnreadableFileError.about(path, "HEIC photos cannot be read. Export it as a JPEG.")

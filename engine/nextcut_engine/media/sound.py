@@ -1,14 +1,16 @@
 """One sound track as samples, on the picture's clock."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 
 import av
 import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.media.container import Source, all_decoded, open_media, seconds_of
+from nextcut_engine.media.downmix import downmixed
 from nextcut_proto.time import Span
 
 SAMPLE_RATE = 16_000
@@ -17,23 +19,59 @@ _SEEK_BACK_SECONDS = 2
 # Smaller mismatches between timestamps and samples are rounding, not gaps.
 _SLACK_SECONDS = 1 / 40
 
+# A run of samples, with its position.
+_Run = tuple[int, Floats]
+# From samples with a column for each named channel, to those that are wanted.
+_Mixer = Callable[[Floats, Sequence[str]], Floats]
+
 
 def sound_blocks(
-    source: Source, track: int, span: Span, rate: int = SAMPLE_RATE, stereo: bool = False
+    source: Source,
+    track: int,
+    span: Span,
+    rate: int = SAMPLE_RATE,
+    stereo: bool = False,
+    channels: Sequence[int] = (),
+    speed: Fraction = Fraction(1),
 ) -> Iterator[Floats]:
     """Blocks of whole seconds that cover exactly the span, with silence in any gap.
 
-    Stereo has a column for each channel.
+    Stereo has a column for each side. Without `channels`, all are heard. A speed keeps the pitch.
     """
 
-    def silence(length: int) -> Floats:
-        return np.zeros((length, 2) if stereo else length, np.float32)
+    def mixer(samples: Floats, names: Sequence[str]) -> Floats:
+        if chosen := [channel for channel in channels if channel < len(names)]:
+            samples, names = samples[:, chosen], [names[channel] for channel in chosen]
+        return downmixed(samples, names, stereo)
 
-    size = _BLOCK_SECONDS * rate
-    total = round(span.duration * rate)
-    block_start = 0
+    shape, total = (2,) if stereo else (), round(span.duration * rate)
+    blocks = _blocks(_runs(source, track, span.start, rate, mixer), total, shape, rate)
+    if speed == 1:
+        return blocks
+    return _blocks(_at_tempo(blocks, speed, rate, stereo), round(total / speed), shape, rate)
+
+
+def channel_blocks(
+    source: Source, track: int, span: Span, rate: int, count: int
+) -> Iterator[Floats]:
+    """As `sound_blocks`, with a column for each of the track's first `count` channels."""
+
+    def mixer(samples: Floats, names: Sequence[str]) -> Floats:
+        return np.pad(samples[:, :count], ((0, 0), (0, max(0, count - len(names)))))
+
+    runs = _runs(source, track, span.start, rate, mixer)
+    return _blocks(runs, round(span.duration * rate), (count,), rate)
+
+
+def _blocks(
+    runs: Iterable[_Run], total: int, shape: tuple[int, ...], rate: int
+) -> Iterator[Floats]:
+    def silence(length: int) -> Floats:
+        return np.zeros((length, *shape), np.float32)
+
+    size, block_start = _BLOCK_SECONDS * rate, 0
     block = silence(min(size, total))
-    for position, samples in _placed_samples(source, track, span.start, rate, stereo):
+    for position, samples in runs:
         while block_start < total:
             start = max(position, block_start)
             end = min(position + len(samples), block_start + len(block))
@@ -52,26 +90,68 @@ def sound_blocks(
         yield block if start == block_start else silence(min(size, total - start))
 
 
-def _placed_samples(
-    source: Source, track: int, start: Fraction, rate: int, stereo: bool
-) -> Iterator[tuple[int, Floats]]:
-    """Runs of samples, each with its position counted from `start`."""
+def _runs(source: Source, track: int, start: Fraction, rate: int, mixer: _Mixer) -> Iterator[_Run]:
+    """Of up to about a second, each with its position counted from `start`."""
+    held: list[Floats] = []
+    first = position = 0
+    names: list[str] = []
+
+    def flushed() -> Iterator[_Run]:
+        if held:
+            yield first, mixer(np.nan_to_num(np.concatenate(held)), names)
+            held.clear()
+
     with open_media(source.info.path) as container:
         stream = container.streams.audio[track]
         origin = source.origin + start
         if start > _SEEK_BACK_SECONDS:
             with suppress(av.FFmpegError):
                 container.seek(int((origin - _SEEK_BACK_SECONDS) * av.time_base))
-        position = form = None
+        form = None
         for frame in all_decoded(container, stream):
+            stamped = round((seconds_of(frame.pts, stream) - origin) * rate)
+            if form is None or abs(stamped - position) > _SLACK_SECONDS * rate:
+                yield from flushed()
+                position = stamped
             # Broadcasts switch between stereo and 5.1, and a resampler takes one form only.
             if form != (form := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                resampler = av.AudioResampler("fltp", "stereo" if stereo else "mono", rate)
-            stamped = round((seconds_of(frame.pts, stream) - origin) * rate)
-            if position is None or abs(stamped - position) > _SLACK_SECONDS * rate:
-                position = stamped
+                yield from flushed()
+                # Packed, since PyAV misreads a frame of eight planes or more.
+                resampler = av.AudioResampler("flt", frame.layout, rate)
+                names = [channel.name for channel in frame.layout.channels]
             frame.pts = None
             for resampled in resampler.resample(frame):
-                channels = np.nan_to_num(resampled.to_ndarray().astype(np.float32))
-                yield position, channels.T if stereo else channels[0]
+                first = first if held else position
+                held.append(_samples(resampled).reshape(-1, len(names)))
                 position += resampled.samples
+            if position - first >= rate:
+                yield from flushed()
+        yield from flushed()
+
+
+def _samples(frame: av.AudioFrame) -> Floats:
+    return np.asarray(frame.to_ndarray(), np.float32)
+
+
+def _at_tempo(blocks: Iterable[Floats], speed: Fraction, rate: int, stereo: bool) -> Iterator[_Run]:
+    layout, graph = "stereo" if stereo else "mono", av.filter.Graph()
+    # One such filter does well from half to twice the speed.
+    steps = [float(speed)] if 1 / 2 <= speed <= 2 else [float(speed) ** 0.5] * 2
+    graph.link_nodes(
+        graph.add_abuffer(
+            sample_rate=rate, format="flt", layout=layout, time_base=Fraction(1, rate)
+        ),
+        *(graph.add("atempo", str(step)) for step in steps),
+        graph.add("abuffersink"),
+    ).configure()
+    position = 0
+    for block in chain(blocks, [None]):
+        frame = None
+        if block is not None:
+            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
+            frame.sample_rate = rate
+        graph.push(frame)
+        with suppress(av.BlockingIOError, av.EOFError):
+            while isinstance(pulled := graph.pull(), av.AudioFrame):
+                yield position, _samples(pulled).reshape(-1, *(2,) * stereo)
+                position += pulled.samples

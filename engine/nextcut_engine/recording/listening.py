@@ -1,7 +1,7 @@
 """Words from Whisper, which is given only the stretches that hold speech."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import islice
@@ -16,7 +16,7 @@ from nextcut_engine.media.sound import SAMPLE_RATE
 from nextcut_engine.models.trunet.streams import Stretch
 from nextcut_engine.recording.mix import Mix
 from nextcut_engine.task import Task
-from nextcut_engine.text.words import Word, from_arrays, to_arrays
+from nextcut_engine.text.words import Word, from_arrays, joined, to_arrays, whole_words
 from nextcut_proto.time import Span
 
 # Whisper takes 30 seconds at a time. A clip ends in the longest pause between these two.
@@ -29,9 +29,18 @@ _BATCH = 6
 
 
 def heard_words(
-    library: Library, mix: Mix, sound: Soundscape, size: str, language: str, task: Task
+    library: Library,
+    mix: Mix,
+    sound: Soundscape,
+    size: str,
+    language: str,
+    task: Task,
+    check: Callable[[str], None] = lambda _: None,
+    only: Flags | None = None,
 ) -> list[Word]:
+    """`check` gets the text as it comes. `only` limits the speech that is listened to."""
     name = f"heard {size} {language}"
+    wanted = sound.speaking if only is None else sound.speaking & only
 
     def of_batch(batch: Sequence[tuple[Stretch, Floats]]) -> list[Word]:
         """Cached by itself, so that a job that was stopped goes on where it was."""
@@ -44,7 +53,9 @@ def heard_words(
                 for at, own in clips
                 if not _is_made_up(own, sound.clear_voice_seconds(*at))
             )
-            return to_arrays([word.shifted(start) for (start, _), own in real for word in own])
+            return to_arrays(
+                [word.shifted(start) for (start, _), own in real for word in whole_words(own)]
+            )
 
         digest = hashlib.sha256(b"".join(repr(at).encode() + clip.tobytes() for at, clip in batch))
         return from_arrays(
@@ -57,17 +68,21 @@ def heard_words(
         for first in range(0, len(stretches), _BATCH):
             part.progress(f"Writing down what is said in {mix.name}", first / len(stretches))
             words += of_batch(list(islice(clips, _BATCH)))
+            if first == 0 and part is task:
+                check(joined(words))
         return words
 
     def compute_all() -> Arrays:
-        words = of_stretches(spoken_stretches(sound, sound.speaking, _SILENCE_SECONDS), task)
+        words = of_stretches(spoken_stretches(sound, wanted, _SILENCE_SECONDS), task)
         # Whisper sometimes skips a sentence, or stops at a pause. Given that alone, it hears it.
-        missed = spoken_stretches(sound, unsaid(sound, words, _MARGIN_SECONDS), _MISSED_SECONDS / 2)
+        left = wanted & unsaid(sound, words, _MARGIN_SECONDS)
+        missed = spoken_stretches(sound, left, _MISSED_SECONDS / 2)
         missed = [at for at in missed if sound.clear_voice_seconds(*at) > _MISSED_SECONDS]
         words = sorted([*words, *of_stretches(missed, task.quiet())], key=lambda word: word.start)
         return to_arrays(checked_against(sound, words))
 
-    return from_arrays(mix.analysis(library, name, compute_all, task))
+    part = "" if only is None else hashlib.sha256(only.tobytes()).hexdigest()
+    return from_arrays(mix.analysis(library, name + part, compute_all, task))
 
 
 def unsaid(sound: Soundscape, words: Sequence[Word], margin: float) -> Flags:

@@ -16,9 +16,17 @@ from nextcut_engine.recording.lulls import Lulls
 from nextcut_engine.recording.mix import Mix
 from nextcut_engine.recording.pieces import Pieces
 from nextcut_engine.recording.sights import Sights
-from nextcut_engine.recording.transcript import Transcript, found_transcript, named_transcript
+from nextcut_engine.recording.subtitle_choice import SubtitleChooser, TextCheck
+from nextcut_engine.recording.transcript import (
+    Transcript,
+    found_transcript,
+    named_transcript,
+    named_words,
+    transcript_alone,
+)
 from nextcut_engine.task import Task
 from nextcut_engine.text.sentences import Sentence, sentences_of
+from nextcut_engine.text.words import joined
 
 
 @dataclass(frozen=True)
@@ -28,13 +36,23 @@ class Heard:
     transcript: Transcript
 
     @classmethod
-    def of(cls, library: Library, recording: Pieces, task: Task) -> "Heard":
-        named = named_transcript(library, recording)
+    def of(
+        cls, library: Library, recording: Pieces, task: Task, check: TextCheck | None = None
+    ) -> "Heard":
+        source, check = recording.source, check or (lambda _: None)
+        named = named_words(library, recording)
+        check(joined(named or ()))
         mix = Mix.of(library, recording, task.aside())
         sound = mix.soundscape(library, task.aside())
-        return cls(
-            mix, sound, named or found_transcript(library, recording, mix, sound, task.aside())
-        )
+        chooser = SubtitleChooser(library, recording, mix, sound, task.aside(), notes=[])
+        if named is None:
+            transcript = found_transcript(chooser, check)
+        elif source.transcript:
+            transcript = named_transcript(chooser, named, source.transcript)
+        else:
+            transcript = transcript_alone(named, source.path)
+        check(joined(transcript.words))
+        return cls(mix, sound, transcript)
 
 
 @dataclass(frozen=True)

@@ -52,7 +52,9 @@ class Mix:
     def analysis(
         self, library: Library, name: str, compute: Callable[[], Arrays], task: Task
     ) -> Arrays:
-        places = repr([(p.span, p.position, p.audio_tracks) for p in self.pieces])
+        places = repr(
+            [(p.span, p.position, p.audio_tracks, p.channels, p.gain) for p in self.pieces]
+        )
         digest = hashlib.sha256(f"{self.duration} {places}".encode()).hexdigest()
         files = [piece.media for piece in self.pieces]
         return library.joint_analysis(files, f"{name} {digest}", compute, task)
@@ -92,9 +94,9 @@ class _Tap:
 
     def __init__(self, piece: Piece, origin: Fraction, rate: int, stereo: bool, task: Task) -> None:
         self._position = round((piece.position.start - origin) * rate)
-        # Reading at another rate changes the speed, and the pitch with it.
-        (track,), own_rate = piece.audio_tracks, round(rate / piece.speed)
-        asked = piece.media.source, track, piece.span, own_rate, stereo
+        self._piece, self._origin, self._rate = piece, float(origin), rate
+        (track,) = piece.audio_tracks
+        asked = piece.media.source, track, piece.span, rate, stereo, piece.channels, piece.speed
         self._blocks = streamed(task, piece.media.path, sound_blocks, *asked)
         self._held: Floats = np.zeros(0)
 
@@ -106,6 +108,9 @@ class _Tap:
                     return False
                 self._held = read
             part, self._held = np.split(self._held, [len(block) - offset])
+            if self._piece.gain:
+                times = self._origin + (self._position + np.arange(len(part))) / self._rate
+                part = (part.T * self._piece.gain_at(times)).T
             block[offset : offset + len(part)] += part
             self._position += len(part)
         return True

@@ -9,11 +9,12 @@ from typing import Any
 import av
 import numpy as np
 from av.container import OutputContainer
-from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
 
 from nextcut_engine.arrays import Floats, Image
+from nextcut_engine.media.h264 import h264_packets, h264_stream
 
 SOUND_RATE = 48_000
+_CRF = 18
 _SOUND_BITS_PER_SECOND = 192_000
 
 
@@ -27,37 +28,16 @@ class Pictures:
 def write_mp4(path: Path, pictures: Pictures | None, sound: Iterator[Floats] | None) -> None:
     """`sound` is blocks of stereo samples."""
     with av.open(str(path), "w", "mp4", {"movflags": "+faststart"}) as container:
-        video = _video_stream(container, pictures) if pictures else None
-        seconds = _sound_by_second(container, sound) if sound else iter(())
-        reformatter, heard = VideoReformatter(), 0
-        for number, picture in enumerate(pictures.frames if pictures else ()):
-            assert video is not None and pictures is not None
-            frame = reformatter.reformat(
-                av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24"),
-                format="yuv420p",
-                dst_colorspace=Colorspace.ITU709,
-                dst_color_range=ColorRange.MPEG,
-            )
-            frame.pts, frame.time_base = number, 1 / pictures.rate
-            container.mux(video.encode(frame))
-            while heard <= number / pictures.rate:
-                container.mux(next(seconds, []))
-                heard += 1
-        if video is not None:
-            container.mux(video.encode())
+        video = h264_stream(container, pictures.size, pictures.rate, _CRF) if pictures else None
+        seconds, heard = _sound_by_second(container, sound) if sound else iter(()), 0
+        if pictures and video is not None:
+            for number, packets in enumerate(h264_packets(video, pictures.rate, pictures.frames)):
+                container.mux(packets)
+                while heard <= number / pictures.rate:
+                    container.mux(next(seconds, []))
+                    heard += 1
         for packets in seconds:
             container.mux(packets)
-
-
-def _video_stream(container: OutputContainer, pictures: Pictures) -> av.VideoStream:
-    video = container.add_stream("libx264", pictures.rate, {"crf": "18", "preset": "veryfast"})
-    assert isinstance(video, av.VideoStream)
-    video.width, video.height = pictures.size
-    codec = video.codec_context
-    codec.thread_type = "AUTO"
-    codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
-    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
-    return video
 
 
 def _sound_by_second(container: OutputContainer, blocks: Iterator[Floats]) -> Iterator[list[Any]]:

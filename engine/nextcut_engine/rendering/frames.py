@@ -3,17 +3,16 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from nextcut_engine.analysis.library import Media
 from nextcut_engine.arrays import Image
 from nextcut_engine.media.pictures import pictures_at
-from nextcut_engine.recording.pieces import Piece
+from nextcut_engine.recording.pieces import Piece, Pieces
 from nextcut_engine.task import Task
 from nextcut_engine.workers.decoders import streamed
 
 # A clip in reverse is decoded forwards, so many frames at a time.
 _HELD_FRAMES = 16
+_USUAL_SIZE = (1920, 1080)
 
 Size = tuple[int, int]
 
@@ -23,24 +22,35 @@ def size_of(media: Media) -> Size:
     return media.info.picture.width, media.info.picture.height
 
 
+def frame_size(recording: Pieces) -> Size:
+    """The timeline's, or else that of the footage."""
+    layout = recording.source.layout
+    if layout and layout.width and layout.height:
+        return layout.width, layout.height
+    return size_of(recording.pictures[0].media) if recording.pictures else _USUAL_SIZE
+
+
 def frames_of(
-    piece: Piece, positions: Sequence[Fraction], size: Size, task: Task
+    piece: Piece, positions: Sequence[Fraction], size: Size, task: Task, with_alpha: bool = False
 ) -> Iterator[Image]:
     """One for each position. They must be in order."""
+
+    def showing(times: Sequence[Fraction]) -> Iterator[Image]:
+        asked = piece.media.source, times, size, with_alpha
+        return streamed(task, piece.media.path, pictures_at, *asked) if times else iter(())
+
+    if piece.media.info.is_photo:
+        yield from [*showing([Fraction(0)] if positions else [])] * len(positions)
+        return
     rate = piece.media.info.rate
     # Timestamps are rounded, so a frame may be stamped a little after it is due.
     slack = (-1 if piece.is_reversed else 1) / rate / 4 if rate else 0
     times = [max(Fraction(0), piece.media_time(position) + slack) for position in positions]
     if not piece.is_reversed:
-        yield from _showing(piece.media, times, size, task)
+        yield from showing(times)
         return
     for first in range(0, len(times), _HELD_FRAMES):
-        held = list(_showing(piece.media, times[first : first + _HELD_FRAMES][::-1], size, task))
-        yield from reversed(held)
-
-
-def _showing(media: Media, times: Sequence[Fraction], size: Size, task: Task) -> Iterator[Image]:
-    return streamed(task, media.path, pictures_at, media.source, times, size) if times else iter(())
+        yield from reversed(list(showing(times[first : first + _HELD_FRAMES][::-1])))
 
 
 def fitted_size(own: Size, frame: Size) -> Size:
@@ -48,13 +58,3 @@ def fitted_size(own: Size, frame: Size) -> Size:
     scale = min(frame[0] / own[0], frame[1] / own[1])
     width, height = max(2, round(own[0] * scale)), max(2, round(own[1] * scale))
     return frame if frame[0] - width <= 3 and frame[1] - height <= 3 else (width, height)
-
-
-def on_black(picture: Image, frame: Size) -> Image:
-    height, width, _ = picture.shape
-    if (width, height) == frame:
-        return picture
-    canvas = np.zeros((frame[1], frame[0], 3), np.uint8)
-    left, top = (frame[0] - width) // 2, (frame[1] - height) // 2
-    canvas[top : top + height, left : left + width] = picture
-    return canvas

@@ -47,17 +47,21 @@ class Framing:
             centres.append(_subject_of(library, piece, Span(start, end), task))
         return cls(starts, centres)
 
-    def cropped(self, picture: Image, position: Fraction, size: Size) -> Image:
-        height, width, _ = picture.shape
-        centre = self.centres[max(0, bisect_right(self.starts, position) - 1)]
-        wide, high = min(width, round(height * ASPECT)), min(height, round(width / ASPECT))
-        left, top = (
-            min(max(round(centre * width - wide / 2), 0), width - wide),
-            (height - high) // 2,
-        )
-        how = cv2.INTER_AREA if wide > size[0] else cv2.INTER_CUBIC
-        crop = picture[top : top + high, left : left + wide]
-        return np.asarray(cv2.resize(crop, size, interpolation=how), np.uint8)
+    def centre_at(self, position: Fraction) -> float:
+        return self.centres[max(0, bisect_right(self.starts, position) - 1)]
+
+
+def cropped(picture: Image, centre: float, size: Size) -> Image:
+    """The upright part around a centre, which is a share of the picture's width."""
+    height, width, _ = picture.shape
+    wide, high = min(width, round(height * ASPECT)), min(height, round(width / ASPECT))
+    left, top = (
+        min(max(round(centre * width - wide / 2), 0), width - wide),
+        (height - high) // 2,
+    )
+    how = cv2.INTER_AREA if wide > size[0] else cv2.INTER_CUBIC
+    crop = picture[top : top + high, left : left + wide]
+    return np.asarray(cv2.resize(crop, size, interpolation=how), np.uint8)
 
 
 def _subject_of(library: Library, piece: Piece, shot: Span, task: Task) -> float:

@@ -1,41 +1,33 @@
 """Draws captions into frames."""
 
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 from PIL import Image as Pillow
-from PIL import ImageDraw, ImageFont, features
+from PIL import ImageDraw
 
 from nextcut_engine.arrays import Image
-from nextcut_engine.text.subtitles import Cue
-from nextcut_engine.text.words import split_words
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from nextcut_engine.rendering.fonts import Fonts
+from nextcut_engine.text.cues import Cue
+from nextcut_engine.text.line_breaks import unbroken_parts
 
-# Pillow looks these up in the font folders of macOS, Windows and Linux.
-_SYSTEM_FONTS = """Arial Bold.ttf, arialbd.ttf, NotoSans-Bold.ttf, DejaVuSans-Bold.ttf,
-    LiberationSans-Bold.ttf, Hiragino Sans GB.ttc, AppleSDGothicNeo.ttc, msyhbd.ttc, YuGothB.ttc,
-    malgunbd.ttf, NotoSansCJK-Bold.ttc, Arial Unicode.ttf, NirmalaB.ttf, LeelaUIb.ttf,
-    NotoSansDevanagari-Bold.ttf, NotoSansThai-Bold.ttf, FreeSerifBold.ttf"""
 _SIZE_SHARE = {"upright": 0.068, "wide": 0.055}
 # Phone apps cover the lowest fifth of an upright picture with their own controls.
 _BASELINE_SHARE = {"upright": 0.76, "wide": 0.93}
 _WIDTH_SHARE = 0.86
 _ROUNDING_SECONDS = 0.001
 
-Font = ImageFont.FreeTypeFont
-
 
 class Captioner:
-    def __init__(self, cues: Sequence[Cue], size: tuple[int, int], font: Path | None) -> None:
+    def __init__(self, cues: Sequence[Cue], size: tuple[int, int], fonts: Fonts) -> None:
         self._cues, self._size = cues, size
         self._starts = [cue.start for cue in cues]
         self._shape = "upright" if size[1] > size[0] else "wide"
-        points = max(8, round(min(size) * _SIZE_SHARE[self._shape]))
-        self._font = _font_for("".join(cue.text for cue in cues), points, font)
+        self._fonts, self._points = fonts, max(8, round(min(size) * _SIZE_SHARE[self._shape]))
+        fonts.check(text := "".join(cue.text for cue in cues))
+        missing = " ".join(sorted(fonts.missing.intersection(text)))
+        self.notes = [f"No font here has {missing}, which the captions leave out."] * bool(missing)
         self._drawn: tuple[int, Pillow.Image] | None = None
 
     def over(self, frame: Image, seconds: float) -> Image:
@@ -51,66 +43,31 @@ class Captioner:
         return np.asarray(picture)
 
     def _draw(self, text: str) -> Pillow.Image:
-        width, points = self._size[0], self._font.size
+        width, parts = self._size[0], unbroken_parts(text)
+        # A word that is wider than the frame makes its caption smaller, and is not broken.
+        widest = max(self._length(part.strip(), self._points) for part in parts)
+        points = max(4, int(self._points * min(1, _WIDTH_SHARE * width / max(widest, 1))))
         # The narrowest of the wrappings with the fewest lines leaves no word alone on the last.
         widths = np.linspace(0.4, 1, 13) * _WIDTH_SHARE * width
-        lines = min((self._wrapped(text, most) for most in widths), key=len)
+        lines = min((self._wrapped(parts, most, points) for most in widths), key=len)
         caption = Pillow.new("RGBA", (width, round(1.25 * points * (len(lines) + 0.3))))
-        for number, line in enumerate(lines):
-            ImageDraw.Draw(caption).text(
-                (width / 2, 1.25 * points * (number + 0.85)),
-                line,
-                "white",
-                self._font,
-                "ms",
-                stroke_width=max(1, round(points / 10)),
-                stroke_fill="black",
-            )
+        draw = ImageDraw.Draw(caption)
+        # All outlines first, so that none runs over a letter in another font.
+        for colour, outline in (("black", max(1, round(points / 10))), ("white", 0)):
+            for number, line in enumerate(lines):
+                x, y = (width - self._length(line, points)) / 2, 1.25 * points * (number + 0.85)
+                for run, font in self._fonts.runs(line, points):
+                    draw.text((x, y), run, colour, font, "ls", stroke_width=outline)
+                    x += font.getlength(run)
         return caption
 
-    def _wrapped(self, text: str, width: float) -> list[str]:
+    def _wrapped(self, parts: Sequence[str], width: float, points: int) -> list[str]:
         lines = [""]
-        for word in split_words(text):
-            if lines[-1] and self._font.getlength(lines[-1] + word) > width:
+        for part in parts:
+            if lines[-1] and self._length(lines[-1] + part, points) > width:
                 lines.append("")
-            lines[-1] = (lines[-1] + word).lstrip()
+            lines[-1] = (lines[-1] + part).lstrip()
         return lines
 
-
-def _font_for(text: str, points: int, named: Path | None) -> Font:
-    letters = {letter for letter in text if letter.isalnum()}
-    needs_shaping = any(
-        unicodedata.bidirectional(c) in ("R", "AL") or "\u0900" <= c < "\u0e00" for c in letters
-    )
-    if needs_shaping and not features.check("raqm"):
-        raise BadRequestError(
-            "--captions: this script cannot be drawn without the FriBiDi library. Install it, or "
-            "use the SRT files."
-        )
-    fonts = []
-    if named is not None:
-        try:
-            with named.open("rb") as file:
-                fonts.append(ImageFont.truetype(file, points))
-        except OSError as error:
-            raise UnreadableFileError.about(
-                named, "is no font. Name a .ttf or .otf file."
-            ) from error
-    else:
-        for name in _SYSTEM_FONTS.split(","):
-            with suppress(OSError):
-                if not _missing(font := ImageFont.truetype(name.strip(), points), letters):
-                    return font
-        fallback = ImageFont.load_default(points)
-        assert isinstance(fallback, Font)
-        fonts.append(fallback)
-    if missing := _missing(fonts[0], letters):
-        raise BadRequestError(
-            f"--captions: no font here has '{min(missing)}'. Name one with --font."
-        )
-    return fonts[0]
-
-
-def _missing(font: Font, letters: set[str]) -> set[str]:
-    no_glyph = bytes(font.getmask("\U0010ffff"))
-    return {letter for letter in letters if bytes(font.getmask(letter)) == no_glyph}
+    def _length(self, line: str, points: int) -> float:
+        return sum(font.getlength(run) for run, font in self._fonts.runs(line, points))

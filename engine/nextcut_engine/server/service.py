@@ -19,7 +19,9 @@ from nextcut_engine.jobs.next_shot import suggest_next
 from nextcut_engine.jobs.preview import preview
 from nextcut_engine.jobs.render import render
 from nextcut_engine.jobs.shots import find_shots
+from nextcut_engine.jobs.speech import find_speech
 from nextcut_engine.jobs.stories import find_stories
+from nextcut_engine.jobs.trim import trim
 from nextcut_engine.server.activity import Activity, Urgency
 from nextcut_engine.task import Reporter, Task
 from nextcut_engine.workers.messages import tally
@@ -76,8 +78,10 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Urgency.LONG
     )
     Render = _streamed(render, values.RenderRequest, engine_pb2.RenderEvent, Urgency.LONG)
+    Trim = _streamed(trim, values.TrimRequest, engine_pb2.TrimEvent, Urgency.LONG)
     Preview = _streamed(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
     FindCuts = _streamed(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
+    FindSpeech = _streamed(find_speech, values.SpeechRequest, engine_pb2.SpeechEvent)
     Diagnose = _streamed(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)
 
     def __init__(self, library: Library) -> None:

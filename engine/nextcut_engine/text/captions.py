@@ -2,13 +2,16 @@
 
 import math
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
+from nextcut_engine.text.cues import Cue
+from nextcut_engine.text.line_breaks import unbroken_parts
 from nextcut_engine.text.sentences import sentences_of
-from nextcut_engine.text.subtitles import Cue
 from nextcut_engine.text.words import Word, joined
 
 _LINGER_SECONDS = 0.3
@@ -19,15 +22,33 @@ def captions_of(words: Sequence[Word], start: float, end: float, most_letters: i
     """Those said between two times, timed from the first."""
     inside = [word for word in words if start <= (word.start + word.end) / 2 < end]
     has_word_times = sum(word.is_timed for word in words) > 0.6 * len(words)
-    groups = [
-        part for own in _phrases(inside, has_word_times) for part in _evenly(own, most_letters)
-    ]
+    phrases = _phrases(_unbroken(inside) if has_word_times else inside, has_word_times)
+    groups = [part for own in phrases for part in _evenly(_unbroken(own), most_letters)]
     cues = []
     for index, group in enumerate(groups):
         following = groups[index + 1][0].start if index + 1 < len(groups) else end
         last = min(group[-1].end + _LINGER_SECONDS * has_word_times, following, end)
         cues.append(Cue(max(group[0].start - start, 0), last - start, joined(group)))
     return [cue for cue in cues if cue.end > cue.start]
+
+
+def _unbroken(words: list[Word]) -> list[Word]:
+    """The same text, in the parts that no caption may divide, each timed by its letters."""
+    firsts = np.cumsum([0, *(len(word.text) for word in words)]).tolist()
+
+    def at(letter: int, is_end: bool) -> tuple[float, Word]:
+        index = bisect_right(firsts, letter - is_end) - 1
+        word = words[index]
+        return word.start + (word.end - word.start) * (letter - firsts[index]) / len(
+            word.text
+        ), word
+
+    parts, first = [], 0
+    for text in unbroken_parts("".join(word.text for word in words)):
+        (start, word), (end, _) = at(first, False), at(first + len(text), True)
+        parts.append(replace(word, start=start, end=end, text=text))
+        first += len(text)
+    return parts
 
 
 def _phrases(words: list[Word], has_word_times: bool) -> list[list[Word]]:
@@ -43,6 +64,8 @@ def _phrases(words: list[Word], has_word_times: bool) -> list[list[Word]]:
 
 
 def _evenly(words: list[Word], most_letters: int) -> Iterator[list[Word]]:
+    if not words:
+        return iter(())
     # A character that needs three bytes is about twice as wide as a letter.
     widths = np.cumsum([(len(w.text) + len(w.text.encode())) // 2 for w in words])
     count = math.ceil(widths[-1] / most_letters)
@@ -66,4 +89,4 @@ def _stamp(seconds: float) -> str:
 
 def _as_text(text: str) -> str:
     """SRT has no escapes, so an invisible joiner keeps players from seeing a tag or a timing."""
-    return re.sub(r"<(?=[\w/])|\{(?=\\)|--(?=>)", "\\g<0>\u2060", text)
+    return re.sub(r"<(?=[\w/])|\{(?=\\)|--(?=>)|&(?=#?\w+;)", "\\g<0>\u2060", text)

@@ -42,6 +42,10 @@ class Sentence:
         return joined(self.words)
 
     @property
+    def speaker(self) -> str:
+        return self.words[0].speaker
+
+    @property
     def asks(self) -> bool:
         text = self.text.rstrip(f"{_CLOSERS}!")
         return text.endswith(tuple(_QUESTION_MARKS)) and not _TAG.search(text)
@@ -59,11 +63,15 @@ def sentences_of(words: Sequence[Word]) -> list[Sentence]:
         is_closed = is_last or (
             _has_stop(words[end - 1]) and not (has_capitals and _starts_small(words[end]))
         )
-        if is_closed or words[end].start - words[end - 1].end >= _LONG_PAUSE_SECONDS:
+        if is_closed or _is_broken_off(words[end - 1], words[end]):
             said = [*map(_without_false_stop, words[first : end - 1]), words[end - 1]]
             sentences += _parts(said, is_closed, most)
             first = end
     return sentences
+
+
+def _is_broken_off(word: Word, following: Word) -> bool:
+    return following.start - word.end >= _LONG_PAUSE_SECONDS or following.speaker != word.speaker
 
 
 def _has_stop(word: Word) -> bool:

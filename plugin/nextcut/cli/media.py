@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from nextcut import output
+from nextcut import backups, output
 from nextcut.bins import PICTURE_SUFFIXES, SOUND_SUFFIXES, absolute, gather
 from nextcut.cli import display
 from nextcut.cli.running import AsJson, For, Out
@@ -39,9 +39,11 @@ def shots(
             Labelled(shot.span, f"Shot {number}", shot.scale.words)
             for number, shot in enumerate(result.shots, 1)
         ]
-        target = Target.of(out, editor, None)
+        target = Target.of(out, editor, None, Engine().trim)
         written = output.destination(out, video, "shots", target.suffix)
-        for note in target.write_ranges(media, ranges, written):
+        with backups.noted() as kept:
+            notes = target.write_ranges(media, ranges, written)
+        for note in notes + kept:
             display.tell(note)
     grid = grid_for(media)
     listed = [(Cut.of(media, shot.span, grid).media_span, shot.scale) for shot in result.shots]

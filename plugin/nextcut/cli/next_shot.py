@@ -75,7 +75,7 @@ def next_shot(
     with display.progress_display() as show:
         engine = Engine(show)
         document = open_document(source, engine.probe, hints)
-        target, project = Target.of(out, editor, document), document.project
+        target, project = Target.of(out, editor, document, engine.trim), document.project
         if project and insert and target.suffix == KDENLIVE:
             raise BadRequestError(
                 "--insert: cannot move a Kdenlive project's clips. Leave it out, and insert the "
@@ -85,7 +85,7 @@ def next_shot(
             display.tell(note)
         playhead = project.playhead if project else None
         options = replace(options, playhead=playhead, counting=target.counting)
-        job = NextShot(document.timeline, source.parent, options, engine)
+        job = NextShot(document.timeline, source.parent, options, engine, document.size)
         output.check_out(out, [*job.edit.files, *(project.files if project else ())], SUFFIXES)
         result = job.suggest(gathered or (project.bin() if project else None))
     display.tell_skipped(result.skipped)

@@ -123,8 +123,9 @@ def _of_shots(
     engine: Engine,
 ) -> "Review[Any]":
     from nextcut.review.outlets import Origin
+    from nextcut.review.shot_matching import ShotProject
     from nextcut.review.shot_table import ShotTable
-    from nextcut.review.shots import ShotReview, project_of
+    from nextcut.review.shots import ShotReview
 
     document = open_document(path, engine.probe, hints)
     project = document.project
@@ -135,4 +136,4 @@ def _of_shots(
 
     options = replace(options, playhead=project.playhead if project else None)
     table = ShotTable(document, options, engine, hints)
-    return ShotReview(Origin(path.name, path, out), project_of(path), table, bin)
+    return ShotReview(Origin(path.name, path, out), ShotProject.of(path), table, bin)

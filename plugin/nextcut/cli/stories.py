@@ -1,5 +1,6 @@
 """`nextcut stories`."""
 
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -35,7 +36,7 @@ Length = Annotated[
 Transcript = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="The SRT, VTT or ASS file of what is said.", rich_help_panel=_WORDS
+        metavar="FILE", help="Subtitles or a transcript with times.", rich_help_panel=_WORDS
     ),
 ]
 AudioTracks = Annotated[
@@ -133,13 +134,18 @@ def stories(
         asked, timeline = open_source(asked, engine, hints)
         if timeline and (project := timeline.document.project):
             output.check_out(out, project.files, story_output.SUFFIXES)
-        result = engine.find_stories(StoriesRequest(asked, top, shortest, longest, about, chosen))
+        font = font and absolute(font)
+        wanted = StoriesRequest(
+            asked, top, shortest, longest, about, chosen, for_captions=captions, font=font
+        )
+        result = engine.find_stories(wanted)
         found = Found.of(path, result, timeline)
-        written = found.write(out, editor) if out is not None or not (as_json or folder) else []
+        if (top or length) and out is not None and out.lower().endswith(story_output.CHAPTERS):
+            found = replace(found, left_out=story_output.all_topics(wanted, engine))
+        is_written = out is not None or not (as_json or folder)
+        written = found.write(out, editor, engine.trim) if is_written else []
         if folder is not None:
-            request = RenderRequest(
-                asked, result.stories[0].span, vertical, captions, font and absolute(font)
-            )
+            request = RenderRequest(asked, result.stories[0].span, vertical, captions, font)
             written += found.render(engine, request, folder)
     if captions and not any(story.first_sentence for story in result.stories):
         found.notes.append("Nobody speaks in these stories, so they have no captions.")

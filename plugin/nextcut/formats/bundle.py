@@ -4,8 +4,14 @@ OTIO's own adapter cuts a path at `#`, refuses two files of one name and drops o
 """
 
 import shutil
+import time
 import zipfile
 import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
 from itertools import count
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from urllib.parse import unquote
@@ -16,12 +22,22 @@ from opentimelineio.adapters import file_bundle_utils as layout
 from nextcut import output
 from nextcut.formats.document import EXPORT_AGAIN, Document, damaged
 from nextcut.formats.otio_json import text_of, timeline_from
-from nextcut.timeline.footage import Footage
+from nextcut.timeline.clips import whole_file
+from nextcut.timeline.footage import Footage, media_origin, media_span, retiming
 from nextcut.timeline.media_paths import plain_path
+from nextcut.timeline.placements import placed_clips
+from nextcut.timeline.times import ZERO, Grid, span_of, trimmed_span
+from nextcut.timeline.unused import remove_unused
 from nextcut_proto.errors import StorageError, UnreadableFileError, file_error
 from nextcut_proto.limits import TIMELINE_MEGABYTES, too_large
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo, MediaRange, TrimResult
+
+# Writes a range of a file as a file of its own, as the engine does.
+Trim = Callable[[MediaRange, Callable[[bytes], object]], TrimResult]
 
 _UNPACKED = "nextcut-media"
+_HANDLE_SECONDS = Fraction(2)
 # Footage hardly packs at all.
 _MOST_GROWTH = 4
 
@@ -51,22 +67,89 @@ def read_bundle(path: Path) -> Document:
     return Document(path, timeline, notes=notes if folder.exists() else [])
 
 
-def write_bundle(timeline: schema.Timeline, footage: Footage, path: Path) -> None:
-    """Offline clips keep their paths."""
-    timeline = timeline.clone()
-    names: dict[Path, str] = {}
-    for clip, info in footage.online_clips(timeline):
-        if info.path not in names:
-            taken = {name.casefold() for name in names.values()}
-            stems = (f"{info.path.stem}{f'-{n}' if n > 1 else ''}" for n in count(1))
-            spelt = (f"{layout.BUNDLE_DIR_NAME}/{stem}{info.path.suffix}" for stem in stems)
-            names[info.path] = next(name for name in spelt if name.casefold() not in taken)
-        clip.media_reference.target_url = names[info.path]
+@contextmanager
+def new_bundle(
+    timeline: schema.Timeline, footage: Footage, path: Path, trim: Trim | None
+) -> Iterator[Footage]:
+    """Packs what the timeline uses, and points it there. On leaving, the timeline is packed too.
+
+    Gives the facts of the packed files. Offline clips keep their paths.
+    """
+    remove_unused(timeline)
+    packed: dict[Path, MediaInfo] = {}
     with output.new_file(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zip:
         zip.writestr(layout.BUNDLE_VERSION_FILE, layout.BUNDLE_VERSION, zipfile.ZIP_DEFLATED)
+        for info, span, clips in _parts(timeline, footage):
+            is_whole = span == info.span
+            suffix = info.path.suffix if is_whole else ".mov" if info.picture else ".wav"
+            name = _unused_name(info.path.stem, suffix, zip.namelist())
+            own = replace(info, path=footage.folder / name)
+            if is_whole:
+                zip.write(info.path, name)
+            else:
+                assert trim is not None
+                with zip.open(
+                    zipfile.ZipInfo(name, time.localtime()[:6]), "w", force_zip64=True
+                ) as member:
+                    span = trim(MediaRange(info.path, span), member.write).span
+                own = replace(
+                    own, duration=span.duration, timecode_start_seconds=ZERO, timecode_label=""
+                )
+            for clip in clips:
+                if not is_whole:
+                    _move_into_part(clip, info, span.start, own, Grid.or_default(timeline))
+                clip.media_reference.target_url = name
+            packed[own.path] = own
+        yield Footage(footage.folder, packed)
         zip.writestr(layout.BUNDLE_PLAYLIST_PATH, text_of(timeline), zipfile.ZIP_DEFLATED)
-        for source, name in names.items():
-            zip.write(source, name)
+
+
+def _parts(
+    timeline: schema.Timeline, footage: Footage
+) -> Iterator[tuple[MediaInfo, Span, list[schema.Clip]]]:
+    """The stretches of each file that play, with handles, and the clips that play each."""
+    online = dict(footage.online_clips(timeline))
+    spans: dict[schema.Clip, list[Span]] = defaultdict(list)
+    for clip in placed_clips(timeline, with_transitions=True):
+        if info := online.get(clip.item):
+            spans[clip.item].append(media_span(clip, info).grown(_HANDLE_SECONDS))
+            # A speed ramp's keyframes count from its file's head.
+            spans[clip.item] += [Span(ZERO, ZERO)] if clip.effects.time_map else []
+    by_file: dict[Path, list[tuple[Span, schema.Clip]]] = defaultdict(list)
+    for clip, own in spans.items():
+        info = online[clip]
+        ends = min(span.start for span in own), max(span.end for span in own)
+        by_file[info.path].append((Span(*ends).overlap(info.span) or info.span, clip))
+    for path, uses in by_file.items():
+        parts: list[tuple[Span, list[schema.Clip]]] = []
+        for span, clip in sorted(uses, key=lambda use: use[0]):
+            if parts and span.start <= parts[-1][0].end:
+                before, clips = parts.pop()
+                parts.append((Span(before.start, max(before.end, span.end)), [*clips, clip]))
+            else:
+                parts.append((span, [clip]))
+        yield from ((footage.facts[path], span, clips) for span, clips in parts)
+
+
+def _move_into_part(
+    clip: schema.Clip, original: MediaInfo, start: Fraction, part: MediaInfo, grid: Grid
+) -> None:
+    """The same frames, on the clock of a file that begins at `start` in the original."""
+    factor = retiming(clip, original)
+    shift = -media_origin(clip, original) - start / factor
+    clip.source_range = grid.range(trimmed_span(clip).shifted(shift))
+    for own in clip.markers:
+        own.marked_range = grid.range(span_of(own.marked_range).shifted(shift))
+    if part.picture and part.rate:
+        picture = replace(part.picture, rate=part.rate * factor)
+        part = replace(part, picture=picture, duration=part.duration / factor)
+    clip.media_reference.available_range = whole_file(part, grid, ZERO)
+
+
+def _unused_name(stem: str, suffix: str, taken: Iterable[str]) -> str:
+    folded = {name.casefold() for name in taken}
+    names = (f"{layout.BUNDLE_DIR_NAME}/{stem}{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
+    return next(name for name in names if name.casefold() not in folded)
 
 
 def _check(bundle: zipfile.ZipFile, path: Path) -> None:

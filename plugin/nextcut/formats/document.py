@@ -42,8 +42,8 @@ def damaged(path: Path, cause: object) -> FileError:
 
 
 @contextmanager
-def adapter_faults(path: Path) -> Iterator[None]:
-    """The adapters check nothing, and fail wherever a file first surprises them."""
+def malformed_as_damaged(path: Path) -> Iterator[None]:
+    """For a reader that takes a file at its word, and fails wherever that first surprises it."""
     faults = (ArithmeticError, AttributeError, LookupError, StopIteration, SyntaxError, TypeError)
     try:
         yield

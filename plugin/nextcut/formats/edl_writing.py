@@ -1,17 +1,15 @@
-"""Writes CMX 3600 edit decision lists, through OTIO's adapter and round its gaps."""
+"""Writes CMX 3600 edit decision lists."""
 
 import re
+from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from fractions import Fraction
 
-from opentimelineio import adapters, schema
-
-from nextcut.formats.edl_reading import ADAPTER, EVENT
 from nextcut.timeline.cut_list import CutList, Mark, Piece
 from nextcut.timeline.footage import label_origin
-from nextcut.timeline.times import Grid
-from nextcut_proto.time import Span
-from nextcut_proto.timecode import frames_from_timecode, timecode_from_frames
+from nextcut.timeline.keyframes import to_decibels
+from nextcut_proto.timecode import has_drop_frame, timecode_from_frames
 
 
 def beyond_one_track(cuts: CutList) -> list[str]:
@@ -22,30 +20,17 @@ def beyond_one_track(cuts: CutList) -> list[str]:
 
 
 def text_of(cuts: CutList, is_drop_frame: bool) -> str:
-    """The adapter writes every event as picture alone, and every 29.97 as drop-frame."""
-    events, grid = _events(cuts), Grid.at(Fraction(round(cuts.rate)))
-    marks = cuts.guides()
-    track, end = schema.Track(), -cuts.start
-    for index, piece in enumerate(events):
-        until = events[index + 1].at if index + 1 < len(events) else cuts.count
-        own = [mark for mark in marks if (piece.at if index else 0) <= mark.at < until]
-        settings = {"reel": "AX", "comments": [_locator(m, cuts, is_drop_frame) for m in own]}
-        first = round(label_origin(piece.media, cuts.rate) * cuts.rate) + piece.first
-        plays = grid.range(Span(first / grid.rate, (first + piece.count) / grid.rate))
-        name, path = map(_one_line, (piece.media.path.name, str(piece.media.path)))
-        track.append(grid.gap((piece.at - end) / grid.rate))
-        track.append(schema.Clip(name, schema.ExternalReference(path), plays, {ADAPTER: settings}))
-        end = piece.end
-    text = adapters.write_to_string(schema.Timeline(tracks=[track]), ADAPTER, reelname_len=None)
-    counting = "DROP FRAME" if is_drop_frame else "NON-DROP FRAME"
-    lines = [f"TITLE: {_one_line(cuts.name)}", f"FCM: {counting}", ""]
-    linked = defaultdict(list)
+    events = _events(cuts)
+    linked, marks = defaultdict(list), defaultdict(list)
     for piece in cuts.pieces:
         linked[piece.link].append(piece)
-    for line in text.splitlines():
-        if event := EVENT.fullmatch(line):
-            line = _mended(line, linked[events[int(event[1]) - 1].link], cuts.rate, is_drop_frame)
-        lines.append(line)
+    for mark in cuts.guides():
+        marks[max(1, bisect_right(events, mark.at, key=lambda piece: piece.at))].append(mark)
+    counting = "DROP FRAME" if is_drop_frame else "NON-DROP FRAME"
+    lines = [f"TITLE: {_one_line(cuts.name)}", f"FCM: {counting}", ""]
+    for number, piece in enumerate(events, 1):
+        lines += _event(number, linked[piece.link], cuts, is_drop_frame)
+        lines += [_locator(mark, cuts, is_drop_frame) for mark in marks[number]]
     return "\n".join([*lines, f"* FRAME RATE: {cuts.rate}", ""])
 
 
@@ -53,23 +38,39 @@ def _events(cuts: CutList) -> list[Piece]:
     return next((lane.pieces for lane in cuts.lanes), [])
 
 
-def _mended(event: str, linked: list[Piece], rate: Fraction, is_drop_frame: bool) -> str:
-    number, reel, _, cut, *labels = event.split()
-    sounds = min(2, sum(piece.sound.channels for piece in linked if piece.sound))
-    channels = ("V", "B", "AA/V") if linked[0].sound is None else ("", "A", "AA")
-    # Source times are labelled as the file labels them.
-    drops = [";" in linked[0].media.timecode_label] * 2 + [is_drop_frame] * 2
-    times = (
-        timecode_from_frames(frames_from_timecode(label, rate), rate, drop)
-        for label, drop in zip(labels, drops, strict=True)
+def _event(number: int, linked: list[Piece], cuts: CutList, is_drop_frame: bool) -> Iterator[str]:
+    piece, rate = linked[0], cuts.rate
+    media, heard = piece.media, [own for own in linked if own.sound and own.enabled]
+
+    def source_label(seconds: Fraction) -> str:
+        """As the file labels it."""
+        drops = ";" in media.timecode_label and has_drop_frame(rate)
+        return timecode_from_frames(
+            round((label_origin(media, rate) + seconds) * rate), rate, drops
+        )
+
+    plays = piece.source(rate)
+    sounds = min(2, sum(own.sound.channels for own in heard if own.sound))
+    channels = (("V", "B", "AA/V") if piece.sound is None else ("A", "A", "AA"))[sounds]
+    record = (
+        timecode_from_frames(cuts.start + at, rate, is_drop_frame) for at in (piece.at, piece.end)
     )
-    return f"{number}  {reel:8} {channels[sounds]:5} {cut}        {' '.join(times)}"
+    times = " ".join([source_label(plays.start), source_label(plays.end), *record])
+    yield f"{number:03}  AX       {channels:5} C        {times}"
+    if piece.speed != 1:
+        first = source_label(plays.start if piece.speed > 0 else plays.end - 1 / rate)
+        yield f"M2   AX       {float(piece.speed * rate):05.1f}                {first}"
+    yield f"* FROM CLIP NAME:  {_one_line(media.path.name)}"
+    yield f"* FROM CLIP: {_one_line(str(media.path))}"
+    for frame, gain in heard[0].gain if heard else ():
+        at = source_label(plays.start + frame / rate)
+        yield f"* AUDIO LEVEL AT {at} IS {to_decibels(gain):.2f} DB  (REEL AX A1)"
 
 
 def _locator(mark: Mark, cuts: CutList, is_drop_frame: bool) -> str:
     at = timecode_from_frames(cuts.start + mark.at, cuts.rate, is_drop_frame)
     colour = mark.colour if re.fullmatch("[A-Z]+", mark.colour) else "GREEN"
-    return f"LOC: {at} {colour:7} {_one_line(mark.text)}"
+    return f"* LOC: {at} {colour:7} {_one_line(mark.text)}"
 
 
 def _one_line(text: str) -> str:

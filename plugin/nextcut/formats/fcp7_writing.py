@@ -1,7 +1,7 @@
 """Writes Final Cut Pro 7 XML for Premiere, through OTIO's adapter and round its gaps."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,7 +9,6 @@ from lxml import etree
 from opentimelineio import adapters, schema
 from opentimelineio.opentime import RationalTime
 
-from nextcut.formats.fcp7_reading import ADAPTER
 from nextcut.formats.xml_text import Element, legal, url_of, xml_of
 from nextcut.timeline.clips import whole_file
 from nextcut.timeline.cut_list import CutList, Lane, Mark, Piece
@@ -17,14 +16,13 @@ from nextcut.timeline.times import Grid
 from nextcut_proto.time import Span
 from nextcut_proto.timecode import has_drop_frame
 
+ADAPTER = "fcp_xml"
 _SECONDS_OF_A_STILL = 3600
 
 
 def text_of(cuts: CutList, is_drop_frame: bool) -> str:
     grid, ids = Grid.at(cuts.rate), dict[int, Piece]()
-    tracks = [
-        _track(lane, side, grid, ids) for lane in cuts.lanes for side in range(1 + lane.is_sound)
-    ]
+    tracks = [_track(lane, side, grid, ids) for lane in cuts.lanes for side in range(_sides(lane))]
     shape = {"rate": _rate(cuts.rate), **_shape(*cuts.size), "pixelaspectratio": "square"}
     settings = {
         "media": {"video": {"format": {"samplecharacteristics": shape}}},
@@ -35,20 +33,30 @@ def text_of(cuts: CutList, is_drop_frame: bool) -> str:
     timeline = schema.Timeline(legal(cuts.name), tracks, start, {ADAPTER: settings})
     timeline.tracks.markers.extend(_marker(mark, 0, grid) for mark in cuts.marks)
     root = etree.fromstring(adapters.write_to_string(timeline, ADAPTER).encode())
+    for item in root.iter("clipitem"):
+        _add_filters(item, _piece_of(item, ids))
     _link(root, ids)
     return xml_of(root, "<!DOCTYPE xmeml>")
 
 
+def _sides(lane: Lane) -> int:
+    """Premiere spells a stereo track as two. More channels than that get a mono track each."""
+    return max(2, *(len(_channels(piece)) for piece in lane.pieces)) if lane.is_sound else 1
+
+
+def _channels(piece: Piece) -> Sequence[int]:
+    return piece.channels or range(piece.sound.channels if piece.sound else 1)
+
+
 def _track(lane: Lane, side: int, grid: Grid, ids: dict[int, Piece]) -> schema.Track:
-    """Premiere spells a stereo track as two, for the left side and the right."""
     track, end = schema.Track(kind="Audio" if lane.is_sound else "Video"), 0
-    if lane.is_sound:
+    if _sides(lane) == 2:
         track.metadata[ADAPTER] = {
             "@currentExplodedTrackIndex": str(side),
             "@totalExplodedTrackCount": "2",
             "@premiereTrackType": "Stereo",
         }
-    for piece in (p for p in lane.pieces if p.sound is None or side < p.sound.channels):
+    for piece in (p for p in lane.pieces if side < len(_channels(p))):
         track.extend([grid.gap((piece.at - end) / grid.rate)] if piece.at > end else [])
         track.append(_clip(piece, side, len(ids) + 1, grid))
         ids[len(ids) + 1], end = piece, piece.end
@@ -61,8 +69,11 @@ def _clip(piece: Piece, side: int, number: int, grid: Grid) -> schema.Clip:
     own: dict[str, object] = {"@id": f"clipitem-{number}", "enabled": str(piece.enabled).upper()}
     if sound := piece.sound:
         before = sum(track.channels for track in media.audio_tracks if track.index < sound.index)
-        own["sourcetrack"] = {"mediatype": "audio", "trackindex": before + side + 1}
-        own["@premiereChannelType"] = "stereo" if sound.channels > 1 else "mono"
+        own["sourcetrack"] = {
+            "mediatype": "audio",
+            "trackindex": before + _channels(piece)[side] + 1,
+        }
+        own["@premiereChannelType"] = "stereo" if len(_channels(piece)) == 2 else "mono"
     described = media
     if media.is_photo:
         described = replace(media, duration=Fraction(_SECONDS_OF_A_STILL))
@@ -73,7 +84,7 @@ def _clip(piece: Piece, side: int, number: int, grid: Grid) -> schema.Clip:
     file = {"media": dict(_streams(piece)), "timecode": timecode}
     reference = schema.ExternalReference(url_of(media.path, "localhost"), whole, {ADAPTER: file})
     reference.name = legal(media.path.name)
-    source = grid.range(piece.cut(grid).source)
+    source = grid.range(replace(piece, speed=Fraction(1)).cut(grid).source)
     markers = [_marker(mark, piece.first - piece.at, grid) for mark in piece.marks]
     return schema.Clip(legal(piece.name), reference, source, {ADAPTER: own}, markers=markers)
 
@@ -85,14 +96,45 @@ def _streams(piece: Piece) -> Iterator[tuple[str, object]]:
         yield "audio", {"channelcount": sum(track.channels for track in tracks)}
 
 
+def _piece_of(item: Element, ids: Mapping[int, Piece]) -> Piece:
+    return ids[int(item.attrib["id"].removeprefix("clipitem-"))]
+
+
+def _add_filters(item: Element, piece: Piece) -> None:
+    kind = "audio" if piece.sound else "video"
+    if piece.speed != 1:
+        effect = _effect(item, "Time Remap", "timeremap", "motion", kind)
+        _add(effect, "parameter", parameterid="variablespeed", value=0)
+        _add(effect, "parameter", parameterid="speed", value=float(100 * abs(piece.speed)))
+        _add(effect, "parameter", parameterid="reverse", value=str(piece.speed < 0).upper())
+    if piece.gain:
+        effect = _effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
+        level = _add(effect, "parameter", parameterid="level", value=f"{piece.gain[0][1]:.6f}")
+        for frame, gain in piece.gain if len(piece.gain) > 1 else ():
+            _add(level, "keyframe", when=piece.first + frame, value=f"{gain:.6f}")
+
+
+def _effect(item: Element, name: str, id: str, category: str, kind: str) -> Element:
+    facts = {"effectid": id, "effectcategory": category, "effecttype": category, "mediatype": kind}
+    return _add(_add(item, "filter"), "effect", name=name, **facts)
+
+
+def _add(parent: Element, tag: str, **texts: object) -> Element:
+    element = etree.SubElement(parent, tag)
+    for name, text in texts.items():
+        etree.SubElement(element, name).text = str(text)
+    return element
+
+
 def _link(root: Element, ids: Mapping[int, Piece]) -> None:
     """The adapter leaves links out."""
     groups = defaultdict(list)
     for kind in ("video", "audio"):
         for lane, track in enumerate(root.iterfind(f".//sequence/media/{kind}/track"), 1):
             for index, item in enumerate(track.iterfind("clipitem"), 1):
-                piece = ids[int(item.attrib["id"].removeprefix("clipitem-"))]
-                groups[piece.link].append((item, (item.attrib["id"], kind, lane, index)))
+                groups[_piece_of(item, ids).link].append(
+                    (item, (item.attrib["id"], kind, lane, index))
+                )
     for group in (group for group in groups.values() if len(group) > 1):
         for item, _ in group:
             for _, values in group:

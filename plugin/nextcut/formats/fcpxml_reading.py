@@ -1,36 +1,50 @@
-"""Reads Final Cut Pro X XML through OTIO's adapter.
+"""Reads Final Cut Pro X XML.
 
-The adapter rounds rates and times down (29.97 becomes 29), and knows only the plainest clips of
-FCPXML 1.8. So it is given those alone, timed in whole ticks, and the rest is put back afterwards.
+An item's `offset` is on its parent's clock. Its `start`, markers, keyframes and the offsets of what
+hangs on it are on its own, which a `timeMap` or a `conform-rate` maps to its media's.
 """
 
 import re
-from copy import deepcopy
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from itertools import pairwise
 from pathlib import Path
 
-from lxml import etree
-from opentimelineio import adapters, schema
+from opentimelineio import schema
 from opentimelineio.core import Item
 
 from nextcut.formats.checking import only_timeline
-from nextcut.formats.document import Document, adapter_faults, not_just_one
-from nextcut.formats.xml_text import Element, tags_beyond, xml_of
-from nextcut.timeline.times import ZERO, Grid, span_of
+from nextcut.formats.document import Document, malformed_as_damaged, not_just_one
+from nextcut.formats.fcpxml_effects import add_picture_effects, add_sound_effects
+from nextcut.formats.fcpxml_times import conform_speed, time_of
+from nextcut.formats.laying import (
+    AUDIO,
+    VIDEO,
+    TimeMap,
+    at_speed,
+    laid_tracks,
+    set_range,
+    source_time,
+)
+from nextcut.formats.xml_text import Element, tags_beyond
+from nextcut.timeline.clips import RESOLVE
+from nextcut.timeline.effects import NO_EFFECTS, Effects, attached_effects
+from nextcut.timeline.times import ZERO, Grid, laid_out, trimmed_span
+from nextcut_proto.limits import TIMELINE_CLIPS
 from nextcut_proto.time import Span, exact_rate
 
-ADAPTER = "fcpx_xml"
-TIMES = ("offset", "start", "duration")
-_TICKS_A_FRAME = 1000
-_CLIPS = ("clip", "asset-clip", "ref-clip")
-_STORY = (*_CLIPS, "video", "audio", "gap", "title", "spine", "mc-clip", "sync-clip", "audition")
+_FILES = ("asset-clip", "video", "audio")
+_STORY = (*_FILES, "clip", "ref-clip", "mc-clip", "sync-clip", "gap", "title", "spine", "audition")
+_COMPONENTS = ("audio-channel-source", "audio-role-source")
 _WRITTEN_AGAIN = """
 fcpxml resources format asset media-rep library event project sequence spine gap clip asset-clip
 video audio marker conform-rate
 """
-# Compound clips that use one another could otherwise multiply without end.
-_MOST_CLIPS = 100_000
+_SOLID = re.compile(r"solid|custom", re.IGNORECASE)
+# Of a nested timeline, only what lies this near to the part that plays is read.
+_HANDLE_SECONDS = Fraction(10)
+_ALL = Span(ZERO, Fraction(10**9))
 
 
 def read(root: Element, path: Path) -> Document:
@@ -39,215 +53,269 @@ def read(root: Element, path: Path) -> Document:
         raise not_just_one(path, [project.get("name", "") for project in projects])
     unread = tags_beyond(root, _WRITTEN_AGAIN)
     unread += ["markers on gaps"] if root.find(".//gap/marker") is not None else []
-    with adapter_faults(path):
+    with malformed_as_damaged(path):
         (resources,), (sequence,) = root.findall("resources"), projects[0].findall("sequence")
         reader = _Reader(resources, sequence)
-        timeline = only_timeline(reader.timeline(projects[0]), path)
-        shape = reader.shape
-        size = int(shape.get("width", 1920)), int(shape.get("height", 1080))
+        timeline = only_timeline(reader.timeline(projects[0].get("name", "")), path)
+        size = int(reader.format.get("width", 1920)), int(reader.format.get("height", 1080))
     return Document(path, timeline, unread, size, sequence.get("tcFormat") == "DF")
 
 
-def time_of(element: Element, name: str) -> Fraction:
-    if not re.fullmatch(r"-?\d+([./]\d+)?s?", text := element.get(name, "0s")):
-        raise ValueError(f"{text} is no time")
-    return Fraction(text.removesuffix("s"))
+@dataclass(frozen=True)
+class _Entry:
+    """An item of a timeline, with what hung on others laid beside them."""
+
+    element: Element
+    at: Fraction
+    lane: int
+    # The settings for its sound that the clip which holds it has.
+    components: Sequence[Element] = ()
 
 
 class _Reader:
     def __init__(self, resources: Element, sequence: Element) -> None:
-        self._resources, self._sequence = resources, sequence
+        self._sequence = sequence
         self._by_id = {resource.get("id"): resource for resource in resources}
-        self.shape = self._by_id[sequence.get("format")]
-        self._grid = Grid.at(exact_rate(1 / time_of(self.shape, "frameDuration")))
-        self._tick = 1 / (self._grid.rate * _TICKS_A_FRAME)
-        # Each clip as it was. The adapter sees its place in this list as its name.
-        self._originals: list[Element] = []
-        # A file at another rate starts between two ticks.
-        self._whole = {
-            asset.get("id"): Span(ZERO, time_of(asset, "duration")).shifted(time_of(asset, "start"))
-            for asset in resources.iterfind("asset")
-        }
+        self.format = self._by_id[sequence.get("format")]
+        self._grid = Grid.at(exact_rate(1 / time_of(self.format, "frameDuration")))
+        self._count_clips(sequence, {})
 
-    def timeline(self, project: Element) -> schema.Timeline:
-        root = etree.Element("fcpxml")
-        root.extend([self._resources, project])
-        for asset in self._resources.iterfind("asset"):
-            files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
-            asset.set("src", (files[0] if files else asset).get("src", ""))
-        for element in reversed(list(root.iter(*_STORY))):
-            self._simplify(element)
-        self._count_clips(self._sequence, {})
+    def timeline(self, name: str) -> schema.Timeline:
         start = time_of(self._sequence, "tcStart")
-        for sequence in root.iter("sequence"):
-            self._count_from_zero(sequence)
-        self._time_in_ticks(root)
-        timeline = adapters.read_from_string(xml_of(root), ADAPTER)
-        self._restore(timeline.tracks)
-        timeline.global_start_time = self._grid.time(start)
-        return timeline
-
-    def _simplify(self, element: Element) -> None:
-        if element.tag == "audition":
-            chosen = next(element.iterchildren(*_STORY))
-            element.tag, element[:] = chosen.tag, list(chosen)
-            element.attrib.update({**dict(chosen.attrib), **dict(element.attrib)})
-        elif element.tag in ("video", "audio"):
-            is_file = self._by_id[element.get("ref")].tag == "asset"
-            element.set("srcEnable", str(element.tag))
-            element.tag = "asset-clip" if is_file else "gap"
-        elif element.tag == "title":
-            element.tag = "gap"
-        elif element.tag in ("clip", "sync-clip", "mc-clip"):
-            self._make_compound(element)
-        if element.tag == "ref-clip":
-            inner = self._by_id[element.get("ref")].find("sequence")
-            element.set("origin", "0s" if inner is None else inner.get("tcStart", "0s"))
-
-    def _make_compound(self, element: Element) -> None:
-        """A clip that only trims one file becomes that; any other holds a sequence."""
-        own = [e for e in element.iterchildren(*_STORY) if not int(e.get("lane", "0"))]
-        if element.tag == "sync-clip":
-            own += [e for e in element.iterchildren(*_STORY) if int(e.get("lane", "0")) < 0]
-        if element.tag == "mc-clip":
-            own = self._active_angles(element)
-        files = [file for part in own for file in part.iter("asset-clip", "ref-clip")]
-        if element.tag == "clip" and len(files) == 1 and files[0].tag == "asset-clip":
-            (file,) = files
-            element.tag = file.tag
-            element.attrib.update({name: file.get(name, "all") for name in ("ref", "srcEnable")})
-            element.set("origin", f"{time_of(file, 'offset') - time_of(file, 'start')}s")
-            for part in own:
-                element.remove(part)
-            return
-        media = etree.SubElement(self._resources, "media", id=f"nested-{len(self._by_id)}")
-        etree.SubElement(etree.SubElement(media, "sequence"), "spine").extend(own)
-        self._by_id[media.get("id")] = media
-        element.tag = "ref-clip"
-        element.set("ref", media.attrib["id"])
-
-    def _active_angles(self, clip: Element) -> list[Element]:
-        angles = {a.get("angleID"): a for a in self._by_id[clip.get("ref")].iter("mc-angle")}
-        parts = []
-        for lane, source in enumerate(clip.iterfind("mc-source")):
-            if (uses := source.get("srcEnable", "all")) == "none":
-                continue
-            for part in map(deepcopy, angles[source.get("angleID")].iterchildren(*_STORY)):
-                for inner in reversed(list(part.iter(*_STORY))):
-                    self._simplify(inner)
-                part.attrib.update({"lane": str(lane), "srcEnable": uses})
-                parts.append(part)
-        return parts
+        entries = list(_entries(self._sequence, -start, 0))
+        tracks = [t for kind in (VIDEO, AUDIO) for t in self._tracks(entries, kind, _ALL, start)]
+        return schema.Timeline(name, tracks, self._grid.time(start))
 
     def _count_clips(self, sequence: Element, counted: dict[str | None, int]) -> int:
-        count = len(list(sequence.iter("asset-clip")))
-        for clip in sequence.iter("ref-clip"):
+        """Compound clips that use one another could otherwise multiply without end."""
+        count = len(list(sequence.iter(*_FILES)))
+        for clip in sequence.iter("ref-clip", "mc-clip"):
             if (ref := clip.get("ref")) not in counted:
                 counted[ref] = self._count_clips(self._by_id[ref], counted)
-            count += 1 + counted[ref]
-        if count > _MOST_CLIPS:
-            raise ValueError(f"it holds over {_MOST_CLIPS} clips")
+            # A cut to an angle plays a small part of it, unless that nests further.
+            is_plain = clip.tag == "mc-clip" and not _nests(self._by_id[ref])
+            count += 1 if is_plain else 1 + counted[ref]
+        if count > TIMELINE_CLIPS:
+            raise ValueError(f"it holds over {TIMELINE_CLIPS} clips")
         return count
 
-    def _count_from_zero(self, sequence: Element) -> None:
-        """Lays every clip directly in the spine, since the adapter follows only one anchor."""
-        spine = etree.Element("spine")
+    def _tracks(
+        self, entries: Sequence[_Entry], kind: str, seen: Span, zero: Fraction
+    ) -> list[schema.Track]:
+        """`zero` is what the clock of the entries' parent reads at their time 0."""
+        items = defaultdict[int, list[tuple[Fraction, Item]]](list)
+        transitions = defaultdict[int, dict[Fraction, Span]](dict)
+        for entry in entries:
+            span = Span(entry.at, entry.at + time_of(entry.element, "duration"))
+            if entry.element.tag == "transition":
+                transitions[entry.lane][entry.at + _cut_within(entry.element)] = span
+            elif span.overlap(seen.grown(_HANDLE_SECONDS)):
+                items[entry.lane] += self._items(entry, kind, zero)
+        lanes = sorted(items, reverse=kind == AUDIO)
+        return [t for n in lanes for t in laid_tracks(items[n], transitions[n], kind, self._grid)]
 
-        def lay(parent: Element, shift: Fraction, lane: int) -> None:
-            for child in list(parent.iterchildren(*_STORY)):
-                at, own_lane = time_of(child, "offset") + shift, lane + int(child.get("lane", "0"))
-                lay(child, at - time_of(child, "start"), own_lane)
-                if child.tag in _CLIPS and at >= 0:
-                    child.attrib.update({"offset": f"{at}s", "lane": str(own_lane)})
-                    spine.append(child)
+    def _items(self, entry: _Entry, kind: str, zero: Fraction) -> Iterator[tuple[Fraction, Item]]:
+        """One for its picture, or one for each component of its sound."""
+        element, start = entry.element, time_of(entry.element, "start")
+        if element.get("srcEnable", "all") not in ("all", kind.lower()):
+            return
+        plays = Span(start, start + time_of(element, "duration"))
+        if kind == AUDIO:
+            # In a split edit, the sound starts or ends apart from the picture.
+            first = time_of(element, "audioStart") if "audioStart" in element.attrib else start
+            length = time_of(element, "audioDuration") or plays.end - first
+            plays = Span(first, first + length)
+        at, time_map = entry.at + plays.start - start, self._time_map(element)
+        clocks = (
+            (element, plays),
+            *((c, plays.shifted(zero + at - plays.start)) for c in entry.components),
+        )
+        for item, origin, own in self._contents(element, kind, _source_span(time_map, plays)):
+            effects = attached_effects(item)
+            for holder, span in (*((holder, plays) for holder in own), *clocks):
+                (add_sound_effects if kind == AUDIO else add_picture_effects)(effects, holder, span)
+                item.enabled &= _is_on(holder)
+            shifted = [(time, value - origin) for time, value in time_map]
+            set_range(item, plays, shifted, effects, self._grid)
+            item.name = element.get("name", "")
+            item.markers.extend(self._markers(element, shifted))
+            yield at, item
 
-        lay(sequence, -time_of(sequence, "tcStart"), 0)
-        sequence[:] = [spine]
+    def _time_map(self, element: Element) -> TimeMap:
+        speed = Fraction(1)
+        conform = element.find("conform-rate")
+        if conform is not None and conform.get("scaleEnabled") != "0":
+            rate = conform.get("srcFrameRate") or self._grid.spelled_rate
+            speed = conform_speed(exact_rate(float(rate)), self._grid.rate)
+        points = element.findall("timeMap/timept")
+        mapped = sorted((time_of(p, "time"), time_of(p, "value") * speed) for p in points)
+        return mapped if len(mapped) > 1 else at_speed(speed)
 
-    def _time_in_ticks(self, root: Element) -> None:
-        for clip in list(root.iter(*_CLIPS)):
-            self._originals.append(deepcopy(clip))
-            clip[:] = []
-            clip.set("name", str(len(self._originals) - 1))
-            if clip.tag == "ref-clip":
-                # The adapter names a nested stack for its sequence, but does copy its markers.
-                etree.SubElement(clip, "marker", value=clip.attrib["name"])
-            if self._is_sound(clip):
-                clip.set("lane", f"sound {clip.get('lane')}")
-        for element in root.iter("asset", "sequence", *_CLIPS):
-            element.set("format", self.shape.attrib["id"])
-            for name in TIMES:
-                element.set(name, f"{round(time_of(element, name) / self._tick)}s")
-        for media in root.iter("media"):
-            media.set("name", "")
-        self.shape.set("frameDuration", "1/1s")
-
-    def _is_sound(self, clip: Element) -> bool:
-        asset = self._by_id[clip.get("ref")]
-        is_blind = asset.tag == "asset" and asset.get("hasVideo", "0") == "0"
-        return is_blind or clip.get("srcEnable") == "audio"
-
-    def _restore(self, stack: schema.Stack) -> None:
-        """Also gives a picture's own sound a track."""
-        lanes = sorted(stack, key=lambda track: int(track.name.removeprefix("sound ")))
-        del stack[:]
-        pictures, sounds = list[schema.Track](), list[schema.Track]()
-        for track in lanes:
-            is_sound = track.name.startswith("sound")
-            heard = [self._restore_item(item) for item in track]
-            track.name, track.kind = "", "Audio" if is_sound else "Video"
-            if is_sound:
-                sounds.insert(0, track)
-                continue
-            pictures.append(track)
-            if any(heard):
-                own = [
-                    item.clone() if has_sound else schema.Gap(source_range=item.source_range)
-                    for item, has_sound in zip(track, heard, strict=True)
-                ]
-                sounds.insert(0, schema.Track(children=own, kind="Audio"))
-        for track in pictures + sounds:
-            for nested in (item for item in track if isinstance(item, schema.Stack)):
-                for other in [inner for inner in nested if inner.kind != track.kind]:
-                    nested.remove(other)
-        stack.extend(pictures + sounds)
-
-    def _restore_item(self, item: Item) -> bool:
-        """Returns whether it is heard."""
-        plays = span_of(item.source_range)
-        plays = Span(plays.start * self._tick, plays.end * self._tick)
-        item.source_range = self._grid.range(plays)
-        if isinstance(item, schema.Gap):
-            return False
-        is_nested = isinstance(item, schema.Stack)
-        original = self._originals[int(item.markers.pop().name if is_nested else item.name)]
-        item.name, item.enabled = original.get("name", ""), original.get("enabled") != "0"
-        if is_nested:
-            self._restore(item)
+    def _contents(
+        self, element: Element, kind: str, seen: Span
+    ) -> Iterator[tuple[Item, Fraction, Sequence[Element]]]:
+        """Each with the time that its clock counts from, and its components' settings."""
+        resource = self._by_id[element.get("ref")] if "ref" in element.attrib else element
+        if element.tag in ("gap", "spine") or element.tag == ("audio", "video")[kind == AUDIO]:
+            return
+        if resource.tag == "asset":
+            yield from ((clip, ZERO, own) for clip, own in self._of_asset(element, resource, kind))
+        elif element.tag in (*_FILES, "title"):
+            yield from [(_generated(element, resource), ZERO, ())] if kind == VIDEO else []
         else:
-            item.media_reference.available_range = self._grid.range(
-                self._whole[original.get("ref")]
-            )
-        self._restore_times(item, original)
-        has_sound = is_nested or self._by_id[original.get("ref")].get("hasAudio") == "1"
-        return has_sound and original.get("srcEnable") != "video"
+            inner = resource.find("sequence" if element.tag == "ref-clip" else "multicam")
+            zero = ZERO if inner is None else time_of(inner, "tcStart")
+            entries = list(_contained(element, inner, -zero, kind))
+            tracks = self._tracks(entries, kind, seen.shifted(-zero), zero)
+            if element.tag == "clip" and (only := _only_clip(tracks, seen)):
+                yield *only, ()
+            elif tracks:
+                yield schema.Stack(children=tracks), zero, ()
 
-    def _restore_times(self, item: Item, original: Element) -> None:
-        start, duration = time_of(original, "start"), span_of(item.source_range).duration
-        origin = time_of(original, "origin")
-        first, last = (_source_time(original, t) - origin for t in (start, start + duration))
-        item.source_range = self._grid.range(Span(ZERO, duration).shifted(min(first, last)))
-        if duration and last - first != duration:
-            item.effects.append(schema.LinearTimeWarp(time_scalar=float((last - first) / duration)))
-        for own in original.iterchildren("marker", "chapter-marker"):
-            marked = Span(ZERO, time_of(own, "duration")).shifted(time_of(own, "start") - origin)
-            title, note = own.get("value", ""), own.get("note", "")
-            item.markers.append(schema.Marker(title, self._grid.range(marked), comment=note))
+    def _of_asset(
+        self, element: Element, asset: Element, kind: str
+    ) -> Iterator[tuple[schema.Clip, Sequence[Element]]]:
+        if element.tag == "asset-clip" and asset.get(f"has{kind}") != "1":
+            return
+        components = element.findall(_COMPONENTS[0]) if kind == AUDIO else []
+        parts = [(_channels(own), [own]) for own in components] or [(_channels(element), [])]
+        if components and not any(map(_is_on, components)):
+            named = {channel for channels, _ in parts for channel in channels}
+            rest = sorted(set(range(min(int(asset.get("audioChannels", 0)), 64))) - named)
+            parts += [(rest, [])] if rest else []
+        files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
+        whole = Span(ZERO, time_of(asset, "duration")).shifted(time_of(asset, "start"))
+        for channels, own in parts:
+            url = (files[0] if files else asset).get("src", "")
+            clip = schema.Clip("", schema.ExternalReference(url, self._grid.range(whole)))
+            if kind == AUDIO and (track := element.get("srcID", "")).isdecimal():
+                named_track = {"Source Track ID": int(track) - 1}
+                listed = [named_track | {"Source Channel ID": number} for number in channels]
+                clip.metadata[RESOLVE] = {"Channels": listed or [named_track]}
+            elif kind == AUDIO:
+                Effects(channels=channels).attach_to(clip)
+            yield clip, own
+
+    def _markers(self, element: Element, time_map: TimeMap) -> Iterator[schema.Marker]:
+        for own in element.iterchildren("marker", "chapter-marker"):
+            start = source_time(time_map, time_of(own, "start"))
+            marked = self._grid.range(Span(start, start + time_of(own, "duration")))
+            yield schema.Marker(own.get("value", ""), marked, comment=own.get("note", ""))
 
 
-def _source_time(clip: Element, time: Fraction) -> Fraction:
-    points = [(time_of(p, "time"), time_of(p, "value")) for p in clip.iterfind("timeMap/timept")]
-    for index, ((start, first), (end, last)) in enumerate(pairwise(points), 2):
-        if start < end and (time <= end or index == len(points)):
-            return first + (time - start) * (last - first) / (end - start)
-    return time
+def _entries(
+    parent: Element, shift: Fraction, lane: int, children: Iterable[Element] | None = None
+) -> Iterator[_Entry]:
+    """A parent's items, and all that hang on them."""
+    if children is None:
+        children = parent.iterchildren(*_STORY, "transition")
+    for child in children:
+        at, own_lane = time_of(child, "offset") + shift, lane + _lane(child)
+        if child.tag == "audition":
+            child = next(child.iterchildren(*_STORY))
+        yield _Entry(child, at, own_lane)
+        own = child.iterchildren(*_STORY, "transition")
+        connected = own if child.tag in ("spine", "gap") else filter(_is_connected, own)
+        yield from _entries(child, at - time_of(child, "start"), own_lane, connected)
+
+
+def _contained(
+    clip: Element, inner: Element | None, shift: Fraction, kind: str
+) -> Iterator[_Entry]:
+    """What a compound, multicam or synchronized clip holds, with its settings for each."""
+    groups: list[tuple[Iterable[_Entry], Iterable[Element]]] = []
+    if inner is None:
+        own = (child for child in clip.iterchildren(*_STORY) if not _is_connected(child))
+        for entry in _entries(clip, shift, 0, own):
+            synced = f"sync-source[@sourceID='{'connected' if entry.lane else 'storyline'}']/*"
+            groups.append(([entry], [*clip.iterchildren(*_COMPONENTS), *clip.iterfind(synced)]))
+    elif clip.tag == "ref-clip":
+        groups.append((_entries(inner, shift, 0), clip.iterchildren(*_COMPONENTS)))
+    else:
+        angles = {angle.get("angleID"): angle for angle in inner.iterfind("mc-angle")}
+        for lane, source in enumerate(clip.iterfind("mc-source")):
+            if source.get("srcEnable", "all") in ("all", kind.lower()):
+                entries = _entries(angles[source.get("angleID")], shift, 1000 * lane)
+                groups.append((entries, [source, *source.iterchildren(*_COMPONENTS)]))
+    for members, holders in groups:
+        holders = [own for own in holders if kind == AUDIO or own.tag == "mc-source"]
+        for entry in members:
+            yield _Entry(entry.element, entry.at, entry.lane, _settings_for(entry.element, holders))
+
+
+def _settings_for(element: Element, holders: Sequence[Element]) -> list[Element]:
+    """Of the components that name its channels or its role, the first that is on."""
+    sounds = list(element.iter("audio", "asset-clip", "audio-channel-source"))
+    roles = {own.get("role") or own.get("audioRole") or "dialogue" for own in sounds}
+    channels = {channel for own in sounds for channel in _channels(own)}
+
+    def names_it(component: Element) -> bool:
+        if component.tag == "audio-channel-source":
+            return not channels or not channels.isdisjoint(_channels(component))
+        role = component.get("role", "")
+        return any(f"{a}.".startswith(f"{b}.") for r in roles for a, b in ((r, role), (role, r)))
+
+    named = [own for own in holders if own.tag in _COMPONENTS and names_it(own)]
+    first = sorted(named, key=lambda own: not _is_on(own))[:1]
+    return [*(own for own in holders if own.tag == "mc-source"), *first]
+
+
+def _only_clip(tracks: Sequence[schema.Track], seen: Span) -> tuple[schema.Clip, Fraction] | None:
+    """What a `clip` holds, and its origin, if the `clip` does no more than trim one file."""
+    held = [(c, slot) for t in tracks for c, slot in laid_out(t) if not isinstance(c, schema.Gap)]
+    if len(held) != 1 or not isinstance(clip := held[0][0], schema.Clip) or clip.effects:
+        return None
+    effects, slot = attached_effects(clip), held[0][1].grown(Fraction(1, 10))
+    effects.channels = []
+    if effects != NO_EFFECTS or slot.overlap(seen) not in (seen, None):
+        return None
+    return clip.clone(), held[0][1].start - trimmed_span(clip).start
+
+
+def _generated(element: Element, effect: Element) -> schema.Clip:
+    clip = schema.Clip()
+    if element.tag == "video" and _SOLID.search(f"{effect.get('name')} {effect.get('uid')}"):
+        named = element.find("param[@name='Color']")
+        shares = re.findall(r"[\d.]+", "" if named is None else named.get("value", ""))[:3]
+        levels = bytes(min(255, round(255 * float(share))) for share in shares)
+        Effects(colour=int.from_bytes(levels) if len(levels) == 3 else 0).attach_to(clip)
+    return clip
+
+
+def _source_span(time_map: TimeMap, plays: Span) -> Span:
+    times = (plays.start, plays.end, *(time for time, _ in time_map if time in plays))
+    values = [source_time(time_map, time) for time in times]
+    return Span(min(values), max(values))
+
+
+def _cut_within(transition: Element) -> Fraction:
+    """Seconds into a transition: where the next item starts, or else its end."""
+    length = time_of(transition, "duration")
+    following = next(transition.itersiblings(*_STORY), None)
+    if following is None:
+        return length
+    return min(max(time_of(following, "offset") - time_of(transition, "offset"), ZERO), length)
+
+
+def _is_connected(child: Element) -> bool:
+    """A synchronized clip's sound lies in a lane below, and yet within it."""
+    parent = child.getparent()
+    return (
+        _lane(child) > 0 if parent is not None and parent.tag == "sync-clip" else bool(_lane(child))
+    )
+
+
+def _nests(media: Element) -> bool:
+    return next(media.iter("ref-clip", "mc-clip"), None) is not None
+
+
+def _lane(element: Element) -> int:
+    return int(element.get("lane", "0"))
+
+
+def _channels(element: Element) -> list[int]:
+    return [int(number) - 1 for number in re.findall(r"[1-9]\d{0,2}", element.get("srcCh", ""))]
+
+
+def _is_on(element: Element) -> bool:
+    return "0" not in (element.get("enabled"), element.get("active"))

@@ -9,6 +9,7 @@ from opentimelineio import schema
 from nextcut.formats.checking import only_timeline
 from nextcut.formats.document import EXPORT_AGAIN, damaged, too_deep
 from nextcut.output import write_text
+from nextcut.timeline.effects import METADATA_KEY
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import NESTED_TIMELINES, read_bytes
 
@@ -36,7 +37,13 @@ def timeline_from(content: bytes, path: Path) -> schema.Timeline:
         raise UnreadableFileError.about(path, reason) from error
     except (otio.exceptions.OTIOError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, error) from error
-    return only_timeline(root, path)
+    return _without_attached_effects(only_timeline(root, path))
+
+
+def _without_attached_effects(timeline: schema.Timeline) -> schema.Timeline:
+    for item in (timeline.tracks, *timeline.find_children()):
+        item.metadata.pop(METADATA_KEY, None)
+    return timeline
 
 
 def _depth_of(content: bytes) -> int:
@@ -47,7 +54,8 @@ def _depth_of(content: bytes) -> int:
 
 
 def text_of(timeline: schema.Timeline) -> str:
-    return f"{otio.core.serialize_json_to_string(timeline, indent=4)}\n"
+    plain = _without_attached_effects(timeline)
+    return f"{otio.core.serialize_json_to_string(plain, indent=4)}\n"
 
 
 def write_timeline(timeline: schema.Timeline, path: Path) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
+from nextcut import shares
 from nextcut.formats import bundle, dialects, edl_reading, fcp7_reading, fcpxml_reading
 from nextcut.formats.document import Document, damaged
 from nextcut.formats.otio_json import read_timeline
@@ -39,14 +40,15 @@ def is_timeline(path: Path) -> bool:
 
 
 def open_document(path: Path, probe: Probe, hints: Hints = NO_HINTS) -> Document:
-    suffix, relinker = path.suffix.lower(), Relinker(hints.relink)
+    shares.allow_hosts_of([path, *hints.relink, *hints.bin])
+    suffix, relinker = path.suffix.lower(), Relinker(hints.relink, probe)
     if not path.exists():
         raise MissingFileError.at(path)
     if not is_timeline(path):
         reason = f"is not a timeline that can be read. Export one as {', '.join(SUFFIXES[:-1])}."
         raise UnreadableFileError.about(path, reason)
     if suffix == ".edl":
-        relinker = Relinker([*hints.relink, *hints.bin])
+        relinker = Relinker([*hints.relink, *hints.bin], probe)
         document = edl_reading.read(path, hints.rate, relinker, probe)
     elif suffix in (".otio", ".otioz"):
         is_plain = suffix == ".otio"

@@ -18,10 +18,10 @@ from nextcut.kdenlive.bin import Subclip
 from nextcut.kdenlive.profiles import welcome_rate
 from nextcut.timeline.assemble import Labelled, assemble, grid_for
 from nextcut.timeline.clips import Cut
-from nextcut.timeline.cut_list import CutList, Piece, beyond_cuts, beyond_flat
+from nextcut.timeline.cut_list import SPEED_CHANGES, CutList, Piece, beyond_cuts, beyond_flat
 from nextcut.timeline.footage import Footage
 from nextcut.timeline.media_paths import anchor_relative_paths
-from nextcut.timeline.times import Counting, Grid
+from nextcut.timeline.times import Counting, Grid, speed_of
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.timecode import has_drop_frame
 from nextcut_proto.values import MediaInfo
@@ -43,9 +43,17 @@ class Target:
     editor: Editor = Editor.resolve
     # What the timeline was read from, if anything.
     source: Document | None = None
+    # A bundle needs it, for the files that it does not hold whole.
+    trim: bundle.Trim | None = None
 
     @classmethod
-    def of(cls, out: str | None, editor: Editor | None, source: Document | None) -> "Target":
+    def of(
+        cls,
+        out: str | None,
+        editor: Editor | None,
+        source: Document | None,
+        trim: bundle.Trim | None = None,
+    ) -> "Target":
         """By default, as the source is."""
         suffix = source.path.suffix.lower() if source and editor is None else OTIO
         suffix = _DEFAULTS.get(suffix, suffix)
@@ -54,7 +62,8 @@ class Target:
         is_kdenlives = source is not None and dialects.is_from_kdenlive(source.timeline)
         if suffix not in (OTIO, ".otioz"):
             editor = Editor.kdenlive if suffix in (KDENLIVE, ".mlt") else Editor.resolve
-        return cls(suffix, editor or (Editor.kdenlive if is_kdenlives else Editor.resolve), source)
+        editor = editor or (Editor.kdenlive if is_kdenlives else Editor.resolve)
+        return cls(suffix, editor, source, trim)
 
     @property
     def is_otio(self) -> bool:
@@ -77,6 +86,8 @@ class Target:
             lost += beyond_cuts(timeline, footage)
         elif self.editor is Editor.kdenlive:
             lost += beyond_flat(timeline)
+        if self.suffix == ".fcpxml" and _only_conforms(timeline, footage):
+            lost = [name for name in lost if name != SPEED_CHANGES]
         items = timeline.find_children(descended_from_type=Item)
         if self.plays_disabled_clips and any(_hides_a_clip(item) for item in items):
             lost.append("disabled clips")
@@ -100,16 +111,18 @@ class Target:
                 return writing.write_new_project(cuts, subclips, path)
             self._write_cuts(cuts, path)
             return []
-        notes = []
-        if self.editor is Editor.kdenlive:
-            notes = dialects.for_kdenlive(timeline, footage)
-        else:
-            dialects.for_resolve(timeline, footage)
         if self.suffix == OTIO:
+            notes = self._adapt(timeline, footage)
             write_timeline(timeline, path)
-        else:
-            bundle.write_bundle(timeline, footage, path)
-        return notes
+            return notes
+        with bundle.new_bundle(timeline := timeline.clone(), footage, path, self.trim) as packed:
+            return self._adapt(timeline, packed)
+
+    def _adapt(self, timeline: schema.Timeline, footage: Footage) -> list[str]:
+        if self.editor is Editor.kdenlive:
+            return dialects.for_kdenlive(timeline, footage)
+        dialects.for_resolve(timeline, footage)
+        return []
 
     def write_ranges(self, media: MediaInfo, ranges: Sequence[Labelled], path: Path) -> list[str]:
         """A new timeline of one file. Resolve refuses a taken name, so it has the path's."""
@@ -136,6 +149,15 @@ class Target:
         drops = {";" in piece.media.timecode_label for piece in cuts.pieces} == {True}
         is_drop_frame = self.source.is_drop_frame if self.source else drops
         output.write_text(path, writer.text_of(cuts, is_drop_frame and has_drop_frame(cuts.rate)))
+
+
+def _only_conforms(timeline: schema.Timeline, footage: Footage) -> bool:
+    rate, online = Grid.or_default(timeline).rate, dict(footage.online_clips(timeline))
+    return all(
+        clip in online and fcpxml_writing.is_conformed(online[clip], speed_of(clip), rate)
+        for clip in timeline.find_clips()
+        if speed_of(clip) != 1
+    )
 
 
 def _hides_a_clip(item: Item) -> bool:

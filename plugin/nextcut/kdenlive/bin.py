@@ -32,7 +32,7 @@ class BinWriter:
     def clip_for(self, piece: Piece) -> Element:
         """The file's bin clip, which is added if there is none."""
         project, media = self._project, piece.media
-        least = piece.first + piece.count
+        least = piece.first + piece.count if piece.speed == 1 else 0
         if (clip := self._by_file.get(media.path)) is None:
             clip = mlt.producer_for(media, project.rate, project.new_id("chain"), least)
             self._by_file[media.path] = self.add(clip, new_uuid())

@@ -62,8 +62,7 @@ def _merge(path: Path, jobs: dict[str, dict[str, str]]) -> list[Path]:
     for job, values in jobs.items():
         text = with_entries(text, f"nextcut-{job}", values)
     # Through a link, since people keep their settings in one place.
-    with output.new_file(path.resolve()) as file:
-        file.write(text.encode(errors="surrogateescape"))
+    output.save_text(path.resolve(), text)
     return [path]
 
 
@@ -77,6 +76,6 @@ def _write_launcher(folders: Folders) -> Path:
         remedy = shlex.quote(f"Kdenlive may not start nextcut. In a terminal, run: {_ALLOW}")
         lines.append(f"flatpak-spawn --host true || {{ echo {remedy} >&2; exit 1; }}")
     path = folders.data / _LAUNCHER
-    output.write_text(path, "\n".join([*lines, f'exec {shlex.join(words)} "$@"', ""]))
+    output.save_text(path, "\n".join([*lines, f'exec {shlex.join(words)} "$@"', ""]))
     path.chmod(0o755)
     return path

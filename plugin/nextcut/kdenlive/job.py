@@ -57,7 +57,9 @@ class Job:
     def next_shot(self) -> None:
         """Gives one shot. Asked again at the same place, it gives the next choice."""
         document, project, options = self._open_project()
-        job = NextShot(document.timeline, document.path.parent, options, self._engine)
+        job = NextShot(
+            document.timeline, document.path.parent, options, self._engine, document.size
+        )
         place = f"{document.path.name} {get(project.active, UUID)} {job.at}"
         earlier = [*project.files, *self._out.parent.glob("*.mlt")]
         declined = tuple(_offered(earlier, place))
@@ -77,8 +79,9 @@ class Job:
         """Gives the accepted shots as one clip."""
         # The server's libraries take a while to import, and only a review needs them.
         from nextcut.review.from_menu import until_sent
+        from nextcut.review.shot_matching import ShotProject
         from nextcut.review.shot_table import ShotTable
-        from nextcut.review.shots import Planner, ShotReview, project_of
+        from nextcut.review.shots import Planner, ShotReview
 
         document, project, options = self._open_project()
         table, path = ShotTable(document, options, self._engine), document.path
@@ -88,7 +91,7 @@ class Job:
             return f"Your shots are the clip {name!r} {_WHERE}"
 
         origin, sender = Origin(path.name, path), Sender(_EDITOR, send)
-        _log(until_sent(ShotReview(origin, project_of(path), table, project.bin, sender), _log))
+        _log(until_sent(ShotReview(origin, ShotProject.of(path), table, project.bin, sender), _log))
 
     def stories(self, length: str | None) -> None:
         self._return_stories(stories_in(self._source, length, self._engine))

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
@@ -11,8 +10,11 @@ from typing import Any
 
 from lxml import etree
 
+from nextcut import shares
 from nextcut.formats.document import damaged
 from nextcut.formats.xml_text import Element, legal
+from nextcut.timeline.cut_list import Piece
+from nextcut.timeline.keyframes import to_decibels
 from nextcut.timeline.media_paths import as_spelt_here, is_relative
 from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.timecode import frames_from_timecode, is_timecode
@@ -84,6 +86,23 @@ def producer_for(media: MediaInfo, rate: Fraction, id: str, least: int) -> Eleme
     return make("chain", values, id=id, **span_of(0, count))
 
 
+def retime(producer: Element, media: MediaInfo, speed: Fraction, rate: Fraction) -> None:
+    """Makes it play at that speed, and count its frames as they then play."""
+    count = math.ceil(media.duration * rate / abs(speed))
+    producer.tag = "producer"
+    producer.attrib.update(span_of(0, count))
+    warp = {"warp_speed": float(speed), "warp_resource": media.path, "warp_pitch": 1}
+    put(producer, {"resource": f"{float(speed)}:{media.path}", "mlt_service": "timewarp", **warp})
+    put(producer, {"length": count})
+
+
+def volume_filters(piece: Piece) -> list[Element]:
+    """For its entry, whose keyframes count from the file's head."""
+    levels = ";".join(f"{piece.first + at}={to_decibels(gain):.2f}" for at, gain in piece.gain)
+    values = {"mlt_service": "volume", "kdenlive_id": "volume", "level": levels}
+    return [make("filter", values)] if levels else []
+
+
 def choose_sound(producer: Element, media: MediaInfo, index: int) -> None:
     # MLT before 7.20 counts all streams, and a picture nearly always comes first.
     put(producer, {"astream": index, "audio_index": index + bool(media.picture)})
@@ -106,7 +125,7 @@ class Mlt:
             self.rate, self.size = Fraction(count, per), (size[0], size[1])
         # A project that was moved still names its old folder.
         named = Path(root.get("root") or path.parent)
-        self.folder = named if named.is_absolute() and os.path.isdir(named) else path.parent  # noqa: PTH112
+        self.folder = named if named.is_absolute() and shares.exists(named) else path.parent
 
     def number(self, text: str) -> int:
         if not re.fullmatch(r"-?\d{1,18}", text.strip(), re.ASCII):
@@ -175,4 +194,4 @@ class Mlt:
         if not is_relative(text):
             return as_spelt_here(Path(text))
         places = [as_spelt_here(folder / text) for folder in (self.folder, self.path.parent)]
-        return next(filter(os.path.exists, places), places[0])
+        return next(filter(shares.exists, places), places[0])

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from nextcut.formats.document import Document
-from nextcut.formats.relink import Relinker
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.project import Project
 from nextcut.kdenlive.reading import read_mlt
@@ -73,7 +72,7 @@ def _named(folders: Folders, window: Window | None) -> list[Path]:
 
 
 def _read(path: Path) -> Document:
-    return read_mlt(read_xml(path), path, Relinker(()))
+    return read_mlt(read_xml(path), path, None)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

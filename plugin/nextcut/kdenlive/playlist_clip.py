@@ -21,15 +21,19 @@ def write(cuts: CutList, path: Path, extras: Mapping[str, object] | None = None)
     for number, lane in enumerate(lanes):
         playlist, end, producers = make("playlist", id=f"track{number}"), 0, {}
         for piece in (piece for piece in lane.pieces if piece.enabled):
-            if (key := (piece.media.path, piece.sound)) not in producers:
-                least = max(p.first + p.count for p in lane.pieces if p.media == piece.media)
+            if (key := (piece.media.path, piece.sound, piece.speed)) not in producers:
+                own = (p for p in lane.pieces if p.media == piece.media and p.speed == 1)
+                least = max((p.first + p.count for p in own), default=0)
                 producers[key] = mlt.producer_for(piece.media, cuts.rate, f"file{len(root)}", least)
                 if piece.sound and len(piece.media.audio_tracks) > 1:
                     mlt.choose_sound(producers[key], piece.media, piece.sound.index)
+                if piece.speed != 1:
+                    mlt.retime(producers[key], piece.media, piece.speed, cuts.rate)
                 root.append(producers[key])
             playlist.extend([make("blank", length=piece.at - end)] if piece.at > end else [])
             plays = span_of(piece.first, piece.count)
             playlist.append(make("entry", producer=producers[key].get("id"), **plays))
+            playlist[-1].extend(mlt.volume_filters(piece))
             end = piece.end
         root.append(playlist)
         hidden = "video" if lane.is_sound else "audio"

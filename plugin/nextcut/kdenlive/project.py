@@ -1,17 +1,17 @@
 """A Kdenlive project's tree, of either generation: its active sequence, playhead and bin."""
 
-import os
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
+from nextcut import shares
 from nextcut.bins import PICTURE_SUFFIXES, Bin
-from nextcut.formats.relink import Relinker
+from nextcut.formats.relink import Expected, Relinker
 from nextcut.formats.xml_text import Element
 from nextcut.kdenlive.mlt import PRODUCERS, Mlt, get, put
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaRange
+from nextcut_proto.values import MediaRange, Skipped
 
 DOCUMENT, SEQUENCE = "kdenlive:docproperties.", "kdenlive:sequenceproperties."
 BIN_ID, UUID, SUBCLIPS = "kdenlive:id", "kdenlive:uuid", "kdenlive:clipzones"
@@ -53,7 +53,8 @@ class Project(Mlt):
         return get(self.main_bin, f"{DOCUMENT}{name}")
 
     def bin(self) -> Bin:
-        files = tuple(path for path in self.files if path.suffix.lower() in PICTURE_SUFFIXES)
+        pictures = [path for path in self.files if path.suffix.lower() in PICTURE_SUFFIXES]
+        refused = tuple(Skipped(path, why) for path in pictures if (why := shares.refusal(path)))
         subclips = [
             MediaRange(path, Span(first / self.rate, (last + 1) / self.rate))
             for clip in self.clips
@@ -63,20 +64,25 @@ class Project(Mlt):
             for first, last in [[self.frames(str(zone.get(end, 0))) for end in ("in", "out")]]
             if 0 <= first <= last < 10**9
         ]
-        return Bin(files, subclips=tuple(subclips))
+        return Bin(tuple(filter(shares.may_open, pictures)), refused, tuple(subclips))
 
     def subtitle_stem(self, sequence: Element) -> str:
         """Subtitles lie beside the project, under its name and this."""
         uuid = get(sequence, UUID)
         return "" if uuid == self.setting("uuid") else uuid
 
-    def relink(self, relinker: Relinker) -> None:
-        for producer in self.root.iter(*PRODUCERS):
-            if (path := self.file_of(producer)) is None:
-                continue
+    def relink(self, relinker: Relinker | None) -> None:
+        producers = [(p, path) for p in self.root.iter(*PRODUCERS) if (path := self.file_of(p))]
+        wanted: dict[Path, list[Expected]] = {path: [] for _, path in producers}
+        for producer, path in producers:
+            if get(producer, "mlt_service").startswith("avformat") and producer in self.clips:
+                length = max(0, self.frames(get(producer, "length", "0"))) / self.rate
+                wanted[path].append(Expected(whole=Span(Fraction(0), length)))
+        moved = relinker.find(wanted) if relinker else {}
+        for producer, path in producers:
             # Found beside a project that was copied, while its old folder lives on.
             is_beside = path.is_relative_to(self.path.parent) and self.folder != self.path.parent
-            if found := relinker.moved(path) or (is_beside and os.path.exists(path) and path):  # noqa: PTH110
+            if found := moved.get(path) or (is_beside and shares.exists(path) and path):
                 self._repoint(producer, path.name, found)
 
     def new_id(self, stem: str) -> str:

@@ -9,21 +9,23 @@ from pathlib import Path
 from opentimelineio import schema
 from opentimelineio.core import Item
 
+from nextcut import shares
 from nextcut.formats.dialects import KDENLIVE
 from nextcut.formats.document import Document, damaged, too_deep
+from nextcut.formats.laying import AUDIO, VIDEO, at_speed, set_range
 from nextcut.formats.relink import Relinker
 from nextcut.formats.xml_text import Element, read_xml
+from nextcut.kdenlive.effects import EffectReader, colour_of, time_map_of
 from nextcut.kdenlive.mlt import PRODUCERS, Mlt, get, is_playlist
 from nextcut.kdenlive.project import BIN_ID, DOCUMENT, SEQUENCE, UUID, Project, is_project
 from nextcut.timeline.clips import RESOLVE, marker
+from nextcut.timeline.effects import Effects
 from nextcut.timeline.suggestions import OPTION
-from nextcut.timeline.times import ZERO, Grid
+from nextcut.timeline.times import ZERO, Grid, content_duration
 from nextcut_proto.errors import FileError
-from nextcut_proto.limits import NESTED_TIMELINES
+from nextcut_proto.limits import NESTED_TIMELINES, TIMELINE_CLIPS
 from nextcut_proto.time import Span
 
-VIDEO, AUDIO = "Video", "Audio"
-_MOST_CLIPS = 100_000
 _ALL = Span(ZERO, Fraction(10**9))
 
 
@@ -35,9 +37,11 @@ class MltTrack:
     playlists: Sequence[Element]
     kind: str
     enabled: bool
+    # Its place among the tractor's tracks, by which compositions name it.
+    number: int
 
 
-def read_mlt(root: Element, path: Path, relinker: Relinker) -> Document:
+def read_mlt(root: Element, path: Path, relinker: Relinker | None) -> Document:
     mlt = _opened(root, path)
     project = mlt if isinstance(mlt, Project) else None
     if project:
@@ -61,7 +65,7 @@ def read_mlt(root: Element, path: Path, relinker: Relinker) -> Document:
 def tracks_of(mlt: Mlt, service: Element) -> list[MltTrack]:
     """In OTIO's order: pictures from the bottom up, then sound from the pictures down."""
     found: list[MltTrack] = []
-    for track in mlt.tracks(service) if service.tag == "tractor" else [None]:
+    for number, track in enumerate(mlt.tracks(service) if service.tag == "tractor" else [None]):
         own = service if track is None else mlt.service(track)
         inner = mlt.tracks(own) if own.tag == "tractor" and not get(own, UUID) else []
         playlists = [mlt.service(half) for half in inner] or [own]
@@ -75,7 +79,8 @@ def tracks_of(mlt: Mlt, service: Element) -> list[MltTrack]:
         )
         is_sound = get(own, "kdenlive:audio_track") == "1" or hidden == "video"
         for kind in [AUDIO] if is_sound else [VIDEO] if hidden or inner else [VIDEO, AUDIO]:
-            found.append(MltTrack(own, playlists, kind, hidden not in ("both", kind.lower())))
+            enabled = hidden not in ("both", kind.lower())
+            found.append(MltTrack(own, playlists, kind, enabled, number))
     return [t for t in found if t.kind == VIDEO] + [t for t in found[::-1] if t.kind == AUDIO]
 
 
@@ -101,12 +106,15 @@ class _Reader:
         self._depth += 1
         if self._depth > NESTED_TIMELINES + 1:
             raise too_deep(mlt.path)
-        tracks = [self._track(mlt, t, seen) for t in tracks_of(mlt, service) if t.kind in kinds]
+        sources = [source for source in tracks_of(mlt, service) if source.kind in kinds]
+        tracks = [self._track(mlt, source, seen) for source in sources]
+        for source, track in zip(sources, tracks, strict=True):
+            _effects_of_track(mlt, source, service, track).attach_to(track)
         self._depth -= 1
         return schema.Stack(get(service, "kdenlive:clipname"), tracks)
 
     def _track(self, mlt: Mlt, source: MltTrack, seen: Span) -> schema.Track:
-        grid, end = Grid.at(mlt.rate), 0
+        grid, end, last_slot = Grid.at(mlt.rate), 0, range(0)
         name = get(source.service, "kdenlive:track_name")
         # Such a track came from an .otio meant for Resolve, and must not be taken out as ours.
         track = schema.Track("" if name.startswith(OPTION) else name, kind=source.kind)
@@ -119,18 +127,19 @@ class _Reader:
             if shown.start > end:
                 track.append(grid.gap((shown.start - end) / mlt.rate))
             elif slot.start < shown.start and len(track):
-                lead = grid.time((shown.start - slot.start) / mlt.rate)
-                track.append(schema.Transition("Mix", "SMPTE_Dissolve", lead, lead))
+                offsets = (shown.start - slot.start, max(0, last_slot.stop - shown.start))
+                lead, tail = (grid.time(frames / mlt.rate) for frames in offsets)
+                track.append(schema.Transition("Mix", "SMPTE_Dissolve", lead, tail))
             first = mlt.played(entry).start + shown.start - slot.start
-            plays = Span(first / mlt.rate, (first + len(shown)) / mlt.rate)
-            track.append(self._item(mlt, mlt.service(entry), plays, source.kind))
-            end = shown.stop
+            track.append(self._item(mlt, entry, range(first, first + len(shown)), source.kind))
+            end, last_slot = shown.stop, slot
         return track
 
-    def _item(self, mlt: Mlt, service: Element, plays: Span, kind: str) -> Item:
+    def _item(self, mlt: Mlt, entry: Element, frames: range, kind: str) -> Item:
+        service, plays = mlt.service(entry), Span(frames.start / mlt.rate, frames.stop / mlt.rate)
         self._clips += 1
-        if self._clips > _MOST_CLIPS:
-            raise damaged(mlt.path, f"it holds over {_MOST_CLIPS} clips")
+        if self._clips > TIMELINE_CLIPS:
+            raise damaged(mlt.path, f"it holds over {TIMELINE_CLIPS} clips")
         speed = _speed(mlt, service)
         # A retimed clip counts its own frames; in reverse, from the file's end.
         length = mlt.frames(get(service, "length", "0")) / mlt.rate
@@ -138,11 +147,15 @@ class _Reader:
         in_bin = mlt.clips_by_id.get(get(service, BIN_ID)) if isinstance(mlt, Project) else None
         whole = in_bin if in_bin is not None and service.tag in PRODUCERS else service
         item = self._content(mlt, whole, Span(start, start + plays.duration * abs(speed)), kind)
-        item.source_range = Grid.at(mlt.rate).range(Span(start, start + plays.duration))
-        if speed != 1:
-            item.effects.append(schema.LinearTimeWarp(time_scalar=float(speed)))
+        effects = Effects(colour=colour_of(whole))
+        # A nested sequence's own filters are read with its tracks.
+        own = [service] if service.tag in PRODUCERS else []
+        EffectReader(mlt, effects, frames, kind == AUDIO).add_filters([*own, entry])
+        first = start if speed > 0 else start - speed * plays.duration
+        time_map = time_map_of(mlt, service) or at_speed(speed, first - speed * plays.start)
+        set_range(item, plays, time_map, effects, Grid.at(mlt.rate))
         blanked = {name: get(service, f"set.test_{name}") == "1" for name in ("audio", "image")}
-        item.enabled = not all(blanked.values())
+        item.enabled = not blanked["audio" if kind == AUDIO else "image"]
         if kind == AUDIO and (stream := get(service, "astream")).isdecimal():
             item.metadata[RESOLVE] = {"Channels": [{"Source Track ID": mlt.number(stream)}]}
         return item
@@ -152,7 +165,7 @@ class _Reader:
             return self.stack(mlt, service, [kind], seen)
         if (path := mlt.file_of(service)) is None:
             return schema.Clip(get(service, "kdenlive:clipname"))
-        if is_playlist(path) and (inner := self._playlist_file(path)):
+        if is_playlist(path) and shares.may_open(path) and (inner := self._playlist_file(path)):
             return self.stack(inner, _top(inner), [kind], seen)
         length = max(seen.end, mlt.frames(get(service, "length", "0")) / mlt.rate)
         whole = Grid.at(mlt.rate).range(Span(ZERO, max(ZERO, length)))
@@ -166,6 +179,20 @@ class _Reader:
             except FileError:
                 self._playlist_files[path] = None
         return self._playlist_files[path]
+
+
+def _effects_of_track(mlt: Mlt, source: MltTrack, sequence: Element, track: Item) -> Effects:
+    """Its own filters, the compositions that have it on top, and the sequence's master filters."""
+    effects, count = Effects(), round(content_duration(track) * mlt.rate)
+    reader = EffectReader(mlt, effects, range(count), source.kind == AUDIO)
+    reader.add_filters(dict.fromkeys([*source.playlists, source.service]))
+    for own in sequence.iterfind("transition") if source.kind == VIDEO else ():
+        is_users = not get(own, "internal_added") and get(own, "mlt_service") != "mix"
+        if is_users and get(own, "b_track") == str(source.number) and get(own, "disable") != "1":
+            reader.add_composition(own)
+    if sequence is not source.service:
+        EffectReader(mlt, effects, range(count), source.kind == AUDIO).add_filters([sequence])
+    return effects
 
 
 def _between_cuts(mlt: Mlt, track: MltTrack) -> Iterator[tuple[Element, range, range]]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from fractions import Fraction
 from typing import Any
 
+from nextcut.formats.laying import AUDIO
 from nextcut.formats.xml_text import Element
 from nextcut.kdenlive import mlt
 from nextcut.kdenlive.bin import BinWriter, new_uuid
 from nextcut.kdenlive.mlt import get, make, put, span_of
 from nextcut.kdenlive.project import BIN_ID, DOCUMENT, SEQUENCE, SUBCLIPS, UUID, Project
-from nextcut.kdenlive.reading import AUDIO, tracks_of
+from nextcut.kdenlive.reading import tracks_of
 from nextcut.timeline.cut_list import Mark, Piece
 from nextcut.timeline.suggestions import OPTION
 
@@ -36,7 +38,7 @@ class SequenceWriter:
         is_old = not get(tractor, UUID)
         self._holder, self._prefix = (project.main_bin, DOCUMENT) if is_old else (tractor, SEQUENCE)
         self._placed: list[tuple[object, Element, int]] = []
-        self._copies: dict[tuple[Element, Element, int | None], Element] = {}
+        self._copies: dict[tuple[Element, Element, int | None, Fraction], Element] = {}
 
     @classmethod
     def new(cls, project: Project, name: str) -> "SequenceWriter":
@@ -95,19 +97,20 @@ class SequenceWriter:
     def place_piece(self, track: Element, piece: Piece) -> None:
         """On a copy of its bin clip that gives only picture or only sound, as Kdenlive does."""
         clip, sound = self.bin.clip_for(piece), piece.sound
-        key = (track, clip, sound.index if sound else None)
+        key = (track, clip, sound.index if sound else None, piece.speed)
         if key not in self._copies or piece.media.is_photo:
             copy = self._copies[key] = _renamed(self.project, deepcopy(clip))
             put(copy, {"set.test_audio": int(not sound), "set.test_image": int(bool(sound))})
             if sound and len(piece.media.audio_tracks) > 1:
                 mlt.choose_sound(copy, piece.media, sound.index)
+            if piece.speed != 1:
+                mlt.retime(copy, piece.media, piece.speed, self.project.rate)
             self.project.insert(copy, self._playlist(track))
-        self.place(
-            track, self._copies[key], piece.at, range(piece.first, piece.first + piece.count)
-        )
+        plays = range(piece.first, piece.first + piece.count)
+        self.place(track, self._copies[key], piece.at, plays).extend(mlt.volume_filters(piece))
 
-    def place(self, track: Element, service: Element, at: int, plays: range) -> None:
-        """The track must have room there."""
+    def place(self, track: Element, service: Element, at: int, plays: range) -> Element:
+        """Returns the new entry. The track must have room there."""
         playlist, end = self._playlist(track), at + len(plays)
         slots = list(self.project.slots(playlist))
         covered = [(blank, s) for blank, s in slots if s.start < end and s.stop > at]
@@ -123,6 +126,7 @@ class SequenceWriter:
         ]
         self._extend(track, end)
         self._placed.append(((get(service, BIN_ID), at, plays), track, at))
+        return entry
 
     def add_guides(self, marks: Iterable[Mark]) -> None:
         """Kdenlive keeps one a frame, so ours move on past the user's."""

@@ -9,13 +9,14 @@ from pathlib import Path
 from opentimelineio import schema
 
 from nextcut import output
+from nextcut.formats.laying import AUDIO
 from nextcut.formats.xml_text import Element, xml_of
 from nextcut.kdenlive import mlt
 from nextcut.kdenlive.bin import Subclip
 from nextcut.kdenlive.mlt import get, make, put
 from nextcut.kdenlive.profiles import stock_profile, welcome_rate
 from nextcut.kdenlive.project import DOCUMENT, SEQUENCE, UUID, Project
-from nextcut.kdenlive.reading import AUDIO, tracks_of
+from nextcut.kdenlive.reading import tracks_of
 from nextcut.kdenlive.sequence import SequenceWriter
 from nextcut.names import copy_name, is_our_copy, unused_name
 from nextcut.timeline.assemble import Labelled

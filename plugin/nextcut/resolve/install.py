@@ -25,7 +25,7 @@ def install(length: str | None, with_self_test: bool, platform: str = sys.platfo
     for job, path in paths.items():
         command = [*python_command("nextcut.resolve.job"), job, *filter(None, [length])]
         settings = {"command": command, "environment": carried_settings()}
-        output.write_text(path, template.replace("Any] = {}", f"Any] = {settings!a}", 1))
+        output.save_text(path, template.replace("Any] = {}", f"Any] = {settings!a}", 1))
         outcome.files.append(path)
     if folder.is_relative_to(_app_store_home()):
         outcome.warnings.append(

@@ -15,6 +15,7 @@ from nextcut.resolve.stories import add_stories
 from nextcut.resolve.timeline import LiveTimeline
 from nextcut.review.from_menu import Tell, story_review, until_sent
 from nextcut.review.outlets import Origin, Sender
+from nextcut.review.shot_matching import ShotProject
 from nextcut.review.shot_table import ShotTable
 from nextcut.review.shots import Planner, ShotReview
 from nextcut.story_output import Found
@@ -39,7 +40,7 @@ def review_next_shots(session: Session, engine: Engine, tell: Tell) -> str:
         return _with_notes(session, f"Your shots are in the timeline {name!r}.")
 
     origin = _beside_footage(source, (*sorted(table.job.edit.files), *(bin.files if bin else ())))
-    project = f"{_EDITOR} {session.project.GetUniqueId()}"
+    project = ShotProject(f"{_EDITOR} {session.project.GetUniqueId()}")
     return until_sent(ShotReview(origin, project, table, lambda: bin, Sender(_EDITOR, send)), tell)
 
 

@@ -49,7 +49,7 @@ def add_stories(
             excerpt = found.timeline_of(title, [story])
             cuts = CutList.of(excerpt, found.footage)
             pieces = [piece for piece in cuts.pieces if piece.enabled]
-            if len({p.link for p in pieces}) == 1 and pieces[0].media.path in found.footage.facts:
+            if len({p.link for p in pieces}) == 1 and _is_placed(pieces[0], found.footage):
                 pool.add_subclip(pieces[0].media, _span(pieces[0], cuts.rate), title)
             timeline = source and _imported(session, excerpt, found.footage, cuts)
             made.append(timeline or _built(session, pool, excerpt, found.footage, cuts, story))
@@ -82,7 +82,7 @@ def _imported(
         if (pooled := item.GetMediaPoolItem())
         and (clip := BinClip.of(pooled)).facts.get("Online Status") != "Offline"
     }
-    online = [piece for piece in cuts.pieces if piece.media.path in footage.facts]
+    online = [p for p in cuts.pieces if p.media.path in footage.facts and p.speed == 1]
     if "nested clips" in beyond_cuts(excerpt, footage) or all(
         (str(piece.media.path), range(piece.at, piece.end)) in linked for piece in online
     ):
@@ -134,9 +134,10 @@ def _built(
 
 
 def _is_placed(piece: Piece, footage: Footage) -> bool:
-    """The API cannot choose among a file's sound tracks, so its sound is asked for once."""
+    """The API cannot set a speed, or choose among a file's sound tracks."""
     is_further_sound = piece.sound is not None and piece.sound != piece.media.audio_tracks[0]
-    return piece.enabled and piece.media.path in footage.facts and not is_further_sound
+    is_online = piece.media.path in footage.facts
+    return piece.enabled and piece.speed == 1 and is_online and not is_further_sound
 
 
 def _copy_grades(session: Session, source: LiveTimeline, story: LiveTimeline, first: int) -> None:

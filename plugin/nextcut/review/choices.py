@@ -1,6 +1,7 @@
 """What a user chose in a review. These classes are the stored format: see docs/review.md."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, Scale, StorySource
 
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,20 @@ class ShotChoices:
     rejected: tuple[Take, ...] = ()
     job: Literal["next-shot"] = "next-shot"
     version: int = VERSION
+    # The timeline's file as it was last opened, unless an editor held it.
+    timeline: Path | None = None
+    fingerprints: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def files(self) -> set[Path]:
+        return {own.path for own in ranges_in(self)}
+
+
+def ranges_in(choices: ShotChoices) -> Iterator[MediaRange]:
+    yield from (take.range for take in choices.rejected)
+    for draft in choices.drafts:
+        yield from (*draft.context, *draft.passed_over)
+        yield from (take.range for take in (*draft.accepted, *draft.trimmed))
 
 
 @dataclass(frozen=True)
@@ -76,7 +91,7 @@ class Wish:
 @dataclass(frozen=True)
 class StoryList:
     wish: Wish
-    # Best first. Those that are not dropped do not overlap.
+    # Best first. None overlaps one that is kept.
     stories: tuple[Passage, ...]
     # The engine's edges in it have yet to be moved onto cuts.
     is_rough: bool = False
@@ -90,3 +105,10 @@ class StoryChoices:
     lists: tuple[StoryList, ...] = ()
     job: Literal["stories"] = "stories"
     version: int = VERSION
+    fingerprints: dict[Path, str] = field(default_factory=dict)
+
+    @property
+    def files(self) -> set[Path]:
+        if (layout := self.source.layout) is None:
+            return {self.source.path}
+        return {clip.range.path for clip in (*layout.pictures, *layout.sounds)}

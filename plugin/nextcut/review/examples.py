@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from nextcut.review.choices import ShotChoices, StoryChoices
+from nextcut.review.choices import ShotChoices, StoryChoices, StoryList
 from nextcut.review.store import Choices, read_choices, review_files
 from nextcut_proto.errors import FileError
 from nextcut_proto.values import EditExample, MediaRange, Skipped, StoryExample
@@ -13,10 +13,15 @@ _CONTEXT_SHOTS = 4
 
 
 def reviewed_edits(skipped: list[Skipped]) -> Iterator[EditExample]:
+    # A copied project starts with a copy of its choices.
+    seen: set[tuple[MediaRange, ...]] = set()
     for path, choices in _readable(ShotChoices, skipped):
         rejected = [take.range for take in choices.rejected]
         for number, draft in enumerate((d for d in choices.drafts if d.accepted), 1):
             shots = (*draft.context[-_CONTEXT_SHOTS:], *(take.range for take in draft.accepted))
+            if shots in seen:
+                continue
+            seen.add(shots)
             turned_down: list[MediaRange] = []
             for offer in (*rejected, *draft.passed_over):
                 if not any(_overlap(offer, other) for other in (*shots, *turned_down)):
@@ -26,11 +31,20 @@ def reviewed_edits(skipped: list[Skipped]) -> Iterator[EditExample]:
 
 
 def reviewed_stories(skipped: list[Skipped]) -> Iterator[StoryExample]:
-    """Of each recording, the list that was changed or written last."""
+    """Of each recording, the list of its topics that was changed or written last."""
     for _, choices in _readable(StoryChoices, skipped):
-        for latest in choices.lists[-1:]:
-            if kept := sorted(story.span for story in latest.stories if not story.is_dropped):
-                yield StoryExample(choices.source, tuple(kept))
+        for latest in [own for own in choices.lists if _divides_it(own)][-1:]:
+            kept = sorted(story.span for story in latest.stories if not story.is_dropped)
+            yield StoryExample(choices.source, tuple(kept))
+
+
+def _divides_it(listed: StoryList) -> bool:
+    """Shorts, stories on one subject and a few that were picked leave out what is no background."""
+    kept, dropped = (
+        sum(story.span.duration for story in listed.stories if story.is_dropped == is_dropped)
+        for is_dropped in (False, True)
+    )
+    return listed.wish.length is None and not (listed.wish.about and dropped) and kept > dropped
 
 
 def _readable(kind: type[Choices], skipped: list[Skipped]) -> Iterator[tuple[Path, Choices]]:

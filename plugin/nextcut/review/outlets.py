@@ -65,10 +65,13 @@ class Origin:
         """The file that `-o` names, if it is of that format, and else a new name."""
         if self.out is not None and Path(self.out).suffix.lower() == outlet.suffix:
             return output.destination(self.out, self.path, label, outlet.suffix)
-        return output.destination(f"{self._folder}/", self.path, label, outlet.suffix)
+        return self.new_file(label, outlet.suffix)
+
+    def new_file(self, label: str, suffix: str) -> Path:
+        return output.destination(f"{self._folder}/", self.path, label, suffix)
 
     def folder_for(self, label: str) -> Path:
-        return output.destination(f"{self._folder}/", self.path, label, "")
+        return self.new_file(label, "")
 
     @property
     def _folder(self) -> Path:

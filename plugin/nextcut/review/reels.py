@@ -22,7 +22,8 @@ class Reel:
     def of_layout(cls, source: StorySource) -> "Reel":
         layout = source.layout
         assert layout is not None
-        return cls(source, layout.duration, layout.rate, bool(layout.pictures), bool(layout.sounds))
+        is_seen = bool(layout.pictures or layout.layers)
+        return cls(source, layout.duration, layout.rate, is_seen, bool(layout.sounds))
 
     @classmethod
     def of_take(cls, media: MediaInfo) -> "Reel":
@@ -56,7 +57,9 @@ class Reel:
             tuple(clip for clip in clips if clip.position.overlap(span))
             for clips in (layout.pictures, layout.sounds)
         )
-        return replace(self.source, layout=replace(layout, pictures=pictures, sounds=sounds))
+        layers = tuple(layer for layer in layout.layers if layer.position.overlap(span))
+        part = replace(layout, pictures=pictures, sounds=sounds, layers=layers)
+        return replace(self.source, layout=part)
 
 
 class Reels:

@@ -52,8 +52,8 @@ class Offers:
             self._known[question] = self._ask(question, engine, top=CARDS)
         return self._known[question]
 
-    def sequence(self, question: Question, engine: Engine) -> NextResult:
-        return self._ask(question, engine, fill=CARDS)
+    def sequence(self, question: Question, engine: Engine, count: int) -> NextResult:
+        return self._ask(question, engine, fill=count)
 
     def _ask(self, question: Question, engine: Engine, **options: object) -> NextResult:
         table = self._table
@@ -61,6 +61,8 @@ class Offers:
         job = table.job.varied(engine, drafted=drafted, about=question.about, **options)
         result = job.suggest(replace(self._bin, rejected=question.rejected))
         table.facts.update((s.media.path, s.media) for s in result.suggestions)
+        offered = sum(suggestion.span.duration for suggestion in result.suggestions)
+        job.listen(table.length_of(question.accepted) + offered)
         return result
 
 

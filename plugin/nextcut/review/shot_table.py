@@ -46,7 +46,7 @@ class ShotTable:
     def __init__(
         self, document: Document, options: Options, engine: Engine, hints: Hints = NO_HINTS
     ) -> None:
-        self.document, self.options, self._hints = document, options, hints
+        self.document, self.options, self.hints = document, options, hints
         self.job = self._new_job(self._copy(), options, engine)
         # Of the takes' files. One that is missing here is offline.
         self.facts: dict[Path, MediaInfo] = {}
@@ -59,9 +59,12 @@ class ShotTable:
         ends = accumulate(cut.duration for cut in cuts)
         spans = (Span(end - cut.duration, end) for cut, end in zip(cuts, ends, strict=True))
         return [
-            Laid(take, cut, span, not take.over_speech and not job.covered(span))
+            Laid(take, cut, span, job.has_own_sound(span))
             for take, cut, span in zip(takes, cuts, spans, strict=True)
         ]
+
+    def length_of(self, takes: Sequence[Take]) -> Fraction:
+        return max((shot.added.end for shot in self.laid(takes)), default=ZERO)
 
     def check_online(self, takes: Sequence[Take]) -> None:
         for take in takes:
@@ -76,12 +79,13 @@ class ShotTable:
                 "The timeline has changed before this place. Open the review again: "
                 "it offers to bring your shots along."
             )
+        job.listen(self.length_of(takes))
         laid = self.laid(takes, job)
         return job.plan_of([Choice(s.cut, "; ".join(s.take.reasons), s.with_sound) for s in laid])
 
     def write(self, takes: Sequence[Take], target: Target, path: Path, engine: Engine) -> list[str]:
         """Into the edit as it is saved now, so that no later work is lost. Returns notes."""
-        document = open_document(self.document.path, engine.probe, self._hints)
+        document = open_document(self.document.path, engine.probe, self.hints)
         job = self._new_job(document, replace(self.options, counting=target.counting), engine)
         return write_next(job, self.plan(takes, job), replace(target, source=document), path)
 
@@ -90,7 +94,8 @@ class ShotTable:
         document = self._copy()
         job = self._new_job(document, self.options, engine)
         job.apply(self.plan(takes, job))
-        return _reel_of(document, Edit(document.timeline, document.path.parent, engine.probe))
+        edit = Edit(document.timeline, document.path.parent, engine.probe, document.size)
+        return _reel_of(document, edit)
 
     def edit_json(self, reels: Reels) -> dict[str, object]:
         edit, at, reel = self.job.edit, self.job.at, self.reel
@@ -121,15 +126,15 @@ class ShotTable:
         if (media := self.facts.get(take.path)) is None:
             return described | {"reel": None}
         reel, (alone,) = Reel.of_take(media), self.laid([take])
-        covers = bool(self.job.covered(alone.added.shifted(after)))
+        added = alone.added.shifted(after)
         frames = reel.frames_of(take.span)
         poster = min(max(round(take.anchor * reel.rate), frames["first"]), frames["end"] - 1)
         return described | {
             "reel": reels.shown(short_id(media.path), reel),
             **frames,
             "poster": poster,
-            "covers": covers,
-            "isHeard": not covers and not take.over_speech,
+            "covers": bool(self.job.covered(added)),
+            "isHeard": self.job.has_own_sound(added),
         }
 
     def _copy(self) -> Document:
@@ -137,7 +142,7 @@ class ShotTable:
 
     @staticmethod
     def _new_job(document: Document, options: Options, engine: Engine) -> NextShot:
-        return NextShot(document.timeline, document.path.parent, options, engine)
+        return NextShot(document.timeline, document.path.parent, options, engine, document.size)
 
 
 def _reel_of(document: Document, edit: Edit) -> Reel:

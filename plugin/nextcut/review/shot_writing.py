@@ -3,16 +3,18 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nextcut import output
+from nextcut import backups, output
+from nextcut.bins import skipped_lines
 from nextcut.client import Engine
 from nextcut.formats.writing import KDENLIVE, SUFFIXES, Target
 from nextcut.review.choices import Take
 from nextcut.review.outlets import TIMELINES, VIDEO, Origin, Outlet, Written, usual_first
 from nextcut.review.reels import Reel
 from nextcut.review.shot_table import ShotTable
+from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO
 from nextcut_proto.time import Span
-from nextcut_proto.values import RenderRequest
+from nextcut_proto.values import RenderRequest, RenderResult
 
 _EACH = Outlet("videos", "An MP4 of each new shot", VIDEO)
 _WHOLE = Outlet("video", "An MP4 of the whole edit", VIDEO)
@@ -39,14 +41,18 @@ def write_takes(
     path = origin.file_for(outlet, "next")
     if outlet is _WHOLE:
         reel = table.whole(takes, engine)
-        _render(reel, Span(ZERO, reel.duration), path, engine)
-        return Written([path], ["It has plain cuts: no titles, effects, transitions or levels."])
+        with backups.noted() as kept:
+            result = _render(reel, whole := Span(ZERO, reel.duration), path, engine)
+        skipped = skipped_lines([*table.job.edit.skipped, *result.skipped])
+        return Written([path], [*rendering_notes(table.job.edit, [whole]), *skipped, *kept])
     inputs = [table.document.path, *table.job.edit.files, *table.facts]
     output.check_out(str(path), inputs, SUFFIXES)
-    target = Target.of(str(path), outlet.editor, table.document)
+    target = Target.of(str(path), outlet.editor, table.document, engine.trim)
     return Written([path], table.write(takes, target, path, engine))
 
 
-def _render(reel: Reel, span: Span, path: Path, engine: Engine, which: str = "") -> None:
+def _render(reel: Reel, span: Span, path: Path, engine: Engine, which: str = "") -> RenderResult:
     with output.new_file(path) as file:
-        engine.render(RenderRequest(reel.source, span, without_words=True), file.write, which)
+        return engine.render(
+            RenderRequest(reel.source, span, without_words=True), file.write, which
+        )

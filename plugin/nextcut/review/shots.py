@@ -1,28 +1,31 @@
 """A review of next shots."""
 
-import re
 from base64 import b64encode
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
-from nextcut.bins import Bin
+from nextcut import shares
+from nextcut.bins import PICTURE_SUFFIXES, Bin
+from nextcut.bins import gather as gather_files
 from nextcut.client import Engine
 from nextcut.next_shot import NextShot, check_found
 from nextcut.review.choices import Draft, ShotChoices, Take
 from nextcut.review.outlets import Origin, Outlet, Sender, Written
 from nextcut.review.reels import Reel
 from nextcut.review.review import Edge, Review, Words, action, gone
-from nextcut.review.shot_offers import Card, Offers, Question, cards_of
+from nextcut.review.shot_matching import ShotProject, relocated
+from nextcut.review.shot_offers import CARDS, Card, Offers, Question, cards_of
 from nextcut.review.shot_table import ShotTable, id_of
 from nextcut.review.shot_writing import outlets_for, write_takes
-from nextcut.review.store import Store
+from nextcut.review.store import Store, file_for, find_choices, read_choices
 from nextcut.review.work import Work
 from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO
-from nextcut_proto.errors import BadRequestError
+from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, NextResult
 
@@ -33,23 +36,20 @@ _TRIMMING_PAUSE_SECONDS = 0.4
 _MOMENT = Fraction(1, 10)
 
 
-def project_of(timeline: Path) -> str:
-    """One name for an edit in any format, and for the copies that we write of it."""
-    return str(timeline.resolve().parent / re.sub(r"(-next(-\d+)?)+$", "", timeline.stem))
-
-
 class ShotReview(Review[ShotChoices]):
     def __init__(
         self,
         origin: Origin,
-        project: str,
+        project: ShotProject,
         table: ShotTable,
         gather: Callable[[], Bin | None],
         sender: Sender[Planner] | None = None,
     ) -> None:
         """Choices are kept by `project`. `gather` lists the bin, each time that it is asked."""
-        super().__init__(origin, Store(project, ShotChoices(origin.name)), sender)
+        store = Store(file_for(ShotChoices, project.key), ShotChoices(origin.name))
+        super().__init__(origin, store, sender)
         self._table, self._gather = table, gather
+        self._follow_moves(project)
         self._place = Draft(table.job.at, tuple(table.job.context))
         self._edit = table.edit_json(self.reels)
         self._offers: Offers | None = None
@@ -96,17 +96,21 @@ class ShotReview(Review[ShotChoices]):
 
     @action
     def draft(self) -> None:
-        question = self._question
+        trimmed = self._draft.trimmed
+        # The best card leads the draft as it was trimmed, since what follows depends on it.
+        first = tuple(
+            own for card in self._cards[:1] for own in trimmed if id_of(own) == id_of(card.take)
+        )
+        question = replace(self._question, accepted=(*self._draft.accepted, *first))
 
         def job(engine: Engine) -> None:
-            result = self._ready(engine).sequence(question, engine)
-            check_found(result)
+            result = self._ready(engine).sequence(question, engine, CARDS - len(first))
+            if not first:
+                check_found(result)
             with self._publishing(engine):
-                takes = (
-                    *self._draft.accepted,
-                    *(card.take for card in self._new(cards_of(result))),
-                )
-                self._change(replace(self._draft, accepted=takes, trimmed=()))
+                rest = [_as_trimmed(card.take, trimmed) for card in self._new(cards_of(result))]
+                takes = {id_of(take): take for take in (*self._draft.accepted, *first, *rest)}
+                self._change(replace(self._draft, accepted=tuple(takes.values()), trimmed=()))
 
         self._looking.cancel()
         self._cards = [card for card in self._cards if not card.is_rough]
@@ -124,13 +128,43 @@ class ShotReview(Review[ShotChoices]):
     def adopt(self) -> None:
         if (earlier := self._left_behind) is None:
             raise gone()
-        choices, takes = self.store.choices, earlier.accepted
-        others = tuple(draft for draft in choices.drafts if draft is not earlier)
+        choices, takes = self.store.choices, self._not_in_the_edit(earlier)
+        # Those that are in this edit were written, and stay with their own place.
+        rest = tuple(take for take in earlier.accepted if take not in takes)
+        written = [replace(earlier, accepted=rest, is_written=True)] if rest else []
+        others = (*(draft for draft in choices.drafts if draft is not earlier), *written)
         self._change(replace(self._draft, accepted=takes), replace(choices, drafts=others))
 
     def close(self, why: str) -> None:
         self._looking.cancel()
         super().close(why)
+
+    def _follow_moves(self, project: ShotProject) -> None:
+        """Takes up the choices of a project that has moved, and finds their files again."""
+        store, table = self.store, self._table
+        footage = table.job.edit.files
+        old = (
+            None
+            if store.path.exists()
+            else find_choices(ShotChoices, lambda _, own: project.was(own, footage))
+        )
+        choices = read_choices(old, ShotChoices) if old else store.choices
+
+        def files() -> list[Path]:
+            bin, relinked = self._gather(), gather_files(table.hints.relink, PICTURE_SUFFIXES)
+            online = (path for path in footage if path not in table.job.edit.unreadable)
+            return [*sorted(online), *(bin.files if bin else ()), *relinked.files]
+
+        is_copy = choices.timeline is None or shares.exists(choices.timeline)
+        found = replace(relocated(choices, files, Engine().probe), timeline=project.timeline)
+        is_changed = found != store.choices and bool(found.drafts or found.rejected)
+        store.choices = found
+        # A full disk must not keep the review shut.
+        with suppress(StorageError):
+            if is_changed:
+                store.save(found)
+            if old and not is_copy:
+                old.unlink()
 
     @property
     def _draft(self) -> Draft:
@@ -141,9 +175,20 @@ class ShotReview(Review[ShotChoices]):
 
     @property
     def _left_behind(self) -> Draft | None:
-        """The shots that were last accepted for another place, unless they were written."""
-        drafts = (d for d in reversed(self.store.choices.drafts) if d.accepted and not d.is_written)
-        return None if self._draft.accepted else next(drafts, None)
+        """The last draft for another place that has shots which were not written."""
+        drafts = (d for d in reversed(self.store.choices.drafts) if not d.is_written)
+        return None if self._draft.accepted else next(filter(self._not_in_the_edit, drafts), None)
+
+    def _not_in_the_edit(self, draft: Draft) -> tuple[Take, ...]:
+        used = self._table.job.edit.used
+        return tuple(
+            take
+            for take in draft.accepted
+            if not any(
+                own.path == take.path and take.span.middle in own.span.grown(_MOMENT)
+                for own in used
+            )
+        )
 
     @property
     def _question(self) -> Question:
@@ -224,7 +269,7 @@ class ShotReview(Review[ShotChoices]):
             table, choices = self._table, self.store.choices
             bin = self._gather() or table.job.own_bin
             takes = (*choices.rejected, *(t for draft in choices.drafts for t in draft.accepted))
-            found = engine.probe(dict.fromkeys(take.path for take in takes))
+            found = engine.probe(filter(shares.may_open, dict.fromkeys(own.path for own in takes)))
             with self._publishing(engine):
                 table.facts.update((info.path, info) for info in found.files if info.picture)
                 offers = self._offers = Offers(table, bin)
@@ -248,7 +293,7 @@ class ShotReview(Review[ShotChoices]):
             ],
             "rejected": [table.take_json(take, reels) for take in self.store.choices.rejected],
             "about": draft.about,
-            "leftBehind": len(self._left_behind.accepted) if self._left_behind else 0,
+            "leftBehind": len(self._not_in_the_edit(left)) if (left := self._left_behind) else 0,
         }
 
     def _outlets(self) -> list[Outlet]:
@@ -289,6 +334,12 @@ def _without(takes: Sequence[Take], id: str) -> tuple[Take, ...]:
 
 def _swapped(take: Take, newer: Sequence[Take]) -> Take:
     return next((own for own in newer if id_of(own) == id_of(take)), take)
+
+
+def _as_trimmed(take: Take, trimmed: Sequence[Take]) -> Take:
+    """A draft may offer the moment of a card under another anchor."""
+    same = (own for own in trimmed if own.path == take.path and own.anchor in take.span)
+    return next(same, _swapped(take, trimmed))
 
 
 def _trimmed(span: Span, edge: Edge, frame: int, reel: Reel) -> Span:

@@ -3,6 +3,9 @@
 import hashlib
 import json
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -11,7 +14,8 @@ from pydantic import TypeAdapter
 
 from nextcut import output
 from nextcut.review.choices import VERSION, ShotChoices, StoryChoices
-from nextcut_proto.errors import StorageError, UnreadableFileError
+from nextcut.review.fingerprints import fingerprint
+from nextcut_proto.errors import FileError, StorageError, UnreadableFileError
 from nextcut_proto.home import data_folder, run_folder
 from nextcut_proto.limits import read_bytes
 
@@ -37,11 +41,30 @@ def read_choices(path: Path, kind: type[Choices]) -> Choices:
         raise UnreadableFileError.about(path, reason) from error
 
 
+def file_for(kind: type[Choices], key: str) -> Path:
+    name = f"{_JOBS[kind]}-{hashlib.sha256(key.encode()).hexdigest()[:20]}.json"
+    return data_folder() / "reviews" / name
+
+
+def find_choices(kind: type[Choices], is_wanted: Callable[[Path, Choices], bool]) -> Path | None:
+    """The file that was changed last, of those that can be read and are wanted."""
+    for path in sorted(review_files(kind), key=_changed_at, reverse=True):
+        with suppress(FileError):
+            if is_wanted(path, read_choices(path, kind)):
+                return path
+    return None
+
+
+def _changed_at(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
+
+
 class Store(Generic[Choices]):
-    def __init__(self, project: str, empty: Choices) -> None:
+    def __init__(self, path: Path, empty: Choices) -> None:
         """Takes the review over from any other process that has it open."""
-        name = f"{empty.job}-{hashlib.sha256(project.encode()).hexdigest()[:20]}"
-        self.path = data_folder() / "reviews" / f"{name}.json"
+        self.path, name = path, path.stem
         self._wanted = run_folder() / f"{name}.wanted"
         self._lock = FileLock(run_folder() / f"{name}.lock", thread_local=False)
         self._take_over()
@@ -70,7 +93,12 @@ class Store(Generic[Choices]):
 
     def save(self, choices: Choices) -> None:
         """For what is no step of the user's."""
-        output.write_text(self.path, self._adapter.dump_json(choices).decode())
+        known = self.choices.fingerprints | choices.fingerprints
+        found = {
+            path: own for path in choices.files if (own := known.get(path) or fingerprint(path))
+        }
+        choices = replace(choices, fingerprints=found, version=VERSION)
+        output.save_text(self.path, self._adapter.dump_json(choices).decode())
         self.choices = choices
 
     def undo(self) -> None:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 from nextcut import user_models
+from nextcut.bins import skipped_lines
 from nextcut.client import Engine
 from nextcut.formats.writing import Target
 from nextcut.review import story_edits as edits
@@ -11,22 +13,27 @@ from nextcut.review.choices import StoryChoices, StoryList, Wish
 from nextcut.review.outlets import TIMELINES, VIDEO, Origin, Outlet, Sender, Written, usual_first
 from nextcut.review.reels import Reel
 from nextcut.review.review import Edge, Review, Words, action, gone
-from nextcut.review.store import Store
+from nextcut.review.store import Store, file_for, find_choices
+from nextcut.review.story_matching import RecordingMatcher
 from nextcut.story_output import CHAPTERS, TABLE, Found
 from nextcut.story_source import SourceTimeline
 from nextcut.typed_times import parse_length
 from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.time import Span
 from nextcut_proto.values import (
     MediaInfo,
     Outline,
     RenderRequest,
     StoriesRequest,
     StoriesResult,
+    Story,
     StorySource,
 )
 
+_OF_THE_CUT = Outlet("cut-chapters", "YouTube chapters of the cut (.txt)", CHAPTERS)
 _LISTS = (
-    Outlet("chapters", "YouTube chapters (.txt)", CHAPTERS),
+    Outlet("chapters", "YouTube chapters of the recording (.txt)", CHAPTERS),
+    _OF_THE_CUT,
     Outlet("table", "Table (.csv)", TABLE),
 )
 # Whether each is upright, and captioned.
@@ -51,7 +58,11 @@ class StoryReview(Review[StoryChoices]):
         self._source, self._timeline = source, timeline
         self._model = user_models.resolve(model, user_models.STORIES)
         self._media = None if timeline or source.is_subtitles else _probed(source, engine)
-        super().__init__(origin, Store(self._project, StoryChoices(source)), sender)
+        matcher = RecordingMatcher(source, self._media, timeline)
+        path = find_choices(StoryChoices, matcher.matches) or file_for(StoryChoices, matcher.key)
+        super().__init__(origin, Store(path, StoryChoices(source)), sender)
+        if self.store.choices.files != StoryChoices(source).files:
+            self._note_down(replace(self.store.choices, source=source))
         self._outline: Outline | None = None
         # By wish, and whether it is the rough answer.
         self._found: dict[tuple[Wish, bool], StoriesResult] = {}
@@ -59,7 +70,7 @@ class StoryReview(Review[StoryChoices]):
 
     @action
     def wish(self, length: Words | None = None, about: Words | None = None) -> None:
-        """Each wish has a list of its own, so trying another loses no change."""
+        """Each length has a list of its own, so trying another loses no change."""
         wish = self.store.choices.wish
         if length is not None:
             wish = replace(wish, length=parse_length(length, "Length") if length.strip() else None)
@@ -109,34 +120,31 @@ class StoryReview(Review[StoryChoices]):
         if (outline := self._outline) is None:
             raise gone()
         reel = self._reel(outline)
-        sentences = [{"text": said.text, **reel.frames_of(said.span)} for said in outline.sentences]
+        sentences = [
+            {"text": said.text, "speaker": said.speaker, **reel.frames_of(said.span)}
+            for said in outline.sentences
+        ]
         return {"curve": [round(value, 3) for value in outline.curve], "sentences": sentences}
-
-    @property
-    def _project(self) -> str:
-        """Choices are times, so they belong to the recording, wherever it lies."""
-        if media := self._media:
-            size = media.path.stat().st_size
-            return ascii((media.path.name, size, str(media.duration), media.captured_unix_seconds))
-        if layout := self._source.layout:
-            clips = (*layout.pictures, *layout.sounds)
-            times = (
-                (c.range.path.name, c.range.span.start, c.position.start, c.position.end)
-                for c in clips
-            )
-            return ascii(sorted({tuple(map(str, own)) for own in times}))
-        return str(self._source.path)
 
     def _list(self, wish: Wish) -> StoryList | None:
         rough, exact = (self._found.get((wish, is_rough)) for is_rough in (True, False))
-        for own in self.store.choices.lists:
-            if own.wish == wish and own.is_rough and rough and exact:
-                return StoryList(wish, edits.settled(own.stories, rough.stories, exact.stories))
-            if own.wish == wish:
-                return own
-        if found := exact or rough:
-            return StoryList(wish, edits.passages_of(found.stories), exact is None)
-        return None
+        found, own = exact or rough, self._stored(wish)
+        if own is None:
+            return (
+                StoryList(wish, edits.passages_of(found.stories), exact is None) if found else None
+            )
+        if own.wish != wish:
+            if found is None:
+                return None
+            own = replace(own, wish=wish, stories=edits.reranked(own.stories, found.stories))
+        if own.is_rough and rough and exact:
+            own = StoryList(wish, edits.settled(own.stories, rough.stories, exact.stories))
+        return replace(own, stories=edits.without_overlap(own.stories))
+
+    def _stored(self, wish: Wish) -> StoryList | None:
+        """A subject only ranks, so the user's list of that length serves for any subject."""
+        lists = [own for own in self.store.choices.lists if own.wish.length == wish.length]
+        return next((own for own in lists if own.wish == wish), lists[-1] if lists else None)
 
     def _editable(self) -> tuple[edits.Stories, Outline]:
         shown = self._list(self.store.choices.wish)
@@ -147,11 +155,12 @@ class StoryReview(Review[StoryChoices]):
     def _change(self, stories: edits.Stories, gesture: str = "") -> None:
         shown = self._list(self.store.choices.wish)
         assert shown is not None
-        if stories != shown.stories:
+        if (stories := edits.without_overlap(stories)) != shown.stories:
             self.store.change(self._with(replace(shown, stories=stories)), gesture)
 
     def _with(self, shown: StoryList) -> StoryChoices:
-        others = (own for own in self.store.choices.lists if own.wish != shown.wish)
+        replaced = self._stored(shown.wish)
+        others = (own for own in self.store.choices.lists if own is not replaced)
         return replace(self.store.choices, source=self._source, lists=(*others, shown))
 
     def _follow(self) -> None:
@@ -214,7 +223,18 @@ class StoryReview(Review[StoryChoices]):
                 | {"opening": told.first_sentence, "closing": told.last_sentence}
                 | {"isDropped": story.is_dropped, **reel.frames_of(story.span)}
             )
+        if shown and (found := self._result(shown, outline)).stories:
+            lists = (own for own in _LISTS if own.suffix == CHAPTERS)
+            state["chapters"] = {own.key: found.chapters(own is _OF_THE_CUT) for own in lists}
         return state | {"reel": self.reels.shown("source", reel), "stories": stories}
+
+    def _result(self, shown: StoryList, outline: Outline) -> Found:
+        kept = [edits.told(story, outline) for story in shown.stories if not story.is_dropped]
+        # Between shorts lies talk that no story holds.
+        rest = [Span(Fraction(0), outline.duration)] if shown.wish.length else []
+        rest += [story.span for story in shown.stories if story.is_dropped]
+        left_out = [Story(span, 0, "") for span in rest]
+        return Found(self._source.path, kept, self._media, self._timeline, left_out=left_out)
 
     def _outlets(self) -> list[Outlet]:
         document = self._timeline.document if self._timeline else None
@@ -243,10 +263,8 @@ class StoryReview(Review[StoryChoices]):
                 final, outline = self._list(wish), self._outline
                 assert final is not None and outline is not None
                 self._note_down(self._with(final))
-            kept = [edits.told(story, outline) for story in final.stories if not story.is_dropped]
-            if not kept:
+            if not (found := self._result(final, outline)).stories:
                 raise BadRequestError("There is no story to write. Keep at least one.")
-            found = Found(self._source.path, kept, self._media, self._timeline)
             if outlet is None:
                 assert sender is not None
                 return sender.send(found)
@@ -257,9 +275,14 @@ class StoryReview(Review[StoryChoices]):
     def _write(self, found: Found, outlet: Outlet, engine: Engine) -> Written:
         if outlet in _VIDEOS:
             request = RenderRequest(self._source, found.stories[0].span, *_VIDEOS[outlet])
-            return Written(list(found.render(engine, request, self.origin.folder_for("stories"))))
+            videos = list(found.render(engine, request, self.origin.folder_for("stories")))
+            return Written(videos, [*found.notes, *skipped_lines(found.skipped)])
+        if outlet is _OF_THE_CUT:
+            # Never under the name that `-o` gives to the recording's.
+            path = self.origin.new_file("cut-chapters", outlet.suffix)
+            return Written([found.write_chapters(path, of_the_cut=True)], found.notes)
         path = self.origin.file_for(outlet, "stories")
-        return Written(found.write(str(path), outlet.editor), found.notes)
+        return Written(found.write(str(path), outlet.editor, engine.trim), found.notes)
 
 
 def _probed(source: StorySource, engine: Engine) -> MediaInfo:

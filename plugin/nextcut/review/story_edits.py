@@ -1,10 +1,11 @@
-"""Changes to a list of stories. Those that are kept never overlap."""
+"""Changes to a list of stories. No story overlaps one that is kept."""
 
 import textwrap
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import count
 
 from nextcut.review.choices import Passage
 from nextcut.review.review import Edge, gone
@@ -56,11 +57,11 @@ def moved(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Outlin
         raise BadRequestError("A story must start before it ends.")
     changed = [replace(story, span=Span(start, end))]
     closes, opens = _across(time, outline)
-    for other in _others(stories, story):
+    for other in (other for other in stories if other.id != story.id):
         if not story.is_dropped and other.span.overlap(Span(start, end)):
             rest = (other.span.start, closes) if edge == "first" else (opens, other.span.end)
             if rest[0] >= rest[1]:
-                raise BadRequestError("That would swallow another story. Merge them, or drop it.")
+                raise BadRequestError("That would swallow another story. Keep it and merge them.")
             changed.append(replace(other, span=Span(*rest)))
     return swapped(stories, *changed)
 
@@ -71,6 +72,11 @@ def merged(stories: Stories, id: int) -> Stories:
     later = (other for other in _others(stories, story) if other.span.start >= story.span.end)
     if story.is_dropped or (other := min(later, key=lambda s: s.span, default=None)) is None:
         raise BadRequestError("Only a story that is kept, with another after it, can be merged.")
+    between = Span(story.span.end, other.span.start)
+    if any(own.is_dropped and own.span.overlap(between) for own in stories):
+        raise BadRequestError(
+            "A dropped story lies between them. Keep it first, to merge all three."
+        )
     both = replace(
         story,
         span=Span(story.span.start, other.span.end),
@@ -109,6 +115,31 @@ def restored(stories: Stories, id: int) -> Stories:
         raise BadRequestError("Another story has taken its place.")
     span = max(free, key=lambda part: part.duration)
     return swapped(stories, replace(story, span=span, is_dropped=False))
+
+
+def without_overlap(stories: Stories) -> Stories:
+    """What a kept story holds is not dropped, so a dropped one shrinks to what is left of it."""
+    kept = sorted(story.span for story in stories if not story.is_dropped)
+    ids = count(1 + max((story.id for story in stories), default=0))
+    return tuple(
+        replace(story, span=part, id=next(ids) if number else story.id)
+        for story in stories
+        for number, part in enumerate(
+            story.span.without(kept) if story.is_dropped else [story.span]
+        )
+    )
+
+
+def reranked(stories: Stories, found: Sequence[Story]) -> Stories:
+    """Best first, by the scores of the engine's stories that each one holds."""
+
+    def score(story: Passage) -> float:
+        parts = [(part.duration, s.score) for s in found if (part := s.span.overlap(story.span))]
+        whole = sum(seconds for seconds, _ in parts)
+        return sum(float(seconds / whole) * own for seconds, own in parts)
+
+    scored = (replace(story, score=score(story)) for story in stories)
+    return tuple(sorted(scored, key=lambda story: -story.score))
 
 
 def settled(stories: Stories, rough: Sequence[Story], exact: Sequence[Story]) -> Stories:

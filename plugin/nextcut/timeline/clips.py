@@ -1,7 +1,7 @@
 """Clips that Resolve will link. This is the one place where times become frames."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -62,12 +62,14 @@ class Cut:
     def picture_clip(self, link_group: int | None) -> schema.Clip:
         return self._clip({} if link_group is None else {LINK_GROUP: link_group})
 
-    def sound_clip(self, track: AudioTrack, link_group: int) -> schema.Clip:
-        channels = [
+    def sound_clip(
+        self, track: AudioTrack, link_group: int, channels: Sequence[int] = ()
+    ) -> schema.Clip:
+        named = [
             {"Source Channel ID": channel, "Source Track ID": track.index}
-            for channel in range(track.channels)
+            for channel in channels or range(track.channels)
         ]
-        return self._clip({"Channels": channels, LINK_GROUP: link_group})
+        return self._clip({"Channels": named, LINK_GROUP: link_group})
 
     def marker(self, title: str, note: str, colour: str = "GREEN") -> schema.Marker:
         """On the first frame: Resolve drops a marker outside its clip."""
@@ -90,11 +92,15 @@ def whole_file(media: MediaInfo, grid: Grid, origin: Fraction) -> TimeRange:
     return own.range(Span(origin, origin + frames / own.rate))
 
 
-def source_tracks(clip: schema.Clip) -> tuple[int, ...]:
-    """Which of its file's sound tracks a clip plays, if it says."""
-    channels = clip.metadata.get(RESOLVE, {}).get("Channels", [])
-    tracks = {channel.get("Source Track ID") for channel in channels if hasattr(channel, "get")}
-    return tuple(sorted(track for track in tracks if isinstance(track, int) and 0 <= track < 1000))
+def named_channels(clip: schema.Clip) -> dict[int, list[int]]:
+    """The sound tracks of its file that a clip says that it plays, with any channels named."""
+    named: dict[int, list[int]] = {}
+    for entry in clip.metadata.get(RESOLVE, {}).get("Channels", []):
+        track = entry.get("Source Track ID") if hasattr(entry, "get") else None
+        if isinstance(track, int) and 0 <= track < 1000:
+            channel = entry.get("Source Channel ID")
+            named.setdefault(track, []).extend([channel] if isinstance(channel, int) else [])
+    return named
 
 
 def marker(grid: Grid, at: Fraction, title: str, note: str, colour: str) -> schema.Marker:

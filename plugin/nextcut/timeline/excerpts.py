@@ -8,7 +8,7 @@ from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.assemble import Labelled
 from nextcut.timeline.clips import LINK_GROUP, RESOLVE, first_free, marker
-from nextcut.timeline.ripple import changes_over_time, split_off
+from nextcut.timeline.ripple import spans_the_clip, split_off
 from nextcut.timeline.times import (
     ZERO,
     Grid,
@@ -28,7 +28,7 @@ class Excerpts:
         self._tracks = [
             track if is_plain_track(track) else _nested(track) for track in timeline.tracks
         ]
-        # The clips whose keyframes, fades or speed ramps an edge has cut through.
+        # The clips whose dynamic zoom or speed ramp an edge has cut through.
         self.disturbed: list[str] = []
 
     def joined(self, name: str, ranges: Sequence[Labelled]) -> schema.Timeline:
@@ -65,7 +65,7 @@ class Excerpts:
                     yield child.clone()
             elif part := slot.overlap(span):
                 item = child.clone()
-                if part != slot and changes_over_time(item):
+                if part != slot and spans_the_clip(item):
                     self.disturbed.append(item.name)
                 if part.start > slot.start:
                     item = split_off(item, part.start - slot.start, self._grid, 0)

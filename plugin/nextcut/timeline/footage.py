@@ -7,10 +7,13 @@ from pathlib import Path
 
 from opentimelineio import schema
 
+from nextcut.timeline.clips import named_channels
 from nextcut.timeline.media_paths import media_path
+from nextcut.timeline.placements import Placement
 from nextcut.timeline.times import ZERO, seconds, speed_of, trimmed_span
+from nextcut_proto.time import Span, exact_rate
 from nextcut_proto.timecode import frames_from_timecode
-from nextcut_proto.values import MediaInfo
+from nextcut_proto.values import FilesResult, MediaInfo
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,10 @@ class Footage:
 
     def including(self, files: Iterable[MediaInfo]) -> "Footage":
         return Footage(self.folder, {**self.facts, **{info.path: info for info in files}})
+
+    def probe(self, paths: Iterable[Path]) -> FilesResult:
+        """Answers as the engine would, from what is known."""
+        return FilesResult(tuple(self.facts[path] for path in paths if path in self.facts), ())
 
     def online_clips(self, timeline: schema.Timeline) -> Iterator[tuple[schema.Clip, MediaInfo]]:
         for clip in timeline.find_clips():
@@ -39,6 +46,41 @@ def media_origin(clip: schema.Clip, info: MediaInfo) -> Fraction:
     if origin == 0 and end > max(start, info.duration + 1 if available else 0):
         return start
     return origin
+
+
+def media_span(clip: Placement, info: MediaInfo) -> Span:
+    """What it plays, in seconds from its file's first picture."""
+    if info.is_photo:
+        return Span(ZERO, clip.position.duration)
+    span, factor = clip.source.shifted(-media_origin(clip.item, info)), retiming(clip.item, info)
+    return Span(span.start * factor, span.end * factor)
+
+
+def retiming(clip: schema.Clip, info: MediaInfo) -> Fraction:
+    """Under 1 if the editor was told that the file has a lower rate, as for slow motion."""
+    available = clip.media_reference.available_range
+    if available is None or not info.rate or available.duration.rate < 1:
+        return Fraction(1)
+    factor = exact_rate(available.duration.rate) / info.rate
+    has_its_frames = abs(available.duration.value - info.duration * info.rate) <= 2
+    return factor if has_its_frames and abs(factor - 1) * info.duration > 1 / 4 else Fraction(1)
+
+
+def source_channels(clip: Placement, info: MediaInfo) -> dict[int, tuple[int, ...]]:
+    """The file's sound tracks that it plays, each with its channels, or none for all of them.
+
+    Empty if the timeline does not say.
+    """
+    named, chosen, first = named_channels(clip.item), {}, 0
+    for track in info.audio_tracks:
+        if named and track.index not in named:
+            continue
+        wanted = [n - first for n in clip.effects.channels] or named.get(track.index, [])
+        own = tuple(sorted(set(wanted).intersection(range(track.channels))))
+        if own or named:
+            chosen[track.index] = own if len(own) < track.channels else ()
+        first += track.channels
+    return chosen
 
 
 def label_origin(info: MediaInfo, rate: Fraction) -> Fraction:

@@ -1,6 +1,5 @@
 """The file that a clip points at. Each editor spells paths its own way."""
 
-import os
 import re
 import unicodedata
 from pathlib import Path
@@ -8,6 +7,7 @@ from urllib.parse import unquote
 
 from opentimelineio import schema
 
+from nextcut import shares
 from nextcut.timeline.times import seconds, trimmed_span
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
@@ -20,6 +20,7 @@ def plain_path(reference: str) -> str:
         return reference
     path = unquote(reference[len("file:") :])
     path = re.sub(r"^//(localhost(?=/)|(?=/))", "", path, flags=re.IGNORECASE)
+    path = re.sub(r"^/{3,}", "//", path)
     # `//S:/a.mov` and `/S:/a.mov` name a drive, `//clip.mov` a file, and `//host/a.mov` a share.
     return re.sub(r"^/+(?=[A-Za-z]:)|^//(?=[^/]+$)", "", path)
 
@@ -40,7 +41,11 @@ def media_path(clip: schema.Clip, folder: Path) -> Path | None:
         text = reference.metadata.get("Resolve_OTIO", {}).get("Media Url")
     if not text or not isinstance(text, str) or text.endswith(".kdenlivetitle"):
         return None
-    path = plain_path(text)
+    return path_from(text, folder)
+
+
+def path_from(reference: str, folder: Path) -> Path:
+    path = plain_path(reference)
     return as_spelt_here(folder / path if is_relative(path) else Path(path))
 
 
@@ -50,7 +55,7 @@ def as_spelt_here(path: Path) -> Path:
     if text.isascii():
         return path
     forms = (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
-    return Path(next(filter(os.path.lexists, forms), text))
+    return Path(next(filter(shares.exists, forms), text))
 
 
 def _middle_image(clip: schema.Clip) -> str | None:

@@ -1,11 +1,16 @@
 """Opens a gap across a timeline's tracks, as an editor's insert does."""
 
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from typing import Any
 
 from opentimelineio import schema
 from opentimelineio.core import Item
 
 from nextcut.timeline.clips import LINK_GROUP, RESOLVE
+from nextcut.timeline.effects import attached_effects
+from nextcut.timeline.otio_effects import FADE_INS, FADE_OUTS
 from nextcut.timeline.times import ZERO, Grid, laid_out, seconds, span_of, speed_of, trimmed_span
 from nextcut.timeline.tracks import extend_to, is_locked, is_plain_track, unused_link_group
 from nextcut_proto.errors import BadRequestError
@@ -25,8 +30,10 @@ def check_can_open(timeline: schema.Timeline, at: Fraction) -> None:
                     raise _refusal(track, "has a transition there", "Move --at off it")
             elif is_locked(track) and slot.end > at and not isinstance(child, schema.Gap):
                 raise _refusal(track, "is locked, and would lose sync", "Unlock it")
-            elif slot.start < at < slot.end and changes_over_time(child):
-                raise _refusal(track, "has a speed ramp or keyframes there", "Move --at to a cut")
+            elif slot.start < at < slot.end and spans_the_clip(child):
+                raise _refusal(
+                    track, "has a speed ramp or dynamic zoom there", "Move --at to a cut"
+                )
 
 
 def open_gap(timeline: schema.Timeline, at: Fraction, length: Fraction, grid: Grid) -> None:
@@ -53,6 +60,7 @@ def split_off(item: Item, offset: Fraction, grid: Grid, group_offset: int) -> It
     lengths = (offset, plays.duration - offset)
     starts = (plays.start + max(-speed, ZERO) * lengths[1], plays.start + max(speed, ZERO) * offset)
     rest = item.clone()
+    _divide_effects(item, rest, offset, grid)
     for part, start, length in zip((item, rest), starts, lengths, strict=True):
         part.source_range = grid.range(Span(start, start + length))
     later, earlier = (rest, item) if speed >= 0 else (item, rest)
@@ -67,6 +75,31 @@ def split_off(item: Item, offset: Fraction, grid: Grid, group_offset: int) -> It
     return rest
 
 
+def _divide_effects(item: Item, rest: Item, offset: Fraction, grid: Grid) -> None:
+    """Keyframes count from an item's first frame, and a fade handle belongs to its own end."""
+    attached_effects(rest).trimmed(float(offset)).attach_to(rest)
+    frames, length = round(offset * grid.rate), round(trimmed_span(item).duration * grid.rate)
+    for part, cut_off, lost in ((item, length - frames, FADE_OUTS), (rest, frames, FADE_INS)):
+        for parameter in _resolve_parameters(part):
+            value, keyframes = parameter.get("Parameter Value"), parameter.get("Key Frames")
+            if parameter.get("Parameter ID") in lost and isinstance(value, int | float):
+                parameter["Parameter Value"] = type(value)(max(0, value - cut_off))
+            if part is rest and isinstance(keyframes, Mapping):
+                moved = {_earlier(frame, frames): own for frame, own in keyframes.items()}
+                parameter["Key Frames"] = moved
+
+
+def _earlier(frame: str, frames: int) -> str:
+    return str(int(frame) - frames) if re.fullmatch(r"-?\d{1,12}", frame, re.ASCII) else frame
+
+
+def _resolve_parameters(item: Item) -> Iterator[Any]:
+    for effect in item.effects:
+        settings = effect.metadata.get(RESOLVE, {})
+        if settings.get("Enabled", True) and isinstance(settings.get("Parameters"), Iterable):
+            yield from (own for own in settings["Parameters"] if isinstance(own, Mapping))
+
+
 def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: Grid) -> None:
     for marker in parent.markers:
         marked = span_of(marker.marked_range)
@@ -76,16 +109,11 @@ def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: Grid) -> 
             marker.marked_range = grid.range(Span(marked.start, marked.end + length))
 
 
-def changes_over_time(item: Item) -> bool:
-    """Ramps, keyframes and fade handles count from a clip's edges, which a split would move."""
-    for effect in item.effects:
-        if isinstance(effect, schema.TimeEffect) and not isinstance(effect, schema.LinearTimeWarp):
-            return True
-        for parameter in effect.metadata.get(RESOLVE, {}).get("Parameters", []):
-            is_fade = "fader" in str(parameter.get("Parameter ID")).lower()
-            if parameter.get("Key Frames") or (is_fade and parameter.get("Parameter Value")):
-                return True
-    return False
+def spans_the_clip(item: Item) -> bool:
+    """Whether it has an effect that an editor may run anew in each half of a split."""
+    names = (str(parameter.get("Parameter ID")) for parameter in _resolve_parameters(item))
+    is_ramp = any(type(effect) is schema.TimeEffect for effect in item.effects)
+    return is_ramp or any(name.startswith("dynamicZoom") for name in names)
 
 
 def _refusal(track: Item, fact: str, remedy: str) -> BadRequestError:

@@ -85,6 +85,15 @@ def span_of(time_range: TimeRange) -> Span:
     return Span(start, start + max(ZERO, seconds(time_range.duration)))
 
 
+def sendable(time: Fraction) -> Fraction:
+    """Nested speed changes can give a fraction too long for 64 bits."""
+    return min(time, Fraction(10**7)).limit_denominator(10**9)
+
+
+def sendable_span(span: Span) -> Span:
+    return Span(sendable(span.start), sendable(span.end))
+
+
 def trimmed_span(item: Composable) -> Span:
     """The part of an item that plays, on its own clock. A transition takes no time."""
     if not isinstance(item, Item):
@@ -114,7 +123,7 @@ def laid_out(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, 
 
 
 def speed_of(item: Item) -> Fraction:
-    """Negative in reverse and 0 for a freeze. A speed ramp counts as 1."""
-    scalars = [e.time_scalar for e in item.effects if isinstance(e, schema.LinearTimeWarp)]
-    speed = math.prod(scalars)
+    """Negative in reverse and 0 for a freeze. It is 1 for a speed ramp, which has a time map."""
+    warps = (e for e in item.effects if isinstance(e, schema.LinearTimeWarp) and e.enabled)
+    speed = math.prod(warp.time_scalar for warp in warps)
     return Fraction(speed).limit_denominator(10_000) if math.isfinite(speed) else Fraction(1)

@@ -15,11 +15,13 @@ from nextcut_engine.jobs.stories.subject import Subject
 from nextcut_engine.model_files import load_stories_model
 from nextcut_engine.recording.material import Heard, Material
 from nextcut_engine.recording.pieces import Pieces, open_pieces
+from nextcut_engine.recording.subtitle_choice import TextCheck
+from nextcut_engine.rendering.fonts import Fonts
 from nextcut_engine.side_by_side import side_by_side
 from nextcut_engine.task import Task
 from nextcut_engine.text.phrases import is_nod
 from nextcut_engine.text.titles import Titler
-from nextcut_proto.errors import BadRequestError, FileError, NothingFoundError
+from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span, clock_text, span_text
 from nextcut_proto.values import StoriesRequest, StoriesResult, Story
 
@@ -32,13 +34,7 @@ _LULL_TO_MENTION_SECONDS = 5
 def find_stories(library: Library, request: StoriesRequest, task: Task) -> StoriesResult:
     recording = open_pieces(library, request.source, task)
     _check(recording, request)
-    while True:
-        try:
-            return _stories_in(library, recording, request, task)
-        except FileError as error:
-            if (rest := recording.without_the_file_of(error)) is None:
-                raise
-            recording = rest
+    return recording.without_broken_clips(lambda rest: _stories_in(library, rest, request, task))
 
 
 def _stories_in(
@@ -46,7 +42,7 @@ def _stories_in(
 ) -> StoriesResult:
     from nextcut_engine.models.trunet.passages import best_passages, passages
 
-    material, reading = _read(library, recording, request.model, task)
+    material, reading = _read(library, recording, request, task)
     notes = [*material.heard.transcript.notes, *_track_notes(material), *_lull_notes(material)]
     task.progress("Finding the stories")
     shortest = request.shortest_seconds or Fraction(0)
@@ -82,19 +78,21 @@ def _stories_in(
 
 
 def _read(
-    library: Library, recording: Pieces, model: str, task: Task
+    library: Library, recording: Pieces, request: StoriesRequest, task: Task
 ) -> tuple[Material, "Reading"]:
     """The last recording is kept, so that another length of it is found at once."""
     from nextcut_engine.models.trunet.finding import Reading
 
-    network = load_stories_model(library.model_named(model)).network
+    font = request.font and library.folders.admit(request.font)
+    check = Fonts(font).check if request.for_captions else None
+    network = load_stories_model(library.model_named(request.model)).network
     earlier: tuple[tuple[object, ...], tuple[Material, Reading]] | None = library.recent.get(
         "reading"
     )
     if earlier is not None and earlier[0][0] == recording:
-        heard = Heard.of(library, recording, task)
+        heard = Heard.of(library, recording, task, check)
     else:
-        heard = _heard_while_watching(library, recording, task)
+        heard = _heard_while_watching(library, recording, check, task)
     key = recording, heard.transcript, network
     if earlier is not None and earlier[0] == key:
         return earlier[1]
@@ -106,12 +104,14 @@ def _read(
     return read
 
 
-def _heard_while_watching(library: Library, recording: Pieces, task: Task) -> Heard:
+def _heard_while_watching(
+    library: Library, recording: Pieces, check: TextCheck | None, task: Task
+) -> Heard:
     files = list({piece.media.content: piece.media for piece in recording.pictures}.values())
 
     def step(index: int, own: Task) -> Heard | None:
         if index == 0:
-            return Heard.of(library, recording, own)
+            return Heard.of(library, recording, own, check)
         library.looks(files[index - 1], own.aside().part(index - 1, len(files)))
         return None
 
@@ -122,6 +122,8 @@ def _heard_while_watching(library: Library, recording: Pieces, task: Task) -> He
 
 def _check(recording: Pieces, request: StoriesRequest) -> None:
     shortest, longest = request.shortest_seconds, request.longest_seconds
+    if request.for_captions and not (recording.pictures or recording.layers):
+        raise BadRequestError(f"{recording.source.path}: has no picture. Leave out --captions.")
     if request.top == 0 or (longest is not None and longest < max(shortest or 0, 1)):
         raise BadRequestError("Ask for at least one story, of at least one second.")
     if shortest and 0 < recording.duration < shortest:

@@ -20,5 +20,5 @@ def outline_of(material: Material, strength: Floats) -> Outline:
         return min(round(time * rate) / rate, material.duration)
 
     sentences = zip(material.sentences, Rooms(material).of_sentences(), strict=True)
-    said = tuple(Said(Span(*map(on_frame, ends)), sentence.text) for sentence, ends in sentences)
+    said = tuple(Said(Span(*map(on_frame, ends)), own.text, own.speaker) for own, ends in sentences)
     return Outline(material.duration, rate, tuple(curve.tolist()), said)

@@ -15,6 +15,19 @@ export function button(text, key, onclick, kind = "") {
   return h(`button${kind}`, { onclick }, text, key && h("kbd", {}, key));
 }
 
+const DOUBLE_CLICK_MILLISECONDS = 500;
+const clicked = new Map();
+
+/** For a button whose subject changes with a click: a double click's second must do nothing. */
+export function verdict(text, key, onclick, kind = "") {
+  const once = (event) => {
+    const since = event.timeStamp - (clicked.get(key) ?? -Infinity);
+    clicked.set(key, event.timeStamp);
+    if (event.detail < 2 && since > DOUBLE_CLICK_MILLISECONDS) onclick(event);
+  };
+  return button(text, key, once, kind);
+}
+
 const shown = new WeakMap();
 
 /** Builds only the items that changed, so that hovering and typing go on in the others. */
@@ -90,7 +103,10 @@ export const clamp = (value, least, most) => Math.min(Math.max(value, least), mo
 export const counted = (count, one, many = `${one}s`) => `${count} ${count === 1 ? one : many}`;
 
 export function clock(seconds, decimals = 0) {
-  const [whole, part] = seconds.toFixed(decimals).split(".");
+  // Whole seconds are rounded down, as in a player and in the files that are written.
+  const [whole, part] = (decimals ? seconds : Math.floor(seconds + 1e-6))
+    .toFixed(decimals)
+    .split(".");
   const two = (value) => String(value).padStart(2, "0");
   const minutes = Math.floor(whole / 60);
   const head = minutes >= 60 ? `${Math.floor(minutes / 60)}:${two(minutes % 60)}` : minutes;

@@ -12,6 +12,7 @@ import {
   option,
   secondsOf,
   setField,
+  verdict,
 } from "./dom.js";
 import { reconsider } from "./previews.js";
 import { act, inTurn, send, state, until } from "./server.js";
@@ -138,8 +139,7 @@ function reject() {
 }
 
 function remove() {
-  if (isCard(selected())) reject();
-  else if (selected()) send("remove", { id: selected().id });
+  if (selected() && !isCard(selected())) send("remove", { id: selected().id });
 }
 
 function draft() {
@@ -212,12 +212,12 @@ function renderVerdict(shot) {
         h(
           "p.offer",
           {},
-          `${counted(state.leftBehind, "shot")} that you accepted for another place ${state.leftBehind > 1 ? "were" : "was"} never written.`,
+          `${counted(state.leftBehind, "shot")} that you accepted for another place ${state.leftBehind > 1 ? "are" : "is"} not in this edit.`,
           button("Bring here", "", () => send("adopt")),
         ),
-      kind !== "none" && button("Reject", "X", reject),
-      kind === "accepted" && button("Take out", "Del", remove),
-      kind === "card" && button("Accept", "Enter", accept, ".strong"),
+      kind !== "none" && verdict("Reject", "X", reject),
+      kind === "accepted" && verdict("Take out", "Del", remove),
+      kind === "card" && verdict("Accept", "Enter", accept, ".strong"),
     ),
   );
 }

@@ -15,6 +15,7 @@ import {
   secondsOf,
   setField,
   toast,
+  verdict,
 } from "./dom.js";
 import { act, get, inTurn, send, state } from "./server.js";
 import { thumbnail } from "./thumbnail.js";
@@ -29,6 +30,8 @@ const LENGTHS = { "": "Natural", "15-30": "15–30 s", "30-90": "30–90 s", "12
 let [chosen, lastRank, listed, prepared] = [null, 0, "", ""];
 let [viewer, strip, transcript, sentences] = [];
 let isStarting = false;
+// The sentence that was clicked last. It counts while the playhead rests at its start.
+let clicked = null;
 const keys = [];
 
 const length = field(
@@ -39,6 +42,7 @@ const about = field(
   { placeholder: "Rank by a subject…", ariaLabel: "Subject to rank by" },
   (text) => send("wish", { about: text }),
 );
+const chapters = h("ol", { id: "chapters", ariaLabel: "Chapters", hidden: true });
 const presets = Object.entries(LENGTHS).map(([value, name], index) =>
   h("button", { value, title: `Key ${index + 1}`, onclick: () => wish(value) }, name),
 );
@@ -63,11 +67,16 @@ function select(story, frame = null) {
   render(frame);
 }
 
-function seek(frame) {
-  const under = state.stories.filter((story) => story.first <= frame && frame < story.end);
-  const story = under.find(({ isDropped }) => !isDropped) ?? under[0];
+const storyAt = (frame) => state.stories.find(({ first, end }) => first <= frame && frame < end);
+
+function seek(frame, story = storyAt(frame)) {
   if (story && story.id !== chosen) select(story, frame);
   else viewer.seek(frame);
+}
+
+function choose(sentence) {
+  clicked = sentence;
+  seek(sentence.first, storyAt((sentence.first + sentence.end) / 2) ?? null);
 }
 
 function move(way) {
@@ -108,10 +117,18 @@ const onStory = (step) => (event) => inTurn(() => selected() && step(selected(),
 
 const merge = onStory((story) => act("merge", { id: story.id }));
 
-const split = onStory((story, event) => {
-  const frame = event.shiftKey ? viewer.frame : betweenSentences(sentences, story, viewer.frame);
-  return act("split", { id: story.id, frame });
-});
+/** The playhead may have run on from the chosen story into another. */
+function split(event) {
+  const at = viewer.frame;
+  const middle = clicked?.first === at ? (clicked.first + clicked.end) / 2 : at;
+  inTurn(() => {
+    const story = storyAt(middle);
+    if (!story) throw new Error("Put the playhead inside a story, where it should be split.");
+    const frame = event.shiftKey ? at : betweenSentences(sentences, story, at);
+    select(story, at);
+    return act("split", { id: story.id, frame });
+  });
+}
 
 const drop = onStory((story, event) => {
   if (event.shiftKey) return act("drop", { id: story.id, and_below: true });
@@ -162,10 +179,11 @@ async function startViewer() {
   const reel = state.reel;
   sentences = outline.sentences;
   strip = new StoryStrip(reel, outline.curve, seek);
-  transcript = new Transcript(sentences, (frame) => viewer.seek(frame));
+  transcript = new Transcript(sentences, choose);
   const job = {
     trim: (story, edge, frame) => act("trim", { id: story.id, edge, frame }),
     leap: (...own) => (sentences.length ? bySentence(sentences, ...own) : byShot(...own)),
+    lastFrameAt: (frame) => (clicked?.first === frame ? clicked.end - 1 : frame),
     leapName: sentences.length ? "a sentence" : reel.hasPictures ? "a shot" : "five seconds",
     marginOf: (seconds) => Math.max(5, seconds / 5),
     moved(frame) {
@@ -193,6 +211,13 @@ async function startViewer() {
     ...viewer.keys,
   );
   render();
+}
+
+/** Line for line as they will be written. */
+function renderChapters() {
+  const lines = state.chapters?.[byId("outlet").value];
+  chapters.hidden = !lines;
+  fill(chapters, lines ?? [], (line) => h("li", { dir: "auto" }, line));
 }
 
 function render(frame = null) {
@@ -227,11 +252,12 @@ function render(frame = null) {
       "div",
       {},
       button("Rename", "T", rename),
-      button("Split", "S", split),
-      button("Merge", "M", merge),
-      button(isDropped ? "Keep" : "Drop", "X", drop),
+      verdict("Split", "S", split),
+      verdict("Merge", "M", merge),
+      verdict(isDropped ? "Keep" : "Drop", "X", drop),
     ),
   );
+  renderChapters();
   const kept = stories.filter(({ rank }) => rank);
   const seconds = kept.reduce((sum, own) => sum + secondsOf({ ...own, reel }), 0);
   const share = `${clock(seconds)} of ${clock(reel.count / reel.rate)}`;
@@ -247,6 +273,7 @@ export function start() {
   byId("list").ariaLabel = "Stories, best first";
   const lengths = h("div.segments", { role: "group", ariaLabel: "Length" }, presets);
   byId("tools").append(h("div.row", {}, lengths, length), h("div.row", {}, about));
+  byId("verdict").before(chapters);
   const numbers = Object.keys(LENGTHS).map((value, index) => [index + 1, () => wish(value)]);
   keys.push(
     ["Choose a length, or type one", Object.fromEntries([...numbers, [5, () => length.select()]])],

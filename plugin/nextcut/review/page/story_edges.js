@@ -36,6 +36,7 @@ export async function byShot(story, edge, way) {
 /** The start of a sentence inside the story that is nearest the frame, if that is in speech. */
 export function betweenSentences(sentences, story, frame) {
   if (!sentences.some((sentence) => sentence.first <= frame && frame < sentence.end)) return frame;
+  if (sentences.some((sentence) => sentence.first === frame)) return frame;
   const inside = sentences.filter((sentence) => isWithin(sentence, story)).slice(1);
   const distance = (sentence) => Math.abs(sentence.first - frame);
   return inside.sort((a, b) => distance(a) - distance(b))[0]?.first ?? frame;

@@ -8,11 +8,14 @@ export class Transcript {
   #lines;
   #current = -1;
 
-  constructor(sentences, seek) {
+  constructor(sentences, choose) {
     this.#sentences = sentences;
-    this.#lines = sentences.map(({ text, first }) =>
-      h("p", { dir: "auto", onclick: () => seek(first) }, text),
-    );
+    this.#lines = sentences.map((sentence, index) => {
+      const line = h("p", { dir: "auto", onclick: () => choose(sentence) }, sentence.text);
+      const isNewTurn = sentence.speaker && sentence.speaker !== sentences[index - 1]?.speaker;
+      if (isNewTurn) line.dataset.speaker = sentence.speaker;
+      return line;
+    });
     this.#lines.forEach((line) => byId("transcript").append(line));
     byId("transcript").hidden = !sentences.length;
   }

@@ -138,7 +138,8 @@ export class Viewer {
 
   mark(edge) {
     // The frame under the playhead is the last one that plays.
-    const [subject, frame] = [this.subject, this.frame + (edge === "end")];
+    const last = (edge === "end" && this.#job.lastFrameAt?.(this.frame)) || this.frame;
+    const [subject, frame] = [this.subject, last + (edge === "end")];
     if (subject?.id) inTurn(() => this.#job.trim(subject, edge, frame));
   }
 

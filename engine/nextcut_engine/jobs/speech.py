@@ -1,0 +1,27 @@
+"""Where someone speaks within ranges of files."""
+
+from contextlib import suppress
+from fractions import Fraction
+
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.analysis.speech import speech_in
+from nextcut_engine.arrays import runs
+from nextcut_engine.task import Task
+from nextcut_proto.errors import FileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaRange, SpeechRequest, SpeechResult
+
+
+def find_speech(library: Library, request: SpeechRequest, task: Task) -> SpeechResult:
+    spoken = []
+    for sound in request.ranges:
+        with suppress(FileError):
+            media = library.open(sound.path, task)
+            if media.info.audio_tracks and sound.span.overlap(media.info.span):
+                speech = speech_in(library, media, sound.span, task)
+                for first, end in runs(speech.chance > 0.5):
+                    ends = (
+                        Fraction(round(speech.seconds[n] * 1000), 1000) for n in (first, end - 1)
+                    )
+                    spoken.append(MediaRange(sound.path, Span(*ends)))
+    return SpeechResult(tuple(spoken))

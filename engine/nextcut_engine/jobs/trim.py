@@ -1,0 +1,25 @@
+"""A range of a file as a file of its own."""
+
+from nextcut_engine.analysis.identity import stamp_of, unchanged
+from nextcut_engine.analysis.library import Library
+from nextcut_engine.media.trimming import write_trimmed
+from nextcut_engine.rendering.sending import sent_file
+from nextcut_engine.task import Task
+from nextcut_engine.workers.decoders import streamed
+from nextcut_proto.errors import BadRequestError
+from nextcut_proto.values import TrimRequest, TrimResult
+
+
+def trim(library: Library, request: TrimRequest, task: Task) -> TrimResult:
+    """The file goes out through the task."""
+    original = request.range.path
+    source = library.probe(original, task)
+    if (wanted := request.range.span.overlap(source.info.span)) is None:
+        raise BadRequestError(f"{original}: has nothing in that range.")
+    written = wanted
+    with sent_file(task) as path, unchanged({original: stamp_of(original)}):
+        for written in streamed(task, original, write_trimmed, source, wanted, path):
+            task.progress(
+                f"Copying from {original.name}", min(1, float(written.duration / wanted.duration))
+            )
+    return TrimResult(written)

@@ -1,0 +1,42 @@
+"""Encodes RGB pictures as H.264 in Rec. 709."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+import av
+import numpy as np
+from av.container import OutputContainer
+from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTrc, VideoReformatter
+
+from nextcut_engine.arrays import Image
+
+
+def h264_stream(
+    container: OutputContainer, size: tuple[int, int], rate: Fraction, crf: int
+) -> av.VideoStream:
+    video = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
+    assert isinstance(video, av.VideoStream)
+    video.width, video.height = size
+    codec = video.codec_context
+    codec.thread_type = "AUTO"
+    codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    return video
+
+
+def h264_packets(
+    video: av.VideoStream, rate: Fraction, pictures: Iterable[Image]
+) -> Iterator[list["av.Packet[Any]"]]:
+    """What the encoder gives for each picture, and last what it still holds."""
+    reformatter = VideoReformatter()
+    for number, picture in enumerate(pictures):
+        frame = reformatter.reformat(
+            av.VideoFrame.from_ndarray(np.ascontiguousarray(picture), "rgb24"),
+            format="yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+        )
+        frame.pts, frame.time_base = number, 1 / rate
+        yield video.encode(frame)
+    yield video.encode()

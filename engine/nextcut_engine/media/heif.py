@@ -1,0 +1,47 @@
+"""HEIC photos, of which FFmpeg gives only one tile."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import pi_heif
+from PIL import Image as Pillow
+from PIL import ImageCms
+
+from nextcut_engine.arrays import Image
+from nextcut_engine.media.container import not_media
+
+pi_heif.register_heif_opener()
+
+
+def is_heic(path: Path) -> bool:
+    with path.open("rb") as file:
+        return pi_heif.get_file_mimetype(file.read(12)) in ("image/heic", "image/heif")
+
+
+def heic_size(path: Path) -> tuple[int, int]:
+    """Upright."""
+    with _opened(path) as photo:
+        return photo.size
+
+
+def heic_pixels(path: Path, size: tuple[int, int]) -> Image:
+    """Upright and in sRGB. An iPhone's are in Display P3, and would look dull as they are."""
+    with _opened(path) as photo:
+        small = photo.convert("RGB").resize(size, Pillow.Resampling.BICUBIC, reducing_gap=2)
+        if profile := photo.info.get("icc_profile"):
+            with suppress(ImageCms.PyCMSError):
+                srgb = ImageCms.createProfile("sRGB")
+                ImageCms.profileToProfile(small, BytesIO(profile), srgb, inPlace=True)
+        return np.asarray(small)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Pillow.Image]:
+    try:
+        with Pillow.open(path) as photo:
+            yield photo
+    except (OSError, ValueError, EOFError, RuntimeError, Pillow.DecompressionBombError) as error:
+        raise not_media(path, "is a HEIC photo that cannot be decoded") from error

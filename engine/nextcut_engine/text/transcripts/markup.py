@@ -1,0 +1,69 @@
+"""Subtitles as TTML, YouTube's XML and ASS, and the rarer formats that pysubs2 knows."""
+
+import math
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+import pysubs2
+from lxml import etree
+
+from nextcut_engine.text.cues import Cue
+from nextcut_engine.text.transcripts.srt import plain
+from nextcut_engine.text.transcripts.times import Clock, number, with_ends
+from nextcut_engine.text.words import Word
+
+_PARAMETER = "{http://www.w3.org/ns/ttml#parameter}"
+
+
+def parsed_xml(data: bytes, encoding: str | None = None) -> etree._Element:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, encoding=encoding)
+    return etree.fromstring(data, parser)
+
+
+def from_xml(text: str, rate: Fraction | None) -> list[Cue]:
+    if not re.match(r"\s*<(\?xml|(\w+:)?tt\b|timedtext|transcript)", text):
+        return []
+    root = parsed_xml(text.strip().encode(), "utf-8")
+    if stated := root.get(f"{_PARAMETER}frameRate"):
+        count, per = map(int, root.get(f"{_PARAMETER}frameRateMultiplier", "1 1").split())
+        rate = Fraction(stated) * count / per
+    ticks = number(root.get(f"{_PARAMETER}tickRate", 1))
+    units = {"h": 3600, "m": 60, "s": 1, "ms": 0.001, "f": float(1 / (rate or 30)), "t": 1 / ticks}
+
+    def seconds(time: str | None) -> float:
+        if time is None:
+            return math.nan
+        if counted := re.fullmatch(r"([\d.]+)(h|ms|m|s|f|t)?", time):
+            return number(counted[1]) * units[counted[2] or "s"]
+        return Clock([time], rate).seconds(time)
+
+    def cues() -> Iterator[Cue]:
+        for own in root.iter("{*}p", "{*}text"):
+            for line_break in own.iter("{*}br"):
+                line_break.text = "\n"
+            said = "".join(map(str, own.itertext()))
+            if "t" in own.attrib:
+                start = seconds(own.get("t")) / 1000
+                parts = [(seconds(s.get("t", "0")) / 1000, s.text or "") for s in own.iter("s")]
+                tokens = tuple(Word(start + offset, math.nan, text) for offset, text in parts)
+                yield Cue(start, start + seconds(own.get("d")) / 1000, said, tokens=tokens)
+            elif not math.isnan(start := seconds(own.get("begin", own.get("start")))):
+                end = seconds(own.get("end")) if own.get("end") else start + seconds(own.get("dur"))
+                # YouTube's oldest form escapes its text twice.
+                yield Cue(start, end, plain(said) if own.tag == "text" else said)
+
+    return with_ends(cues())
+
+
+def from_ass(text: str, rate: Fraction | None) -> list[Cue]:
+    is_ass = re.search(r"(?m)^\[Events\]", text) and re.search(r"(?m)^Dialogue:", text)
+    return from_others(text, rate, "ass") if is_ass else []
+
+
+def from_others(text: str, rate: Fraction | None, kind: str | None = None) -> list[Cue]:
+    try:
+        events = pysubs2.SSAFile.from_string(text, kind)
+    except pysubs2.Pysubs2Error:
+        return []
+    return [Cue(e.start / 1000, e.end / 1000, e.plaintext, e.name) for e in events if e.is_text]

@@ -1,0 +1,130 @@
+"""The events of a CMX 3600 edit decision list, with their times still as timecode."""
+
+import re
+from dataclasses import dataclass, field
+
+TIMECODE = r"\d\d[:;]\d\d[:;]\d\d[:;.,]\d\d"
+_EVENT = re.compile(
+    rf"(\d+)\s+(.+?)\s+(NONE|[ABV][AV\d/]*)\s+(C|D|W\d*|K(?: ?[BO])?)(?:\s+\(F\))?(?:\s+(\d+))?"
+    rf"\s+({TIMECODE})\s+({TIMECODE})\s+({TIMECODE})\s+({TIMECODE})"
+)
+_MOTION = re.compile(rf"M2\s+(.+?)\s*(-?\d+\.?\d*)\s+({TIMECODE})")
+_NAME = re.compile(r"\*\s*(FROM|TO|SOURCE|KEY) (CLIP NAME|CLIP|FILE):\s*(.+)")
+_LEVEL = re.compile(rf"\*\s*(AUDIO|VIDEO|OPACITY) LEVEL AT ({TIMECODE}) IS\s*([-+]?\d+\.?\d*)(.*)")
+_LOCATOR = re.compile(rf"\*\s*LOC:\s*({TIMECODE})\s+(\w+)\s*(.*)")
+# Our own comment, since the format has no field for it.
+_RATE = re.compile(r"\* FRAME RATE: ([1-9]\d{0,5}(?:/1001)?)")
+_TRACKS = {"A": ["A1"], "AA": ["A1", "A2"], "B": ["V", "A1"], "NONE": []}
+
+
+@dataclass
+class Event:
+    number: str
+    reel: str
+    tracks: list[str]
+    # C for a cut, D or W for a dissolve or a wipe, and K for a key over KB, its background.
+    edit: str
+    transition_frames: int
+    source: tuple[str, str]
+    record: tuple[str, str]
+    is_drop_frame: bool
+    # Of its file, the likeliest first.
+    names: list[str] = field(default_factory=list)
+    # From an M2 line: the source's frames a second, and the first one that plays.
+    motion: tuple[float, str] | None = None
+    # Each has its track, or "A" for all sound; a timecode; and decibels or percent.
+    levels: list[tuple[str, str, float]] = field(default_factory=list)
+
+
+@dataclass
+class DecisionList:
+    title: str = ""
+    rate: str = ""
+    events: list[Event] = field(default_factory=list)
+    # Each has a record timecode, a colour and a text.
+    locators: list[tuple[str, ...]] = field(default_factory=list)
+    other_lines: list[str] = field(default_factory=list)
+
+    @classmethod
+    def parse(cls, text: str) -> "DecisionList":
+        """Raises ValueError for an event that cannot be read."""
+        found, is_drop_frame, is_after_event = cls(), False, False
+        # The lines of one number that stand together share the comments below them.
+        group: list[Event] = []
+        for number, line in enumerate((own.strip(" \t\x1a") for own in text.split("\n")), 1):
+            if line.startswith("TITLE:"):
+                found.title = line.removeprefix("TITLE:").strip()
+            elif line.startswith("FCM"):
+                is_drop_frame = "NON" not in line
+            elif line[:1].isdigit():
+                if (fields := _EVENT.fullmatch(line)) is None:
+                    raise ValueError(f"line {number} is no event")
+                event = _event(fields, is_drop_frame)
+                is_same = is_after_event and group[-1].number == event.number
+                group, is_after_event = [*group, event] if is_same else [event], True
+                found.events.append(event)
+            elif line:
+                is_after_event = False
+                found._take(line, group, number)
+        return found
+
+    def _take(self, line: str, group: list[Event], number: int) -> None:
+        if rate := _RATE.fullmatch(line):
+            self.rate = rate[1]
+        elif locator := _LOCATOR.fullmatch(line):
+            self.locators.append(locator.groups())
+        elif group and line.startswith("M2"):
+            if (motion := _MOTION.fullmatch(line)) is None:
+                raise ValueError(f"line {number} is no speed change")
+            _set_motion(group, *motion.groups())
+        elif group and (name := _NAME.fullmatch(line)):
+            _add_name(group, *name.groups())
+            self.other_lines += [line] if name[1] == "SOURCE" else []
+        elif group and re.fullmatch(r"AUD(\s+\d+)+", line):
+            group[-1].tracks += [f"A{track}" for track in line.split()[1:]]
+        else:
+            self.other_lines.append(line)
+            if group and "FREEZE FRAME" in line.upper():
+                group[-1].motion = 0, group[-1].source[0]
+            if group and (level := _LEVEL.fullmatch(line)):
+                named = re.search(r"\b(A\d+)\)", level[4])
+                track = "V" if level[1] != "AUDIO" else named[1] if named else "A"
+                group[-1].levels.append((track, level[2], float(level[3])))
+
+
+def _event(fields: re.Match[str], is_drop_frame: bool) -> Event:
+    number, reel, channels, edit, frames, *times = fields.groups("0")
+    return Event(
+        number=number,
+        reel=reel,
+        tracks=[track for part in channels.split("/") for track in _TRACKS.get(part, [part])],
+        edit=edit.replace(" ", "").rstrip("0123456789"),
+        transition_frames=int(frames),
+        source=(times[0], times[1]),
+        record=(times[2], times[3]),
+        is_drop_frame=is_drop_frame,
+    )
+
+
+def _set_motion(group: list[Event], reel: str, speed: str, first: str) -> None:
+    """Of the two sides of a dissolve, it is for the one that it names."""
+    on_reel = [event for event in group if event.reel == reel] or group
+    within = [event for event in on_reel if min(event.source) <= first <= max(event.source)]
+    exact = [event for event in within if event.source[0] == first]
+    for event in exact or within or on_reel[-1:]:
+        event.motion = float(speed), first
+
+
+def _add_name(group: list[Event], side: str, kind: str, name: str) -> None:
+    incoming = [event for event in group if event.edit not in ("C", "KB")]
+    outgoing = [event for event in group if event.edit in ("C", "KB")]
+    if side == "SOURCE":
+        # It follows the name that it belongs to.
+        events = incoming if any(event.names for event in incoming) else outgoing
+    else:
+        # A fade in may name its one clip as the one that it comes from.
+        is_from_black = all(event.reel in ("BL", "BLACK") for event in outgoing)
+        events = outgoing if side == "FROM" and not is_from_black else incoming
+    for event in events or group:
+        is_first = kind != "CLIP NAME" or side == "TO"
+        event.names.insert(0 if is_first else len(event.names), name.strip())

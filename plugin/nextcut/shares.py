@@ -1,0 +1,78 @@
+"""Keeps a timeline from making Windows connect to a host that its user never chose.
+
+Windows logs in to the host of `\\\\host\\share` as soon as a program asks whether a file is there.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+_LOCAL = re.compile(r"(?:\\\\[?.]|\\\?\?)\\(?:[a-z]:|volume\{[-\da-f]+\})(?!.*\\\.\.)")
+_SHARE = re.compile(r"(?:(?:\\\\[?.]|\\\?\?)\\unc(?!.*\\\.\.)|\\)\\+([^\\]+)|(\\\?\?)\\")
+# These lead to any device, and so to any host.
+_DEVICES = ("?", ".", "\\??")
+_CONNECTIONS_HOLD_SECONDS = 10
+
+_named: set[str] = set()
+
+
+def allow_hosts_of(paths: Iterable[Path]) -> None:
+    """For paths that the user gave."""
+    _named.update(filter(None, (_host_of(path.absolute()) for path in paths)))
+
+
+def may_open(path: Path) -> bool:
+    if (host := _host_of(path)) is None:
+        return True
+    if host in _DEVICES:
+        return False
+    return host in _named or host in _connected(time.monotonic() // _CONNECTIONS_HOLD_SECONDS)
+
+
+def exists(path: Path | str) -> bool:
+    """False, without a look, on a host that may not be opened."""
+    return may_open(Path(path)) and os.path.lexists(path)
+
+
+def refusal(path: Path) -> str | None:
+    if may_open(path):
+        return None
+    return (
+        f"lies on the network host {_host_of(path)}, which this computer is not connected to. If "
+        "you trust it, open that folder in File Explorer first, or give it to --relink."
+    )
+
+
+def _host_of(path: Path) -> str | None:
+    if not _is_windows():
+        return None
+    text = str(path).replace("/", "\\").casefold()
+    found = None if _LOCAL.match(text) else _SHARE.match(text)
+    return (found[1] or found[2]) if found else None
+
+
+def _is_windows() -> bool:
+    return sys.platform == "win32"
+
+
+@lru_cache(maxsize=1)
+def _connected(period: float) -> frozenset[str]:
+    return frozenset(re.findall(r"\\\\([^\\\s]+)\\", _net_use().casefold()))
+
+
+def _net_use() -> str:
+    """Lists mapped drives and open connections, and makes none."""
+    program = Path(os.environ.get("SYSTEMROOT", "C:\\Windows"), "System32", "net.exe")
+    hidden = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+    with suppress(OSError, subprocess.SubprocessError):
+        listed = subprocess.check_output(
+            [program, "use"], stdin=subprocess.DEVNULL, timeout=10, creationflags=hidden
+        )
+        return listed.decode("oem", errors="replace")
+    return ""

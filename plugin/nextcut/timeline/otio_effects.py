@@ -1,0 +1,228 @@
+"""Reads the effects that Resolve and Premiere put into an .otio."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+from opentimelineio import schema
+from opentimelineio.core import Item
+
+from nextcut.timeline.clips import RESOLVE
+from nextcut.timeline.effects import Effects, Fit, Transform, attached_effects
+from nextcut.timeline.keyframes import (
+    Curve,
+    constant,
+    fades,
+    from_decibels,
+    mapped,
+    scaled,
+    to_decibels,
+)
+from nextcut.timeline.times import seconds, speed_of, trimmed_span
+
+PREMIERE = "PremierePro_OTIO"
+FADE_INS, FADE_OUTS = ("faderIn", "videoFaderIn"), ("faderOut", "videoFaderOut")
+# Each parameter's curve in a `Transform`, and its sign there. Resolve's y runs upwards.
+_RESOLVE_CURVES = {
+    "transformationZoomX": ("scale_x", 1),
+    "transformationZoomY": ("scale_y", 1),
+    "transformationPan": ("x", 1),
+    "transformationTilt": ("y", -1),
+    "transformationRotationAngle": ("rotation", 1),
+    **{f"crop{side.title()}": (side, 1) for side in ("left", "top", "right", "bottom")},
+}
+_RESOLVE_FLIPS = {"transformationFlipX": "scale_x", "transformationFlipY": "scale_y"}
+_RESOLVE_FITS: dict[int, Fit] = {1: "none", 3: "fill", 4: "stretch"}
+_WITHOUT_EFFECT = ("eq band index", "transformationZoomLink")
+# Premiere's Motion, by the parameters' numbers, since their names are in the user's language.
+_MOTION_CURVES = {
+    2: ("scale_y", 0.01),
+    3: ("scale_x", 0.01),
+    5: ("rotation", -1.0),
+    **{n: (side, 0.01) for n, side in enumerate(("left", "top", "right", "bottom"), 8)},
+}
+# Premiere's levels are shares of the top of the fader, which lies 15 dB up.
+_PREMIERE_TOP = 10 ** (15 / 20)
+_PREMIERE_NORMAL_BLEND = 18
+_SOLID = re.compile(r"solid|black|colou?r|matte|slug", re.IGNORECASE)
+
+Parameter = Mapping[str, Any]
+
+
+def effects_of(item: Item, rate: Fraction) -> Effects:
+    """`rate` is the timeline's, in whose frames Resolve counts."""
+    effects = attached_effects(item)
+    if isinstance(item, schema.Clip) and effects.colour is None:
+        effects.colour = _solid_colour(item.media_reference)
+    resolve = _ResolveEffects(item, float(rate), effects)
+    for effect in item.effects:
+        if not effect.enabled or isinstance(effect, schema.LinearTimeWarp):
+            continue
+        name = effect.name or effect.effect_name or "an effect"
+        try:
+            if isinstance(effect, schema.TimeEffect):
+                effects.time_map = effects.time_map or _resolve_ramp(item, effect)
+            elif (settings := effect.metadata.get(RESOLVE)) is not None:
+                name = str(settings.get("Effect Name") or name)
+                resolve.read(settings, name)
+            elif (settings := effect.metadata.get(PREMIERE)) is not None:
+                _read_premiere(item, settings, effects, name)
+            else:
+                effects.unapplied.append(name)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
+            # An editor's own metadata has no schema, and the timeline is whole without it.
+            effects.unapplied.append("a speed ramp" if name == "an effect" else name)
+    resolve.finish()
+    return effects
+
+
+def resolve_volume(gain: Sequence[tuple[int, float]]) -> schema.Effect:
+    """The effect that gives a clip these levels in Resolve, by frames from its first."""
+    double = {"Variant Type": "Double"}
+    keyframes = {str(frame): {"Value": float(to_decibels(own)), **double} for frame, own in gain}
+    volume = {
+        "Parameter ID": "volume",
+        "Parameter Value": keyframes[str(gain[0][0])]["Value"],
+        "Default Parameter Value": 0.0,
+        "Key Frames": keyframes if len(gain) > 1 else {},
+        **double,
+    }
+    names = {"Effect Name": "Fairlight Clip Volume and Fades", "Name": "Volume", "Type": 62}
+    settings = {**names, "Enabled": True, "Parameters": [volume]}
+    return schema.Effect(effect_name="Resolve Effect", metadata={RESOLVE: settings})
+
+
+def _number(value: Any) -> float:
+    if not math.isfinite(number := float(value)) or abs(number) > 1e9:
+        raise ValueError(f"{value} is out of range")
+    return number
+
+
+def _solid_colour(reference: Any) -> int | None:
+    if not isinstance(reference, schema.GeneratorReference):
+        return None
+    if not _SOLID.search(reference.generator_kind):
+        return None
+    named = re.search(r"'Parameter Value': '#([0-9a-fA-F]{6})'", str(reference.parameters))
+    return int(named[1], 16) if named else 0
+
+
+def _resolve_ramp(item: Item, effect: schema.TimeEffect) -> Curve:
+    """Each keyframe starts with its time in the retimed clip, and that in the file."""
+    available = item.media_reference.available_range if isinstance(item, schema.Clip) else None
+    origin = float(seconds(available.start_time)) if available else 0.0
+    keyframes = effect.metadata[RESOLVE]["Key Frames"]
+    return sorted((origin + _number(key[0]), origin + _number(key[1])) for key in keyframes)
+
+
+class _ResolveEffects:
+    """Resolve lists each panel of its inspector as an effect, with what was changed there."""
+
+    def __init__(self, item: Item, rate: float, effects: Effects) -> None:
+        self._item, self._rate, self._effects = item, rate, effects
+        self._curves: dict[str, Curve] = {}
+        self._flipped: list[str] = []
+        self._fit: Fit = "fit"
+
+    def read(self, settings: Parameter, name: str) -> None:
+        if not settings.get("Enabled", True):
+            return
+        parameters = settings.get("Parameters") or ()
+        # A plug-in is listed only where it was added, and works on its defaults too.
+        is_unapplied = Effects(unapplied=[name]).is_blurred
+        for parameter in parameters:
+            if not self._take(str(parameter["Parameter ID"]), parameter):
+                is_unapplied |= bool(parameter.get("Key Frames")) or _is_changed(parameter)
+        if is_unapplied:
+            self._effects.unapplied.append("a blend mode" if name == "Composite" else name)
+
+    def finish(self) -> None:
+        for name in self._flipped:
+            self._curves[name] = scaled(self._curves.get(name, constant(1)), -1)
+        if self._curves or self._fit != "fit":
+            transform = Transform(self._curves, self._fit, "picture", keeps_anchor=True)
+            self._effects.transforms.append(transform)
+
+    def _take(self, name: str, parameter: Parameter) -> bool:
+        """False if it is not one that nextcut applies."""
+        effects, value = self._effects, parameter.get("Parameter Value")
+        if name in _RESOLVE_CURVES:
+            own, sign = _RESOLVE_CURVES[name]
+            self._curves[own] = scaled(self._curve(parameter), sign)
+        elif name == "transformationAnchorPoint":
+            self._curves["anchor_x"] = self._curve(parameter, 0)
+            self._curves["anchor_y"] = scaled(self._curve(parameter, 1), -1)
+        elif name in _RESOLVE_FLIPS:
+            self._flipped += [_RESOLVE_FLIPS[name]] if value else []
+        elif name == "scale":
+            self._fit = _RESOLVE_FITS.get(int(_number(value)), "fit")
+        elif name == "volume":
+            effects.gains.append(from_decibels(self._curve(parameter)))
+        elif name == "opacity":
+            effects.opacities.append(scaled(self._curve(parameter), 0.01))
+        elif name in (*FADE_INS, *FADE_OUTS):
+            length, whole = _number(value) / self._rate, float(trimmed_span(self._item).duration)
+            ramps = fades(whole, length, 0) if name in FADE_INS else fades(whole, 0, length)
+            (effects.opacities if name.startswith("video") else effects.gains).extend(ramps)
+        else:
+            return name in _WITHOUT_EFFECT
+        return True
+
+    def _curve(self, parameter: Parameter, part: int | None = None) -> Curve:
+        keyed = {at: key["Value"] for at, key in (parameter.get("Key Frames") or {}).items()}
+        return sorted(
+            (_number(frame) / self._rate, _number(value if part is None else value[part]))
+            for frame, value in (keyed or {0: parameter["Parameter Value"]}).items()
+        )
+
+
+def _is_changed(parameter: Parameter) -> bool:
+    return str(parameter.get("Parameter Value")) != str(parameter.get("Default Parameter Value"))
+
+
+def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str) -> None:
+    """Its keyframes are on the clock of the item's source range."""
+    start, speed = float(trimmed_span(item).start), float(abs(speed_of(item))) or 1
+    parameters: dict[int, Parameter] = {own["ID"]: own for own in settings.get("Parameters", ())}
+
+    def curves(number: int, part: str = "") -> Sequence[Curve]:
+        """One, or none if the parameter is not set."""
+        own = parameters.get(number, {})
+        keys = list(own.get("Keyframes") or ()) or list(filter(None, [own.get("StartValue")]))
+        values = [_number(key["Value"][part] if part else key["Value"]) for key in keys]
+        times = [(float(seconds(key["Position"])) - start) / speed for key in keys]
+        return [sorted(zip(times, values, strict=True))] if keys else []
+
+    kind = str(settings.get("MatchName"))
+    if kind == "AE.ADBE Opacity":
+        effects.opacities += [scaled(curve, 0.01) for curve in curves(1)]
+        if any(curve[0][1] != _PREMIERE_NORMAL_BLEND for curve in curves(2)):
+            effects.unapplied.append("a blend mode")
+    elif kind == "AE.ADBE Motion":
+        found = {n: scaled(c, k) for i, (n, k) in _MOTION_CURVES.items() for c in curves(i)}
+        if all(is_uniform[0][1] for is_uniform in curves(4)):
+            found["scale_x"] = found.get("scale_y", constant(1))
+        for own, number in (("", 1), ("anchor_", 6)):
+            for axis in "xy":
+                for curve in curves(number, axis.upper()):
+                    found[own + axis] = mapped(curve, lambda share: share - 0.5)
+        effects.transforms += premiere_motion(found)
+    elif kind.startswith("Internal Volume") or kind == "AudioFader":
+        first = min(parameters, default=0)
+        level, mute = (first, first + 1) if kind == "AudioFader" else (first + 1, first)
+        top = 1 if kind == "AudioFader" else _PREMIERE_TOP
+        effects.gains += [scaled(curve, top) for curve in curves(level)]
+        effects.gains += [mapped(curve, lambda is_on: 1 - is_on) for curve in curves(mute)]
+    elif kind != "PanProcessor" or any(v != 0.5 for curve in curves(0) for _, v in curve):
+        effects.unapplied.append(name)
+
+
+def premiere_motion(curves: dict[str, Curve]) -> list[Transform]:
+    """Premiere scales a picture from its own size. It does not export Scale to Frame Size, so a
+    clip whose Motion is untouched is taken to fit the frame."""
+    is_moved = any(
+        value != name.startswith("scale") for name, curve in curves.items() for _, value in curve
+    )
+    return [Transform(curves, "none")] if is_moved else []

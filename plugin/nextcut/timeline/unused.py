@@ -1,0 +1,34 @@
+"""Takes out of nested timelines what never plays, so that a bundle need not hold it."""
+
+from opentimelineio import schema
+
+from nextcut.timeline.placements import placed_clips
+from nextcut.timeline.ripple import split_off
+from nextcut.timeline.times import Grid, laid_out, trimmed_span
+from nextcut_proto.time import Span
+
+
+def remove_unused(timeline: schema.Timeline) -> None:
+    """Gaps take its place, so that nothing moves."""
+    grid = Grid.or_default(timeline)
+    # On the clock of each clip's parent.
+    used: dict[schema.Clip, Span] = {}
+    for clip in placed_clips(timeline, with_transitions=True):
+        assert clip.parent is not None
+        own = clip.parent.during(clip.position).source
+        known = used.get(clip.item, own)
+        used[clip.item] = Span(min(own.start, known.start), max(own.end, known.end))
+    for track in timeline.find_children(descended_from_type=schema.Track):
+        for index, (child, slot) in reversed(list(enumerate(laid_out(track)))):
+            if not isinstance(child, schema.Clip) or not slot.duration:
+                continue
+            part = slot.overlap(used[child].grown(1 / grid.rate)) if child in used else None
+            if part is None:
+                track[index] = grid.gap(slot.duration)
+                continue
+            if part.end < slot.end:
+                rest = split_off(child, part.end - slot.start, grid, 0)
+                track.insert(index + 1, grid.gap(trimmed_span(rest).duration))
+            if part.start > slot.start:
+                track[index] = split_off(child, part.start - slot.start, grid, 0)
+                track.insert(index, grid.gap(part.start - slot.start))
