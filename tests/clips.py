@@ -1,5 +1,6 @@
 """Generated media. Every frame has its number burnt into a strip along the bottom."""
 
+import wave
 from fractions import Fraction
 
 import av
@@ -143,6 +144,14 @@ def write(
             for second, samples in sound if isinstance(sound, list) else [(0, sound)]:
                 _encode_sound(container, track, second, samples)
             container.mux(track.encode())
+    return path
+
+
+def write_channels(path, columns):
+    """A WAV file that names no speaker for any channel, as a field recorder's does."""
+    with wave.open(str(path), "w") as file:
+        file.setparams((len(columns), 2, SOUND_RATE, 0, "NONE", ""))
+        file.writeframes((np.stack(columns, 1) * 32767).astype("<i2").tobytes())
     return path
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import time
 import urllib.request
+from pathlib import Path
 from urllib.error import HTTPError
 
 from playwright.sync_api import expect
@@ -102,3 +103,17 @@ class Browser:
 
 def frames(shots):
     return [(shot.get("name"), shot["first"], shot["end"]) for shot in shots]
+
+
+def accept(review, first=None, end=None):
+    id = review.settled()["cards"][0]["id"]
+    if first is not None:
+        review.act("trim", id=id, edge="first", frame=first)
+        review.act("trim", id=id, edge="end", frame=end)
+    return review.act("accept", id=id)["accepted"][-1]
+
+
+def result_of(review, outlet):
+    state = review.write(outlet)
+    assert state["written"], state["writing"]
+    return [Path(state["written"]["folder"], name) for name in state["written"]["files"]]

@@ -340,7 +340,7 @@ def test_a_bundle_holds_relative_media_namesakes_and_offline_clips(tmp_path):
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "a 100%.mov").write_text(folder)
     names = ("./one/a 100%.mov", "two #1/a 100%.mov", "D:\\gone.mov")
-    source = save(timeline(video(*(clip(name, 0, 25) for name in names))), tmp_path / "in/a.otio")
+    source = save(timeline(video(*(clip(name, 0, 1500) for name in names))), tmp_path / "in/a.otio")
     document = open_document(source, GivenAnswer().probe)
     files = GivenAnswer().probe(sorted(tmp_path.rglob("*.mov"))).files
     footage = Footage(source.parent, {info.path: info for info in files})

@@ -20,7 +20,8 @@ from nextcut.story_output import Found
 from nextcut.story_source import open_source
 from nextcut.typed_times import parse_length, parse_position, parse_rate
 from nextcut_engine.text.sentences import sentences_of
-from nextcut_engine.text.subtitles import read_cues, words_of
+from nextcut_engine.text.subtitles import words_of
+from nextcut_engine.text.transcripts import read_cues
 from nextcut_proto.errors import NextcutError
 from nextcut_proto.time import Span
 from nextcut_proto.values import StoriesResult, Story, StorySource

@@ -65,7 +65,7 @@ def test_times_as_frames_and_as_text_and_absent_attributes(tmp_path, old):
 def test_clock_text_at_29_97_is_counted_as_mlt_does(tmp_path):
     cuts = [track(entry("f2", "01:04:00.000", "01:04:00.033"))]
     path = project(tmp_path / "a.kdenlive", FILES, cuts, rate=(30_000, 1001))
-    engine = GivenAnswer(replace(media("a.mov", start=F(0)), duration=F(4000)))
+    engine = GivenAnswer(replace(media("", start=F(0)), path=tmp_path / "a.mov", duration=F(4000)))
     assert played(path, engine, NTSC)[0] == [("a.mov", 0, 107_892 + 7192, 107_892 + 7194)]
 
 

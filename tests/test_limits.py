@@ -15,7 +15,7 @@ from opentimelineio import adapters, schema
 from answers import FOLDER, next_into, played
 from clips import take, write
 from nextcut_engine.media.probe import probe
-from nextcut_engine.text.subtitles import read_cues
+from nextcut_engine.text.transcripts import read_cues
 from nextcut_proto.errors import UnreadableFileError
 from test_formats import xmeml_clip, xmeml_sequence
 from timelines import audio, clip, frames, save, timeline, video

@@ -13,9 +13,8 @@ from av.video.reformatter import ColorTrc
 from clips import FILM, HEIGHT, SOUND_RATE, WIDTH, number_in, numbered, plain, take, tone, write
 from nextcut_engine.jobs.render import render
 from nextcut_engine.media.colour import Developer
-from nextcut_engine.rendering.lettering import Captioner
+from nextcut_engine.rendering.fonts import Fonts
 from nextcut_engine.task import Task
-from nextcut_engine.text.subtitles import Cue
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
 from nextcut_proto.values import RenderRequest, StorySource
@@ -147,8 +146,8 @@ def test_the_upright_crop_finds_a_person_among_busy_trees(library, data, tmp_pat
 
 
 def test_letters_that_no_font_has_are_refused_and_not_drawn_as_boxes():
-    with pytest.raises(BadRequestError, match="Name one with --font"):
-        Captioner([Cue(0, 1, "\U00013000")], (320, 180), None)
+    with pytest.raises(BadRequestError, match="name it with --font"):
+        Fonts(None).check("\U00013000")
 
 
 def test_a_sound_file_is_rendered_as_sound(nextcut, tmp_path):

@@ -12,13 +12,13 @@ import numpy as np
 import pytest
 
 from answers import played
-from clips import FILM, number_in, numbered, scene, take, tone, write
+from clips import FILM, SOUND_RATE, number_in, numbered, scene, take, tone, write
 from nextcut.client import Engine
 from nextcut.review.choices import ShotChoices, StoryChoices
-from nextcut.review.examples import reviewed_edits, reviewed_stories
+from nextcut.review.examples import reviewed_edits
 from nextcut.review.store import read_choices, review_files
 from nextcut_proto.time import Span
-from review_page import Api, Browser, Served, frames
+from review_page import Api, Browser, Served, accept, frames, result_of
 from talks import timed, write_srt
 from timelines import audio, clip, gap, save, timeline, video
 
@@ -44,20 +44,6 @@ def edit_of(card, path, *seeds):
         return [clip(card / f"{seed}.mov", 10, 50) if seed else gap(60) for seed in seeds]
 
     return save(timeline(video(*items()), audio(*items())), path)
-
-
-def accept(review, first=None, end=None):
-    id = review.settled()["cards"][0]["id"]
-    if first is not None:
-        review.act("trim", id=id, edge="first", frame=first)
-        review.act("trim", id=id, edge="end", frame=end)
-    return review.act("accept", id=id)["accepted"][-1]
-
-
-def result_of(review, outlet):
-    state = review.write(outlet)
-    assert state["written"], state["writing"]
-    return [Path(state["written"]["folder"], name) for name in state["written"]["files"]]
 
 
 def pictures(review, reel, first, count, step=1):
@@ -113,6 +99,71 @@ def test_shots_that_were_never_written_can_be_brought_to_a_changed_edit(nextcut,
     with Served(nextcut, edit_of(card, tmp_path / "edit.otio", 1), card) as review:
         assert (review.settled()["accepted"], review.state()["leftBehind"]) == ([], 1)
         assert review.act("adopt")["accepted"] == [shot]
+
+
+def test_only_shots_that_the_opened_copy_lacks_are_offered_to_be_brought(nextcut, card, tmp_path):
+    with Served(nextcut, edit_of(card, tmp_path / "edit.otio", 1), card) as review:
+        accept(review), accept(review)
+        (copy,) = result_of(review, "resolve")
+        later = [accept(review)]
+    with Served(nextcut, copy, card) as review:
+        assert review.settled()["leftBehind"] == 1
+        assert frames(review.act("adopt")["accepted"]) == frames(later)
+
+
+def test_a_draft_keeps_the_trim_of_its_first_card(nextcut, card, tmp_path):
+    with Served(nextcut, edit_of(card, tmp_path / "edit.otio", 1), card) as review:
+        best = review.settled()["cards"][0]
+        review.act("trim", id=best["id"], edge="first", frame=3)
+        review.act("trim", id=best["id"], edge="end", frame=20)
+        review.settled()
+        review.act("draft")
+        drafted = frames(review.settled()["accepted"])
+    assert (drafted[0], len(drafted)) == ((best["name"], 3, 20), 5)
+
+
+def test_a_draft_begun_over_speech_is_heard_once_that_ends(nextcut, card, speak, tmp_path):
+    said = speak("Welcome to the kitchen, where we bake.")
+    voice = write(tmp_path / "voice.wav", sounds=[np.append(said, np.zeros(30 * SOUND_RATE))])
+    edit = timeline(video(clip(card / "1.mov", 10, 20)), audio(clip(voice, 0, 750)))
+    with Served(nextcut, save(edit, tmp_path / "edit.otio"), card, "--at", "0.8s") as review:
+        review.settled()
+        review.act("draft")
+        shown = review.settled()["accepted"]
+        seen, heard = played(result_of(review, "resolve")[0], Engine())
+    after_the_speech = [own for own in seen[1:] if own[1] > 25 * len(said) / SOUND_RATE + 15]
+    assert seen[1] not in heard and after_the_speech
+    assert set(after_the_speech) <= set(heard)
+    assert [own["isHeard"] for own in shown] == [own in heard for own in seen[1:]]
+
+
+def test_the_chapters_that_are_shown_are_those_that_are_written(nextcut, tmp_path):
+    with Served(nextcut, write_srt(tmp_path / "talk.srt", timed())) as review:
+        one, two, *_ = sorted(review.settled()["stories"], key=lambda story: story["first"])
+        rate = review.state()["reel"]["rate"]
+        stories = review.act("split", id=one["id"], frame=round(8.7 * rate))["stories"]
+        second = next(own for own in stories if own["end"] == one["end"])
+        review.act("rename", id=second["id"], title="Named")
+        shown = review.act("drop", id=two["id"])["chapters"]
+        for outlet, lines in shown.items():
+            assert result_of(review, outlet)[0].read_text("utf-8").splitlines() == lines
+    start = int(two["first"] / rate)
+    assert shown["chapters"][:2] == ["0:00 Named", f"{start // 60}:{start % 60:02} Other topics"]
+    cut = int((one["end"] - one["first"]) / rate)
+    assert shown["cut-chapters"][1].startswith(f"{cut // 60}:{cut % 60:02} ")
+    assert len(shown["cut-chapters"]) == len(shown["chapters"]) - 1
+
+
+def test_a_subject_ranks_the_list_that_the_user_made(nextcut, tmp_path):
+    with Served(nextcut, write_srt(tmp_path / "talk.srt", timed())) as review:
+        one, *_, last = sorted(review.settled()["stories"], key=lambda story: story["first"])
+        review.act("rename", id=one["id"], title="Mine")
+        before = review.act("drop", id=last["id"])["stories"]
+        review.act("wish", about="planets and telescopes")
+        after = review.settled()["stories"]
+        assert "Mine" in result_of(review, "table")[0].read_text("utf-8")
+    assert sorted(map(str, after)) == sorted(map(str, before))
+    assert after[0]["title"] != "Mine"
 
 
 def test_work_that_was_saved_meanwhile_is_in_the_copy_or_stops_the_writing(nextcut, card, tmp_path):
@@ -307,9 +358,11 @@ def test_choices_of_format_1_open_whole(nextcut):
     assert (stories.wish.length, stories.wish.about) == ((30, 90), "bread")
     assert [story.title for story in stories.lists[0].stories] == ["Café", ""]
     assert stories.lists[0].is_rough
-    (example,) = reviewed_stories([])
-    assert example.stories == (Span(F(1, 25), 40),)
-    assert example.source.layout.sounds[0].audio_tracks == (1,)
+    assert [(own.span, own.is_dropped) for own in stories.lists[0].stories] == [
+        (Span(F(1, 25), 40), False),
+        (Span(40, 90), True),
+    ]
+    assert stories.source.layout.sounds[0].audio_tracks == (1,)
 
 
 @pytest.mark.parametrize(("text", "said"), [('{"version": 3}', "newer"), ('{"versi', "damaged")])

@@ -299,6 +299,50 @@ def test_stories_are_changed_and_written_as_the_frames_that_were_seen(
     assert [numbers(video) for video in videos] == [list(range(*own)) for own in kept]
 
 
+def test_keys_act_on_the_story_of_the_sentence_that_was_clicked(nextcut, page, film, tmp_path):
+    talk = shutil.copy(film / "talk.srt", tmp_path / "clicked.srt")
+    Path(talk).write_text(Path(talk).read_text().replace("as text", "as words"))
+    with Served(nextcut, talk) as review:
+        page.goto(review.address)
+        one, *_, last = sorted(settled(page, review)["stories"], key=itemgetter("first"))
+        sentences = json.loads(review.fetch("outline")[1])["sentences"]
+        inside = [own for own in sentences if last["first"] < own["first"] < last["end"]]
+
+        def click(story, sentence, key):
+            page.locator(".story h3", has_text=story["title"]).first.click()
+            page.locator("#transcript p", has_text=sentence["text"]).click()
+            version = review.state()["version"]
+            press(page, key)
+            stories = review.until(lambda state: state["version"] > version)["stories"]
+            assert one in stories
+            return sorted(stories, key=itemgetter("first"))
+
+        assert click(one, inside[-2], "o")[-1]["closing"] == inside[-2]["text"]
+        assert click(one, inside[1], "i")[-1]["opening"] == inside[1]["text"]
+        assert click(one, inside[3], "s")[-1]["opening"] == inside[3]["text"]
+        page.locator("#outlet").select_option("chapters")
+        expect(page.locator("#chapters li")).to_have_text(review.state()["chapters"]["chapters"])
+
+
+def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, film, tmp_path):
+    edit = edit_of(film, tmp_path).rename(tmp_path / "twice.otio")
+    with Served(nextcut, edit, film / "bin") as review:
+        page.goto(review.address)
+        best = settled(page, review)["cards"][0]
+        page.locator(".card").first.get_by_role("button", name="Reject").dblclick(delay=100)
+        expect(page.locator(".card", has_text=best["name"])).to_have_count(0)
+        settled(page, review)
+        page.locator(".card").nth(1).click()
+        press(page, "Enter")
+        page.locator(".tile.new").click()
+        press(page, "Delete")
+        expect(page.locator(".tile.new")).to_have_count(0)
+        settled(page, review)
+        press(page, "Delete", "d")
+        expect(page.locator(".tile.new")).to_have_count(5)
+        assert [own["name"] for own in review.state()["rejected"]] == [best["name"]]
+
+
 def test_it_says_what_to_do_when_stopped_empty_failed_or_gone(fresh_nextcut, page, film, tmp_path):
     (bin := tmp_path / "bin").mkdir()
     with Served(fresh_nextcut, edit_of(film, tmp_path), bin) as review:

@@ -132,13 +132,13 @@ def test_chapters_follow_youtubes_rules():
     spans = [
         (4, 60, "<b> at 10:30"),
         (60, 66, "Short"),
-        (66, 200, "Lost"),
+        (66, 200, "Long"),
         (200, 300, "3:20 to 5:00"),
     ]
     stories = [Story(Span(F(start), F(end)), 1, title) for start, end, title in spans]
     assert as_chapters(stories[::-1]) == [
         "0:00 \u2039b\u203a at 10.30",
-        "1:00 Short",
+        "1:00 Long",
         "3:20 Part 3",
     ]
 

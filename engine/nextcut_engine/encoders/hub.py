@@ -107,6 +107,8 @@ _WHISPER_FILES = (
     "vocab.json",
     "model.safetensors",
 )
+# Enough to tell whether subtitles belong to a sound.
+QUICKEST_WHISPER = "tiny"
 WHISPERS = {
     size: HubModel("speech model", f"openai/whisper-{size}", revision, _WHISPER_FILES, megabytes)
     for size, revision, megabytes in (

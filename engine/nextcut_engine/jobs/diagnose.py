@@ -9,6 +9,7 @@ from nextcut_engine.encoders import device
 from nextcut_engine.encoders.hub import (
     DETR,
     MINILM,
+    QUICKEST_WHISPER,
     RESNET,
     SIGLIP,
     WHISPERS,
@@ -20,7 +21,8 @@ from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
 
 def diagnose(library: Library, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
-    models = RESNET, MINILM, WHISPERS[whisper_size()], SIGLIP, DETR
+    sizes = dict.fromkeys((whisper_size(), QUICKEST_WHISPER))
+    models = RESNET, MINILM, *(WHISPERS[size] for size in sizes), SIGLIP, DETR
     for model in models if request.download else ():
         model.fetch(task)
     task.progress("Checking the processor")

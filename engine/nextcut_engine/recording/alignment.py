@@ -1,23 +1,26 @@
 """How well subtitles fit a recording's sound, and on which clock."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
 
 from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
-from nextcut_engine.arrays import Floats
+from nextcut_engine.arrays import Flags, Floats
+from nextcut_engine.recording.spot_check import delays_of
 from nextcut_engine.text.words import Word
 
 _RATE = 10
 _HOUR = 3600
 # Subtitles are often this early or late, and the edges of stories allow for it.
 _SLACK_STEPS = 6
-_WINDOW_STEPS = 45 * _RATE
+# The last subtitle may end this long before the voice does, or stay this long after it.
+_EARLY_SECONDS, _LINGER_SECONDS = 1.5, 3
 # A correlation that chance does not give, and the lead that it needs over the plainer reading.
 _CLEAR, _LEAD = 0.5, 0.25
+_CHANCE = 0.25
 # With fewer pauses than this, any rhythm fits somewhere.
 _FEWEST_PAUSES = 8
 
@@ -33,24 +36,55 @@ class Alignment:
 
 
 def align(
-    words: Sequence[Word], sound: Soundscape | None, duration: Fraction, timecode: Fraction
+    words: Sequence[Word],
+    sound: Soundscape | None,
+    duration: Fraction,
+    timecode: Fraction,
+    listen: Callable[[Flags], list[Word]],
 ) -> Alignment:
-    """Tries the recording's own clock, its start timecode and whole hours, and then any other."""
+    """By the pauses. Where these leave a doubt, some of the speech is listened to."""
     voice = _voice(sound, duration)
+    usual = _on_a_usual_clock(words, voice, duration, timecode)
+    if sound is None or voice is None or not voice.any():
+        return usual
+    best = _on_any_clock(words, voice, duration, usual)
+    said = _said(words, best.shift, len(voice))
+    # Some programs let each subtitle last until the next.
+    both_pause = min(_pauses(said), _pauses(voice)) >= _FEWEST_PAUSES and np.mean(said == 0) > 0.1
+    # The subtitles of another cut end where that cut does.
+    early = np.flatnonzero(voice)[-1] / _RATE - (words[-1].end + best.shift)
+    ends_alike = -_LINGER_SECONDS < early < _EARLY_SECONDS
+    if best is usual and ends_alike and (best.score >= _CLEAR or not both_pause):
+        return best
+    delays = delays_of([word.shifted(best.shift) for word in words], sound, listen)
+    if not delays.seconds:
+        # A translation has none of the words, but it has the pauses.
+        return replace(best, is_misfit=bool(both_pause and best.score < _CHANCE))
+    if abs(delay := float(np.median(delays.seconds))) > delays.tolerance:
+        best = _at(best.shift - delay, words, voice, duration)
+    return replace(best, is_misfit=bool(np.ptp(delays.seconds) > 1.5 * delays.tolerance))
+
+
+def _on_a_usual_clock(
+    words: Sequence[Word], voice: Floats | None, duration: Fraction, timecode: Fraction
+) -> Alignment:
+    """The recording's own, its start timecode, or a whole hour."""
     # At 29.97, an hour of timecode lasts 3.6 s longer than the hour that it is written as.
     starts = (0.0, float(timecode), float(timecode) / 1.001, words[0].start // _HOUR * _HOUR)
     tried = [_at(-start, words, voice, duration) for start in dict.fromkeys(starts)]
-    best = max(tried, key=lambda own: own.score - 0.02 * tried.index(own))
-    if voice is None or _pauses(voice) < _FEWEST_PAUSES or best.score >= 1 - _LEAD:
+    return max(tried, key=lambda own: own.score - 0.02 * tried.index(own))
+
+
+def _on_any_clock(
+    words: Sequence[Word], voice: Floats, duration: Fraction, best: Alignment
+) -> Alignment:
+    if _pauses(voice) < _FEWEST_PAUSES or best.score >= 1 - _LEAD:
         return best
     first = words[0].start
     said = _said(words, -first, round((min(words[-1].end - first, 24 * _HOUR)) * _RATE) + 1)
     lag = int(_products(voice, said).argmax()) - len(said) + 1
     moved = _at(lag / _RATE - first, words, voice, duration)
-    if moved.score >= max(_CLEAR, best.score + _LEAD):
-        best = moved
-    is_misfit = _is_misfit(_said(words, best.shift, len(voice)), said, voice)
-    return Alignment(best.shift, best.score, is_misfit)
+    return moved if moved.score >= max(_CLEAR, best.score + _LEAD) else best
 
 
 def fit_of(words: Sequence[Word], sound: Soundscape | None, duration: Fraction) -> float:
@@ -62,32 +96,6 @@ def _at(shift: float, words: Sequence[Word], voice: Floats | None, duration: Fra
     outside = np.mean([not -1 <= word.start + shift < duration + 1 for word in words])
     fit = 0 if voice is None else _near_fit(_said(words, shift, len(voice)), voice)
     return Alignment(shift, float(fit - outside / 2))
-
-
-def _is_misfit(placed: Floats, said: Floats, voice: Floats) -> bool:
-    """Whether stretches of the sound fit other parts of the subtitles, or both pause apart."""
-    elsewhere, here = 0, 0
-    for window in _windows(voice):
-        own = voice[window]
-        if _pauses(own) < _FEWEST_PAUSES or len(said) < len(own):
-            continue
-        fit = _near_fit(placed[window], own)
-        sums = np.append(0, np.cumsum(said))
-        shares = (sums[len(own) :] - sums[: -len(own)]) / len(own)
-        spread = np.sqrt(np.maximum(shares * (1 - shares), 0.02)) * own.std() * len(own)
-        best = (_products(said, own)[len(own) - 1 : len(said)] / spread).max()
-        here += fit >= _LEAD
-        elsewhere += best >= max(_CLEAR + 0.2, fit + 2 * _LEAD)
-    both_pause = min(_pauses(placed), _pauses(voice)) >= 3 * _FEWEST_PAUSES
-    has_real_gaps = both_pause and 0.1 < np.mean(placed == 0) < 0.5
-    return elsewhere > here / 10 or bool(has_real_gaps and _near_fit(placed, voice) < 0.1)
-
-
-def _windows(voice: Floats) -> Iterator[slice]:
-    count = max(1, len(voice) // _WINDOW_STEPS)
-    edges = np.linspace(0, len(voice), count + 1).astype(int)
-    # A few dozen tell as much as all.
-    return (slice(*ends) for ends in list(pairwise(edges))[:: 1 + count // 40])
 
 
 def _voice(sound: Soundscape | None, duration: Fraction) -> Floats | None:

@@ -12,7 +12,7 @@ from nextcut_engine.analysis.cache import Arrays
 from nextcut_engine.analysis.library import Library, Media
 from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
 from nextcut_engine.arrays import Flags
-from nextcut_engine.encoders.hub import whisper_size
+from nextcut_engine.encoders.hub import QUICKEST_WHISPER, whisper_size
 from nextcut_engine.media.embedded import embedded_cues
 from nextcut_engine.recording.alignment import Alignment, align
 from nextcut_engine.recording.listening import heard_words
@@ -95,7 +95,7 @@ class SubtitleChooser:
         start = (
             layout.start_seconds if layout else media.info.timecode_start_seconds if media else 0
         )
-        alignment = align(words, self.sound, recording.duration, Fraction(start))
+        alignment = align(words, self.sound, recording.duration, Fraction(start), self._sampled)
         note = f"The words are from {path.name}"
         if shift := alignment.shift:
             by = clock_text(Fraction(abs(shift)), 1).removesuffix(".0")
@@ -116,10 +116,12 @@ class SubtitleChooser:
 
         return from_arrays(self.library.analysis(media, f"subtitles {track}", compute, self.task))
 
-    def transcribed(self, check: TextCheck, only: Flags | None = None) -> list[Word]:
+    def transcribed(
+        self, check: TextCheck, only: Flags | None = None, size: str = ""
+    ) -> list[Word]:
         source, sound = self.recording.source, self.sound
         assert sound is not None
-        size, language = whisper_size(source.speech_model), source.language
+        size, language = whisper_size(size or source.speech_model), source.language
         return heard_words(self.library, self.mix, sound, size, language, self.task, check, only)
 
     def _fitting(self, sidecars: Sequence[Sidecar]) -> Iterator[Subtitles]:
@@ -144,11 +146,14 @@ class SubtitleChooser:
             return found[0]
         spoken = np.cumsum(self.sound.speaking)
         since = spoken - max(0, (spoken[-1] - _SAMPLE_STEPS) // 2)
+        heard = set(terms_of(joined(self._sampled((since > 0) & (since < _SAMPLE_STEPS)))))
+        return max(found, key=lambda own: len(heard.intersection(terms_of(joined(own.words)))))
+
+    def _sampled(self, only: Flags) -> list[Word]:
+        """Subtitles must work without Whisper too."""
         with suppress(ModelUnavailableError):
-            sample = self.transcribed(lambda _: None, (since > 0) & (since < _SAMPLE_STEPS))
-            heard = set(terms_of(joined(sample)))
-            return max(found, key=lambda own: len(heard.intersection(terms_of(joined(own.words)))))
-        return found[0]
+            return self.transcribed(lambda _: None, only, QUICKEST_WHISPER)
+        return []
 
 
 def inside(words: list[Word], recording: Pieces) -> list[Word]:

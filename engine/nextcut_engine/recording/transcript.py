@@ -34,6 +34,8 @@ _MOST_UNCOVERED = 0.5
 # Less speech than this in a timeline's other clips is not worth loading Whisper for.
 _LEAST_STEPS = 2 * STEPS_PER_SECOND
 _HOUR = 3600
+# The same subtitles on two clocks differ by little where a cut lies near the end.
+_TIE = 0.002
 
 # A file's subtitles, with its pieces in a timeline.
 _OfFile = tuple[Subtitles, Sequence[Piece]]
@@ -79,7 +81,12 @@ def named_transcript(chooser: SubtitleChooser, words: list[Word], path: Path) ->
             of_file = chooser.for_file(pieces[0].media).aligned(words, path)
             found += [] if of_file.alignment.is_misfit else [_placed(chooser, [(of_file, pieces)])]
     best = max(
-        found, key=lambda one: (bool(one.words), one.alignment.score + MARGIN * (one is own))
+        found,
+        key=lambda one: (
+            bool(one.words),
+            not one.alignment.is_misfit,
+            one.alignment.score + _TIE * (one is own),
+        ),
     )
     if not best.words:
         first, end = clock_text(Fraction(words[0].start)), clock_text(recording.duration)
@@ -136,7 +143,7 @@ def _of_timeline(chooser: SubtitleChooser) -> tuple[Subtitles | None, list[Piece
         else replace(chooser, notes=[] if is_shared else chooser.notes).best()
     )
     lead = own.alignment.score - placed.alignment.score if own else 0
-    if own and (not files or lead > (MARGIN if is_shared else -MARGIN)):
+    if own and (not files or lead > (_TIE if is_shared else -MARGIN)):
         chooser.notes[:] = [n for n in chooser.notes if not any(p.name in n for p in own.sources)]
         return own, []
     return placed, bare

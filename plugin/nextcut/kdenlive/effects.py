@@ -136,7 +136,8 @@ class EffectReader:
                 raise damaged(self._mlt.path, f"{text!r} is no rectangle")
             wholes = (*self._size, *self._size, 100 if name == "geometry" else 1)
             parts = zip(numbers, wholes, strict=False)
-            found.append((at, [*(n / (100 if share else whole) for (n, share), whole in parts), 1]))
+            shares = [n / (100 if is_percent else whole) for (n, is_percent), whole in parts]
+            found.append((at, [*shares, 1][:5]))
         return found or [(0, [0, 0, 1, 1, 1])]
 
     def _curve(self, own: Element, name: str, frames: range, default: float) -> Curve:

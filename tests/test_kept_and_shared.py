@@ -1,0 +1,159 @@
+"""No file of the user's is lost to a result, and a bundle holds no more than its edit uses."""
+
+import zipfile
+from fractions import Fraction as F
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+from opentimelineio import schema
+
+from clips import NTSC, SOUND_RATE, number_in, numbered, take, tone, write, write_channels
+from nextcut import backups, launcher, output
+from nextcut.client import Engine
+from nextcut.formats.writing import Target
+from nextcut.story_source import SourceTimeline, open_source
+from nextcut_proto.errors import StorageError
+from nextcut_proto.time import Span
+from nextcut_proto.values import RenderRequest, StorySource
+from talks import timed, write_srt
+from timelines import audio, clip, frames, save, timeline, video
+
+
+def written(path, text):
+    with backups.noted() as notes:
+        output.write_text(path, text)
+    return notes
+
+
+def contents(folder):
+    return {path.name: path.read_text() for path in folder.iterdir()}
+
+
+def test_a_file_is_replaced_without_a_copy_only_if_it_is_as_we_wrote_it(tmp_path):
+    (path := tmp_path / "edit.otio").write_text("three weeks")
+    assert "edit-old.otio" in written(path, "first")[0]
+    assert not written(path, "second")
+    path.write_text("second, and edited")
+    assert "edit-old-2.otio" in written(path, "third")[0]
+    kept = {"edit-old.otio": "three weeks", "edit-old-2.otio": "second, and edited"}
+    assert contents(tmp_path) == kept | {"edit.otio": "third"}
+
+
+def test_a_kdenlive_project_keeps_its_subtitles(tmp_path):
+    (tmp_path / "a.kdenlive").write_text("project")
+    (tmp_path / "a.kdenlive.srt").write_text("words")
+    written(tmp_path / "a.kdenlive", "new")
+    kept = {"a-old.kdenlive": "project", "a-old.kdenlive.srt": "words"}
+    assert contents(tmp_path) == kept | {"a.kdenlive": "new"}
+
+
+def test_a_result_that_fails_moves_nothing(tmp_path):
+    (path := tmp_path / "a.txt").write_text("mine")
+    with pytest.raises(ZeroDivisionError), output.new_file(path):
+        raise ZeroDivisionError
+    assert contents(tmp_path) == {"a.txt": "mine"}
+
+
+def test_each_command_says_where_the_old_file_is(nextcut, tmp_path):
+    take_path = write(tmp_path / "a.mp4", take(1, 250))
+    edit = save(timeline(video(clip(take_path, 0, 25))), tmp_path / "edit.otio")
+    other = write(tmp_path / "b.mp4", take(2, 100))
+    commands = [
+        ("shots", take_path),
+        ("stories", write_srt(tmp_path / "c.srt", timed())),
+        ("next", edit, other),
+    ]
+    for command in commands:
+        (out := tmp_path / f"{command[0]}.fcpxml").write_text("mine")
+        assert f"kept as {tmp_path / command[0]}-old.fcpxml" in nextcut(*command, "-o", out).stderr
+        assert (tmp_path / f"{command[0]}-old.fcpxml").read_text() == "mine"
+
+
+def test_a_full_disk_is_named_where_the_engine_cannot_start(fresh_nextcut, monkeypatch):
+    if not Path("/dev/full").exists():
+        pytest.skip("needs /dev/full")
+
+    def on_a_full_disk(**_):
+        return Path("/dev/full").open("wb", 0)
+
+    monkeypatch.setattr(launcher.tempfile, "TemporaryFile", on_a_full_disk)
+    with pytest.raises(StorageError, match=r"No space left.*Free some space.*NEXTCUT_HOME"):
+        launcher.ensure_engine()
+
+
+def shown_and_heard(engine, path, folder):
+    source, _ = open_source(StorySource(path), engine)
+    with (folder / "render.mp4").open("wb") as file:
+        engine.render(
+            RenderRequest(source, Span(F(0), source.layout.duration), without_words=True),
+            file.write,
+        )
+    with av.open(str(folder / "render.mp4")) as container:
+        found = list(container.decode())
+    sound = np.concatenate([f.to_ndarray()[0] for f in found if isinstance(f, av.AudioFrame)])
+    numbers = [
+        number_in(f.to_ndarray(format="rgb24")) for f in found if isinstance(f, av.VideoFrame)
+    ]
+    return numbers, np.flatnonzero(np.abs(sound) > 0.15)[0] / SOUND_RATE
+
+
+@pytest.mark.parametrize(
+    ("name", "rate", "options"),
+    [
+        ("camera.mov", NTSC, {"keyframe_every": 30, "timecode": "01:00:00;00"}),
+        ("download.mp4", F(25), {"keyframe_every": 2000}),
+        ("screen.mkv", F(25), {}),
+    ],
+)
+def test_a_bundle_holds_what_is_used_with_handles_and_plays_the_same(
+    nextcut, tmp_path, monkeypatch, name, rate, options
+):
+    monkeypatch.setenv("NEXTCUT_HOME", str(nextcut.home))
+    beep = tone(60) / 4
+    beep[11 * SOUND_RATE : 11 * SOUND_RATE + 480] *= 4
+    path = write(
+        tmp_path / name, numbered(take(1, 1) * round(60 * rate)), rate, sounds=[beep], **options
+    )
+    zero, ten = 107_892 * ("timecode" in options), round(10 * rate)
+
+    def items():
+        nested = schema.Stack(children=[video(clip(path, zero, 6 * ten, rate))])
+        nested.source_range = frames(4 * ten + 7, 50, rate)
+        return clip(path, zero + ten + 3, 50, rate), nested
+
+    edit = save(timeline(video(*items()), audio(*items())), tmp_path / "edit.otio")
+    source = SourceTimeline.read(edit, engine := Engine())
+    bundle = tmp_path / "out/edit.otioz"
+    Target.of(str(bundle), None, None, engine.trim).write(
+        source.timeline, source.edit.footage, bundle
+    )
+    held = []
+    with zipfile.ZipFile(bundle) as packed:
+        for member in (own for own in packed.namelist() if own.startswith("media/")):
+            with av.open(packed.extract(member, tmp_path / "unpacked")) as container:
+                held += [number_in(f.to_ndarray(format="rgb24")) for f in container.decode(video=0)]
+    used = [*range(ten + 3, ten + 53), *range(4 * ten + 7, 4 * ten + 57)]
+    away = [min(abs(number - own) for own in used) / rate for number in held]
+    assert {number + step for number in used for step in (-45, 45)} <= set(held) and max(away) < 5
+    numbers, onset = shown_and_heard(engine, bundle, tmp_path)
+    assert numbers == used
+    assert onset == pytest.approx(11 - (ten + 3) / rate, abs=0.003)
+
+
+def test_a_bundle_keeps_every_channel_of_a_sound_file(nextcut, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(nextcut.home))
+    path = write_channels(tmp_path / "recorder.wav", [tone(30) * (n == 3) for n in range(8)])
+    edit = save(timeline(audio(clip(path, 250, 50))), tmp_path / "edit.otio")
+    source, bundle = SourceTimeline.read(edit, engine := Engine()), tmp_path / "edit.otioz"
+    Target.of(str(bundle), None, None, engine.trim).write(
+        source.timeline, source.edit.footage, bundle
+    )
+    with (
+        zipfile.ZipFile(bundle) as packed,
+        av.open(packed.extract("media/recorder.wav", tmp_path)) as part,
+    ):
+        samples = np.concatenate([frame.to_ndarray().reshape(-1, 8) for frame in part.decode()])
+    assert len(samples) == 6 * SOUND_RATE
+    assert np.flatnonzero(samples.any(0)).tolist() == [3]

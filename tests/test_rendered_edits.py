@@ -1,0 +1,437 @@
+"""A video or a preview of a timeline shows and plays what the edit does, from every format."""
+
+import shutil
+from fractions import Fraction as F
+from io import BytesIO
+
+import av
+import cv2
+import numpy as np
+import pytest
+from opentimelineio import schema
+from opentimelineio.opentime import RationalTime
+from PIL import Image
+
+import exports
+from clips import HEIGHT, SOUND_RATE, WIDTH, plain, tone, write, write_channels
+from exports import FRAMES, SECONDS, final_cut, kdenlives, mlt_filter, otio, premiere
+from exports import resolve_effect as resolve
+from exports import xmeml_filter as xmeml
+from nextcut.story_output import Found
+from nextcut.story_source import open_source
+from nextcut.timeline.layout import rendering_notes
+from nextcut_engine.jobs.files import probe_files
+from nextcut_engine.jobs.preview import preview
+from nextcut_engine.jobs.render import render
+from nextcut_engine.media.container import not_media
+from nextcut_engine.media.sound import sound_blocks
+from nextcut_engine.rendering.frames import frames_of
+from nextcut_engine.task import Task
+from nextcut_proto.time import Span
+from nextcut_proto.values import FilesRequest, PreviewRequest, RenderRequest, Story, StorySource
+from talks import write_srt
+from timelines import audio, clip, dissolve, frames, load, save, timeline, title, video
+
+BLUE, RED, GREEN, BLACK = (0, 0, 200), (200, 0, 0), (0, 200, 0), (0, 0, 0)
+WHOLE = Span(F(0), F(SECONDS))
+VOICE, OTHER = 440, 1500
+
+
+@pytest.fixture(scope="module")
+def footage(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("footage")
+    write(folder / "main.mov", plain(BLUE, FRAMES), sounds=[tone(SECONDS, VOICE)])
+    write(folder / "red.mov", plain(RED, FRAMES))
+    write(folder / "private.wav", sounds=[tone(SECONDS, OTHER)])
+    Image.new("RGB", (WIDTH, HEIGHT), RED).save(folder / "logo.png")
+    corner = Image.new("RGBA", (WIDTH, HEIGHT), (*GREEN, 0))
+    corner.paste((*RED, 255), (0, 0, WIDTH, HEIGHT * 9 // 10))
+    corner.save(folder / "frame.png")
+    return folder
+
+
+@pytest.fixture
+def folder(footage, tmp_path):
+    return shutil.copytree(footage, tmp_path / "edit")
+
+
+class Played:
+    """Stands in for the client, with the engine's own jobs."""
+
+    def __init__(self, library, path, span=WHOLE, **options):
+        self._library = library
+        self.source, self.timeline = open_source(StorySource(path), self)
+        request = RenderRequest(self.source, span, without_words=True, **options)
+        self.result = render(library, request, Task(send=(file := BytesIO()).write))
+        self.notes = " ".join(rendering_notes(self.timeline.edit, [span])) if self.timeline else ""
+        self.pictures, self.samples = [], np.zeros((2, SECONDS * SOUND_RATE))
+        with av.open(BytesIO(file.getvalue())) as container:
+            found = list(container.decode())
+        self.pictures = [
+            f.to_ndarray(format="rgb24") for f in found if isinstance(f, av.VideoFrame)
+        ]
+        if sound := [f.to_ndarray() for f in found if isinstance(f, av.AudioFrame)]:
+            self.samples = np.concatenate(sound, axis=1)
+
+    def probe(self, paths):
+        return probe_files(self._library, FilesRequest(tuple(paths)), Task())
+
+    def level(self, pitch, second):
+        """As a share of the tone's own, over a fifth of a second."""
+        part = self.samples.mean(0)[round((second - 0.1) * SOUND_RATE) :][: SOUND_RATE // 5]
+        return np.abs(np.fft.rfft(part))[pitch // 5] / len(part) * 2 / 0.3
+
+    def colour(self, second, x=0.5, y=0.5):
+        picture = self.pictures[round(second * 25)]
+        return picture[int(y * len(picture)), int(x * picture.shape[1])].tolist()
+
+    def red_box(self, second):
+        return red_box(self.pictures[round(second * 25)])
+
+
+def red_box(picture):
+    return cv2.boundingRect(np.uint8(picture[..., 0] > 100))
+
+
+def near(value, by=8):
+    return pytest.approx(value, abs=by)
+
+
+@pytest.mark.parametrize(
+    ("export", "effects"),
+    [
+        (otio, [resolve("Volume", volume=-100)]),
+        (final_cut, '<adjust-volume amount="-96dB"/>'),
+        (final_cut, '<audio-channel-source srcCh="1, 2" active="0"/>'),
+        (premiere, xmeml("audiolevels", level=0)),
+        (premiere, "<enabled>FALSE</enabled>"),
+        (kdenlives, mlt_filter("volume", "mute", gain=0)),
+        (kdenlives, mlt_filter("volume", level="00:00:00.000=-100")),
+    ],
+)
+def test_muted_sound_is_not_heard(library, folder, export, effects):
+    played = Played(library, export(folder, under="private.wav", under_effects=effects))
+    assert played.level(OTHER, 2) < 0.001
+    assert played.level(VOICE, 2) == near(1, 0.03)
+    assert [own.range.path.name for own in played.source.layout.sounds] == ["main.mov"]
+
+
+FADING = (
+    '<adjust-volume amount="-6dB"><param name="amount"><fadeIn duration="1s"/>'
+    '<fadeOut duration="2s"/></param></adjust-volume>'
+)
+
+
+@pytest.mark.parametrize(
+    ("export", "effects"),
+    [
+        (otio, [resolve("Volume", volume=-6, faderIn=25, faderOut=50)]),
+        (final_cut, FADING),
+        (premiere, xmeml("audiolevels", level={0: 0, 25: 0.5, 50: 0.5, 100: 0})),
+        (
+            kdenlives,
+            mlt_filter("volume", "gain", gain=0.5)
+            + mlt_filter("volume", "fadein", 'out="25"', gain=0, end=1)
+            + mlt_filter("volume", "fadeout", 'in="50" out="99"', gain=1, end=0),
+        ),
+    ],
+)
+def test_levels_and_fades_are_played(library, folder, export, effects):
+    played = Played(library, export(folder, sound=effects))
+    assert [played.level(VOICE, t) for t in (0.5, 1.5, 3)] == near([0.25, 0.5, 0.25], 0.02)
+
+
+KEYED = "".join(
+    f'<keyframe time="{frame}/25s" value="{db}dB"/>'
+    for frame, db in {24: 0, 25: -96, 75: -96, 76: 0}.items()
+)
+MUTED_STRETCHES = [
+    (otio, [resolve("Volume", volume={24: 0, 25: -100, 75: -100, 76: 0})]),
+    (
+        final_cut,
+        f'<adjust-volume><param name="amount"><keyframeAnimation>{KEYED}</keyframeAnimation>'
+        "</param></adjust-volume>",
+    ),
+    (
+        final_cut,
+        '<audio-channel-source srcCh="1, 2"><mute start="1s" duration="2s"/>'
+        "</audio-channel-source>",
+    ),
+    (premiere, xmeml("audiolevels", level={24: 1, 25: 0, 75: 0, 76: 1})),
+    (kdenlives, mlt_filter("volume", level="0|=0;25|=-100;75|=0")),
+]
+
+
+@pytest.mark.parametrize(("export", "effects"), MUTED_STRETCHES)
+def test_words_in_a_muted_stretch_are_neither_heard_nor_captioned(library, folder, export, effects):
+    said = [(0.1, 0.9, "Before."), (1.2, 2.8, "A secret."), (3.2, 3.9, "After.")]
+    write_srt(folder / "main.srt", said)
+    played = Played(library, export(folder, sound=effects))
+    assert [played.level(VOICE, t) for t in (0.5, 1.2, 2.8, 3.5)] == near([1, 0, 0, 1], 0.03)
+    subtitles = render(library, RenderRequest(played.source, WHOLE), Task(send=len)).subtitles
+    assert [line for line in subtitles.splitlines() if "." in line] == ["Before.", "After."]
+
+
+@pytest.mark.parametrize("suffix", [".otio", ".fcpxml", ".xml", ".kdenlive", ".mlt", ".edl"])
+@pytest.mark.parametrize(("export", "effects"), MUTED_STRETCHES[:2])
+def test_a_timeline_of_stories_keeps_a_muted_stretch_at_its_words(
+    library, folder, export, effects, suffix
+):
+    source = Played(library, export(folder, sound=effects)).timeline
+    found = Found(source.path, [Story(Span(F(2), F(4)), 1, "The end")], None, source)
+    (path,) = found.write(str(folder / f"stories{suffix}"))
+    played = Played(library, path, Span(F(0), F(2)))
+    assert [played.level(VOICE, t) for t in (0.2, 0.8, 1.3)] == near([0, 0, 1], 0.03)
+
+
+CORNER_LOGOS = [
+    (
+        otio,
+        [
+            resolve(
+                "Transform",
+                transformationZoomX=0.25,
+                transformationZoomY=0.25,
+                transformationPan=0.25,
+                transformationTilt=0.25,
+            )
+        ],
+    ),
+    (final_cut, '<adjust-transform position="44.44 25" scale="0.25 0.25"/>'),
+    (premiere, xmeml("basic", scale=25, center="<horiz>0.25</horiz><vert>-0.25</vert>")),
+    (kdenlives, mlt_filter("qtblend", rect="0=200 22.5 80 45 1")),
+]
+
+
+@pytest.mark.parametrize("name", ["logo.png", "red.mov"])
+@pytest.mark.parametrize(("export", "effects"), CORNER_LOGOS)
+def test_a_corner_logo_stays_in_its_corner(library, folder, export, effects, name):
+    played = Played(library, export(folder, over=name, over_effects=effects))
+    assert played.red_box(2) == near((200, 22.5, 80, 45), 1.5)
+    assert played.colour(2) == near(BLUE)
+    assert [own.range.path.name for own in played.source.layout.pictures] == ["main.mov"]
+    (jpeg,) = preview(library, PreviewRequest(played.source, (F(2),), 480), Task()).pictures
+    assert red_box(np.asarray(Image.open(BytesIO(jpeg)))) == near((200, 22.5, 80, 45), 1.5)
+
+
+def test_as_plain_cuts_a_corner_logo_is_left_out_and_named(library, folder):
+    export, effects = CORNER_LOGOS[1]
+    source = Played(library, export(folder, over="logo.png", over_effects=effects)).timeline
+    found = Found(source.path, [Story(WHOLE, 1, "All")], None, source)
+    (path,) = found.write(None)
+    assert Played(library, path).colour(2) == near(BLUE)
+    assert "left out: logo.png" in found.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("export", "effects"),
+    [
+        (otio, [resolve("Composite", opacity={0: 0, 100: 100})]),
+        (otio, [resolve("Video Faders", videoFaderIn=100)]),
+        (
+            final_cut,
+            '<adjust-blend><param name="amount"><fadeIn duration="4s"/></param></adjust-blend>',
+        ),
+        (premiere, xmeml("opacity", opacity={0: 0, 100: 100})),
+        (kdenlives, mlt_filter("qtblend", rect="0=0 0 320 180 0;100=0 0 320 180 1")),
+    ],
+)
+def test_opacity_mixes_a_picture_with_what_is_below(library, folder, export, effects):
+    played = Played(library, export(folder, over="red.mov", over_effects=effects))
+    assert played.colour(1) == near((50, 0, 150))
+    assert played.colour(3) == near((150, 0, 50))
+    shots = [(own.range.path.name, own.position.end) for own in played.source.layout.pictures]
+    assert shots == [("main.mov", near(2, 0.1)), ("red.mov", 4)]
+
+
+@pytest.mark.parametrize(
+    ("export", "effects"),
+    [
+        (otio, [resolve("Cropping", cropLeft=0.5, cropBottom=0.25)]),
+        (final_cut, '<adjust-crop mode="trim"><trim-rect left="88.89" bottom="25"/></adjust-crop>'),
+        (premiere, xmeml("crop", left=50, bottom=25)),
+        (kdenlives, mlt_filter("qtcrop", rect="0=160 0 160 135")),
+    ],
+)
+def test_what_was_cropped_away_is_not_shown(library, folder, export, effects):
+    played = Played(library, export(folder, over="red.mov", over_effects=effects))
+    assert played.red_box(2) == near((160, 0, 160, 135), 1.5)
+
+
+def test_a_turn_and_the_transform_of_a_nested_timeline_add_up(library, folder):
+    inner = clip(folder / "red.mov", 0, FRAMES)
+    inner.effects.append(resolve("Transform", transformationPan=0.75))
+    nested = schema.Stack(children=[video(inner)])
+    halved = {f"transformationZoom{axis}": 0.5 for axis in "XY"}
+    nested.effects.append(resolve("Transform", transformationRotationAngle=90, **halved))
+    played = Played(library, save(timeline(video(nested)), folder / "edit.otio"))
+    assert played.red_box(2) == near((115, 10, 90, 40), 1.5)
+
+
+def test_premieres_otio_has_its_own_effects(library, folder):
+    def effect(name, values):
+        start = RationalTime(-10_800_000, 25)
+        listed = [
+            {"ID": n, "StartValue": {"Position": start, "Value": v}} for n, v in values.items()
+        ]
+        return schema.Effect(
+            metadata={"PremierePro_OTIO": {"MatchName": name, "Parameters": listed}}
+        )
+
+    moved = effect("AE.ADBE Motion", {1: {"X": 0.75, "Y": 0.25}, 2: 25.0, 3: 100.0, 4: True})
+    muted = effect("Internal Volume Stereo", {0: True})
+    played = Played(library, otio(folder, sound=[muted], over="logo.png", over_effects=[moved]))
+    assert played.red_box(2) == near((200, 22.5, 80, 45), 1.5)
+    assert played.level(VOICE, 2) < 0.001
+
+
+def test_an_edls_levels_are_played(library, folder):
+    event = "001  AX B C 00:00:00:00 00:00:04:00 01:00:00:00 01:00:04:00"
+    level = "* AUDIO LEVEL AT 00:00:00:00 IS -20.00 DB  (REEL AX A1)"
+    played = Played(library, exports.edl(folder, event, "* FROM CLIP NAME: main.mov", level))
+    assert played.level(VOICE, 2) == near(0.1, 0.01)
+
+
+def test_a_graphic_shows_the_picture_through_its_clear_parts(library, folder):
+    played = Played(library, otio(folder, over="frame.png"))
+    assert (played.colour(2), played.colour(2, y=0.97)) == (near(RED), near(BLUE))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "form"), [("a.mov", "qtrle", "argb"), ("a.webm", "libvpx-vp9", "yuva420p")]
+)
+def test_a_moving_graphic_does_too(library, folder, name, codec, form):
+    picture = np.zeros((HEIGHT, WIDTH, 4), np.uint8)
+    picture[140:] = (*RED, 255)
+    with av.open(str(folder / name), "w") as container:
+        stream = container.add_stream(codec, 25, width=WIDTH, height=HEIGHT, pix_fmt=form)
+        for _ in range(FRAMES):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgba")))
+        container.mux(stream.encode())
+    played = Played(library, otio(folder, over=name))
+    assert (played.colour(2), played.colour(2, y=0.9)) == (near(BLUE), near(RED))
+
+
+def test_dissolves_and_fades_are_played(library, folder):
+    pictures = video(
+        clip(folder / "main.mov", 0, 50),
+        dissolve(10, 10),
+        clip(folder / "red.mov", 25, 50),
+        dissolve(20, 0),
+    )
+    sounds = audio(
+        clip(folder / "main.mov", 0, 50), dissolve(10, 10), clip(folder / "private.wav", 25, 50)
+    )
+    played = Played(library, save(timeline(pictures, sounds), folder / "edit.otio"))
+    colours = [played.colour(second) for second in (1.56, 2, 2.4, 3.6)]
+    assert colours == [near(BLUE), near((100, 0, 100)), near(RED), near((100, 0, 0))]
+    assert [played.level(pitch, 2) for pitch in (VOICE, OTHER)] == near([0.5, 0.5], 0.02)
+
+
+def test_a_solo_silences_the_other_tracks(library, folder):
+    edit = load(path := otio(folder, under="private.wav"))
+    edit.tracks[1].metadata["Resolve_OTIO"] = {"SoloOn": True}
+    played = Played(library, save(edit, path))
+    assert [played.level(pitch, 2) for pitch in (VOICE, OTHER)] == near([1, 0], 0.03)
+
+
+def test_a_synchronized_clip_plays_without_the_cameras_own_sound(library, folder):
+    times = 'offset="0s" duration="4s"'
+    spine = (
+        f'<sync-clip {times}><asset-clip ref="main.mov" audioRole="dialogue" {times}>'
+        f'<asset-clip ref="private.wav" lane="-1" audioRole="dialogue" {times}/></asset-clip>'
+        '<sync-source sourceID="storyline"><audio-role-source role="dialogue.dialogue-1" '
+        'active="0"/></sync-source></sync-clip>'
+    )
+    played = Played(library, exports.fcpxml(folder, spine, ["main.mov", "private.wav"]))
+    assert [played.level(pitch, 2) for pitch in (VOICE, OTHER)] == near([0, 1], 0.03)
+
+
+def test_a_retimed_voice_keeps_its_pitch(library, folder):
+    tracks = (kind(clip(folder / "main.mov", 0, 50, speed=2)) for kind in (video, audio))
+    played = Played(library, save(timeline(*tracks), folder / "edit.otio"), Span(F(0), F(2)))
+    assert [played.level(pitch, 1) for pitch in (VOICE, 2 * VOICE)] == near([1, 0], 0.1)
+
+
+def test_what_cannot_be_applied_is_named_and_hides_no_less_than_the_edit(library, folder):
+    keyed = Played(library, otio(folder, over="red.mov", over_effects=[resolve("3D Keyer", key=1)]))
+    assert keyed.colour(2) == near(BLUE)
+    assert "left out of the videos" in keyed.notes and "red.mov" in keyed.notes
+    stripes = (
+        np.uint8(np.arange(WIDTH) // 4 % 2 * 255)[None, :, None].repeat(HEIGHT, 0).repeat(3, 2)
+    )
+    write(folder / "main.mov", [stripes] * FRAMES, sounds=[tone(SECONDS)])
+    graded = Played(library, kdenlives(folder, main=mlt_filter("sepia")))
+    assert graded.pictures[50].std() > 100 and "lack these effects: sepia" in graded.notes
+    censored = Played(library, kdenlives(folder, main=mlt_filter("obscure")))
+    assert censored.pictures[50].std() < 20 and "blurred: main.mov" in censored.notes
+
+
+def test_a_colour_clip_and_an_offline_one_still_cover_the_picture(library, folder):
+    solid = schema.Clip(
+        "Solid", schema.GeneratorReference(generator_kind="Solid Color"), frames(0, 25)
+    )
+    upper = video(
+        solid, clip(folder / "gone.mov", 0, 25), clip(folder / "gone.png", 0, 25), title(25)
+    )
+    edit = timeline(video(clip(folder / "main.mov", 0, FRAMES)), upper)
+    played = Played(library, save(edit, folder / "edit.otio"))
+    assert [played.colour(t + 0.5) for t in range(4)] == [
+        near(c) for c in (BLACK, BLACK, BLUE, BLUE)
+    ]
+    assert "Text+" in played.notes
+
+
+def test_a_vertical_timeline_is_rendered_in_its_own_frame(library, folder):
+    path = final_cut(folder, main='<adjust-conform type="fill"/>')
+    path.write_text(
+        path.read_text().replace('width="320" height="180"', 'width="180" height="320"')
+    )
+    played = Played(library, path)
+    assert played.pictures[0].shape == (320, 180, 3) and played.colour(2, y=0.02) == near(BLUE)
+    assert Played(library, path, Span(F(0), F(1)), vertical=True).colour(0.5, y=0.02) == near(BLUE)
+
+
+def test_a_clip_that_breaks_its_decoder_is_left_out_and_listed(library, folder, monkeypatch):
+    def breaking(piece, *arguments):
+        if piece.media.path.name == "red.mov":
+            raise not_media(piece.media.path, "its decoder crashed")
+        yield from frames_of(piece, *arguments)
+
+    monkeypatch.setattr("nextcut_engine.rendering.compositing.frames_of", breaking)
+    pictures = video(clip(folder / "main.mov", 0, 50), clip(folder / "red.mov", 0, 50))
+    edit = timeline(pictures, audio(clip(folder / "main.mov", 0, FRAMES)))
+    played = Played(library, save(edit, folder / "edit.otio"))
+    assert (played.colour(1), played.colour(3)) == (near(BLUE), near(BLACK))
+    assert played.level(VOICE, 3) == near(1, 0.03)
+    assert [own.path.name for own in played.result.skipped] == ["red.mov"]
+
+
+@pytest.mark.parametrize(("count", "channel"), [(3, 2), (4, 3), (6, 3), (8, 3), (8, 7), (16, 11)])
+def test_a_voice_on_any_one_channel_is_heard(library, tmp_path, count, channel):
+    columns = [tone(SECONDS, VOICE) * (number == channel) for number in range(count)]
+    path = write_channels(tmp_path / "recorder.wav", columns)
+    assert Played(library, path).level(VOICE, 2) == near(0.71, 0.02)
+    mono = next(sound_blocks(library.probe(path, Task()), 0, WHOLE))
+    assert np.abs(mono).max() == near(0.21, 0.01)
+
+
+def test_a_microphone_that_is_wired_backwards_does_not_cancel_itself(library, tmp_path):
+    path = write_channels(tmp_path / "a.wav", [tone(SECONDS), -tone(SECONDS)])
+    assert np.abs(next(sound_blocks(library.probe(path, Task()), 0, WHOLE))).max() > 0.3
+
+
+@pytest.mark.parametrize(
+    ("export", "effects"),
+    [
+        (
+            final_cut,
+            '<audio-channel-source srcCh="1"/><audio-channel-source srcCh="2" active="0"/>',
+        ),
+        (premiere, "<sourcetrack><trackindex>1</trackindex></sourcetrack>"),
+    ],
+)
+def test_a_channel_that_is_switched_off_is_not_heard(library, folder, export, effects):
+    write_channels(folder / "two.wav", [tone(SECONDS, 1000), tone(SECONDS, OTHER)])
+    played = Played(library, export(folder, under="two.wav", under_effects=effects))
+    assert played.level(1000, 2) > 0.6 and played.level(OTHER, 2) < 0.001
