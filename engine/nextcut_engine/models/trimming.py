@@ -43,8 +43,13 @@ class Trim:
     flaw: str = ""
 
 
-def trim(footage: Footage, anchor: float, wanted: float, longest: float) -> Trim | None:
-    """The best range around the moment `anchor`; None if there is no picture there."""
+def trim(
+    footage: Footage, anchor: float, wanted: float, longest: float, subject: tuple[float, float]
+) -> Trim | None:
+    """The best range around the moment `anchor`; None if there is no picture there.
+
+    `subject` is from when to when the wanted thing is seen. A clean part outside it will not do.
+    """
     blurred, shaky = _blurred(footage), _shaky(footage)
     shortest = min(1, wanted, 0.6 * (footage.seconds[-1] - footage.seconds[0]))
     flaw = "blurred" if blurred.sum() > shaky.sum() else "shaky"
@@ -53,6 +58,10 @@ def trim(footage: Footage, anchor: float, wanted: float, longest: float) -> Trim
             (max(footage.seconds[first] - anchor, anchor - footage.seconds[end], 0), first, end)
             for first, end in runs(~unusable)
             if footage.seconds[end] - footage.seconds[first] >= shortest
+            and (
+                label
+                or (footage.seconds[first] <= subject[1] and subject[0] < footage.seconds[end])
+            )
         ]
         if options and min(options)[0] < wanted / 2 + 1:
             _, first, end = min(options)

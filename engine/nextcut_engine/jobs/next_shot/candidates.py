@@ -8,7 +8,7 @@ import numpy as np
 
 from nextcut_engine.analysis.library import Media
 from nextcut_engine.analysis.looks import Looks
-from nextcut_engine.arrays import Flags, unit
+from nextcut_engine.arrays import Flags, Floats, unit
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
 from nextcut_proto.time import Span
 
@@ -37,13 +37,22 @@ def candidates_in(
     is_edited = np.any((likeness < _SURELY_A_CUT) & ~blank & ~after_blank)
     cuts = changes if is_edited else after_blank
     for free in media.info.span.without(used):
-        if used and free.duration < _SHORTEST_LEFTOVER:
-            continue
         rows = [row for row in looks.rows_in(free) if not blank[row]]
+        is_short = bool(used) and free.duration < _SHORTEST_LEFTOVER
+        if is_short and not _is_another_shot(free, rows, looks, likeness):
+            continue
         for shot_rows in _grouped(rows, looks, cuts, _LONGEST_SHOT_SECONDS):
             shot = Glimpse.of(media, free, looks, shot_rows)
             for stretch in _grouped(shot_rows, looks, changes, float(wanted)):
                 yield replace(Glimpse.of(media, free, looks, stretch), part_of=shot)
+
+
+def _is_another_shot(leftover: Span, rows: Sequence[int], looks: Looks, likeness: Floats) -> bool:
+    """Whether cuts part it from the used ranges around it, so that it is no scrap of those."""
+    if not rows or not leftover.start <= float(looks.seconds[rows[0]]) < leftover.end:
+        return False
+    steps = [row for row in (rows[0], rows[-1] + 1) if 0 < row < len(likeness)]
+    return bool(steps) and bool(np.all(likeness[steps] < _MAYBE_A_CUT))
 
 
 def without_rejected(

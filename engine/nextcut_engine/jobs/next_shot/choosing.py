@@ -35,18 +35,23 @@ class Pick:
     def score(self) -> float:
         return sum(self.terms.values())
 
+    @property
+    def is_last_resort(self) -> bool:
+        """A jump cut that the user did not ask for."""
+        return self.is_jump_cut and not self.piece.candidate.match
+
 
 def alternatives(
-    scorer: Scorer, cutter: Cutter, neighbours: Sequence[Glimpse], count: int
+    scorer: Scorer, cutter: Cutter, neighbours: Sequence[Glimpse], known_jumps: Flags, count: int
 ) -> list[Pick]:
     """Best first. `neighbours` are the shots that the choice will touch."""
-    terms = scorer.terms()
+    terms = scorer.terms() | {"match": scorer.match_term}
     scores = _total(terms)
     queue = [(-score, index) for index, score in enumerate(scores.tolist())]
     heapq.heapify(queue)
     picks: list[Pick] = []
     flawed: set[int] = set()
-    jumping: set[int] = set()
+    jumping = set(np.flatnonzero(known_jumps).tolist())
     while queue and len(picks) < count:
         queued, index = heapq.heappop(queue)
         candidate = scorer.candidates[index]
@@ -56,7 +61,7 @@ def alternatives(
         if price - scores[index] > queued + 1e-6:
             heapq.heappush(queue, (price - scores[index], index))
             continue
-        if index in jumping and picks and not picks[0].is_jump_cut:
+        if index in jumping and not candidate.match and not all(p.is_last_resort for p in picks):
             break
         piece = cutter.cut(candidate, [pick.piece for pick in picks])
         if piece is None or (piece.flaw and _has_clean_part(piece, picks)):
@@ -74,8 +79,13 @@ def alternatives(
 
 
 def _has_clean_part(piece: Piece, picks: Sequence[Pick]) -> bool:
-    content = piece.candidate.media.content
-    return any(p.piece.candidate.media.content == content and not p.piece.flaw for p in picks)
+    """Of the same file. Only the same view of the subject stands in for a match."""
+    flawed = piece.candidate
+    return any(
+        clean.media.content == flawed.media.content
+        and (not flawed.match or (clean.match and clean.repeats(flawed)))
+        for clean in (pick.piece.candidate for pick in picks if not pick.piece.flaw)
+    )
 
 
 def sequence(
@@ -103,7 +113,8 @@ def sequence(
         elif piece.flaw and not planner.prices[index] and flaws < _FLAWS_PER_SUGGESTION * count:
             planner.prices[index], plan, flaws = _FLAW_PRICE, [], flaws + 1
         else:
-            picks.append(Pick(index, piece, _terms_of(planner.terms(drafted), index), jumps[index]))
+            terms = planner.terms(drafted) | {"match": scorer.match_term}
+            picks.append(Pick(index, piece, _terms_of(terms, index), jumps[index]))
     return picks
 
 
@@ -163,9 +174,12 @@ class _Planner:
             return np.full(len(unused), -np.inf)
         scores = _total(self.terms(path))
         gains = scores - np.logaddexp.reduce(scores[unused]) - self.prices
-        gains -= _LOOK_ALIKE_PRICE * self._alike[path].any(axis=0) + _JUMP_CUT_PRICE * self.jumps(
-            path
-        )
+        jumps, matches = self.jumps(path), self._scorer.match_term
+        gains -= _LOOK_ALIKE_PRICE * self._alike[path].any(axis=0) + _JUMP_CUT_PRICE * jumps
+        # A draft opens on a match whatever its flaws. Later ones wait until they make no jump cut.
+        gains += matches * ~jumps if path else matches
+        if not path:
+            unused &= matches == matches[np.isfinite(self.prices)].max(initial=0)
         return np.asarray(np.where(unused, gains, -np.inf), np.float64)
 
     def _coming_price(self, path: list[int]) -> float:

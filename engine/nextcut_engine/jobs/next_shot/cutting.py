@@ -12,7 +12,7 @@ from nextcut_engine.analysis.looks import Looks
 from nextcut_engine.analysis.shots import Mark
 from nextcut_engine.analysis.speech import Speech, speech_in
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
-from nextcut_engine.models.trimming import SETTLING_SECONDS, STRETCH, Footage, trim
+from nextcut_engine.models.trimming import BLURRED_BELOW, SETTLING_SECONDS, STRETCH, Footage, trim
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import DEFAULT_RATE, Span
@@ -24,6 +24,7 @@ _DISSOLVE_MARGIN = Fraction(3, 2)
 _SPEECH_REACH = Fraction(5, 2)
 # Timestamps are rounded, so a used range may start a hair inside a frame.
 _HAIR = 0.002
+_VERY_SHORT = Fraction(1)
 _NEARLY = Fraction(19, 20)
 _SETTLING = Fraction(SETTLING_SECONDS).limit_denominator()
 
@@ -83,7 +84,8 @@ class Cutter:
         if self.request.rough:
             start = _centred_start(anchor, wanted, free[-1])
             span = Span(start, min(start + wanted, free[-1].end))
-            return Piece(candidate, span, span)
+            # Shake shows only from frame to frame, so a rough answer cannot know of it.
+            return Piece(candidate, span, span, "blurred" * (candidate.sharpness < BLURRED_BELOW))
         reach, speech = self._reach(candidate)
         looks = self.library.looks(media, self.task)
         if speech is None and not holes and (middle := self._calm_middle(candidate, looks)):
@@ -134,7 +136,9 @@ class Cutter:
         first = int(np.searchsorted(exact.seconds, float(room.start) - _HAIR))
         end = int(np.searchsorted(exact.seconds, float(room.end) + _HAIR)) - 1
         is_whole_file = shot == media.info.span and room == shot
-        if end <= first or (room.duration < min(wanted / 2, Fraction(1, 2)) and not is_whole_file):
+        is_scrap = room.duration < min(wanted / 2, Fraction(1, 2)) and not is_whole_file
+        match, is_whole_shot = candidate.match, room.duration > _NEARLY * shot.duration
+        if end <= first or (is_scrap and not (match and is_whole_shot)):
             return None
         seconds = exact.seconds[first : end + 1]
         cut_cost = speech.cut_cost(seconds) if speech else np.zeros(len(seconds))
@@ -149,14 +153,15 @@ class Cutter:
             self.accepted_jitter,
             (candidate.part_of or candidate).sharpness,
         )
-        best = trim(
-            footage, float(anchor), float(wanted), float(self.request.longest_seconds or np.inf)
-        )
+        longest = float(self.request.longest_seconds or np.inf)
+        subject = (match.first_seconds, match.last_seconds) if match else (-np.inf, np.inf)
+        best = trim(footage, float(anchor), float(wanted), longest, subject)
         if best is None:
             return None
-        return Piece(
-            candidate, exact.span_of(first + best.first, first + best.end), shot, best.flaw
-        )
+        span = exact.span_of(first + best.first, first + best.end)
+        is_very_short = match is not None and span.duration < min(wanted / 2, _VERY_SHORT)
+        flaw = " and ".join(filter(None, [best.flaw, "very short" * is_very_short]))
+        return Piece(candidate, span, shot, flaw)
 
     def _reach(self, candidate: Glimpse) -> tuple[Span, Speech | None]:
         """The range that the in and out points may lie in, and the speech there."""

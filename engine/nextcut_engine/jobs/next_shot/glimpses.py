@@ -25,6 +25,17 @@ SAME_SETUP_IF_FRAMED_ALIKE = 0.74
 _REMEMBERED_SECONDS = 5
 
 
+@dataclass(frozen=True)
+class Match:
+    """Where a candidate's file shows what the user asked for."""
+
+    # The first and the last of a run of samples that do.
+    first_seconds: float
+    last_seconds: float
+    # Whether no candidate shows it much more clearly.
+    is_among_best: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Glimpse:
     media: Media
@@ -43,6 +54,7 @@ class Glimpse:
     part_of: "Glimpse | None" = None
     # How much a shot of the edit shakes.
     jitter: float = 0
+    match: Match | None = None
 
     @classmethod
     def of(cls, media: Media, span: Span, looks: Looks, rows: Sequence[int]) -> "Glimpse":
@@ -62,6 +74,14 @@ class Glimpse:
             scale=head.scale_of(pictures),
             sharpness=float(looks.sharpness[index].max()),
         )
+
+    def with_match(self, match: Match | None) -> "Glimpse":
+        """Its anchor moves to where the subject is seen."""
+        if match is None:
+            return self
+        seconds = min(max(float(self.anchor), match.first_seconds), match.last_seconds)
+        anchor = Fraction(seconds).limit_denominator(10**6)
+        return replace(self, anchor=min(max(anchor, self.span.start), self.span.end), match=match)
 
     @cached_property
     def _framing(self) -> Floats:

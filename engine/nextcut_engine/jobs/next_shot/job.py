@@ -32,19 +32,31 @@ def suggest_next(library: Library, request: NextRequest, task: Task) -> NextResu
     talking = steering.speakers(library, request.heard, task)
     cutter = Cutter(library, request, request.muted or bool(talking), material.jitter, task)
     suggestions: list[Suggestion] = []
+    picks: list[Pick] = []
     notes: list[str] = []
-    # Jump cuts are offered only if nothing else can be cut.
+    asked = None
+    if request.about.strip() and material.stock.candidates:
+        asked, notes = steering.by_subject(library, material.stock, request, task)
     jumps = _jump_cuts(material, request, talking)
-    for are_jump_cuts in (False, True):
-        if not suggestions and len(offered := np.flatnonzero(jumps == are_jump_cuts)):
-            candidates = [material.stock.candidates[row] for row in offered.tolist()]
-            steered, notes = _steer(library, request, candidates, talking, task)
+    matches = np.array([bool(match) for match in asked.matches]) if asked else np.zeros_like(jumps)
+    # Jump cuts are offered only if they were asked for, or if nothing else can be cut.
+    for rows in (~jumps | matches, jumps & ~matches):
+        if not suggestions and len(offered := np.flatnonzero(rows)):
+            if asked:
+                steered = asked.take(offered)
+            else:
+                candidates = [material.stock.candidates[row] for row in offered.tolist()]
+                steered, notes = _by_speech(library, request, candidates, talking, task)
             task.progress("Ranking the shots")
-            scorer = Scorer(material, offered, steered.term, library.model_named(request.model))
-            picks = _choose(scorer, cutter, material, request)
-            picks = [replace(p, is_jump_cut=p.is_jump_cut or are_jump_cuts) for p in picks]
-            subjects = [steered.reasons[scorer.kept[pick.index]] for pick in picks]
+            scorer = Scorer(material, offered, steered, library.model_named(request.model))
+            picks = _choose(scorer, cutter, material, request, jumps[offered[scorer.kept]])
+            subjects = [scorer.steering.reasons[pick.index] for pick in picks]
             suggestions = _explained(picks, subjects, material, request.as_sequence)
+    if matches.any() and not any(pick.piece.candidate.match for pick in picks):
+        notes.append(
+            f'What shows "{request.about.strip()}" cannot be cut: it lies within a dissolve or a '
+            "fade, too little of it is unused, or its file cannot be read."
+        )
     if request.rough:
         suggestions = [_with_thumbnail(library, own, task) for own in suggestions]
     if request.as_sequence and 0 < len(suggestions) < request.top:
@@ -79,18 +91,14 @@ def _jump_cuts(
     return jumps
 
 
-def _steer(
+def _by_speech(
     library: Library,
     request: NextRequest,
     candidates: Sequence[Glimpse],
     talking: Sequence[tuple[Media, Span]],
     task: Task,
 ) -> tuple[steering.Steering, list[str]]:
-    unsteered = steering.Steering(np.zeros(len(candidates)), [""] * len(candidates))
-    if about := request.about.strip():
-        steered = steering.by_subject(library, candidates, about, task)
-        missing = f'Nothing in the bin clearly shows "{about}"; the nearest come first.'
-        return steered, [] if any(steered.reasons) else [missing]
+    unsteered = steering.Steering.none(len(candidates))
     if not talking or len(candidates) == 1:
         return unsteered, []
     try:
@@ -101,11 +109,15 @@ def _steer(
         return unsteered, [f"The spoken words were not used. {error}"]
 
 
-def _choose(scorer: Scorer, cutter: Cutter, material: Material, request: NextRequest) -> list[Pick]:
+def _choose(
+    scorer: Scorer, cutter: Cutter, material: Material, request: NextRequest, jumps: Flags
+) -> list[Pick]:
+    """`jumps` has a flag for each of the scorer's candidates."""
     if not request.as_sequence:
-        return choosing.alternatives(scorer, cutter, _neighbours(material), request.top)
+        return choosing.alternatives(scorer, cutter, _neighbours(material), jumps, request.top)
     before = material.context[-1] if material.context else None
-    return choosing.sequence(scorer, cutter, before, material.following, request.top)
+    picks = choosing.sequence(scorer, cutter, before, material.following, request.top)
+    return [replace(pick, is_jump_cut=pick.is_jump_cut or jumps[pick.index]) for pick in picks]
 
 
 def _explained(

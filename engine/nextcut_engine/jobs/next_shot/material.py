@@ -138,7 +138,8 @@ def _offer(
     if looks.blank.all():
         raise UnreadableFileError.about(path, "is black or white throughout. Leave it out.")
     stretches = candidates_in(media, looks, taken + unwanted, Fraction(length))
-    return Offer.of(media, list(without_rejected(stretches, media, looks, unwanted)))
+    found = list(without_rejected(stretches, media, looks, unwanted))
+    return Offer.of(media, found, used=taken, rejected=unwanted)
 
 
 def _glimpse(

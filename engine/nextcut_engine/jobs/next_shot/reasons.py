@@ -30,6 +30,10 @@ def reasons_for(
         "early": "filmed early",
     }
     phrases = {cue: text for cue, text in phrases.items() if terms.get(cue, 0) > _NOTABLE}
+    if shot.match:
+        # A weak match beside a strong one gains nothing from the subject's term.
+        phrases["match"] = subject
+        phrases.pop("subject", None)
     if before:
         phrases["scene"] = _scene(shot, before[-CONTEXT_SHOTS:])
     reasons = [phrases[cue] for cue in sorted(phrases, key=lambda cue: -terms[cue]) if phrases[cue]]
@@ -41,8 +45,10 @@ def reasons_for(
         reasons.append(f"{before[-1].scale.words} to {shot.scale.words}")
     if pick.piece.flaw:
         reasons.append(pick.piece.flaw)
-    if pick.is_jump_cut:
+    if pick.is_last_resort:
         reasons.append("a jump cut, but the bin has nothing else")
+    elif pick.is_jump_cut:
+        reasons.append("a jump cut")
     return reasons
 
 

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints
-from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots
+from nextcut_engine.jobs.next_shot.glimpses import Glimpse, Match, as_shots
 from nextcut_engine.jobs.next_shot.material import Material
+from nextcut_engine.jobs.next_shot.steering import Steering
 from nextcut_engine.model_files import load_next_shot_model
 from nextcut_engine.models.capture_order import CaptureOrder, Moments
 from nextcut_engine.models.nearest import nearest_to_any
@@ -21,21 +22,28 @@ _SHORTLIST = 200
 _FOLLOWING_WEIGHT = 0.5
 # Puts cosines on about the scale of the other terms.
 _NEAREST_WEIGHT = 6
+# More than all of the prices in `choosing` and the other terms together.
+_MATCH_BONUS = 200.0
 
 
 class Scorer:
     """Scores the shortlist. A candidate is known by its index in `self.candidates`."""
 
-    def __init__(self, material: Material, offered: Ints, steering: Floats, model: str) -> None:
-        """`offered` are rows of the stock, and `steering` has a value for each."""
+    def __init__(self, material: Material, offered: Ints, steering: Steering, model: str) -> None:
+        """`offered` are rows of the stock, and `steering` is for those."""
         self._history = list(range(len(material.history)))
         moments = material.stock.moments.take(offered)
         self._order = CaptureOrder(Moments.joined([material.history, moments]))
         self._trust = self._order.trust(self._history)
         # The places of the shortlisted candidates among those offered.
         self.kept = self._shortlist(material, offered, steering)
-        self.candidates = [material.stock.candidates[row] for row in offered[self.kept]]
-        self._steering = steering[self.kept]
+        self.steering = steering.take(self.kept)
+        self.candidates = [
+            material.stock.candidates[row].with_match(match)
+            for row, match in zip(offered[self.kept], self.steering.matches, strict=True)
+        ]
+        # Kept apart from `terms`: it sets the order of whole groups, and is no probability.
+        self.match_term = _match_term(self.steering.matches)
         wholes = [candidate.part_of or candidate for candidate in self.candidates]
         places = {whole: row for row, whole in enumerate(dict.fromkeys(wholes))}
         # Each candidate's row among the shots, and how well it stands for that shot.
@@ -82,7 +90,7 @@ class Scorer:
         edit = [*self._history, *moments[list(drafted)].tolist()]
         return terms | {
             "order": self._order.term(edit, moments, self._trust),
-            "subject": self._steering,
+            "subject": self.steering.term,
         }
 
     def _fit(self, context: Ints, candidates: Ints) -> tuple[Floats, Floats]:
@@ -91,13 +99,12 @@ class Scorer:
             return nearness, np.zeros_like(nearness)
         return self._network.terms(self._project.batch(context, candidates))
 
-    def _shortlist(self, material: Material, offered: Ints, steering: Floats) -> Ints:
+    def _shortlist(self, material: Material, offered: Ints, steering: Steering) -> Ints:
         everyone, stock = np.arange(len(offered)), material.stock
         if len(everyone) <= _SHORTLIST:
             return everyone
-        rough = steering + self._order.term(
-            self._history, len(self._history) + everyone, self._trust
-        )
+        rough = steering.term + _match_term(steering.matches)
+        rough += self._order.term(self._history, len(self._history) + everyone, self._trust)
         if material.context:
             rough += _NEAREST_WEIGHT * material.nearness()[offered]
         else:
@@ -108,6 +115,10 @@ class Scorer:
         files = stock.files[offered][order]
         rough[order] -= 0.5 * np.log1p(everyone - np.searchsorted(files, files))
         return np.sort(np.argsort(-rough)[:_SHORTLIST])
+
+
+def _match_term(matches: Sequence[Match | None]) -> Floats:
+    return np.array([_MATCH_BONUS * (1 + m.is_among_best) if m else 0 for m in matches], float)
 
 
 def _opening_terms(candidates: Sequence[Glimpse], typical: Floats) -> Terms:

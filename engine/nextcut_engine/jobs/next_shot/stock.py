@@ -10,6 +10,7 @@ from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.resnet import FEATURES
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse
 from nextcut_engine.models.capture_order import Moments
+from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 
 # So many seconds of a long recording count as one more take.
@@ -25,14 +26,20 @@ class Offer:
     # A row a candidate. Their own pictures are views of these.
     pictures: Floats
     moments: Moments
+    # The ranges that were left out.
+    used: Sequence[Span]
+    rejected: Sequence[Span]
 
     @classmethod
-    def of(cls, media: Media, found: Sequence[Glimpse]) -> "Offer":
+    def of(
+        cls, media: Media, found: Sequence[Glimpse], used: Sequence[Span], rejected: Sequence[Span]
+    ) -> "Offer":
         pictures = np.array([own.picture for own in found], np.float32).reshape(-1, FEATURES)
         candidates = [replace(own, picture=row) for own, row in zip(found, pictures, strict=True)]
         takes = (1 + float(media.info.duration) / _SECONDS_PER_TAKE) / max(1, len(found))
         seconds = [float(own.anchor) for own in found]
-        return cls(media, candidates, pictures, moments_in(media.info, seconds, takes))
+        moments = moments_in(media.info, seconds, takes)
+        return cls(media, candidates, pictures, moments, used, rejected)
 
 
 def moments_in(info: MediaInfo, seconds: Sequence[float], takes: float = 1) -> Moments:
