@@ -21,7 +21,7 @@ from nextcut_proto.errors import BadRequestError, CancelledError, UnreadableFile
 from nextcut_proto.time import Span
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.recordings import read_recordings
-from nextcut_training.next_shot.scores import Scoreboard, hits, of_model
+from nextcut_training.next_shot.scores import Scoreboard, baselines, hits, of_model
 from nextcut_training.next_shot.windows import following, from_anywhere
 from nextcut_training.splits import folds, hold_out
 from programmes import drifting, recording
@@ -50,10 +50,30 @@ def test_with_shots_shuffled_the_shipped_model_scores_chance(shipped):
     assert recall_at_1(shipped, shuffled(recordings)) == pytest.approx(20, abs=2.5)
 
 
-def test_with_real_programmes_shuffled_it_scores_chance_trained_or_shipped(shipped, data, library):
-    recordings, _ = read_recordings(library, sorted(data.glob("programmes/*.npz")), [], Task())
-    assert recall_at_1(shipped, recordings) > 41
-    mixed = shuffled(recordings)
+@pytest.fixture(scope="module")
+def real_programmes(data, library):
+    return read_recordings(library, sorted(data.glob("programmes/*.npz")), [], Task())[0]
+
+
+def test_regression_pin_of_the_shipped_model_on_its_own_training_data(shipped, real_programmes):
+    """It notices a change to the weights or their inputs, and says nothing of quality."""
+    assert recall_at_1(shipped, real_programmes) > 41
+
+
+def test_the_strong_baselines_get_the_hue_as_the_model_does():
+    arrays = drifting(0, 300)
+    arrays["picture"] = np.random.default_rng(0).permutation(arrays["picture"])
+    board = Scoreboard()
+    board.add(recording(arrays), baselines())
+    recalls = {scores.method: scores.at_1.value for scores in board.totals()}
+    assert recalls["nearest to any"] == pytest.approx(20, abs=7)
+    assert min(recalls["picture and hue"], recalls["mean of ten similarities"]) > 40
+
+
+def test_with_real_programmes_shuffled_it_scores_chance_trained_or_shipped(
+    shipped, real_programmes
+):
+    mixed = shuffled(real_programmes)
     assert recall_at_1(shipped, mixed) == pytest.approx(20, abs=2)
     learner = recipes.taught_further(shipped, mixed[::4], 0, Task())
     assert recall_at_1(learner, mixed[1::4] + mixed[2::4]) == pytest.approx(20, abs=2.5)

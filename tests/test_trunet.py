@@ -29,6 +29,7 @@ from nextcut_training.stories.baselines import Plain
 from nextcut_training.stories.examples import Example
 from nextcut_training.stories.fit import papers_loss
 from nextcut_training.stories.lessons import WindowLessons
+from nextcut_training.stories.scores import Baselines, Scoreboard
 from programmes import scenes, sentences
 
 SHIPPED = load_stories_model("shipped").network
@@ -204,6 +205,14 @@ def test_the_baselines_find_plain_scenes():
     plain = Plain(example.streams)
     for found in (plain.kts(3.0), plain.dynamic_programme((60, 0.15))):
         assert metrics.f1(found, example.stories)[0] > 0.9
+
+
+def test_a_baseline_that_ranks_nothing_gets_no_figure_of_ranking():
+    example, board = scenes(0), Scoreboard()
+    board.add(example, Baselines([example], Task()).tuned_on([example])(example))
+    figures = {scores.method: {f.name for f in scores.figures} for scores in board.totals()}
+    for method in ("equal pieces", "dynamic programme", "KTS"):
+        assert figures[method] == {"f1_at_50", "mean_f1"}
 
 
 def test_a_pause_between_stories_is_no_background():

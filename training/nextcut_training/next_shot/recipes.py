@@ -1,4 +1,7 @@
-"""The ways in which a model is made. Their settings are fixed, and never fitted to test data."""
+"""The ways in which a model is made.
+
+The settings were chosen between folds 1 and 2 of the programmes, so scores on those are flattered.
+"""
 
 import copy
 from collections.abc import Sequence

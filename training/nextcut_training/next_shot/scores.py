@@ -7,6 +7,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.models.nearest import nearest_to_any, nearest_to_last
+from nextcut_engine.models.relations import HUE, PICTURE, Relations
 from nextcut_engine.models.shots import Shots
 from nextcut_engine.models.tcc import TCC, Project
 from nextcut_proto.errors import BadRequestError
@@ -27,10 +28,23 @@ _WINDOWS_PER_RUN = 9
 def baselines() -> dict[str, Method]:
     generator = np.random.default_rng(0)
     return {
+        "mean of ten similarities": _nearest_by(slice(None)),
+        "picture and hue": _nearest_by([PICTURE, HUE]),
         "nearest to any": lambda shots, w: nearest_to_any(shots, w.context, w.candidates),
         "nearest to last": lambda shots, w: nearest_to_last(shots, w.context, w.candidates),
         "random": lambda shots, w: generator.random(w.candidates.shape),
     }
+
+
+def _nearest_by(kinds: slice | list[int]) -> Method:
+    """Nearest to any shot of the context, on the mean of some of the model's own inputs."""
+
+    def score(shots: Shots, windows: Windows) -> Floats:
+        likeness = Relations.of(shots).likeness[..., kinds].mean(axis=-1)
+        scores: Floats = likeness[windows.candidates[..., None], windows.context[:, None]].max(-1)
+        return scores
+
+    return score
 
 
 def of_model(model: TCC, semantic: float = 1, scale: float = 1, isolated: bool = False) -> Method:

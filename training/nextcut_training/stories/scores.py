@@ -89,9 +89,8 @@ class Baselines:
 
         def outcomes(example: Example) -> Outcomes:
             found = {name: self._found[example.name][name][way] for name, way in best.items()}
-            plain = {
-                n: Outcome(spans, Scored(spans, np.zeros(len(spans)))) for n, spans in found.items()
-            }
+            # They give no scores, so they get no figure that is about ranking.
+            plain = {name: Outcome(spans) for name, spans in found.items()}
             distance = Plain(example.streams).neighbour_distance()
             return plain | {"distance between neighbours": Outcome(boundary=distance)}
 
