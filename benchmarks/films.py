@@ -1,8 +1,11 @@
 """A folder of films, each with a JSON file of its shots."""
 
 import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+
+_GOP_FRAMES = 48
 
 
 @dataclass(frozen=True)
@@ -23,3 +26,12 @@ def films_in(folder: Path) -> list[Film]:
     if not films:
         raise SystemExit(f"{folder}: holds no labelled film.")
     return films
+
+
+def reencoded(video: Path, folder: Path) -> Path:
+    """A copy with a fixed GOP. Encoders put keyframes on cuts, which gives the cuts away."""
+    copy = folder / f"{video.stem}.mp4"
+    arguments = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-c:a", "copy"]
+    arguments += ["-g", str(_GOP_FRAMES), "-sc_threshold", "0", "-fps_mode", "passthrough"]
+    subprocess.run(["ffmpeg", "-v", "error", "-i", video, *arguments, copy], check=True)
+    return copy

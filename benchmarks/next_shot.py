@@ -1,13 +1,10 @@
 """The paper's protocol through `nextcut next`, on films cut into one file a shot.
 
 The files have random names and no dates. Each window is a timeline of four of them, and a bin of
-the next five. Takes the DATA folder of `nextcut_training.rebuild`.
+the next five, or of all the other shots. Takes the DATA folder of `nextcut_training.rebuild`.
 """
 
-import json
-import os
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
@@ -16,12 +13,10 @@ from pathlib import Path
 import av
 import numpy as np
 from opentimelineio import schema
-from typer.testing import CliRunner
 
+from benchmarks.command import run_json, scratch_folder
 from benchmarks.films import Film, films_in
-from nextcut.cli import app_for
 from nextcut.formats.otio_json import write_timeline
-from nextcut.launcher import stop_engine
 from nextcut.timeline.clips import Cut
 from nextcut.timeline.times import Grid
 from nextcut_engine.analysis.cache import Cache
@@ -29,15 +24,18 @@ from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Floats
 from nextcut_engine.jobs.next_shot.glimpses import Glimpse, as_shots
 from nextcut_engine.model_files import load_next_shot_model, save_next_shot_model
-from nextcut_engine.models.nearest import nearest_to_any, nearest_to_last
+from nextcut_engine.models.shots import Shots
 from nextcut_engine.task import Task
 from nextcut_proto.values import SHIPPED_MODEL
 from nextcut_training import rebuild
 from nextcut_training.next_shot import recipes
-from nextcut_training.next_shot.scores import hits, recall
+from nextcut_training.next_shot.scores import baselines, hits, recall
+from nextcut_training.next_shot.windows import Windows
 
 _CONTEXT, _WINDOW = 4, 9
-_OURS, _BASELINE = "default, scale stream fitted without the film", "nearest to last"
+_OURS = "shipped, scale stream fitted without the film"
+_LISTED = "the true shot is among the five offered"
+_BINS = ("of 5", "of the whole film")
 
 
 def split_into_shots(film: Film, folder: Path, generator: np.random.Generator) -> list[Path]:
@@ -61,7 +59,9 @@ def split_into_shots(film: Film, folder: Path, generator: np.random.Generator) -
 
 def _encode(pictures: list[av.VideoFrame], rate: Fraction, path: Path) -> None:
     with av.open(str(path), "w") as target:
-        stream = target.add_stream("libx264", rate, {"preset": "veryfast", "g": "48"})
+        stream = target.add_stream(
+            "libx264", rate, {"preset": "veryfast", "g": "48", "sc_threshold": "0"}
+        )
         stream.width, stream.height = pictures[0].width, pictures[0].height
         for picture in pictures:
             pixels = picture.to_ndarray(format="yuv420p")
@@ -89,57 +89,73 @@ def model_variants(data: Path, film: Film, folder: Path) -> dict[str, str]:
     return {_OURS: str(unseen), "semantic stream alone": str(unscaled), "shipped": SHIPPED_MODEL}
 
 
-def first_suggestion(timeline: Path, candidates: list[Path], model: str) -> Path | None:
-    arguments = ["next", str(timeline), *map(str, sorted(candidates)), "--json", "--model", model]
-    result = CliRunner().invoke(app_for("next"), arguments, catch_exceptions=False)
-    return Path(json.loads(result.stdout)["suggestions"][0]["path"])
+def offered(timeline: Path, candidates: list[Path], model: str) -> list[Path]:
+    result = run_json("next", timeline, *sorted(candidates), "--model", model)
+    return [Path(suggestion["path"]) for suggestion in result["suggestions"]]
+
+
+def baseline_hits(shots: Shots, context: list[int], candidates: list[int]) -> dict[str, float]:
+    """Like the command, a baseline knows only the shots of the edit and of the bin."""
+    rows = np.arange(len(context) + len(candidates))[None]
+    window = Windows(rows[:, : len(context)], rows[:, len(context) :])
+    known = shots.take([*context, *candidates])
+    found = {name: float(hits(rule(known, window), 1)[0]) for name, rule in baselines().items()}
+    return found | {"random": 1 / len(candidates)}
 
 
 def windows_of(
     files: list[Path], models: dict[str, str], library: Library
-) -> Iterator[dict[str, float]]:
+) -> Iterator[dict[tuple[str, str], float]]:
+    """For each window, by bin and method: whether the true shot came first."""
     opened = [library.open(path, Task()) for path in files]
     glimpses = []
     for media in opened:
         looks = library.looks(media, Task())
         glimpses.append(Glimpse.of(media, media.info.span, looks, range(len(looks.seconds))))
-    grid = Grid.at(opened[0].info.rate or Fraction(25))
+    shots, grid = as_shots(glimpses), Grid.at(opened[0].info.rate or Fraction(25))
     timeline = files[0].with_name("edit.otio")
     for first in range(len(files) - _WINDOW + 1):
-        context = opened[first : first + _CONTEXT]
-        clips = [Cut.of(m.info, m.info.span, grid).picture_clip(None) for m in context]
+        context = list(range(first, first + _CONTEXT))
+        infos = (opened[row].info for row in context)
+        clips = [Cut.of(info, info.span, grid).picture_clip(None) for info in infos]
         write_timeline(schema.Timeline(tracks=[schema.Track(children=clips)]), timeline)
-        candidates = files[first + _CONTEXT : first + _WINDOW]
-        found = {
-            name: float(first_suggestion(timeline, candidates, model) == candidates[0])
-            for name, model in models.items()
-        }
-        rows = first + np.arange(_WINDOW)[None]
-        for name, method in (("nearest to any", nearest_to_any), (_BASELINE, nearest_to_last)):
-            scores = method(as_shots(glimpses), rows[:, :_CONTEXT], rows[:, _CONTEXT:])
-            found[name] = float(hits(scores, 1)[0])
-        found["the default's lead over nearest to last"] = found[_OURS] - found[_BASELINE]
+        others = [*range(first + _CONTEXT, len(files)), *range(first)]
+        found = {}
+        for bin, rows in zip(_BINS, (others[: _WINDOW - _CONTEXT], others), strict=True):
+            candidates = [files[row] for row in rows]
+            for name, model in models.items():
+                paths = offered(timeline, candidates, model)
+                found[bin, name] = float(paths[0] == candidates[0])
+                if name == _OURS:
+                    found[bin, _LISTED] = float(candidates[0] in paths)
+            found |= {(bin, n): hit for n, hit in baseline_hits(shots, context, rows).items()}
         yield found
 
 
+def _cell(hits_by_film: list[Floats]) -> str:
+    figure = recall(hits_by_film)
+    return f"{figure.value:.1f} ({figure.low:.1f} to {figure.high:.1f})"
+
+
 def main(data: Path) -> None:
-    results: dict[str, list[Floats]] = defaultdict(list)
+    results: dict[tuple[str, str], list[Floats]] = defaultdict(list)
     generator = np.random.default_rng(0)
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.setdefault("NEXTCUT_HOME", scratch)
-        try:
-            for film in films_in(data / "footage"):
-                files = split_into_shots(film, Path(scratch), generator)
-                models = model_variants(data, film, Path(scratch))
-                windows = list(windows_of(files, models, Library(Cache.of_user())))
-                for name in windows[0] if windows else ():
-                    results[name].append(np.array([window[name] for window in windows]))
-        finally:
-            stop_engine()
-    print(f"{sum(map(len, results[_OURS]))} windows\n\n| Method | Recall@1 | 95% |\n|---|---|---|")
-    for name, found in results.items():
-        figure = recall(found)
-        print(f"| {name} | {figure.value:.1f} | {figure.low:.1f} to {figure.high:.1f} |")
+    with scratch_folder() as scratch:
+        for film in films_in(data / "footage"):
+            files = split_into_shots(film, scratch, generator)
+            models = model_variants(data, film, scratch)
+            windows = list(windows_of(files, models, Library(Cache.of_user())))
+            for key in windows[0] if windows else ():
+                results[key].append(np.array([window[key] for window in windows]))
+    print(f"{sum(map(len, results[_BINS[0], _OURS]))} windows\n")
+    print(f"| Recall@1 | {' | '.join(_BINS)} |\n|---|---|---|")
+    for name in dict.fromkeys(name for _, name in results):
+        print(f"| {name} | {' | '.join(_cell(results[bin, name]) for bin in _BINS)} |")
+    for bin in _BINS:
+        rival = max(baselines(), key=lambda name: recall(results[bin, name]).value)
+        for name in (_OURS, SHIPPED_MODEL):
+            pairs = zip(results[bin, name], results[bin, rival], strict=True)
+            print(f"{bin}: '{name}' leads '{rival}' by {_cell([a - b for a, b in pairs])}")
 
 
 if __name__ == "__main__":

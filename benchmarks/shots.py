@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.films import Film, films_in
+from benchmarks.films import Film, films_in, reencoded
 from nextcut_engine.analysis.cache import Cache
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.task import Task
@@ -61,10 +61,11 @@ def main(folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         library = Library(Cache(Path(scratch), 10**9))
         for film in films_in(folder):
-            media = library.open(film.path, Task())
+            video = reencoded(film.path, Path(scratch))
+            media = library.open(video, Task())
             shots = library.exact(media, media.info.span, Task(), with_looks=False).shots
             ours = [float(shot.start) for shot in shots[1:]]
-            theirs = [start.seconds for start, _ in detect(str(film.path), AdaptiveDetector())]
+            theirs = [start.seconds for start, _ in detect(str(video), AdaptiveDetector())]
             tallies = [
                 score(film, starts, float(media.info.rate or 0)) for starts in (ours, theirs)
             ]

@@ -14,13 +14,22 @@ import av
 import numpy as np
 import typer
 
+from benchmarks.command import run_json, scratch_folder
+from benchmarks.films import reencoded
 from nextcut.client import Engine
+from nextcut_engine.analysis.cache import Cache
+from nextcut_engine.analysis.library import Library
 from nextcut_engine.arrays import Floats, Image
+from nextcut_engine.recording.material import exact
+from nextcut_engine.task import Task
 from nextcut_engine.text.sentences import Sentence, sentences_of
 from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.transcripts import read_cues
-from nextcut_proto.values import SHIPPED_MODEL, StoriesRequest, Story, StorySource
+from nextcut_proto.time import Span
+from nextcut_proto.values import SHIPPED_MODEL, StoriesRequest, Story, StoryExample, StorySource
 from nextcut_training.stories.metrics import f1
+from nextcut_training.stories.reading import programme_example, read_examples
+from nextcut_training.stories.scores import Baselines
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -34,12 +43,32 @@ _SHORTS = 30
 
 @app.command()
 def film(video: Path) -> None:
-    """F1 against the scenes in the film's JSON file, with default options."""
+    """F1 against the scenes in the film's JSON file. The baselines are set on DATA/programmes."""
+    programmes = video.resolve().parents[1] / "programmes"
     facts = json.loads(video.with_suffix(".json").read_bytes())
-    until, truth = facts["valid_until"], np.array(facts["scenes"], float)
-    found = _spans(_stories(StorySource(video.resolve()))).clip(0, until)
-    found, truth = (spans[spans[:, 1] > spans[:, 0]] for spans in (found, truth.clip(0, until)))
-    print(f"nextcut: {_f1_text(f1(found, truth))}; {len(found)} stories, {len(truth)} scenes")
+    until = facts["valid_until"]
+
+    def labelled(spans: Floats) -> Floats:
+        spans = spans.clip(0, until)
+        return spans[spans[:, 1] > spans[:, 0]]
+
+    truth = labelled(np.array(facts["scenes"], float))
+    with scratch_folder() as scratch:
+        copy = reencoded(video, scratch)
+        stories = run_json("stories", copy)["stories"]
+        found = {"nextcut": np.array([(story["start"], story["end"]) for story in stories])}
+        scenes = tuple(Span(exact(start), exact(end)) for start, end in truth)
+        given = StoryExample(StorySource(copy), scenes, exact(until))
+        (example,), _ = read_examples(Library(Cache.of_user()), [given], Task())
+    others = [programme_example(path) for path in sorted(programmes.glob("*.npz"))]
+    # The programmes have no sound, so their settings are for the picture alone.
+    example = example.only("picture")
+    for name, outcome in Baselines([*others, example], Task()).tuned_on(others)(example).items():
+        if outcome.stories is not None:
+            found[name] = example.as_recorded(outcome.stories)
+    print(f"{len(truth)} scenes")
+    for name, spans in found.items():
+        print(f"{name}: {_f1_text(f1(labelled(spans), truth))}; {len(labelled(spans))} stories")
     counts = range(2 * len(truth) // 3, 4 * len(truth) // 3 + 1)
     edges = (np.linspace(0, until, count + 1) for count in counts)
     scores = np.array([f1(np.stack([e[:-1], e[1:]], 1), truth) for e in edges])

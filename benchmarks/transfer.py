@@ -1,0 +1,61 @@
+"""Both models on programmes of a source that they never saw: BBC, OVSD or RAI.
+
+The folds of `nextcut eval` keep programmes apart, but mix the episodes of one series.
+"""
+
+import sys
+from pathlib import Path
+
+from nextcut_engine.model_files import STARTER_STORIES, load_stories_model
+from nextcut_engine.task import Task
+from nextcut_training import rebuild
+from nextcut_training.next_shot import recipes as next_shot_recipes
+from nextcut_training.next_shot import scores as next_shot_scores
+from nextcut_training.stories import recipes as story_recipes
+from nextcut_training.stories import scores as story_scores
+from nextcut_training.stories.reading import programme_example
+
+
+def _source(name: str) -> str:
+    return Path(name).stem.partition("-")[0]
+
+
+def next_shot(files: list[Path]) -> None:
+    recordings, board = rebuild.whole_recordings(files, Task()), next_shot_scores.Scoreboard()
+    for source in sorted({_source(recording.name) for recording in recordings}):
+        training = [r for r in recordings if _source(r.name) != source]
+        model = next_shot_recipes.from_scratch(training, True, 0, Task())
+        methods = {"default": next_shot_scores.of_model(model)} | next_shot_scores.baselines()
+        for recording in recordings:
+            if _source(recording.name) == source:
+                board.add(recording, methods)
+    print("| Next shot | Recall@1 of 5 | Recall@1 of 50 |\n|---|---|---|")
+    for scores in board.totals():
+        cells = (
+            f"{r.value:.1f} ({r.low:.1f}-{r.high:.1f})" for r in (scores.at_1, scores.at_1_of_50)
+        )
+        print(f"| {scores.method} | {' | '.join(cells)} |")
+
+
+def stories(files: list[Path]) -> None:
+    examples, board = list(map(programme_example, files)), story_scores.Scoreboard()
+    starter = load_stories_model(str(STARTER_STORIES)).network
+    baselines = story_scores.Baselines(examples, Task())
+    for source in sorted({_source(example.name) for example in examples}):
+        training = [e for e in examples if _source(e.name) != source]
+        model = story_recipes.taught_further(starter, training, 0, Task())
+        plain = baselines.tuned_on(training)
+        for example in examples:
+            if _source(example.name) == source:
+                found = story_scores.of_model(model, example)
+                board.add(example, {"default": found} | plain(example))
+    print("\n| Stories | F1 0.5 | Mean F1 |\n|---|---|---|")
+    for scores in board.totals():
+        if any(figure.name == "mean_f1" for figure in scores.figures):
+            print(f"| {scores.method} | {scores['f1_at_50']:.1f} | {scores['mean_f1']:.1f} |")
+
+
+if __name__ == "__main__":
+    programmes = sorted(Path(sys.argv[1]).resolve().glob("*.npz"))
+    next_shot(programmes)
+    stories(programmes)

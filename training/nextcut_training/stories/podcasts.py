@@ -1,0 +1,102 @@
+"""Podcast episodes as subtitles, with their publishers' chapters and model-labelled shorts."""
+
+import gzip
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pysubs2
+
+from nextcut_engine.arrays import Floats
+from nextcut_engine.text.sentences import Sentence, sentences_of
+from nextcut_engine.text.words import UNSPACED, Word, split_words, spread
+
+# The benchmark scores these. No training, and no choice of a setting, may read them.
+TEST_SHOWS = (
+    "3blue1brown",
+    "chaincode-podcast",
+    "ladybug",
+    "oxide-and-friends",
+    "ship-it",
+    "zh-dongqiang-xidiao",
+    "zh-gaoqian-nvhai",
+    "zh-laidoulaile",
+    "zh-shen-yifei",
+)
+# An untitled opening of this length is a chapter. A shorter one belongs to the first.
+_SHORTEST_INTRO_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Episode:
+    show: str
+    id: str
+    language: str
+    duration: float
+    # The start and the text of each paragraph.
+    paragraphs: Sequence[tuple[float, str]]
+    chapter_starts: Sequence[float]
+    # Start, end and grade, from 1 to 3. None if the episode was not labelled.
+    graded_shorts: Sequence[tuple[float, float, int]] | None
+
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        """Timed by letters. Chapters open paragraphs, so no pause or break marks a paragraph."""
+        ends = [*(start for start, _ in self.paragraphs[1:]), self.duration]
+        words: list[Word] = []
+        for (start, text), end in zip(self.paragraphs, ends, strict=True):
+            space = "" if re.match(f"[{UNSPACED}]", text) else " "
+            words += spread(split_words(space + " ".join(text.split())), start, max(start, end))
+        return sentences_of([replace(word, is_timed=False) for word in words])
+
+    @cached_property
+    def edges(self) -> Floats:
+        """Each sentence's start, and then the last one's end."""
+        return np.array([*(sentence.start for sentence in self.sentences), self.sentences[-1].end])
+
+    def snapped(self, spans: Floats) -> Floats:
+        """With each edge on the nearest sentence's. Spans that this leaves empty are dropped."""
+        moved = self.edges[np.searchsorted((self.edges[1:] + self.edges[:-1]) / 2, spans)]
+        return np.asarray(moved[moved[:, 1] > moved[:, 0]])
+
+    def chapters(self) -> Floats:
+        has_intro = self.chapter_starts[0] >= _SHORTEST_INTRO_SECONDS
+        edges = [0, *self.chapter_starts[0 if has_intro else 1 :], self.duration]
+        return self.snapped(np.stack([edges[:-1], edges[1:]], 1))
+
+    def shorts(self, lowest_grade: int = 1) -> Floats:
+        spans = [
+            (start, end) for start, end, grade in self.graded_shorts or () if grade >= lowest_grade
+        ]
+        return self.snapped(np.array(spans, float).reshape(-1, 2))
+
+    def write_subtitles(self, path: Path) -> None:
+        """A cue for each sentence, without speakers."""
+        subtitles = pysubs2.SSAFile()
+        subtitles.events = [
+            pysubs2.SSAEvent(
+                round(1000 * sentence.start), round(1000 * sentence.end), sentence.text
+            )
+            for sentence in self.sentences
+        ]
+        subtitles.save(str(path))
+
+
+def read_show(folder: Path, show: str) -> list[Episode]:
+    with gzip.open(folder / f"{show}.jsonl.gz", "rt", encoding="utf-8") as lines:
+        return [
+            Episode(
+                show=show,
+                id=str(entry["id"]),
+                language=entry["language"],
+                duration=entry["duration"],
+                paragraphs=[(start, text) for start, _, _, text in entry["cues"] if text.strip()],
+                chapter_starts=[start for start, _ in entry["chapters"]],
+                graded_shorts=[s[:3] for s in entry["shorts"]] if "shorts" in entry else None,
+            )
+            for entry in map(json.loads, lines)
+        ]
