@@ -124,7 +124,12 @@ def kdenlives(folder, main="", sound="", over=None, over_effects="", under=None,
     files = [kdenlive.file(id, folder / name, FRAMES) for id, name in names.items() if name]
     tracks = (track("f4", under_effects, True) if under else []) + track("f2", sound, True)
     tracks += track("f2", main, False) + (track("f3", over_effects, False) if over else [])
-    return kdenlive.project(folder / "edit.kdenlive", files, tracks)
+    blend = {"mlt_service": "qtblend", "internal_added": 237, "always_active": 1, "a_track": 0}
+    pictures = range(2 + bool(under), len(tracks) + 1)
+    blends = "".join(
+        f"<transition>{kdenlive.properties(blend | {'b_track': n})}</transition>" for n in pictures
+    )
+    return kdenlive.project(folder / "edit.kdenlive", files, tracks, inner=blends)
 
 
 def edl(folder, *lines, rate=25):

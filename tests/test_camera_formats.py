@@ -8,7 +8,9 @@ from itertools import islice
 import av
 import cv2
 import numpy as np
+import pillow_heif
 import pytest
+from PIL import ExifTags, Image
 
 from clips import HEIGHT, SOUND_RATE, WIDTH, number_in, numbered, take, tone, write
 from nextcut.bins import PICTURE_SUFFIXES, gather
@@ -21,7 +23,7 @@ from nextcut_engine.task import Task
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import FilesRequest, ShotsRequest
-from timelines import clip
+from timelines import clip, save, timeline, video
 
 CUT = 53
 X264 = {"preset": "veryfast", "sc_threshold": "0", "g": "25"}
@@ -166,3 +168,24 @@ def test_a_name_is_found_however_its_accents_were_stored(tmp_path, on_disk, writ
     (tmp_path / unicodedata.normalize(on_disk, "café 한.mov")).touch()
     item = clip(unicodedata.normalize(written, "café 한.mov"), 0, 5)
     assert media_path(item, tmp_path).exists()
+
+
+def test_an_iphones_tiled_photo_is_read_whole_and_upright(nextcut, tmp_path, monkeypatch):
+    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", 512)
+    stored = np.full((768, 1024, 3), (0, 0, 200), np.uint8)
+    stored[384:, 512:] = (200, 0, 0)
+    (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:05:01 10:00:00"
+    path = tmp_path / "IMG_0001.HEIC"
+    pillow_heif.from_pillow(Image.fromarray(stored)).save(path, exif=exif.tobytes())
+    (tmp_path / "IMG_0002.HEIC").write_bytes(path.read_bytes()[:200])
+    result = nextcut.json("index", tmp_path)
+    (facts,), (skipped,) = result["indexed"], result["skipped"]
+    assert (facts["width"], facts["height"], facts["captured"]) == (768, 1024, 1714557600)
+    assert "HEIC photo that cannot be decoded" in skipped["reason"]
+    edit = save(timeline(video(clip(path, 0, 25))), tmp_path / "edit.otio")
+    (tmp_path / "edit.srt").write_text("1\n00:00:00,000 --> 00:00:01,000\nA photo.\n")
+    (rendered,) = nextcut.json("stories", edit, "--render", tmp_path / "out")["outputs"][:1]
+    with av.open(rendered) as container:
+        shown = next(container.decode(video=0)).to_ndarray(format="rgb24", width=4, height=4)
+    assert np.abs(shown[[0, 3], 0].astype(int) - [(0, 0, 200), (200, 0, 0)]).max() < 30

@@ -15,6 +15,7 @@ import kdenlive_app
 from answers import played
 from clips import HEIGHT, NTSC, WIDTH, number_in, numbered, take, tone, write
 from conftest import absent
+from exports import FRAMES, kdenlives, mlt_filter, resolve_effect
 from kdenlive_app import Kdenlive, wait_for
 from kdenlive_projects import effect, entry, file, project, track
 from nextcut.formats.xml_text import read_xml
@@ -25,6 +26,7 @@ from nextcut.status_window import StatusWindow
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.values import Progress
 from review_page import Browser
+from timelines import audio, clip, save, timeline, video
 
 
 @pytest.fixture
@@ -243,3 +245,45 @@ def test_resolves_status_window_cancels_the_job_when_it_is_closed(kdenlive, monk
     kdenlive.xdotool(*found, "windowactivate", "--sync", "key", "alt+F4")
     with pytest.raises(CancelledError):
         wait_for(lambda: window.show(Progress("Watching")), "the job to be cancelled")
+
+
+def pictures_and_levels(video):
+    """Five of each a second."""
+    with av.open(str(video)) as container:
+        found = list(container.decode())
+    frames = [own for own in found if isinstance(own, av.VideoFrame)][2:FRAMES:5]
+    pictures = [own.to_ndarray(format="rgb24", width=64, height=36) for own in frames]
+    sound = [own.to_ndarray()[0] for own in found if isinstance(own, av.AudioFrame)]
+    return np.array(pictures, float), np.concatenate(sound)[: 4 * 48_000].reshape(20, -1).std(1)
+
+
+@pytest.mark.parametrize(
+    "effects",
+    [
+        mlt_filter("qtblend", rect="0=0 0 160 90 1;99=160 90 120 90 0.4"),
+        mlt_filter("qtblend", rect="0=80 45 160 90 1", rotation="0=30", rotate_center=1),
+        mlt_filter("avfilter.hflip") + mlt_filter("qtcrop", rect="0=160 0 160 135"),
+    ],
+)
+def test_our_render_of_a_project_is_kdenlives(nextcut, kdenlive, tmp_path, effects):
+    write(tmp_path / "main.mov", take(1, FRAMES), sounds=[tone(4)])
+    write(tmp_path / "over.mov", take(2, FRAMES))
+    levels = mlt_filter("volume", level="0=0;50=-20;75|=-6")
+    levels += mlt_filter("volume", "fadein", 'out="25"', gain=0, end=1)
+    path = kdenlives(tmp_path, sound=levels, over="over.mov", over_effects=effects)
+    (ours,) = nextcut.json("stories", path, "--render", tmp_path / "out")["outputs"]
+    mine, theirs = map(pictures_and_levels, (ours, kdenlive.render(path)))
+    assert np.abs(mine[0] - theirs[0]).mean((1, 2, 3)).max() < 6
+    assert mine[1] == pytest.approx(theirs[1], abs=0.012)
+
+
+@pytest.mark.parametrize("speed", [2, -1])
+def test_kdenlive_plays_the_speed_and_the_level_that_we_write(nextcut, kdenlive, tmp_path, speed):
+    path = write(tmp_path / "a.mov", numbered(take(1, 300)), sounds=[tone(12)])
+    seen, heard = (clip(path, 50, FRAMES, speed=speed) for _ in range(2))
+    heard.effects.append(resolve_effect("Volume", volume=-12))
+    source = save(timeline(video(seen), audio(heard)), tmp_path / "edit.otio")
+    nextcut("stories", source, "-o", out := tmp_path / "out.kdenlive")
+    rendered = kdenlive.render(out)
+    assert numbers(rendered) == list(range(50, 50 + FRAMES * abs(speed))[::speed])
+    assert np.median(pictures_and_levels(rendered)[1]) == pytest.approx(0.053, abs=0.006)

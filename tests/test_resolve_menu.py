@@ -328,6 +328,14 @@ def test_stories_of_the_selected_clip_are_subclips_and_a_timeline_each(app, quir
             assert list(map(ranges, items(timeline, kind))) == [[("long.mov", 86_400, *frames)]]
 
 
+def test_stories_of_a_subclip_hold_nothing_else_of_its_file(app):
+    subclip = fake.new_clip(app.paths["long.mov"], first=200, count=800, selected=True)
+    app.project["root"]["clips"].append(subclip)
+    assert "to the bin 'long stories'" in app.run("Cut into stories")
+    parts = [ranges(*items(own, "video"))[0][2:] for own in app.project["timelines"][1:]]
+    assert (parts[0][0], sum(parts[-1]), sum(count for _, count in parts)) == (200, 1000, 800)
+
+
 @pytest.mark.parametrize("quirks", [(), ("end included",)])
 def test_stories_in_a_project_of_another_rate_round_down_and_keep_their_first_frames(app, quirks):
     app.project["rate"] = "29.97"

@@ -3,6 +3,7 @@ from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -28,6 +29,15 @@ def test_an_edge_moved_by_a_sentence_takes_it_from_the_neighbour_without_the_pau
     assert spans(edits.moved(stories, 1, "end", F(39), OUTLINE)) == [(1, 39), (41, 59)]
     assert spans(edits.moved(stories, 2, "first", F(21), OUTLINE)) == [(1, 19), (21, 59)]
     assert spans(edits.moved(stories, 1, "end", F(35), OUTLINE)) == [(1, 35), (35, 59)]
+
+
+def test_a_dropped_story_is_never_inside_one_that_is_kept():
+    one, two, three = edits.passages_of(found((1, 29), (31, 59), (61, 89)))
+    stories = one, replace(two, is_dropped=True), three
+    with pytest.raises(BadRequestError, match="A dropped story lies between"):
+        edits.merged(stories, one.id)
+    longer = edits.without_overlap(edits.moved(stories, one.id, "end", F(39), OUTLINE))
+    assert [own.span for own in longer if own.is_dropped] == [Span(41, 59)]
 
 
 def test_settling_moves_the_engines_edges_and_never_the_users():

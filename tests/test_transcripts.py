@@ -355,3 +355,9 @@ def test_a_stray_symbol_is_left_out_but_a_script_without_a_font_is_refused():
 def test_a_word_that_is_wider_than_the_frame_stays_inside_it():
     picture, _ = drawn("Donaudampfschifffahrt" * 4, Fonts(None))
     assert picture.any() and not picture[:, :20].any() and not picture[:, -20:].any()
+
+
+def test_no_break_spaces_and_terminal_colours_change_nothing(tmp_path):
+    text = "WEBVTT\n\n00:01.000 --> 00:03.000\n<v Ann Lee>Good morning.</v>\n"
+    pasted = text.replace(" ", "\xa0").replace("Good", "\x1b[32mGood\x1b[0m")
+    assert words_in(tmp_path, pasted, "a.vtt") == words_in(tmp_path, text, "b.vtt")

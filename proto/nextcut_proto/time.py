@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 # For sound files, and timelines that name none. The engine's edges and the plugin's clips share it.
 DEFAULT_RATE = Fraction(25)
@@ -56,6 +57,7 @@ class Span:
         return [*parts, Span(start, self.end)] if start < self.end else parts
 
 
+@lru_cache
 def exact_rate(rate: float | Fraction) -> Fraction:
     """The frame rate that a rounded one stands for: 29.97 is 30000/1001, and 59.999 is 60."""
     given = Fraction(rate)

@@ -28,15 +28,19 @@ class Delays:
 def delays_of(
     words: Sequence[Word], sound: Soundscape, listen: Callable[[Flags], list[Word]]
 ) -> Delays:
-    """At the start, middle and end of the subtitles, and at the end of the speech."""
+    """At the start, middle and end of the subtitles, and at both ends of the speech."""
     spoken = np.cumsum(sound.speaking)
 
     def spoken_by(seconds: float) -> int:
         return int(spoken[np.clip(int(seconds * STEPS_PER_SECOND), 0, len(spoken) - 1)])
 
     first, last = spoken_by(words[0].start), spoken_by(words[-1].end)
-    ends = first + _SAMPLE_STEPS, (first + last + _SAMPLE_STEPS) // 2, last, spoken[-1]
-    samples = [(spoken > end - _SAMPLE_STEPS) & (spoken <= end) for end in set(ends)]
+    middle = (first + last + _SAMPLE_STEPS) // 2
+    ends = _SAMPLE_STEPS, first + _SAMPLE_STEPS, middle, last, spoken[-1]
+    # By halves, since a cut may lie within one.
+    half = _SAMPLE_STEPS // 2
+    halves = {end - back for end in ends for back in (0, half)}
+    samples = [(spoken > end - half) & (spoken <= end) for end in halves]
     heard = listen(np.logical_or.reduce(samples))
     written: dict[bytes, list[float]] = defaultdict(list)
     for gram, time in _grams(words):

@@ -100,6 +100,8 @@ class _Reader:
     def __init__(self) -> None:
         self._depth = self._clips = 0
         self._playlist_files: dict[Path, Mlt | None] = {}
+        # Each with the number of its clips.
+        self._read: dict[tuple[object, ...], tuple[schema.Stack, int]] = {}
 
     def stack(self, mlt: Mlt, service: Element, kinds: Sequence[str], seen: Span) -> schema.Stack:
         """Clips outside `seen` are left as gaps, since a sequence may be nested many times."""
@@ -137,9 +139,7 @@ class _Reader:
 
     def _item(self, mlt: Mlt, entry: Element, frames: range, kind: str) -> Item:
         service, plays = mlt.service(entry), Span(frames.start / mlt.rate, frames.stop / mlt.rate)
-        self._clips += 1
-        if self._clips > TIMELINE_CLIPS:
-            raise damaged(mlt.path, f"it holds over {TIMELINE_CLIPS} clips")
+        self._count(mlt, 1)
         speed = _speed(mlt, service)
         # A retimed clip counts its own frames; in reverse, from the file's end.
         length = mlt.frames(get(service, "length", "0")) / mlt.rate
@@ -162,14 +162,30 @@ class _Reader:
 
     def _content(self, mlt: Mlt, service: Element, seen: Span, kind: str) -> Item:
         if service.tag not in PRODUCERS:
-            return self.stack(mlt, service, [kind], seen)
+            return self._nested(mlt, service, kind, seen)
         if (path := mlt.file_of(service)) is None:
             return schema.Clip(get(service, "kdenlive:clipname"))
         if is_playlist(path) and shares.may_open(path) and (inner := self._playlist_file(path)):
-            return self.stack(inner, _top(inner), [kind], seen)
+            return self._nested(inner, _top(inner), kind, seen)
         length = max(seen.end, mlt.frames(get(service, "length", "0")) / mlt.rate)
         whole = Grid.at(mlt.rate).range(Span(ZERO, max(ZERO, length)))
         return schema.Clip(path.name, schema.ExternalReference(str(path), whole))
+
+    def _nested(self, mlt: Mlt, service: Element, kind: str, seen: Span) -> schema.Stack:
+        """Read once, so that sequences which each use the last twice reach the limit quickly."""
+        key, before = (service, kind, seen, self._depth), self._clips
+        if key in self._read:
+            stack, clips = self._read[key]
+            self._count(mlt, clips)
+            return schema.Stack(stack.name, [track.clone() for track in stack])
+        stack = self.stack(mlt, service, [kind], seen)
+        self._read[key] = stack, self._clips - before
+        return stack
+
+    def _count(self, mlt: Mlt, clips: int) -> None:
+        self._clips += clips
+        if self._clips > TIMELINE_CLIPS:
+            raise damaged(mlt.path, f"it holds over {TIMELINE_CLIPS} clips")
 
     def _playlist_file(self, path: Path) -> Mlt | None:
         """One that cannot be read is an offline clip."""

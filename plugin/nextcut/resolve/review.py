@@ -11,7 +11,7 @@ from nextcut.output import as_file_name
 from nextcut.resolve.next_shot import add_to_copy, track_numbers, what_is_asked
 from nextcut.resolve.pool import files_among, files_in
 from nextcut.resolve.session import Session
-from nextcut.resolve.stories import add_stories
+from nextcut.resolve.stories import add_stories, source_of
 from nextcut.resolve.timeline import LiveTimeline
 from nextcut.review.from_menu import Tell, story_review, until_sent
 from nextcut.review.outlets import Origin, Sender
@@ -47,8 +47,8 @@ def review_next_shots(session: Session, engine: Engine, tell: Tell) -> str:
 def review_stories(session: Session, engine: Engine, length: str | None, tell: Tell) -> str:
     """Of the first selected bin clip, or else of the current timeline."""
     if clips := files_among(session.pool.GetSelectedClips()):
-        source, path = None, clips[0].path
-        origin = Origin(path.name, path)
+        source, path = None, source_of(session, clips[0], engine)
+        origin = Origin(clips[0].path.name, clips[0].path)
     else:
         source = LiveTimeline(session, session.current_timeline())
         path = session.export(source.remote)

@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from fractions import Fraction
+from pathlib import Path
 
 from opentimelineio import schema
 
@@ -26,13 +27,24 @@ from nextcut_proto.time import Span
 def cut_into_stories(session: Session, engine: Engine, length: str | None) -> str:
     """Of each selected bin clip, or else of the current timeline. Returns what was done."""
     done = []
-    for path in dict.fromkeys(clip.path for clip in files_among(session.pool.GetSelectedClips())):
+    clips = files_among(session.pool.GetSelectedClips())
+    for path in dict.fromkeys(source_of(session, clip, engine) for clip in clips):
         done.append(add_stories(session, stories_in(path, length, engine), path.stem))
     if not done:
         source = LiveTimeline(session, session.current_timeline())
         found = stories_in(session.export(source.remote), length, engine)
         done.append(add_stories(session, found, source.remote.GetName(), source))
     return "\n".join(done)
+
+
+def source_of(session: Session, clip: BinClip, engine: Engine) -> Path:
+    """Its file, or for a subclip a timeline of just its part, with the file's name."""
+    for media in engine.probe([clip.path]).files:
+        if not media.is_photo and (part := clip.part_of(media)):
+            path = session.scratch / str(clip.item.GetUniqueId()) / f"{clip.path.stem}.otio"
+            Target().write_ranges(media, [Labelled(part, clip.path.stem)], path)
+            return path
+    return clip.path
 
 
 def add_stories(

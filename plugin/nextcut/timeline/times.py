@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
+from functools import lru_cache
 
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
@@ -77,7 +78,12 @@ def seconds(time: RationalTime | None) -> Fraction:
     """Resolve writes 3390.9999999999995 for 3391, and Kdenlive a rate of 0 for no time."""
     if time is None or not (0 < time.rate < math.inf and math.isfinite(time.value)):
         return ZERO
-    return Fraction(time.value).limit_denominator(100_000) / exact_rate(time.rate)
+    return _seconds(time.value, time.rate)
+
+
+@lru_cache(maxsize=1 << 16)
+def _seconds(frames: float, rate: float) -> Fraction:
+    return Fraction(frames).limit_denominator(100_000) / exact_rate(rate)
 
 
 def span_of(time_range: TimeRange) -> Span:

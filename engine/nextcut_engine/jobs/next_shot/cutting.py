@@ -159,7 +159,7 @@ class Cutter:
         if best is None:
             return None
         span = exact.span_of(first + best.first, first + best.end)
-        is_very_short = match is not None and span.duration < min(wanted / 2, _VERY_SHORT)
+        is_very_short = span.duration < min(wanted / 2, _VERY_SHORT)
         flaw = " and ".join(filter(None, [best.flaw, "very short" * is_very_short]))
         return Piece(candidate, span, shot, flaw)
 

@@ -1,5 +1,6 @@
 """Reads subtitles and transcripts as their programs write them, by content and not by name."""
 
+import re
 import zipfile
 from fractions import Fraction
 from io import BytesIO
@@ -13,6 +14,8 @@ from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import TEXT_MEGABYTES, read_bytes, read_text, too_large
 
 _FAULTS = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+# In what was saved from whisper.cpp's console.
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
@@ -20,6 +23,7 @@ def read_cues(path: Path, rate: Fraction | None = None) -> list[Cue]:
     """`rate` is the recording's, for a file that gives timecode."""
     try:
         text = _text_of_document(path) if path.suffix.lower() == ".docx" else read_text(path)
+        text = _TERMINAL_COLOUR.sub("", text).replace("\xa0", " ")
         readers = (records.from_json, markup.from_xml, markup.from_ass, records.from_table)
         for reader in (*readers, srt.from_blocks, paragraphs.from_text, markup.from_others):
             if cues := reader(text, rate):

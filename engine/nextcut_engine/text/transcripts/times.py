@@ -38,7 +38,7 @@ class Clock:
             return float(frames_from_timecode(label, rate) / rate)
         found = re.fullmatch(r"(\d+(?::\d\d?){0,2})(?:[.,:](\d+))?", time)
         if found is None:
-            raise ValueError(f"{time} is no time")
+            raise ValueError(f"{time!r} is no time")
         whole: int = sum(int(part) * 60**n for n, part in enumerate(found[1].split(":")[::-1]))
         part = found[2] or "0"
         return whole + (int(part) / 1000 if self._counts_milliseconds else float(f"0.{part}"))
@@ -46,7 +46,7 @@ class Clock:
 
 def number(value: object) -> float:
     if not isinstance(value, int | float | str) or not math.isfinite(found := float(value)):
-        raise ValueError(f"{value} is no time")
+        raise ValueError(f"{value!r} is no time")
     return found
 
 
