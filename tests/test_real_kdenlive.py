@@ -272,6 +272,8 @@ def test_our_render_of_a_project_is_kdenlives(nextcut, kdenlive, tmp_path, effec
     levels += mlt_filter("volume", "fadein", 'out="25"', gain=0, end=1)
     path = kdenlives(tmp_path, sound=levels, over="over.mov", over_effects=effects)
     (ours,) = nextcut.json("stories", path, "--render", tmp_path / "out")["outputs"]
+    # MLT skips its Qt filters without one.
+    kdenlive.show_a_screen()
     mine, theirs = map(pictures_and_levels, (ours, kdenlive.render(path)))
     assert np.abs(mine[0] - theirs[0]).mean((1, 2, 3)).max() < 6
     assert mine[1] == pytest.approx(theirs[1], abs=0.012)

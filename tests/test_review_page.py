@@ -329,7 +329,7 @@ def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, 
     with Served(nextcut, edit, film / "bin") as review:
         page.goto(review.address)
         best = settled(page, review)["cards"][0]
-        page.locator(".card").first.get_by_role("button", name="Reject").dblclick(delay=100)
+        page.locator("#verdict").get_by_role("button", name="Reject").dblclick(delay=100)
         expect(page.locator(".card", has_text=best["name"])).to_have_count(0)
         settled(page, review)
         page.locator(".card").nth(1).click()

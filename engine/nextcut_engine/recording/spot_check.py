@@ -15,6 +15,7 @@ _SAMPLE_STEPS = 10 * STEPS_PER_SECOND
 # About three words, in any script.
 _GRAM_BYTES = 12
 _FEWEST_MATCHES = 20
+_CLOSE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -60,9 +61,11 @@ def _delay(differences: Sequence[float], tolerance: float) -> list[float]:
     """The one that most agree on, if enough do. Of a passage that is said twice, the nearer."""
     ordered = np.sort(differences)
     starts, ends = (np.searchsorted(ordered, ordered + by) for by in (-tolerance, tolerance))
-    if (most := (ends - starts).max(initial=0)) < _FEWEST_MATCHES:
+    # A common phrase is sure to be somewhere in a long talk, but seldom close by.
+    counts = (ends - starts) * np.where(np.abs(ordered) < _CLOSE_SECONDS, 2, 1)
+    if (most := counts.max(initial=0)) < _FEWEST_MATCHES:
         return []
-    best = np.where(ends - starts > 0.8 * most, np.abs(ordered), np.inf).argmin()
+    best = np.where(counts > 0.8 * most, np.abs(ordered), np.inf).argmin()
     return [float(np.median(ordered[starts[best] : ends[best]]))]
 
 

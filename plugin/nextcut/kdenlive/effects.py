@@ -96,7 +96,9 @@ class EffectReader:
             keyframes = self._rectangles(own, "rect", frames)
             kept = [(at, (x, y, 1 - x - w, 1 - y - h)) for at, (x, y, w, h, _) in keyframes]
             sides = {side: [(at, own[n]) for at, own in kept] for n, side in enumerate(_SIDES)}
-            self._effects.transforms += [Transform(), Transform(sides)]
+            placed = Transform(self._pending, zooms_to_crop=True)
+            self._effects.transforms += [placed, Transform(sides)]
+            self._pending = {}
         elif service in _FLIPS:
             self._pending[_FLIPS[service]] = scaled(
                 self._pending.get(_FLIPS[service], constant(1)), -1

@@ -102,6 +102,8 @@ class ShotReview(Review[ShotChoices]):
             own for card in self._cards[:1] for own in trimmed if id_of(own) == id_of(card.take)
         )
         question = replace(self._question, accepted=(*self._draft.accepted, *first))
+        # A trim may have left the card's own moment free.
+        question = replace(question, rejected=(*question.rejected, *map(_as_offered, first)))
 
         def job(engine: Engine) -> None:
             result = self._ready(engine).sequence(question, engine, CARDS - len(first))
