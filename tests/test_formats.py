@@ -343,7 +343,7 @@ def test_a_bundle_holds_relative_media_namesakes_and_offline_clips(tmp_path):
     source = save(timeline(video(*(clip(name, 0, 1500) for name in names))), tmp_path / "in/a.otio")
     document = open_document(source, GivenAnswer().probe)
     files = GivenAnswer().probe(sorted(tmp_path.rglob("*.mov"))).files
-    footage = Footage(source.parent, {info.path: info for info in files})
+    footage = Footage(source.parent, {own.path: replace(own, audio_tracks=()) for own in files})
     Target(".otioz").write(document.timeline, footage, out := tmp_path / "out/a.otioz")
     assert len(load(out).find_clips()) == 3
     one, two, gone = (

@@ -8,13 +8,15 @@ import av
 import numpy as np
 import pytest
 from opentimelineio import schema
+from opentimelineio.opentime import RationalTime
 
 from clips import NTSC, SOUND_RATE, number_in, numbered, take, tone, write, write_channels
+from exports import resolve_effect
 from nextcut import backups, launcher, output
 from nextcut.client import Engine
 from nextcut.formats.writing import Target
 from nextcut.story_source import SourceTimeline, open_source
-from nextcut_proto.errors import StorageError
+from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.time import Span
 from nextcut_proto.values import RenderRequest, StorySource
 from talks import timed, write_srt
@@ -47,6 +49,11 @@ def test_a_kdenlive_project_keeps_its_subtitles(tmp_path):
     written(tmp_path / "a.kdenlive", "new")
     kept = {"a-old.kdenlive": "project", "a-old.kdenlive.srt": "words"}
     assert contents(tmp_path) == kept | {"a.kdenlive": "new"}
+
+
+def test_a_name_with_dots_stays_whole(tmp_path):
+    (path := tmp_path / "Ep. 12 v1.2.otio").write_text("mine")
+    assert "Ep. 12 v1.2-old.otio" in written(path, "new")[0]
 
 
 def test_a_result_that_fails_moves_nothing(tmp_path):
@@ -157,3 +164,56 @@ def test_a_bundle_keeps_every_channel_of_a_sound_file(nextcut, tmp_path, monkeyp
         samples = np.concatenate([frame.to_ndarray().reshape(-1, 8) for frame in part.decode()])
     assert len(samples) == 6 * SOUND_RATE
     assert np.flatnonzero(samples.any(0)).tolist() == [3]
+
+
+def bundled(edit, engine):
+    """The bundle, its notes, and the facts of each file in it."""
+    source, bundle = SourceTimeline.read(edit, engine), edit.parent / "out/edit.otioz"
+    target = Target.of(str(bundle), None, None, engine.trim)
+    notes = target.write(source.timeline, source.edit.footage, bundle)
+    with zipfile.ZipFile(bundle) as packed:
+        names = [name for name in packed.namelist() if name.startswith("media/")]
+        files = [Path(packed.extract(name, edit.parent / "unpacked")) for name in names]
+    return bundle, notes, engine.probe(files).files
+
+
+def test_a_bundle_holds_nothing_that_is_muted_or_switched_off(nextcut, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(nextcut.home))
+    seen, hidden = (write(tmp_path / f"{n}.mov", take(n, 50), sounds=[tone(2)]) for n in (1, 2))
+    muted, off = clip(seen, 0, 50), clip(hidden, 0, 50)
+    muted.effects.append(resolve_effect("Volume", volume=-100))
+    off.enabled = False
+    edit = timeline(video(clip(seen, 0, 50)), video(off), audio(muted))
+    _, notes, files = bundled(save(edit, tmp_path / "edit.otio"), Engine())
+    assert [(own.path.name, own.audio_tracks) for own in files] == [("1.mov", ())]
+    assert "muted or disabled clips: 1.mov, 2.mov" in notes[-1]
+
+
+def test_a_bundle_keeps_a_ramp_and_premieres_keyframes_on_their_frames(
+    nextcut, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NEXTCUT_HOME", str(nextcut.home))
+    path = write(tmp_path / "a.mov", numbered(take(1, 1) * 1000), sounds=[tone(40)])
+    ramp, sound = clip(path, 725, 50), clip(path, 725, 50)
+    keys = [[0.0, 0.0], [30.0, 30.0], [35.0, 40.0]]
+    ramp.effects.append(schema.TimeEffect(metadata={"Resolve_OTIO": {"Key Frames": keys}}))
+    mutes = [{"Position": RationalTime(at, 25), "Value": at < 750} for at in (725, 749, 750)]
+    volume = {"MatchName": "Internal Volume Mono", "Parameters": [{"ID": 0, "Keyframes": mutes}]}
+    sound.effects.append(schema.Effect(metadata={"PremierePro_OTIO": volume}))
+    edit = save(timeline(video(ramp), audio(sound)), tmp_path / "edit.otio")
+    bundle, _, (file,) = bundled(edit, engine := Engine())
+    numbers, onset = shown_and_heard(engine, bundle, tmp_path)
+    assert numbers == [*range(725, 750), *range(750, 800, 2)] and file.duration < 11
+    assert onset == pytest.approx(1, abs=0.04)
+
+
+def test_a_final_cut_package_is_never_written_into(tmp_path):
+    (package := tmp_path / "a.fcpxmld").mkdir()
+    (package / "Info.fcpxml").write_text("mine")
+    (tmp_path / "b.fcpxmld").mkdir()
+    for out, cause in (
+        (package / "Info.fcpxml", "is an input"),
+        (tmp_path / "b.fcpxmld", "in that format"),
+    ):
+        with pytest.raises(BadRequestError, match=cause):
+            output.check_out(str(out), [package], [".fcpxml"])

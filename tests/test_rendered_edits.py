@@ -13,7 +13,7 @@ from opentimelineio.opentime import RationalTime
 from PIL import Image
 
 import exports
-from clips import HEIGHT, SOUND_RATE, WIDTH, plain, tone, write, write_channels
+from clips import HEIGHT, SOUND_RATE, WIDTH, plain, take, tone, write, write_channels
 from exports import FRAMES, SECONDS, final_cut, kdenlives, mlt_filter, otio, premiere
 from exports import resolve_effect as resolve
 from exports import xmeml_filter as xmeml
@@ -435,3 +435,87 @@ def test_a_channel_that_is_switched_off_is_not_heard(library, folder, export, ef
     write_channels(folder / "two.wav", [tone(SECONDS, 1000), tone(SECONDS, OTHER)])
     played = Played(library, export(folder, under="two.wav", under_effects=effects))
     assert played.level(1000, 2) > 0.6 and played.level(OTHER, 2) < 0.001
+
+
+@pytest.mark.parametrize(
+    ("name", "colour"), [("Adjustment Layer", BLUE), ("Fusion Title", BLUE), ("Black Video", BLACK)]
+)
+def test_only_a_slug_that_is_meant_as_one_is_black(library, folder, name, colour):
+    file = "<file><name>Black Video</name><mediaSource>Slug</mediaSource></file>"
+    slug = f"<clipitem><name>{name}</name><start>0</start><end>100</end>{file}</clipitem>"
+    path = exports.xmeml(folder, [exports.xmeml_item(folder / "main.mov"), slug])
+    assert Played(library, path).colour(2) == near(colour)
+
+
+@pytest.mark.parametrize(
+    ("export", "effects", "colour"),
+    [
+        (kdenlives, mlt_filter("frei0r.scale0tilt"), BLUE),
+        (final_cut, '<adjust-corners botLeft="130 70"/>', BLUE),
+        (final_cut, '<filter-video name="Picture in Picture"/>', BLUE),
+        (final_cut, '<filter-video name="Unsharp Mask"/>', RED),
+        (otio, [resolve("Color Space Transform", gamma=1)], RED),
+    ],
+)
+def test_an_overlay_is_left_out_only_if_its_place_is_unknown(
+    library, folder, export, effects, colour
+):
+    assert Played(library, export(folder, over="red.mov", over_effects=effects)).colour(2) == near(
+        colour
+    )
+
+
+def test_an_effect_that_hides_a_face_is_known_in_any_language(library, folder):
+    settings = {"PremierePro_OTIO": {"MatchName": "AE.ADBE Mosaic"}}
+    paths = [
+        otio(folder, main=[schema.Effect("モザイク", metadata=settings)]),
+        kdenlives(folder, main=mlt_filter("opencv.tracker", blur=20)),
+    ]
+    assert all("is blurred" in Played(library, path).notes for path in paths)
+
+
+@pytest.mark.parametrize(("role", "levels"), [("dialogue", [0, 1]), ("music", [1, 0])])
+def test_a_compound_clips_role_is_switched_off_by_itself(library, folder, role, levels):
+    times = 'offset="0s" duration="4s"'
+    compound = (
+        f'<media id="c"><sequence format="f"><spine><asset-clip ref="main.mov" {times}>'
+        f'<asset-clip ref="private.wav" lane="-1" audioRole="music" {times}/></asset-clip>'
+        "</spine></sequence></media>"
+    )
+    spine = f'<ref-clip ref="c" {times}><audio-role-source role="{role}" active="0"/></ref-clip>'
+    played = Played(library, exports.fcpxml(folder, spine, ["main.mov", "private.wav"], compound))
+    assert [played.level(pitch, 2) for pitch in (VOICE, OTHER)] == near(levels, 0.03)
+
+
+def test_a_channel_is_muted_inside_a_clip_and_in_an_edl(library, folder):
+    write_channels(folder / "two.wav", [tone(SECONDS, VOICE), tone(SECONDS, OTHER)])
+    times = 'offset="0s" duration="4s"'
+    spine = (
+        f'<clip {times}><audio ref="two.wav" srcCh="1, 2" {times}/><audio-channel-source '
+        'srcCh="1"/><audio-channel-source srcCh="2" active="0"/></clip>'
+    )
+    lines = ["001  AX AA C" + " 00:00:00:00 00:00:04:00" * 2, "* FROM CLIP NAME: two.wav"]
+    lines += [
+        f"* AUDIO LEVEL AT 00:00:00:00 IS {db} DB (REEL AX A{n})" for n, db in ((1, 0), (2, -99))
+    ]
+    for path in (exports.fcpxml(folder, spine, ["two.wav"]), exports.edl(folder, *lines)):
+        played = Played(library, path)
+        assert played.level(VOICE, 2) > 0.6 and played.level(OTHER, 2) < 0.001
+
+
+def test_a_clip_with_lost_frames_is_listed_and_not_frozen(library, folder):
+    data = bytearray(write(folder / "holed.mp4", take(1, FRAMES)).read_bytes())
+    first, end = data.index(b"mdat"), data.index(b"moov") - 4
+    data[(first + end) // 2 : end] = bytes(end - (first + end) // 2)
+    (folder / "holed.mp4").write_bytes(data)
+    played = Played(library, otio(folder, over="holed.mp4"))
+    assert [own.path.name for own in played.result.skipped] == ["holed.mp4"]
+    assert played.level(VOICE, 3) == near(1, 0.03)
+
+
+def test_an_older_kdenlive_project_plays_the_stream_that_it_names(library, folder):
+    write(folder / "main.mov", plain(BLUE, FRAMES), sounds=[tone(4, OTHER), tone(4, VOICE)])
+    stream = '<property name="audio_index">2</property></chain>'
+    (path := kdenlives(folder)).write_text(path.read_text().replace("</chain>", stream))
+    played = Played(library, path)
+    assert [played.level(pitch, 2) for pitch in (VOICE, OTHER)] == near([1, 0], 0.03)

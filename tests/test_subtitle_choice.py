@@ -120,18 +120,40 @@ def test_subtitles_without_pauses_find_their_clock_by_their_words(library, talk)
     assert heard(library, path)[0] == starts(cues, 0.5)
 
 
-def test_subtitles_that_stop_early_are_kept(library, talk):
+def test_subtitles_that_stop_early_are_kept_and_the_rest_is_transcribed(library, talk):
     path, cues = talk
-    write_srt(path.with_suffix(".srt"), cues[:20])
-    assert heard(library, path)[0] == starts(cues[:20])
+    write_srt(path.with_suffix(".srt"), cues[:18])
+    said, notes = heard(library, path)
+    assert said[:17] == starts(cues[:17]) and "which Whisper wrote down" in notes
+    assert said[-1][0] == pytest.approx(cues[-1][0], abs=0.5)
+
+
+def test_subtitles_from_before_two_passages_were_swapped_are_passed_over(library, talk):
+    path, cues = talk
+    one, other, rest = cues[8:12], cues[12:16], cues[16:]
+    swapped = moved(other, one[0][0] - other[0][0]) + moved(one, rest[0][0] - other[0][0])
+    write_srt(path.with_suffix(".srt"), cues[:8] + swapped + rest)
+    assert "does not fit" in heard(library, path)[1]
+
+
+@pytest.mark.parametrize("size", [1, 6])
+def test_a_cut_takes_its_own_words_out_of_a_long_subtitle(library, talk, size):
+    path, cues = talk
+    groups = [cues[first : first + size] for first in range(0, len(cues), size)]
+    long = [(own[0][0], own[-1][1], " ".join(text for *_, text in own)) for own in groups]
+    write_srt(path.with_suffix(".srt"), without_pauses(long))
+    edit, left = edit_without(talk, "cut.otio", 8, 10)
+    assert " ".join(text for _, text in heard(library, edit)[0]) == " ".join(c[2] for c in left)
 
 
 def test_among_translations_the_one_that_is_spoken_is_taken(library, talk):
     path, cues = talk
-    write_srt(path.with_name("talk.de.srt"), [(a, b, "Heute backen wir Brot.") for a, b, _ in cues])
+    write_srt(path.with_name("talk.de.srt"), [(a, b, text[::-1]) for a, b, text in cues])
     write_srt(path.with_name("talk.en.srt"), cues)
-    assert "talk.en.srt" in heard(library, path)[1]
-    assert "talk.de.srt" in heard(library, path, language="de")[1]
+    assert "from talk.en.srt" in heard(library, path)[1]
+    assert "from talk.de.srt" in heard(library, path, language="de")[1]
+    path.with_name("talk.en.srt").unlink()
+    assert "Passed over talk.de.srt" in heard(library, path, language="en")[1]
 
 
 def test_zooms_transcript_is_found_beside_its_recording(library, talk):

@@ -21,7 +21,7 @@ from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_paths import plain_path
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.time import Span
-from nextcut_proto.values import Story
+from nextcut_proto.values import AudioTrack, Story
 from timelines import audio, clip, frames, save, timeline, video
 
 
@@ -348,3 +348,31 @@ def test_hosts_that_the_user_named_or_is_connected_to_are_opened(windows):
     assert not shares.may_open(Path("//studio/video/a.mov"))
     shares.allow_hosts_of([Path("//STUDIO/projects/edit.otio")])
     assert shares.may_open(Path("//studio/video/a.mov"))
+
+
+def stories_of(source, out, engine, span):
+    timeline = SourceTimeline.read(source, engine)
+    return Found(source, [Story(span, 1, "One")], None, timeline).write(str(out))[0]
+
+
+def test_an_edl_keeps_the_sound_that_runs_under_a_cutaway_and_the_music(tmp_path):
+    a, b, c = (tmp_path / name for name in ("a.mov", "b.mov", "c.wav"))
+    tracks = video(clip(a, 0, 50), clip(b, 0, 50)), audio(clip(a, 0, 100)), audio(clip(c, 9, 100))
+    source = save(timeline(*tracks), tmp_path / "a.otio")
+    out = stories_of(source, tmp_path / "out.edl", GivenAnswer(), Span(F(0), F(4)))
+    assert played(out) == played(source)
+
+
+def test_stories_keep_every_sound_track_that_the_source_does_not_choose_among(tmp_path):
+    engine = GivenAnswer(at(tmp_path, "a.mov", tracks=[AudioTrack(n, 1, 48_000) for n in range(4)]))
+    source = fcpxml(tmp_path, '<asset-clip ref="a.mov" offset="0s" duration="4s"/>', ["a.mov"])
+    text = stories_of(source, tmp_path / "out.fcpxml", engine, Span(F(0), F(4))).read_text()
+    assert all(f'srcID="{number}"' in text for number in range(1, 5))
+
+
+def test_a_fade_does_not_move_a_clip_of_another_rate(tmp_path):
+    inner = "<rate><timebase>50</timebase></rate><out>750</out>"
+    fade = "<start>225</start><end>250</end><alignment>end-black</alignment>"
+    item = xmeml_item(tmp_path / "a.mov", inner, 0, -1, 500)
+    path = xmeml(tmp_path, [f"{item}<transitionitem>{fade}</transitionitem>"])
+    assert played(path)[0] == [("a.mov", 0, 500, 750)]

@@ -68,7 +68,9 @@ WITH_NAMES = {
     "teams-old.txt": each(
         lambda a, b, t, n: f"0:{a // 60}:{a % 60}.0 --> 0:{b // 60}:{b % 60}.0\n{n}\n{t}"
     ),
-    "teams.txt": "Weekly call\n\n" + each(lambda a, b, t, n: f"{n}   {short(a)}\n{t}\n"),
+    "teams.txt": "Weekly call\n\n"
+    + each(lambda a, b, t, n: f"{n}   {short(a)}\n{t}\n")
+    + "\nAnn Lee stopped transcription",
     "riverside.txt": each(lambda a, b, t, n: f"{n} ({stamp(a, '.')[3:]})\n{t}\n"),
     "descript.srt": srt([(a, b, on_change(a, n, f"{n}: ") + t) for a, b, t, n in SAID]),
     "descript.md": "# Episode\n\n"
@@ -78,6 +80,9 @@ WITH_NAMES = {
     "premiere.csv": '"Speaker Name","Start Time","End Time","Text"\n'
     + each(lambda a, b, t, n: f'"{n}","{timecode(a)}","{timecode(b)}","{t}"\n'),
     "resolve.txt": each(lambda a, b, t, n: f"[{timecode(a)} - {timecode(b)}]\n{n}\n {t} (...)\n"),
+    "whisperx.aud": each(lambda a, b, t, n: f"{a}.0\t{b}.0\t[{n}]: {t}"),
+    "premiere-de.csv": '"Sprecher","Anfang","Ende","Inhalt"\n'
+    + each(lambda a, b, t, n: f'"{n}","{timecode(a)}","{timecode(b)}","{t}"\n'),
     "whisperx.srt": srt([(a, b, f"[{n}]: {t}") for a, b, t, n in SAID]),
 }
 WITH_WORD_TIMES = {
@@ -185,6 +190,11 @@ PLAIN = {
     "youtube.json": json.dumps(records(lambda a, b, t, n: {"text": t, "start": a, "duration": 4})),
     "youtube.sbv": each(lambda a, b, t, n: f"{stamp(a, '.')[1:]},{stamp(b, '.')[1:]}\n{t}\n"),
     "youtube.txt": each(lambda a, b, t, n: f"{short(a)}\n{t}"),
+    "youtube-panel.txt": each(
+        lambda a, b, t, n: "A chapter\n" * (a == 55) + f"{short(a)}\n{a} seconds\n{t}"
+    ),
+    "faster-whisper.txt": each(lambda a, b, t, n: f"[{a:.2f}s -> {b:.2f}s]  {t}"),
+    "stable-ts.tsv": each(lambda a, b, t, n: f"{1000 * a}\t{1000 * b}\t{t}\n"),
     "resolve.srt": srt([(a, b, f"<b>{t}</b>") for a, b, t, _ in SAID]),
     "resolve.ttml": '<?xml version="1.0"?><tt xmlns="http://www.w3.org/ns/ttml"><body><div>'
     + each(
@@ -269,11 +279,13 @@ def test_text_that_looks_like_markup_a_number_or_a_name_was_said(tmp_path, heade
         "Read items[0], x[i] or [1, 2] from C:\\new\\Notes.",
         "It was 10:30, or 10:45, in the year",
         "1984",
+        "Press [Enter] to see the <b> tag in \\frac{\\alpha}{2}.",
+        "(That is what he told me.)",
         "Here is the thing: AT&T said a&copy, and cat a >> b.",
         "Step one: mix the flour and the water well, and then let all of it rest in a bowl.",
     ]
     words = words_in(tmp_path, header + srt([(5 * n, 5 * n + 4, t) for n, t in enumerate(said)]))
-    cues = captions_of(words, 0, 40, 100)
+    cues = captions_of(words, 0, 60, 100)
     assert [cue.text for cue in cues] == said
     assert joined(words_in(tmp_path, as_srt(cues))) == " ".join(said)
 
@@ -361,3 +373,67 @@ def test_no_break_spaces_and_terminal_colours_change_nothing(tmp_path):
     text = "WEBVTT\n\n00:01.000 --> 00:03.000\n<v Ann Lee>Good morning.</v>\n"
     pasted = text.replace(" ", "\xa0").replace("Good", "\x1b[32mGood\x1b[0m")
     assert words_in(tmp_path, pasted, "a.vtt") == words_in(tmp_path, text, "b.vtt")
+
+
+def cues_of(*texts):
+    return [Cue(2 * n, 2 * n + 2, text) for n, text in enumerate(texts)]
+
+
+@pytest.mark.parametrize(
+    ("texts", "speakers"),
+    [
+        (["[Music]", "Ann: One.", "Two.", "Bob: Three.", "Four."], "Ann Ann Bob Bob"),
+        (["Ann Lee: One.", "Two.", "Three.", "Four."], "Ann Ann Ann Ann"),
+        (["Ann: One. Bob: Two.", "Three.", "Host 1: Four."], "Ann Bob Bob Host"),
+        (["ann: One.", "ann: Two.", "Three.", "ann: Four."], "ann ann ann ann"),
+        (["Lee, Ann\nOne.", "bob\nTwo.", "Lee, Ann\nThree.", "bob\nFour."], "Lee, bob Lee, bob"),
+    ],
+)
+def test_names_are_found_however_seldom_they_are_given(texts, speakers):
+    words = words_of(cues_of(*texts))
+    assert joined(words) == "One. Two. Three. Four."
+    assert [word.speaker.split()[0] for word in words] == speakers.split()
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["Attention : elle repose.", "Oui.", "Non.", "Si.", "Attention : il chauffe."],
+        ["Step One: Mix it.", "Wait.", "Step Two: Bake it."],
+        ["In 2023 we sold 450.", "In 2024, 900.", "Q1 was 200."],
+    ],
+)
+def test_colons_and_numbers_that_were_said_stay(texts):
+    assert joined(words_of(cues_of(*texts))) == " ".join(texts)
+
+
+@pytest.mark.parametrize("start", [1, 1.6])
+def test_someone_who_cuts_in_leaves_the_speaker_their_time(start):
+    cues = [Cue(1, 9, LINES[1], "Ann"), Cue(start, 2, "Yes.", "Bo"), Cue(10, 11, "Good.", "Ann")]
+    *_, last, other, _ = words_of(cues)
+    assert (other.text, 8 < last.end <= other.start < other.end <= 9) == (" Yes.", True)
+
+
+def test_whisper_cpps_parts_of_words_and_letters_are_joined(tmp_path):
+    parts = [" The", " sour", "d", "ough", " doesn", "'t rise", ", no."]
+    text = srt([(n, n + 1, part) for n, part in enumerate(parts)])
+    assert joined(words_in(tmp_path, text)) == "The sourdough doesn't rise, no."
+    segment = {"start": 0, "end": 2, "text": "小麦粉です。", "tokens": [{"text": "HALF"}]}
+    data = json.dumps([segment], ensure_ascii=False).encode().replace(b"HALF", b"\xe5\xb0")
+    assert joined(words_in(tmp_path, data, "a.json")) == "小麦粉です。"
+
+
+def test_descripts_struck_words_are_cut_and_those_before_its_first_time_are_not(tmp_path):
+    text = "**Ann:** We ~~never ~~bake *daily*.\n\n**Bo:** So [00:01:00] do [00:02:00] we."
+    words = words_in(tmp_path, text, "a.md")
+    assert (joined(words), words[0].speaker) == ("We bake daily. So do we.", "Ann")
+
+
+def test_no_caption_ends_inside_a_number_or_a_japanese_word_as_its_subtitle_did():
+    words = words_of(cues_of("まずはコンピュー", "ターで\n調べます。"))
+    assert [c.text for c in captions_of(words, 0, 9, 80)] == [
+        "まずは",
+        "コンピューターで調べます。",
+    ]
+    words = words_of(cues_of("Il coûte 10 000 000 € en tout."))
+    assert any("10 000 000 €" in cue.text for cue in captions_of(words, 0, 9, 8))

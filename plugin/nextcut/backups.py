@@ -30,8 +30,8 @@ def keep(path: Path, new: Path) -> None:
     """Moves what is at `path` aside, just before `new` takes its place."""
     if not os.path.lexists(path) or (path.is_file() and _is_dispensable(path, new)):
         return
-    # Before the first dot, since Kdenlive finds `a.kdenlive.srt` by the name `a.kdenlive`.
-    stem, dot, rest = path.name.partition(".")
+    # Kdenlive finds `a.kdenlive.srt` by the name `a.kdenlive`.
+    stem, dot, rest = path.name.rpartition(".kdenlive" if ".kdenlive" in path.name else ".")
     names = (f"{stem}-old{f'-{n}' if n > 1 else ''}{dot}{rest}" for n in count(1))
     kept = next(own for own in map(path.with_name, names) if not os.path.lexists(own))
     for subtitles in _subtitles_of(path):

@@ -62,8 +62,10 @@ class Engine:
         """`which` is added to the progress, to tell one video from the next."""
         return self._call("Render", request, values.RenderResult, write, which)
 
-    def trim(self, part: values.MediaRange, write: Callable[[bytes], object]) -> values.TrimResult:
-        return self._call("Trim", values.TrimRequest(part), values.TrimResult, write)
+    def trim(
+        self, request: values.TrimRequest, write: Callable[[bytes], object]
+    ) -> values.TrimResult:
+        return self._call("Trim", request, values.TrimResult, write)
 
     def preview(self, request: values.PreviewRequest) -> values.PreviewResult:
         return self._call("Preview", request, values.PreviewResult)

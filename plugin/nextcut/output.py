@@ -22,7 +22,9 @@ _claims: dict[str, BaseFileLock] = {}
 
 
 def names_folder(out: str) -> bool:
-    return out.endswith(("/", os.sep)) or Path(out).expanduser().is_dir()
+    path = Path(out).expanduser()
+    # A Final Cut package is a folder only to the system.
+    return path.suffix.lower() != ".fcpxmld" and (out.endswith(("/", os.sep)) or path.is_dir())
 
 
 def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str]) -> None:
@@ -30,7 +32,8 @@ def check_out(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str]) 
     if out is None or names_folder(out):
         return
     path = Path(out).expanduser()
-    if path.exists() and any(_is_same(path, other) for other in inputs):
+    own = [path, path.parent] if path.parent.suffix.lower() == ".fcpxmld" else [path]
+    if path.exists() and any(_is_same(one, other) for other in inputs for one in own):
         raise BadRequestError(f"{path}: is an input, and is never replaced. Choose another name.")
     if path.suffix.lower() not in suffixes:
         raise BadRequestError(

@@ -461,10 +461,12 @@ class SpeechEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[SpeechResult, _Mapping]] = ...) -> None: ...
 
 class TrimRequest(_message.Message):
-    __slots__ = ("range",)
+    __slots__ = ("range", "without_sound")
     RANGE_FIELD_NUMBER: _ClassVar[int]
+    WITHOUT_SOUND_FIELD_NUMBER: _ClassVar[int]
     range: MediaRange
-    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ...) -> None: ...
+    without_sound: bool
+    def __init__(self, range: _Optional[_Union[MediaRange, _Mapping]] = ..., without_sound: bool = ...) -> None: ...
 
 class TrimResult(_message.Message):
     __slots__ = ("span",)

@@ -307,6 +307,7 @@ class RenderResult:
 @dataclass(frozen=True)
 class TrimRequest:
     range: MediaRange
+    without_sound: bool = False
 
 
 @dataclass(frozen=True)

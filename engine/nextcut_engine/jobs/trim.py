@@ -1,5 +1,7 @@
 """A range of a file as a file of its own."""
 
+from dataclasses import replace
+
 from nextcut_engine.analysis.identity import stamp_of, unchanged
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.media.trimming import write_trimmed
@@ -16,6 +18,8 @@ def trim(library: Library, request: TrimRequest, task: Task) -> TrimResult:
     source = library.probe(original, task)
     if (wanted := request.range.span.overlap(source.info.span)) is None:
         raise BadRequestError(f"{original}: has nothing in that range.")
+    if request.without_sound:
+        source = replace(source, info=replace(source.info, audio_tracks=()))
     written = wanted
     with sent_file(task) as path, unchanged({original: stamp_of(original)}):
         for written in streamed(task, original, write_trimmed, source, wanted, path):

@@ -32,7 +32,7 @@ from nextcut_engine.media.hardware import device_for, failed_devices
 from nextcut_engine.media.heif import heic_pixels
 from nextcut_engine.workers.messages import tally
 from nextcut_proto.errors import FileError
-from nextcut_proto.time import Span
+from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import Picture
 
 _ANALYSIS_PIXELS = 224 * 128
@@ -43,6 +43,9 @@ _FEWEST_SAMPLES = 4
 _LINES_THAT_HIDE_BLOCKS = 1000
 _LEAST_THREADS = 7
 _REORDER_DEPTH = 6
+
+# An index lists frames as they are decoded, which may be so many ahead of showing them.
+_MOST_REORDERED = 16
 
 
 @dataclass(frozen=True)
@@ -148,9 +151,16 @@ def _frames_in(
 
 
 def pictures_at(
-    source: Source, times: Sequence[Fraction], size: tuple[int, int], with_alpha: bool = False
+    source: Source,
+    times: Sequence[Fraction],
+    size: tuple[int, int],
+    with_alpha: bool = False,
+    is_strict: bool = False,
 ) -> Iterator[Image]:
-    """What shows at each of these times, which are in order. Alpha is a fourth channel."""
+    """What shows at each of these times, which are in order. Alpha is a fourth channel.
+
+    Where frames are lost, the last one stays, or with `is_strict` the file is refused.
+    """
     span = Span(min(times[0], source.info.duration), times[-1] + Fraction(1, 10**6))
     if with_alpha:
         frames = _frames_in(source, span, size, is_rough=False, hwaccel=None, with_alpha=True)
@@ -159,10 +169,26 @@ def pictures_at(
     showing, coming = next(frames, None), next(frames, None)
     if showing is None:
         raise not_media(source.info.path, "its picture cannot be decoded")
+    checked = Fraction(0)
     for time in times:
         while coming is not None and coming.time <= time:
             showing, coming = coming, next(frames, None)
+        if is_strict and time > max(showing.time, checked) + 1:
+            _check_none_is_lost(source, Span(showing.time, checked := time))
         yield showing.rgb
+
+
+def _check_none_is_lost(source: Source, still: Span) -> None:
+    """A screen recording may hold one frame for long too, but then its index lists no others."""
+    with open_media(source.info.path) as container:
+        stream = _Reader(source, container).stream
+        stamps = (
+            int((t + source.origin) / seconds_of(1, stream)) for t in (still.start, still.end)
+        )
+        first, last = (stream.index_entries.search_timestamp(t, any_frame=True) for t in stamps)
+    if last - first > _MOST_REORDERED:
+        reason = f"its picture is lost after {clock_text(still.start)}"
+        raise not_media(source.info.path, reason)
 
 
 def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | None:

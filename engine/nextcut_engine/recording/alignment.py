@@ -54,7 +54,8 @@ def align(
     # The subtitles of another cut end where that cut does.
     early = np.flatnonzero(voice)[-1] / _RATE - (words[-1].end + best.shift)
     ends_alike = -_LINGER_SECONDS < early < _EARLY_SECONDS
-    if best is usual and ends_alike and (best.score >= _CLEAR or not both_pause):
+    fits = not both_pause or (best.score >= _CLEAR and _fits_throughout(said, voice))
+    if best is usual and ends_alike and fits:
         return best
     delays = delays_of([word.shifted(best.shift) for word in words], sound, listen)
     if not delays.seconds:
@@ -119,6 +120,12 @@ def _said(words: Sequence[Word], shift: float, length: int) -> Floats:
         first, last = (max(0, round((time + shift) * _RATE)) for time in (word.start, end))
         said[first:last] = 1
     return said
+
+
+def _fits_throughout(said: Floats, voice: Floats) -> bool:
+    count = min(4, max(1, _pauses(voice) // 4))
+    parts = zip(np.array_split(said, count), np.array_split(voice, count), strict=True)
+    return all(_near_fit(*own) >= _CLEAR for own in parts if _pauses(own[1]) > 1)
 
 
 def _near_fit(said: Floats, voice: Floats) -> float:

@@ -87,7 +87,11 @@ def heard_words(
 
 def unsaid(sound: Soundscape, words: Sequence[Word], margin: float) -> Flags:
     """Where someone speaks, further than the margin in seconds from every word."""
-    left = sound.speaking.copy()
+    return sound.speaking & wordless(len(sound.speaking), words, margin)
+
+
+def wordless(steps: int, words: Sequence[Word], margin: float) -> Flags:
+    left = np.ones(steps, bool)
     for word in words:
         first, end = (int(t * STEPS_PER_SECOND) for t in (word.start - margin, word.end + margin))
         left[max(0, first) : end] = False

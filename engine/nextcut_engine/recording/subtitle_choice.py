@@ -126,7 +126,10 @@ class SubtitleChooser:
 
     def _fitting(self, sidecars: Sequence[Sidecar]) -> Iterator[Subtitles]:
         for sidecar in sidecars:
-            path = sidecar.path
+            path, spoken = sidecar.path, self.recording.source.language
+            if spoken and len(sidecar.language) == 2 and sidecar.language != spoken:
+                self.notes.append(f"Passed over {path.name}: it is not in the language {spoken}.")
+                continue
             try:
                 words = words_of(read_cues(self.library.folders.admit(path), self.recording.rate))
                 check_duration(path, words[-1].end if words else 0)

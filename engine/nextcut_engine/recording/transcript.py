@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.analysis.library import Library
-from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND
+from nextcut_engine.analysis.soundscape import STEPS_PER_SECOND, Soundscape
+from nextcut_engine.arrays import Flags, runs
 from nextcut_engine.encoders.whisper import check_language
 from nextcut_engine.recording.alignment import Alignment, fit_of
 from nextcut_engine.recording.clip_words import by_file, merged, played
-from nextcut_engine.recording.listening import unsaid
+from nextcut_engine.recording.listening import unsaid, wordless
 from nextcut_engine.recording.pieces import Piece, Pieces
 from nextcut_engine.recording.subtitle_choice import (
     MARGIN,
@@ -21,24 +22,27 @@ from nextcut_engine.recording.subtitle_choice import (
     TextCheck,
     inside,
 )
+from nextcut_engine.recording.word_times import on_the_voice
 from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.transcripts import read_cues
 from nextcut_engine.text.words import Word
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from nextcut_proto.errors import BadRequestError, ModelUnavailableError, UnreadableFileError
 from nextcut_proto.limits import check_duration
 from nextcut_proto.time import clock_text
 from nextcut_proto.values import StorySource
 
 # Subtitles that nobody asked for are passed over if they leave more of the speech than this.
 _MOST_UNCOVERED = 0.5
+# They are filled in if they leave more than this, in gaps of that length.
+_LEAST_UNCOVERED, _GAP_STEPS = 0.1, 8 * STEPS_PER_SECOND
 # Less speech than this in a timeline's other clips is not worth loading Whisper for.
 _LEAST_STEPS = 2 * STEPS_PER_SECOND
 _HOUR = 3600
 # The same subtitles on two clocks differ by little where a cut lies near the end.
 _TIE = 0.002
 
-# A file's subtitles, with its pieces in a timeline.
-_OfFile = tuple[Subtitles, Sequence[Piece]]
+# A file's subtitles and sound, with its pieces in a timeline.
+_OfFile = tuple[Subtitles, Soundscape | None, Sequence[Piece]]
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,9 @@ def named_transcript(chooser: SubtitleChooser, words: list[Word], path: Path) ->
     found = [own]
     for pieces in _clips_by_file(chooser):
         if pieces[0].media.info.duration + 5 > words[-1].start - words[0].start:
-            of_file = chooser.for_file(pieces[0].media).aligned(words, path)
-            found += [] if of_file.alignment.is_misfit else [_placed(chooser, [(of_file, pieces)])]
+            file = chooser.for_file(pieces[0].media)
+            if not (of_file := file.aligned(words, path)).alignment.is_misfit:
+                found.append(_placed(chooser, [(of_file, file.sound, pieces)]))
     best = max(
         found,
         key=lambda one: (
@@ -116,10 +121,35 @@ def found_transcript(chooser: SubtitleChooser, check: TextCheck) -> Transcript:
             )
             chooser.notes.extend(missing)
             words, sources = chooser.transcribed(check), {}
-        elif np.sum(sound.voice[left & elsewhere] > 0.9) > _LEAST_STEPS:
-            words = merged(words, chooser.transcribed(check, left & elsewhere))
+        else:
+            if np.sum(sound.voice[left & elsewhere] > 0.9) > _LEAST_STEPS:
+                words = merged(words, chooser.transcribed(check, left & elsewhere))
+            if (gaps := _long_gaps(sound, words)).sum() > _LEAST_UNCOVERED * sound.speaking.sum():
+                words = _filled(chooser, words, gaps, check)
     notes = dict.fromkeys([*sources.values(), *chooser.notes])
     return Transcript(inside(words, chooser.recording), tuple(notes))
+
+
+def _long_gaps(sound: Soundscape, words: Sequence[Word]) -> Flags:
+    """The speech where the subtitles stop for a while."""
+    gaps = wordless(len(sound.speaking), words, 0.5)
+    for first, end in runs(gaps):
+        gaps[first:end] = np.sum(sound.voice[first:end] > 0.9) > _GAP_STEPS
+    return gaps & sound.speaking
+
+
+def _filled(
+    chooser: SubtitleChooser, words: list[Word], gaps: Flags, check: TextCheck
+) -> list[Word]:
+    missed = (
+        f"The subtitles miss {clock_text(Fraction(int(gaps.sum()), STEPS_PER_SECOND))} of speech"
+    )
+    try:
+        words = merged(words, chooser.transcribed(check, gaps))
+        chooser.notes.append(f"{missed}, which Whisper wrote down.")
+    except ModelUnavailableError:
+        chooser.notes.append(f"{missed}, and Whisper could not be fetched to write it down.")
+    return words
 
 
 def _of_timeline(chooser: SubtitleChooser) -> tuple[Subtitles | None, list[Piece]]:
@@ -130,8 +160,8 @@ def _of_timeline(chooser: SubtitleChooser) -> tuple[Subtitles | None, list[Piece
         media, track = pieces[0].media, next(iter(pieces[0].audio_tracks), None)
         # Without any, the whole of a clip's file need not be listened to.
         has_any = chooser.sidecars(media.path) or chooser.embedded(media, track)
-        if has_any and (found := chooser.for_file(media).best()):
-            files.append((found, pieces))
+        if has_any and (found := (file := chooser.for_file(media)).best()):
+            files.append((found, file.sound, pieces))
         else:
             bare += pieces
     placed, path = _placed(chooser, files), chooser.recording.source.path
@@ -151,10 +181,10 @@ def _of_timeline(chooser: SubtitleChooser) -> tuple[Subtitles | None, list[Piece
 
 def _placed(chooser: SubtitleChooser, files: Sequence[_OfFile]) -> Subtitles:
     words: list[Word] = []
-    for subtitles, pieces in files:
-        words = merged(words, played(subtitles.words, pieces))
+    for subtitles, sound, pieces in files:
+        words = merged(words, played(on_the_voice(subtitles.words, sound), pieces))
     score = fit_of(words, chooser.sound, chooser.recording.duration) if words else -1
-    sources = {path: note for subtitles, _ in files for path, note in subtitles.sources.items()}
+    sources = {path: note for own, _, _ in files for path, note in own.sources.items()}
     return Subtitles(words, Alignment(0, score), sources)
 
 

@@ -31,12 +31,17 @@ def frame_size(recording: Pieces) -> Size:
 
 
 def frames_of(
-    piece: Piece, positions: Sequence[Fraction], size: Size, task: Task, with_alpha: bool = False
+    piece: Piece,
+    positions: Sequence[Fraction],
+    size: Size,
+    task: Task,
+    with_alpha: bool = False,
+    is_strict: bool = False,
 ) -> Iterator[Image]:
     """One for each position. They must be in order."""
 
     def showing(times: Sequence[Fraction]) -> Iterator[Image]:
-        asked = piece.media.source, times, size, with_alpha
+        asked = piece.media.source, times, size, with_alpha, is_strict
         return streamed(task, piece.media.path, pictures_at, *asked) if times else iter(())
 
     if piece.media.info.is_photo:

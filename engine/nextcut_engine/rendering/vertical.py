@@ -52,7 +52,8 @@ def _of_piece(
     is_plain = len(drawn) == len(own) and not any(one.keyframes or one.is_blurred for one in own)
     if is_plain:
         # From the file itself, which may be sharper than the timeline's frame.
-        frames = frames_of(piece, positions, size_of(piece.media), task)
+        is_timeline = recording.source.layout is not None
+        frames = frames_of(piece, positions, size_of(piece.media), task, is_strict=is_timeline)
     else:
         frames = composited(recording, positions, frame_size(recording), task)
     for frame, position in zip(frames, positions, strict=True):

@@ -2,7 +2,7 @@
 
 import math
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -22,8 +22,10 @@ def captions_of(words: Sequence[Word], start: float, end: float, most_letters: i
     """Those said between two times, timed from the first."""
     inside = [word for word in words if start <= (word.start + word.end) / 2 < end]
     has_word_times = sum(word.is_timed for word in words) > 0.6 * len(words)
-    phrases = _phrases(_unbroken(inside) if has_word_times else inside, has_word_times)
-    groups = [part for own in phrases for part in _evenly(_unbroken(own), most_letters)]
+    # A subtitle may end inside a Japanese word, but not if a pause follows.
+    edges = sorted({0, *_pauses(inside), len(inside)})
+    parts = [part for first, last in pairwise(edges) for part in _unbroken(inside[first:last])]
+    groups = [g for own in _phrases(parts, has_word_times) for g in _evenly(own, most_letters)]
     cues = []
     for index, group in enumerate(groups):
         following = groups[index + 1][0].start if index + 1 < len(groups) else end
@@ -46,7 +48,9 @@ def _unbroken(words: list[Word]) -> list[Word]:
     parts, first = [], 0
     for text in unbroken_parts("".join(word.text for word in words)):
         (start, word), (end, _) = at(first, False), at(first + len(text), True)
-        parts.append(replace(word, start=start, end=end, text=text))
+        starting = words[bisect_left(firsts, first) : bisect_left(firsts, first + len(text))]
+        is_timed = any(own.is_timed for own in starting)
+        parts.append(replace(word, start=start, end=end, text=text, is_timed=is_timed))
         first += len(text)
     return parts
 
@@ -55,12 +59,14 @@ def _phrases(words: list[Word], has_word_times: bool) -> list[list[Word]]:
     """Subtitles keep their own cues. Words that are timed one by one go by sentence and pause."""
     if has_word_times:
         ends = set(np.cumsum([len(sentence.words) for sentence in sentences_of(words)]).tolist())
-        ends |= {
-            i for i, (a, b) in enumerate(pairwise(words), 1) if b.start - a.end > _PAUSE_SECONDS
-        }
+        ends |= _pauses(words)
     else:
         ends = {index for index, word in enumerate(words) if word.is_timed}
     return [words[first:end] for first, end in pairwise(sorted({0, *ends, len(words)}))]
+
+
+def _pauses(words: Sequence[Word]) -> set[int]:
+    return {i for i, (a, b) in enumerate(pairwise(words), 1) if b.start - a.end > _PAUSE_SECONDS}
 
 
 def _evenly(words: list[Word], most_letters: int) -> Iterator[list[Word]]:

@@ -13,7 +13,7 @@ _KANA, _HAN, _THAI = (
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 # French sets these off with a space, and yet no line starts or ends with one.
 _CLOSES = re.compile(
-    r"\s*[!?:;%\u00bb\u203a\u2026\u3001\u3002\uff01\uff0c\uff1f\u300d\u300f\uff09]+\W*$"
+    r"\s*[!?:;%\u20ac\u00bb\u203a\u2026\u3001\u3002\uff01\uff0c\uff1f\u300d\u300f\uff09]+\W*$"
 )
 _OPENS = re.compile(r"[\u00ab\u2039\u300c\u300e\uff08]$")
 
@@ -24,11 +24,16 @@ def unbroken_parts(text: str) -> list[str]:
     is_japanese = bool(_KANA.search(text))
     for run in re.findall(r"[ \n]*[^ \n]+", text):
         for part in _phrases(run, is_japanese) if _UNSPACED.search(run) else [run]:
-            if parts and (_CLOSES.match(part) or _OPENS.search(parts[-1]) or not parts[-1].strip()):
+            if parts and _belongs_to(parts[-1], part):
                 parts[-1] += part
             else:
                 parts.append(part)
     return parts
+
+
+def _belongs_to(before: str, part: str) -> bool:
+    is_thousands = before[-1].isdigit() and re.match(r" \d{3}(?!\d)", part)
+    return bool(_CLOSES.match(part) or _OPENS.search(before) or not before.strip() or is_thousands)
 
 
 def _phrases(text: str, is_japanese: bool) -> list[str]:

@@ -10,29 +10,39 @@ from itertools import groupby, pairwise
 
 from nextcut_engine.text.cues import Cue
 from nextcut_engine.text.speakers import with_speakers
-from nextcut_engine.text.words import Word, spaced, split_words, spread, whole_words
+from nextcut_engine.text.words import UNSPACED, Word, spaced, split_words, spread, whole_words
 
-# A note such as [Music], unlike `items[0]` or `[1, 2]`, stands alone and holds only words.
+_NOTE = r"\[(?=[^\]]*[^\W\d])[^\]\[\d=+*]{2,}\]"
+_SOUNDS = (
+    r"m[u\u00fa]si|ap+lau|laugh|chuckl|rire|risa|lach|inaud|unintell|crosstalk|cough|sigh|throat|"
+    r"noise|silence|pause|__|\u043c\u0443\u0437\u044b\u043a|[\u97f3\u7b11\u62cd\uc74c\uc6c3\ubc15]"
+)
+# A note such as [Music] stands between sentences or names a sound, unlike `press [Enter]`.
 _NOT_SPEECH = re.compile(
-    r"(?<![A-Za-z\d_\])])\[(?=[^\]]*[^\W\d])[^\]\[\d=+*]{2,}\](?![A-Za-z(\[])|^\s*\([^)]*\)\s*$|"
+    rf"(?:^|(?<=[.?!>\-\u3002]))(?:[ \t]*{_NOTE})+(?![ \t]*[a-z]|[A-Z(.,])|"
+    rf"(?<![A-Za-z\d_)])(?=\[[^\]]*(?i:{_SOUNDS})){_NOTE}|^\s*\((?:\S+ ){{0,3}}\S*[^\s.?!]\)\s*$|"
     r"\(\.\.\.\)|[\u266a\u266b]|(?:^|(?<=[.?!]))\s*>>+|^\s*-\s",
     re.MULTILINE,
 )
+_UNSPACED_BREAK = re.compile(rf"(?<=[{UNSPACED}\u3001\u3002])\n(?=[{UNSPACED}])")
 _CONTROLS = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\u200e\u200f\u2060\ufeff]")
 # Whisper's own subtitles may break `l'OCDE` or `Moyen-Age` between two cues.
-_SECOND_HALF = re.compile(r" ['\u2019-][^\W\d]")
+_SECOND_HALF = re.compile(r"['\u2019-][^\W\d]")
+_FASTEST_LETTERS_A_SECOND = 15
 # Captions stay up after the words are said. Nobody speaks more slowly than this.
 _LONGEST_WORD_SECONDS = 1.2
 
 
 def words_of(cues: Iterable[Cue]) -> list[Word]:
     """Empty for a camera's log of its settings, which drones save as subtitles."""
-    named = with_speakers(sorted(dict.fromkeys(cues), key=lambda cue: cue.start))
+    named = with_speakers(_with_whole_words(sorted(dict.fromkeys(cues), key=lambda cue: cue.start)))
     spoken = [cue for own in named if (cue := replace(own, text=_spoken(own.text))).text]
-    pieces = [split_words(cue.text) for cue in spoken]
-    if sum(any(map(str.isdigit, p)) for cue in pieces for p in cue) > 0.3 * sum(map(len, pieces)):
+    # A line break is no space in Japanese, but rolling captions repeat whole lines.
+    pieces = [[word.lstrip("\n") for word in split_words(cue.text)] for cue in spoken]
+    if _is_a_log(pieces):
         return []
     repeats = _repeats(spoken, pieces)
+    spoken = _in_turn(spoken)
     fresh = [own for own in zip(spoken, pieces, repeats, strict=True) if own[2] < len(own[1])]
     words: list[Word] = []
     for index, (cue, texts, repeated) in enumerate(fresh):
@@ -40,22 +50,55 @@ def words_of(cues: Iterable[Cue]) -> list[Word]:
         start = max(cue.start, words[-1].end if words else 0)
         # Two cues that start together share their time.
         end = min(cue.end, following) if following > start else (start + cue.end) / 2
-        if words and _goes_on(words[-1], texts[repeated], start):
-            texts = [*texts[:repeated], texts[repeated][1:], *texts[repeated + 1 :]]
         timed = _timed(texts, cue.tokens, repeated, start, max(start, end))
-        words += (replace(word, speaker=cue.speaker) if cue.speaker else word for word in timed)
+        words += (replace(word, speaker=word.speaker or cue.speaker) for word in timed)
     return whole_words(words)
 
 
 def _spoken(text: str) -> str:
     text = _CONTROLS.sub("", unicodedata.normalize("NFC", text))
-    return spaced(" ".join(_NOT_SPEECH.sub(" ", text).split()))
+    lines = _UNSPACED_BREAK.split(_NOT_SPEECH.sub(" ", text))
+    return spaced("\n".join(" ".join(line.split()) for line in lines))
 
 
-def _goes_on(before: Word, text: str, start: float) -> bool:
-    return bool(
-        before.text[-1:].isalpha() and start - before.end < 0.1 and _SECOND_HALF.match(text)
-    )
+def _is_a_log(pieces: Sequence[list[str]]) -> bool:
+    """Its cues are full of numbers, and differ in little else."""
+    numbers = sum(any(map(str.isdigit, piece)) for cue in pieces for piece in cue)
+    forms = {re.sub(r"[\W\d]", "", "".join(cue)) for cue in pieces}
+    are_alike = len(forms) <= max(1, len(pieces) / 5) < len(pieces)
+    return are_alike and numbers > 0.3 * sum(map(len, pieces))
+
+
+def _with_whole_words(cues: Sequence[Cue]) -> list[Cue]:
+    """Gives the end of a word that was broken between two cues back to the first."""
+    # whisper.cpp starts a cue with a space, unless it goes on with a word.
+    marks_words = sum(cue.text[:1] == " " for cue in cues) > len(cues) / 4
+    whole = list(cues[:1])
+    for cue in cues[1:]:
+        before, rest = whole[-1], re.match(rf"[^\s{UNSPACED}]+", cue.text)
+        is_half = marks_words or (before.text[-1:].isalpha() and _SECOND_HALF.match(cue.text))
+        if not (rest and is_half and cue.start - before.end < 0.1):
+            whole.append(cue)
+        elif left := cue.text[rest.end() :].rstrip():
+            whole[-1:] = replace(before, text=before.text + rest[0]), replace(cue, text=left)
+        else:
+            whole[-1] = replace(before, text=before.text + rest[0], end=cue.end)
+    return whole
+
+
+def _in_turn(cues: Sequence[Cue]) -> list[Cue]:
+    """Where two speak at once, the one who cuts in waits until the other has had time to finish."""
+    turns = list(cues[:1])
+    for cue in cues[1:]:
+        first = turns[-1]
+        if first.speaker and cue.start < first.end and (cue.speaker != first.speaker):
+            end, own = max(first.end, cue.end), len(first.text)
+            share = first.start + (end - first.start) * own / (own + len(cue.text))
+            start = max(cue.start, min(share, first.end))
+            needed = start + len(cue.text) / _FASTEST_LETTERS_A_SECOND
+            cue = replace(cue, start=start, end=max(cue.end, min(end, needed)))
+        turns.append(cue)
+    return turns
 
 
 def _repeats(cues: Sequence[Cue], pieces: Sequence[list[str]]) -> list[int]:
@@ -88,7 +131,8 @@ def _timed(
         if math.isnan(last) or (last >= limit and _is_gapless(tokens)):
             last = min(limit, first + len(said) * _LONGEST_WORD_SECONDS / 2)
         start = min(max(first, last), limit)
-        yield from spread(said, first, start)
+        speaker = tokens[own[0]].speaker if own else ""
+        yield from (replace(word, speaker=speaker) for word in spread(said, first, start))
 
 
 def _is_gapless(tokens: Sequence[Word]) -> bool:

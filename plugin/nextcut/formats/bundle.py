@@ -25,16 +25,19 @@ from nextcut.formats.otio_json import text_of, timeline_from
 from nextcut.timeline.clips import whole_file
 from nextcut.timeline.footage import Footage, media_origin, media_span, retiming
 from nextcut.timeline.media_paths import plain_path
-from nextcut.timeline.placements import placed_clips
+from nextcut.timeline.otio_effects import effects_of, restart_ramp, shift_keyframes
+from nextcut.timeline.placements import Placement, placed_clips
+from nextcut.timeline.playback import audible_parts
+from nextcut.timeline.suggestions import OPTION
 from nextcut.timeline.times import ZERO, Grid, span_of, trimmed_span
 from nextcut.timeline.unused import remove_unused
 from nextcut_proto.errors import StorageError, UnreadableFileError, file_error
 from nextcut_proto.limits import TIMELINE_MEGABYTES, too_large
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaInfo, MediaRange, TrimResult
+from nextcut_proto.values import MediaInfo, MediaRange, TrimRequest, TrimResult
 
 # Writes a range of a file as a file of its own, as the engine does.
-Trim = Callable[[MediaRange, Callable[[bytes], object]], TrimResult]
+Trim = Callable[[TrimRequest, Callable[[bytes], object]], TrimResult]
 
 _UNPACKED = "nextcut-media"
 _HANDLE_SECONDS = Fraction(2)
@@ -73,14 +76,15 @@ def new_bundle(
 ) -> Iterator[Footage]:
     """Packs what the timeline uses, and points it there. On leaving, the timeline is packed too.
 
-    Gives the facts of the packed files. Offline clips keep their paths.
+    Gives the facts of the packed files. Clips that are offline or do not play keep their paths.
     """
     remove_unused(timeline)
     packed: dict[Path, MediaInfo] = {}
     with output.new_file(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zip:
         zip.writestr(layout.BUNDLE_VERSION_FILE, layout.BUNDLE_VERSION, zipfile.ZIP_DEFLATED)
         for info, span, clips in _parts(timeline, footage):
-            is_whole = span == info.span
+            is_heard = any(clip.is_sound for clip in clips)
+            is_whole = span == info.span and (is_heard or not info.audio_tracks)
             suffix = info.path.suffix if is_whole else ".mov" if info.picture else ".wav"
             name = _unused_name(info.path.stem, suffix, zip.namelist())
             own = replace(info, path=footage.folder / name)
@@ -91,11 +95,12 @@ def new_bundle(
                 with zip.open(
                     zipfile.ZipInfo(name, time.localtime()[:6]), "w", force_zip64=True
                 ) as member:
-                    span = trim(MediaRange(info.path, span), member.write).span
+                    request = TrimRequest(MediaRange(info.path, span), without_sound=not is_heard)
+                    span = trim(request, member.write).span
                 own = replace(
                     own, duration=span.duration, timecode_start_seconds=ZERO, timecode_label=""
                 )
-            for clip in clips:
+            for clip in _items(clips):
                 if not is_whole:
                     _move_into_part(clip, info, span.start, own, Grid.or_default(timeline))
                 clip.media_reference.target_url = name
@@ -106,22 +111,25 @@ def new_bundle(
 
 def _parts(
     timeline: schema.Timeline, footage: Footage
-) -> Iterator[tuple[MediaInfo, Span, list[schema.Clip]]]:
+) -> Iterator[tuple[MediaInfo, Span, list[Placement]]]:
     """The stretches of each file that play, with handles, and the clips that play each."""
-    online = dict(footage.online_clips(timeline))
-    spans: dict[schema.Clip, list[Span]] = defaultdict(list)
+    online, rate = dict(footage.online_clips(timeline)), Grid.or_default(timeline).rate
+    placed: dict[schema.Clip, list[Placement]] = defaultdict(list)
     for clip in placed_clips(timeline, with_transitions=True):
-        if info := online.get(clip.item):
-            spans[clip.item].append(media_span(clip, info).grown(_HANDLE_SECONDS))
-            # A speed ramp's keyframes count from its file's head.
-            spans[clip.item] += [Span(ZERO, ZERO)] if clip.effects.time_map else []
-    by_file: dict[Path, list[tuple[Span, schema.Clip]]] = defaultdict(list)
-    for clip, own in spans.items():
-        info = online[clip]
-        ends = min(span.start for span in own), max(span.end for span in own)
-        by_file[info.path].append((Span(*ends).overlap(info.span) or info.span, clip))
+        # Runners-up are switched off, and yet are a part of the result.
+        is_on = clip.enabled or timeline.tracks[clip.track].name.startswith(OPTION)
+        if clip.item in online and is_on and (not clip.is_sound or audible_parts(clip, rate)):
+            placed[clip.item].append(clip)
+    by_file: dict[Path, list[tuple[Span, Placement]]] = defaultdict(list)
+    for item, clips in placed.items():
+        info, ramp = online[item], [value for _, value in clips[0].effects.time_map]
+        spans = [media_span(clip, info).grown(_HANDLE_SECONDS) for clip in clips]
+        # A ramp counts from its file's head, and only one that runs forwards can be restarted.
+        start = min(span.start for span in spans) if ramp == sorted(ramp) else ZERO
+        span = Span(start, max(span.end for span in spans))
+        by_file[info.path].append((span.overlap(info.span) or info.span, clips[0]))
     for path, uses in by_file.items():
-        parts: list[tuple[Span, list[schema.Clip]]] = []
+        parts: list[tuple[Span, list[Placement]]] = []
         for span, clip in sorted(uses, key=lambda use: use[0]):
             if parts and span.start <= parts[-1][0].end:
                 before, clips = parts.pop()
@@ -131,12 +139,20 @@ def _parts(
         yield from ((footage.facts[path], span, clips) for span, clips in parts)
 
 
+def _items(clips: Iterable[Placement]) -> Iterator[schema.Clip]:
+    return (clip.item for clip in clips if isinstance(clip.item, schema.Clip))
+
+
 def _move_into_part(
     clip: schema.Clip, original: MediaInfo, start: Fraction, part: MediaInfo, grid: Grid
 ) -> None:
     """The same frames, on the clock of a file that begins at `start` in the original."""
     factor = retiming(clip, original)
-    shift = -media_origin(clip, original) - start / factor
+    head = start / factor
+    if head and effects_of(clip, grid.rate).time_map:
+        head = Fraction(restart_ramp(clip, float(head))).limit_denominator(10**6)
+    shift = -media_origin(clip, original) - head
+    shift_keyframes(clip, shift, grid)
     clip.source_range = grid.range(trimmed_span(clip).shifted(shift))
     for own in clip.markers:
         own.marked_range = grid.range(span_of(own.marked_range).shifted(shift))

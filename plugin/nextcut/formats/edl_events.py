@@ -9,7 +9,7 @@ _EVENT = re.compile(
     rf"\s+({TIMECODE})\s+({TIMECODE})\s+({TIMECODE})\s+({TIMECODE})"
 )
 _MOTION = re.compile(rf"M2\s+(.+?)\s*(-?\d+\.?\d*)\s+({TIMECODE})")
-_NAME = re.compile(r"\*\s*(FROM|TO|SOURCE|KEY) (CLIP NAME|CLIP|FILE):\s*(.+)")
+_NAME = re.compile(r"\*\s*(FROM|TO|SOURCE|KEY)\s(CLIP\sNAME|CLIP|FILE):\s*(.+)")
 _LEVEL = re.compile(rf"\*\s*(AUDIO|VIDEO|OPACITY) LEVEL AT ({TIMECODE}) IS\s*([-+]?\d+\.?\d*)(.*)")
 _LOCATOR = re.compile(rf"\*\s*LOC:\s*({TIMECODE})\s+(\w+)\s*(.*)")
 # Our own comment, since the format has no field for it.
@@ -126,5 +126,5 @@ def _add_name(group: list[Event], side: str, kind: str, name: str) -> None:
         is_from_black = all(event.reel in ("BL", "BLACK") for event in outgoing)
         events = outgoing if side == "FROM" and not is_from_black else incoming
     for event in events or group:
-        is_first = kind != "CLIP NAME" or side == "TO"
+        is_first = not kind.endswith("NAME") or side == "TO"
         event.names.insert(0 if is_first else len(event.names), name.strip())

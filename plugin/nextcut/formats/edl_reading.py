@@ -128,6 +128,11 @@ def _clip(
     if levels := sorted(_levels(event, track, first, record, rate, drops)):
         effects.gains += [from_decibels(levels)] if track != "V" else []
         effects.opacities += [scaled(levels, 0.01)] if track == "V" else []
+    sounds = [own for own in event.tracks if own != "V"]
+    curves = {tuple(_levels(event, own, first, record, rate, drops)) for own in sounds}
+    if track != "V" and len(curves) > 1:
+        # Each track is a channel of the file, which matters once their levels differ.
+        effects.channels = [sounds.index(track)]
     set_range(clip, Span(ZERO, record.duration), at_speed(speed, first), effects, grid)
     return clip
 

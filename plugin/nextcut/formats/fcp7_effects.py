@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from nextcut.formats.laying import TimeMap, at_speed
 from nextcut.formats.xml_text import Element
-from nextcut.timeline.effects import Effects, Transform
+from nextcut.timeline.effects import Effects, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant, scaled
 from nextcut.timeline.otio_effects import premiere_motion
 
@@ -50,7 +50,7 @@ def effects_in(holder: Element, first: Fraction, rate: Fraction, is_premieres: b
         elif kind != "timeremap" and not (
             kind == "audiopan" and curve(effect, "pan", 0)[0][1] == 0
         ):
-            effects.unapplied.append(effect.findtext("name") or kind)
+            effects.unapplied.append(effect_name(effect.findtext("name") or kind, kind))
     if holder.findtext("compositemode", "normal") != "normal":
         effects.unapplied.append("a blend mode")
     # Premiere gives the centre in shares of the clip, and Final Cut in shares of the frame.

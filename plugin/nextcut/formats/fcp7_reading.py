@@ -23,7 +23,7 @@ from nextcut.formats.laying import (
 )
 from nextcut.formats.xml_text import Element, tags_beyond
 from nextcut.timeline.clips import RESOLVE
-from nextcut.timeline.effects import Effects, Transform, attached_effects
+from nextcut.timeline.effects import ADJUSTMENT, Effects, Transform, attached_effects
 from nextcut.timeline.keyframes import fades
 from nextcut.timeline.times import ZERO, Grid, speed_of, trimmed_span
 from nextcut_proto.limits import TIMELINE_CLIPS
@@ -145,6 +145,12 @@ class _Reader:
         file = element if named is None else self._written_out(named)
         if not (url := file.findtext("pathurl", "").strip()):
             made = file.findtext("mediaSource") or file.findtext("effect/effectid") or ""
+            if made.lower() == "slug" and named is not None:
+                # So are adjustment layers and Fusion titles exported, under their own names.
+                name = element.findtext("name", "")
+                made = (
+                    made if name == file.findtext("name") and not ADJUSTMENT.search(name) else name
+                )
             effects.colour = _colour(element) if _SOLID.search(made) else None
             return (schema.Clip(), Span(ZERO, ZERO)) if kind == VIDEO else None
         own_rate = _rate(file, rate)
@@ -216,7 +222,11 @@ def _joins_its_twin(
 def _counting_rate(clip: Element, sequence_rate: Fraction) -> Fraction:
     """A clip states its file's rate, though its in and out may count the sequence's frames."""
     start, end, first, last = (_frames(clip, tag) for tag in ("start", "end", "in", "out"))
-    is_as_long = min(start, end) >= 0 and last - first == end - start
+    # Under a transition, they reach to its far end.
+    before, after = _transition(clip, preceding=True), _transition(clip, preceding=False)
+    start = _frames(before, "start") if start < 0 and before is not None else start
+    end = _frames(after, "end") if end < 0 and after is not None else end
+    is_as_long = last - first == end - start
     own = _rate(clip, sequence_rate)
     is_told_apart = abs(own / sequence_rate - 1) * (end - start) >= 1
     return sequence_rate if is_as_long and is_told_apart else own

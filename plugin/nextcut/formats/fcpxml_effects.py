@@ -3,10 +3,11 @@
 import math
 import re
 from fractions import Fraction
+from pathlib import PurePosixPath
 
 from nextcut.formats.fcpxml_times import time_of
 from nextcut.formats.xml_text import Element
-from nextcut.timeline.effects import Effects, Fit, Transform
+from nextcut.timeline.effects import Effects, Fit, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant, fades, from_decibels, muted, scaled
 from nextcut_proto.time import Span
 
@@ -115,4 +116,10 @@ def _names(holder: Element, tags: re.Pattern[str]) -> list[str]:
     named = (
         own.find("filter-video") if "mask" in str(own.tag) else own for own in found if _is_on(own)
     )
-    return [own.get("name") or str(own.tag).partition("-")[2] for own in named if own is not None]
+    return [_name(own) for own in named if own is not None]
+
+
+def _name(effect: Element) -> str:
+    listed = effect.xpath("/*/resources/effect[@id=$ref]/@uid", ref=effect.get("ref", ""))
+    id = PurePosixPath(listed[0]).stem if listed else ""
+    return effect_name(effect.get("name") or str(effect.tag).partition("-")[2], id)

@@ -7,7 +7,7 @@ hangs on it are on its own, which a `timeMap` or a `conform-rate` maps to its me
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -132,6 +132,8 @@ class _Reader:
         )
         for item, origin, own in self._contents(element, kind, _source_span(time_map, plays)):
             effects = attached_effects(item)
+            if isinstance(item, schema.Clip) and element.tag in _FILES:
+                _narrow(item, effects, [n for own in entry.components for n in _channels(own)])
             for holder, span in (*((holder, plays) for holder in own), *clocks):
                 (add_sound_effects if kind == AUDIO else add_picture_effects)(effects, holder, span)
                 item.enabled &= _is_on(holder)
@@ -240,12 +242,19 @@ def _contained(
     for members, holders in groups:
         holders = [own for own in holders if kind == AUDIO or own.tag == "mc-source"]
         for entry in members:
-            yield _Entry(entry.element, entry.at, entry.lane, _settings_for(entry.element, holders))
+            for settings in _settings_for(entry.element, holders):
+                yield replace(entry, components=settings)
 
 
-def _settings_for(element: Element, holders: Sequence[Element]) -> list[Element]:
-    """Of the components that name its channels or its role, the first that is on."""
-    sounds = list(element.iter("audio", "asset-clip", "audio-channel-source"))
+def _settings_for(element: Element, holders: Sequence[Element]) -> list[list[Element]]:
+    """A list for each part that plays by itself.
+
+    A file's sound is divided among the components that name its channels. Otherwise it takes the
+    first component of its role that is on.
+    """
+    inside = [own for own in element.iterchildren("*") if not _is_connected(own)]
+    tags = ("audio", "asset-clip", "audio-channel-source")
+    sounds = [element] * (element.tag in tags) + [e for own in inside for e in own.iter(*tags)]
     roles = {own.get("role") or own.get("audioRole") or "dialogue" for own in sounds}
     channels = {channel for own in sounds for channel in _channels(own)}
 
@@ -256,8 +265,24 @@ def _settings_for(element: Element, holders: Sequence[Element]) -> list[Element]
         return any(f"{a}.".startswith(f"{b}.") for r in roles for a, b in ((r, role), (role, r)))
 
     named = [own for own in holders if own.tag in _COMPONENTS and names_it(own)]
-    first = sorted(named, key=lambda own: not _is_on(own))[:1]
-    return [*(own for own in holders if own.tag == "mc-source"), *first]
+    angle = [own for own in holders if own.tag == "mc-source"]
+    if element.tag in _FILES and named and all(map(_channels, named)):
+        return [[*angle, own] for own in named]
+    return [[*angle, *sorted(named, key=lambda own: not _is_on(own))[:1]]]
+
+
+def _narrow(clip: schema.Clip, effects: Effects, wanted: list[int]) -> None:
+    """To those of its channels."""
+    if not wanted:
+        return
+    if (named := clip.metadata.get(RESOLVE)) is None:
+        effects.channels = (
+            [n for n in effects.channels if n in wanted] or effects.channels or wanted
+        )
+        return
+    listed = [dict(own) for own in named["Channels"]]
+    kept = [own for own in listed if own.get("Source Channel ID") in wanted]
+    named["Channels"] = kept or listed
 
 
 def _only_clip(tracks: Sequence[schema.Track], seen: Span) -> tuple[schema.Clip, Fraction] | None:
@@ -300,9 +325,9 @@ def _cut_within(transition: Element) -> Fraction:
 def _is_connected(child: Element) -> bool:
     """A synchronized clip's sound lies in a lane below, and yet within it."""
     parent = child.getparent()
-    return (
-        _lane(child) > 0 if parent is not None and parent.tag == "sync-clip" else bool(_lane(child))
-    )
+    is_added = child.get("audioRole", "").startswith(("music", "effects"))
+    is_synced = parent is not None and parent.tag == "sync-clip" and not is_added
+    return _lane(child) > 0 if is_synced else bool(_lane(child))
 
 
 def _nests(media: Element) -> bool:

@@ -116,7 +116,9 @@ class Target:
             write_timeline(timeline, path)
             return notes
         with bundle.new_bundle(timeline := timeline.clone(), footage, path, self.trim) as packed:
-            return self._adapt(timeline, packed)
+            left = sorted({info.path.name for _, info in footage.online_clips(timeline)})
+            note = f"The bundle lacks the media of muted or disabled clips: {', '.join(left)}."
+            return [*self._adapt(timeline, packed), *([note] if left else [])]
 
     def _adapt(self, timeline: schema.Timeline, footage: Footage) -> list[str]:
         if self.editor is Editor.kdenlive:

@@ -27,6 +27,11 @@ _FLIPS = {"avfilter.hflip": "scale_x", "avfilter.vflip": "scale_y"}
 _RECTANGLES = {"qtblend": "rect", "affine": "transition.rect", "composite": "geometry"}
 _FADES = ("fade_from_black", "fade_to_black")
 _METERS = ("audiolevel", "avfilter.fieldorder", "avfilter.subtitles")
+_FOR_SOUND = re.compile(
+    r"volume|panner|audio(?!wave|spec)|channel|mono|ladspa|sox|lv2|vst|\w*loudness|rbpitch|"
+    r"avfilter\.(a(?!lpha|vg|mplify|tadenoise)|.*(pass|shelf|norm)|band|bass|treble|compand|"
+    r"deesser|equalizer|flanger|stereo|tremolo|vibrato|volume)"
+)
 _NAMED_COLOURS = {"white": 0xFFFFFF, "red": 0xFF0000, "green": 0x00FF00, "blue": 0x0000FF}
 _KEYFRAME = re.compile(r"(?:(-?[\d:.,]+)([^\d=]?)=)?(.+)")
 _NUMBER = re.compile(r"(-?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)(%?)")
@@ -69,6 +74,9 @@ class EffectReader:
         service, frames = get(own, "mlt_service"), self._frames(own)
         if service == "volume":
             self._effects.gains.append(self._within(self._gain(own, frames), frames, 1))
+        elif service == "avfilter.volume" and get(own, "av.volume"):
+            gain = constant(_factor(get(own, "av.volume")))
+            self._effects.gains.append(self._within(gain, frames, 1))
         elif _is_for_sound(own) and not (service == "panner" and get(own, "start") == "0.5"):
             self._effects.unapplied.append(get(own, "kdenlive_id", service))
 
@@ -90,7 +98,8 @@ class EffectReader:
             fades = [mapped(fade, lambda share: 1 if share < 0 else share) for fade in fades]
             self._effects.opacities += [self._within(fade, frames, 1) for fade in fades]
         elif service == "crop":
-            for side, length in zip(_SIDES, self._size * 2, strict=True):
+            size = self._size if get(own, "use_profile") == "1" else self._file_size(own)
+            for side, length in zip(_SIDES, size * 2, strict=True):
                 self._pending[side] = scaled(self._curve(own, side, frames, 0), 1 / length)
         elif service == "qtcrop":
             keyframes = self._rectangles(own, "rect", frames)
@@ -103,8 +112,18 @@ class EffectReader:
             self._pending[_FLIPS[service]] = scaled(
                 self._pending.get(_FLIPS[service], constant(1)), -1
             )
+        elif service == "opencv.tracker" and self._curve(own, "blur", frames, 0)[0][1]:
+            self._effects.unapplied.append("a tracked blur")
         elif not _is_for_sound(own):
             self._effects.unapplied.append(name)
+
+    def _file_size(self, own: Element) -> tuple[int, int]:
+        holder = own.getparent()
+        assert holder is not None
+        service = self._mlt.service(holder) if holder.tag == "entry" else holder
+        width, height = (get(service, f"meta.media.{side}") for side in ("width", "height"))
+        is_known = all(side.isdecimal() and int(side) for side in (width, height))
+        return (int(width), int(height)) if is_known else self._size
 
     def _place(self, own: Element, name: str, frames: range) -> None:
         keyframes = self._rectangles(own, name, frames)
@@ -207,9 +226,7 @@ def colour_of(producer: Element) -> int | None:
 
 def _is_for_sound(own: Element) -> bool:
     service = get(own, "mlt_service")
-    return bool(
-        re.match(r"volume|panner|audio|channel|mono|ladspa|sox|lv2|vst|\w*loudness", service)
-    )
+    return bool(_FOR_SOUND.match(service))
 
 
 def _factor(text: str) -> float:

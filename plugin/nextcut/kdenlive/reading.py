@@ -156,8 +156,8 @@ class _Reader:
         set_range(item, plays, time_map, effects, Grid.at(mlt.rate))
         blanked = {name: get(service, f"set.test_{name}") == "1" for name in ("audio", "image")}
         item.enabled = not blanked["audio" if kind == AUDIO else "image"]
-        if kind == AUDIO and (stream := get(service, "astream")).isdecimal():
-            item.metadata[RESOLVE] = {"Channels": [{"Source Track ID": mlt.number(stream)}]}
+        if kind == AUDIO and (track := _sound_track(mlt, service, whole)) is not None:
+            item.metadata[RESOLVE] = {"Channels": [{"Source Track ID": track}]}
         return item
 
     def _content(self, mlt: Mlt, service: Element, seen: Span, kind: str) -> Item:
@@ -226,6 +226,20 @@ def _between_cuts(mlt: Mlt, track: MltTrack) -> Iterator[tuple[Element, range, r
             end = min(end, max(following, end - after_cut.get(following, 0)))
         yield entry, slot, range(start, end)
         start = max(start, end)
+
+
+def _sound_track(mlt: Mlt, service: Element, in_bin: Element) -> int | None:
+    """Older projects name it only by its place among all of the file's streams."""
+    if (track := get(service, "astream")).isdecimal():
+        return mlt.number(track)
+    if not (stream := get(service, "audio_index")).isdecimal():
+        return None
+    before = range(min(mlt.number(stream), 1000))
+    kinds = [get(in_bin, f"meta.media.{number}.stream.type") for number in before]
+    if any(kinds):
+        return kinds.count("audio")
+    picture = get(in_bin, "video_index", "0")
+    return len(before) - (picture.isdecimal() and mlt.number(picture) in before)
 
 
 def _speed(mlt: Mlt, service: Element) -> Fraction:

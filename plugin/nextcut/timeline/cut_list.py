@@ -238,7 +238,7 @@ def _pieces(placed: Placement, footage: Footage, rate: Fraction) -> Iterator[Pie
     is_heard = placed.enabled and bool(audible_parts(placed, rate))
     piece = replace(piece, enabled=is_heard, gain=_gain_by_frames(placed, rate))
     chosen = source_channels(placed, media)
-    for track in [t for t in media.audio_tracks if t.index in chosen] or media.audio_tracks[:1]:
+    for track in [t for t in media.audio_tracks if t.index in chosen] or media.audio_tracks:
         yield replace(piece, sound=track, channels=chosen.get(track.index, ()))
 
 

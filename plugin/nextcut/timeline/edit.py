@@ -36,6 +36,8 @@ _OPENING_SECONDS = Fraction(4)
 _USUAL_SIZE = (1920, 1080)
 # A phone's vertical picture fills a little more of a wide frame, and one at half size less.
 _MAIN_SHARE = 0.3
+# More than one side of a split screen.
+_NEARLY_FULL = 0.6
 _GRAPHICS = (".png", ".gif", ".psd", ".svg", ".tga", ".webp")
 
 
@@ -138,8 +140,9 @@ class Edit:
         if self.is_keyed_overlay(clip):
             return True
         keyframes = layer_keyframes(clip, self.size_of(clip), self.size)
-        is_main = not keyframes or any(map(_is_main, keyframes))
-        return not is_main and self._is_over_another(clip)
+        least = _NEARLY_FULL * Geometry.of([], self.size_of(clip), self.size).share
+        fills = any(own.opacity >= 0.5 and geometry_of(own).share >= least for own in keyframes)
+        return bool(keyframes) and not fills and self._is_over_another(clip)
 
     def readable_ranges(self, clips: Iterable[Placement]) -> list[MediaRange]:
         return [

@@ -15,9 +15,16 @@ from nextcut.timeline.keyframes import Curve, shifted
 
 # Where an item of another format carries them through OTIO. It is never written to a file.
 METADATA_KEY = "nextcut_effects"
-_HIDING = re.compile(r"(?<!smart)(?<!motion )blur|gauss|pixel[ail]|mosaic|censor|obscure", re.I)
+ADJUSTMENT = re.compile(r"adjust|einstellung|r\u00e9glage|ajuste", re.I)
+_HIDING = re.compile(
+    r"(?<!smart)(?<!motion )blur|gauss|pixel[ail]|mosai|[cz]ens[ou]r|obscure|flou|weichzeich", re.I
+)
+# These make a part of the picture see-through, or place it in a way that nextcut does not read.
 _KEYING = re.compile(
-    r"key(?!frame)|mask|matte|rotoscop|blend mode|select0r|bluescreen|alpha|^chroma$|^shape$", re.I
+    r"key(?!frame)|(?<!sharp )mask|matte|rotoscop|blend mode|select0r|bluescreen|alpha|^chroma$|"
+    r"^shape$|crop|scale0tilt|transparen|opacity|c[o0]rners|corner ?pin|geometry|\bdve\b|"
+    r"(?<!space )transform|picture.in.picture|split screen|collage",
+    re.I,
 )
 
 Fit = Literal["fit", "fill", "stretch", "none"]
@@ -89,6 +96,12 @@ class Effects:
 
 
 NO_EFFECTS = Effects()
+
+
+def effect_name(name: str, id: str) -> str:
+    """With its English id, if only that tells what it does. Its name is in the user's language."""
+    tells = any(kind.search(id) and not kind.search(name) for kind in (_HIDING, _KEYING))
+    return f"{name} ({id})" if tells else name
 
 
 def attached_effects(item: Item) -> Effects:

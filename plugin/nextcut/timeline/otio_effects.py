@@ -3,6 +3,8 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +12,14 @@ from opentimelineio import schema
 from opentimelineio.core import Item
 
 from nextcut.timeline.clips import RESOLVE
-from nextcut.timeline.effects import Effects, Fit, Transform, attached_effects
+from nextcut.timeline.effects import (
+    ADJUSTMENT,
+    Effects,
+    Fit,
+    Transform,
+    attached_effects,
+    effect_name,
+)
 from nextcut.timeline.keyframes import (
     Curve,
     constant,
@@ -19,8 +28,9 @@ from nextcut.timeline.keyframes import (
     mapped,
     scaled,
     to_decibels,
+    value_at,
 )
-from nextcut.timeline.times import seconds, speed_of, trimmed_span
+from nextcut.timeline.times import Grid, seconds, speed_of, trimmed_span
 
 PREMIERE = "PremierePro_OTIO"
 FADE_INS, FADE_OUTS = ("faderIn", "videoFaderIn"), ("faderOut", "videoFaderOut")
@@ -35,7 +45,7 @@ _RESOLVE_CURVES = {
 }
 _RESOLVE_FLIPS = {"transformationFlipX": "scale_x", "transformationFlipY": "scale_y"}
 _RESOLVE_FITS: dict[int, Fit] = {1: "none", 3: "fill", 4: "stretch"}
-_WITHOUT_EFFECT = ("eq band index", "transformationZoomLink")
+_WITHOUT_EFFECT = ("eq band index", "transformationZoomLink", "cropSoftness")
 # Premiere's Motion, by the parameters' numbers, since their names are in the user's language.
 _MOTION_CURVES = {
     2: ("scale_y", 0.01),
@@ -54,7 +64,11 @@ Parameter = Mapping[str, Any]
 def effects_of(item: Item, rate: Fraction) -> Effects:
     """`rate` is the timeline's, in whose frames Resolve counts."""
     effects = attached_effects(item)
-    if isinstance(item, schema.Clip) and effects.colour is None:
+    if (
+        isinstance(item, schema.Clip)
+        and effects.colour is None
+        and not ADJUSTMENT.search(item.name)
+    ):
         effects.colour = _solid_colour(item.media_reference)
     resolve = _ResolveEffects(item, float(rate), effects)
     for effect in item.effects:
@@ -92,6 +106,27 @@ def resolve_volume(gain: Sequence[tuple[int, float]]) -> schema.Effect:
     names = {"Effect Name": "Fairlight Clip Volume and Fades", "Name": "Volume", "Type": 62}
     settings = {**names, "Enabled": True, "Parameters": [volume]}
     return schema.Effect(effect_name="Resolve Effect", metadata={RESOLVE: settings})
+
+
+def shift_keyframes(clip: schema.Clip, shift: Fraction, grid: Grid) -> None:
+    """For a source range that was moved so far. Premiere's keyframes are on its clock."""
+    for effect in clip.effects:
+        with suppress(AttributeError, KeyError, TypeError):
+            for parameter in effect.metadata[PREMIERE]["Parameters"]:
+                for key in parameter.get("Keyframes") or ():
+                    key["Position"] = grid.time(seconds(key["Position"]) + shift)
+
+
+def restart_ramp(clip: schema.Clip, start: float) -> float:
+    """Makes Resolve's ramp count from so far into the file. Returns its own clock's time there."""
+    for effect in clip.effects:
+        if type(effect) is schema.TimeEffect and RESOLVE in effect.metadata:
+            keys = [list(key) for key in effect.metadata[RESOLVE]["Key Frames"]]
+            zero = value_at(sorted((key[1], key[0]) for key in keys), start)
+            later = [[key[0] - zero, key[1] - start, *key[2:]] for key in keys if key[1] > start]
+            effect.metadata[RESOLVE]["Key Frames"] = [[0.0, 0.0, *keys[0][2:]], *later]
+            return zero
+    return start
 
 
 def _number(value: Any) -> float:
@@ -208,7 +243,15 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
             for axis in "xy":
                 for curve in curves(number, axis.upper()):
                     found[own + axis] = mapped(curve, lambda share: share - 0.5)
-        effects.transforms += premiere_motion(found)
+        for moved in premiere_motion(found):
+            cropped = dict(effects.transforms.pop().curves) if effects.transforms else {}
+            effects.transforms.append(replace(moved, curves={**moved.curves, **cropped}))
+    elif kind == "AE.ADBE AECrop" and parameters.keys() >= {1, 2, 3, 4}:
+        sides = enumerate(("left", "top", "right", "bottom"), 1)
+        cropped = {side: scaled(curve, 0.01) for n, side in sides for curve in curves(n)}
+        # Premiere crops before Motion places the picture, wherever it lists the two.
+        placing = effects.transforms.pop(0) if effects.transforms else Transform()
+        effects.transforms.insert(0, replace(placing, curves={**placing.curves, **cropped}))
     elif kind.startswith("Internal Volume") or kind == "AudioFader":
         first = min(parameters, default=0)
         level, mute = (first, first + 1) if kind == "AudioFader" else (first + 1, first)
@@ -216,7 +259,7 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
         effects.gains += [scaled(curve, top) for curve in curves(level)]
         effects.gains += [mapped(curve, lambda is_on: 1 - is_on) for curve in curves(mute)]
     elif kind != "PanProcessor" or any(v != 0.5 for curve in curves(0) for _, v in curve):
-        effects.unapplied.append(name)
+        effects.unapplied.append(effect_name(name, kind))
 
 
 def premiere_motion(curves: dict[str, Curve]) -> list[Transform]:

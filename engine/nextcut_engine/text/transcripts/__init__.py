@@ -1,5 +1,6 @@
 """Reads subtitles and transcripts as their programs write them, by content and not by name."""
 
+import json
 import re
 import zipfile
 from fractions import Fraction
@@ -22,8 +23,10 @@ _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 def read_cues(path: Path, rate: Fraction | None = None) -> list[Cue]:
     """`rate` is the recording's, for a file that gives timecode."""
     try:
-        text = _text_of_document(path) if path.suffix.lower() == ".docx" else read_text(path)
+        text = _TEXT_OF.get(path.suffix.lower(), read_text)(path)
         text = _TERMINAL_COLOUR.sub("", text).replace("\xa0", " ")
+        if text.startswith("Scenarist_SCC"):
+            raise UnreadableFileError.about(path, "holds broadcast captions. Export them as SRT.")
         readers = (records.from_json, markup.from_xml, markup.from_ass, records.from_table)
         for reader in (*readers, srt.from_blocks, paragraphs.from_text, markup.from_others):
             if cues := reader(text, rate):
@@ -45,3 +48,12 @@ def _text_of_document(path: Path) -> str:
     return "".join(
         spaces.get(str(own.tag), own.text or "") for own in root.iter(*spaces, f"{_WORD}t")
     )
+
+
+def _text_of_json(path: Path) -> str:
+    """JSON is Unicode, though whisper.cpp splits some letters between two tokens."""
+    data = read_bytes(path, TEXT_MEGABYTES)
+    return data.decode(json.detect_encoding(data), errors="replace")
+
+
+_TEXT_OF = {".docx": _text_of_document, ".json": _text_of_json}

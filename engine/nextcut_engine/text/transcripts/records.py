@@ -12,8 +12,8 @@ from fractions import Fraction
 from typing import Any
 
 from nextcut_engine.text.cues import Cue
-from nextcut_engine.text.transcripts.times import TIME, Clock, number, with_ends
-from nextcut_engine.text.words import Word, joined, spaced
+from nextcut_engine.text.transcripts.times import TIME, TIMECODE, Clock, number, with_ends
+from nextcut_engine.text.words import Word, spaced
 
 Record = Mapping[str, Any]
 
@@ -38,6 +38,9 @@ def from_json(text: str, rate: Fraction | None) -> list[Cue]:
     listed: Sequence[Record] = next(
         (whole[key] for key in _LISTS if whole.get(key)), [] if whole else root
     )
+    # insanely-fast-whisper lists its chunks again under this name, each with its speaker.
+    turns = [own for own in whole.get("speakers", ()) if isinstance(own, dict) and _text(own)]
+    listed = turns or listed
     names = {
         own.get("id"): own.get("name") for own in whole.get("speakers", ()) if hasattr(own, "get")
     }
@@ -63,13 +66,18 @@ def _cues(record: Record, names: Mapping[Any, Any], rate: Fraction | None) -> It
     said = (str(_text(part) or "") for part in parts)
     has_spaces = "segs" in record or any(str(_text(part))[:1] == " " for part in parts)
     text = _text(record) or (
-        "".join(said) if has_spaces else joined(Word(0, 0, spaced(s)) for s in said)
+        "".join(said) if has_spaces else "".join(map(_spaced_token, said)).strip()
     )
     speaker = record.get("speaker") or ""
     speaker = (
         speaker.get("name", "") if isinstance(speaker, dict) else names.get(speaker) or speaker
     )
     yield Cue(*times, str(text), str(speaker), tuple(_tokens(parts, times[0], rate)))
+
+
+def _spaced_token(text: str) -> str:
+    """Premiere lists punctuation as words."""
+    return text if re.fullmatch(r"[.,!?;:]+", text) else spaced(text)
 
 
 def _tokens(parts: Sequence[Record], start: float, rate: Fraction | None) -> Iterator[Word]:
@@ -79,7 +87,8 @@ def _tokens(parts: Sequence[Record], start: float, rate: Fraction | None) -> Ite
         offset = start + number(part.get("tOffsetMs", 0)) / 1000
         times = (offset, math.nan) if is_youtubes else _times(part, rate)
         if times and not _SPECIAL_TOKEN.fullmatch(text := str(_text(part) or "")):
-            yield Word(*times, text)
+            speaker = part.get("speaker")
+            yield Word(*times, text, speaker=speaker if isinstance(speaker, str) else "")
 
 
 def _text(record: Record) -> object:
@@ -104,13 +113,17 @@ def _times(record: Record, rate: Fraction | None) -> tuple[float, float] | None:
         first, last = ends[0], ends[1] if ends[1:] else None
     else:
         first, last = (record.get(end, record.get(f"{end}Time")) for end in ("start", "end"))
-    if first is None:
+    if first is None or (isinstance(first, float) and math.isnan(first)):
         return None
     start = seconds(first)
     return start, start + seconds(record.get("duration")) if last is None else seconds(last)
 
 
 def from_table(text: str, rate: Fraction | None) -> list[Cue]:
+    # stable-ts and WhisperX write no header, and Premiere's is in the user's language.
+    if re.match(r"[\d.]+\t[\d.]+\t", text):
+        text = f"start\tend\ttext\n{text}"
+    text = re.sub(rf'\A.+(?=\n+"[^"]*"(?:,"{TIMECODE}"){{2}},")', "speaker,start,end,text", text)
     head = re.search(
         r"(?im)\A(?:.*\n){0,5}?(?=.*(?:start|begin|time).*$)(?=.*(?:text|transcript|content))", text
     )
@@ -161,7 +174,7 @@ def _in_seconds(cues: list[Cue]) -> list[Cue]:
             cue,
             start=cue.start / 1000,
             end=cue.end / 1000,
-            tokens=tuple(Word(own.start / 1000, own.end / 1000, own.text) for own in cue.tokens),
+            tokens=tuple(replace(t, start=t.start / 1000, end=t.end / 1000) for t in cue.tokens),
         )
         for cue in cues
     ]

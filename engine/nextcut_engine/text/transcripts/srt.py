@@ -20,7 +20,8 @@ _VTT_EXTRAS = re.compile(r"(?<=\n\n)(?:NOTE|STYLE|REGION)\b.*(?:\n.+)*")
 # Only the tags that players know are markup. Anything else in brackets was said.
 _TAG = re.compile(
     r"</?(?:[biusv]|c|lang|ruby|em|strong)(?:\.[\w.-]+)?>|<(?:v|lang)(?:\.[\w.-]+)? [^<>]*>|"
-    r"</?(?:font|span)\b(?: [^<>]*=[^<>]*)?>|<rt>.*?</rt>|\{\\[a-z\d][^{}]*\}",
+    r"</?(?:font|span)\b(?: [^<>]*=[^<>]*)?>|<rt>.*?</rt>|"
+    r"\{\\(?:an?\d|[bius][01]|k[fo]?\d|fs\d|(?:pos|move|fade?)\(|\d?c&|alpha&|fn|r\})[^{}]*\}",
     re.IGNORECASE,
 )
 _BREAK = re.compile(r"<br ?/?>", re.IGNORECASE)
@@ -40,14 +41,20 @@ def from_blocks(text: str, rate: Fraction | None) -> list[Cue]:
         assert timing is not None
         body = text[timing.end() : following.start() if following else None]
         start, end = clock.seconds(timing[1]), clock.seconds(timing[2] or timing[3])
-        cues.append(
-            Cue(start, end, _without_next_name(body, is_vtt) if following else body.strip())
-        )
+        body = _without_next_name(body, is_vtt) if following else body
+        # A space before the first word is kept, since it tells that this is a whole one.
+        cues.append(Cue(start, end, re.sub(r"\A\s*\n", "", body).rstrip()))
     return [part for cue in _without_highlights(cues) for part in _by_voice(cue, clock)]
 
 
 def plain(text: str) -> str:
-    text = _TAG.sub("", _BREAK.sub("\n", text))
+
+    def unless_said(tag: re.Match[str]) -> str:
+        """As in `the <b> tag`, which closes nowhere."""
+        stands_alone = re.search(rf"\w {re.escape(tag[0])} \w", text) and "</" not in text
+        return tag[0] if stands_alone else ""
+
+    text = _TAG.sub(unless_said, _BREAK.sub("\n", text))
     # Without its semicolon, `&copy` is what was said.
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
 
@@ -64,7 +71,7 @@ def _without_next_name(body: str, is_vtt: bool) -> str:
     *lines, last = body.rstrip(" \t").removesuffix("\n").split("\n")
     stands_apart = len(lines) > 1 and not (lines[-1] if is_vtt else lines[-1].strip())
     is_number = last.strip(" \t\ufeff").isdecimal() and any(line.strip() for line in lines)
-    return "\n".join(lines if is_number or stands_apart else [*lines, last]).strip()
+    return "\n".join(lines if is_number or stands_apart else [*lines, last])
 
 
 def _without_highlights(cues: Sequence[Cue]) -> Iterator[Cue]:
