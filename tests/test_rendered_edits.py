@@ -126,6 +126,14 @@ FADING = (
     ("export", "effects"),
     [
         (otio, [resolve("Volume", volume=-6, faderIn=25, faderOut=50)]),
+        (
+            otio,
+            [
+                schema.Effect("", "volume", {"keyframes": {"0.0": "-6"}}),
+                schema.Effect("", "fadein", {"duration": RationalTime(25, 25)}),
+                schema.Effect("", "fadeout", {"duration": RationalTime(50, 25)}),
+            ],
+        ),
         (final_cut, FADING),
         (premiere, xmeml("audiolevels", level={0: 0, 25: 0.5, 50: 0.5, 100: 0})),
         (
@@ -511,6 +519,7 @@ def test_a_clip_with_lost_frames_is_listed_and_not_frozen(library, folder):
     played = Played(library, otio(folder, over="holed.mp4"))
     assert [own.path.name for own in played.result.skipped] == ["holed.mp4"]
     assert played.level(VOICE, 3) == near(1, 0.03)
+    assert played.pictures[0].mean() > 30 and played.pictures[-1].max() < 30
 
 
 def test_an_older_kdenlive_project_plays_the_stream_that_it_names(library, folder):

@@ -32,7 +32,7 @@ from nextcut_engine.media.hardware import device_for, failed_devices
 from nextcut_engine.media.heif import heic_pixels
 from nextcut_engine.workers.messages import tally
 from nextcut_proto.errors import FileError
-from nextcut_proto.time import Span, clock_text
+from nextcut_proto.time import Span
 from nextcut_proto.values import Picture
 
 _ANALYSIS_PIXELS = 224 * 128
@@ -151,15 +151,11 @@ def _frames_in(
 
 
 def pictures_at(
-    source: Source,
-    times: Sequence[Fraction],
-    size: tuple[int, int],
-    with_alpha: bool = False,
-    is_strict: bool = False,
-) -> Iterator[Image]:
+    source: Source, times: Sequence[Fraction], size: tuple[int, int], with_alpha: bool = False
+) -> Iterator[Image | None]:
     """What shows at each of these times, which are in order. Alpha is a fourth channel.
 
-    Where frames are lost, the last one stays, or with `is_strict` the file is refused.
+    None where the file has lost its frames, from a second after the last that it has.
     """
     span = Span(min(times[0], source.info.duration), times[-1] + Fraction(1, 10**6))
     if with_alpha:
@@ -169,16 +165,16 @@ def pictures_at(
     showing, coming = next(frames, None), next(frames, None)
     if showing is None:
         raise not_media(source.info.path, "its picture cannot be decoded")
-    checked = Fraction(0)
+    checked, is_lost = Fraction(0), False
     for time in times:
         while coming is not None and coming.time <= time:
-            showing, coming = coming, next(frames, None)
-        if is_strict and time > max(showing.time, checked) + 1:
-            _check_none_is_lost(source, Span(showing.time, checked := time))
-        yield showing.rgb
+            showing, coming, is_lost = coming, next(frames, None), False
+        if not is_lost and time > max(showing.time, checked) + 1 and not source.info.is_photo:
+            is_lost = _has_lost_frames(source, Span(showing.time, checked := time))
+        yield None if is_lost else showing.rgb
 
 
-def _check_none_is_lost(source: Source, still: Span) -> None:
+def _has_lost_frames(source: Source, still: Span) -> bool:
     """A screen recording may hold one frame for long too, but then its index lists no others."""
     with open_media(source.info.path) as container:
         stream = _Reader(source, container).stream
@@ -186,9 +182,7 @@ def _check_none_is_lost(source: Source, still: Span) -> None:
             int((t + source.origin) / seconds_of(1, stream)) for t in (still.start, still.end)
         )
         first, last = (stream.index_entries.search_timestamp(t, any_frame=True) for t in stamps)
-    if last - first > _MOST_REORDERED:
-        reason = f"its picture is lost after {clock_text(still.start)}"
-        raise not_media(source.info.path, reason)
+    return last - first > _MOST_REORDERED
 
 
 def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | None:

@@ -75,9 +75,9 @@ def _picture(
     size = picture.width + picture.width % 2, picture.height + picture.height % 2
     times = [span.start + (n + Fraction(1, 4)) / rate for n in range(round(span.duration * rate))]
     video = h264_stream(output, size, rate, _CRF)
-    return span, (
-        own for made in h264_packets(video, rate, pictures_at(source, times, size)) for own in made
-    )
+    black = np.zeros((size[1], size[0], 3), np.uint8)
+    pictures = (black if own is None else own for own in pictures_at(source, times, size))
+    return span, (own for made in h264_packets(video, rate, pictures) for own in made)
 
 
 def _copied(first: "av.Packet[Any]", following: Packets, last: Fraction, copy: Any) -> Packets:

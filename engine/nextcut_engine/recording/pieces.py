@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -83,6 +84,11 @@ class Pieces:
         return list(
             {p.media.path: p.media for p in (*self.pictures, *self.sounds, *drawn)}.values()
         )
+
+    def note_loss(self, path: Path) -> None:
+        lost = Skipped(path, "has lost some of its frames, which are black. Copy it again.")
+        if lost not in self.skipped:
+            self.skipped.append(lost)
 
     def without_broken_clips(self, job: Callable[["Pieces"], Result]) -> Result:
         """Runs the job. If one of a timeline's files fails it, it runs again without that file."""

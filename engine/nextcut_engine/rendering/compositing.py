@@ -25,14 +25,13 @@ def composited(
     # A frame belongs to a clip that starts a little after it, as in `first_frame_from`.
     slack = 1 / (recording.rate or DEFAULT_RATE) / 4
     layers = recording.layers or [(Layer(own.position), own) for own in recording.pictures]
-    # A timeline goes on without a broken clip. A lone file has nothing else to show.
-    is_timeline, drawn = recording.source.layout is not None, []
+    drawn = []
     for layer, piece in layers:
         first, end = (
             bisect_left(positions, t - slack) for t in (layer.position.start, layer.position.end)
         )
         if first < end:
-            painter = _Painter(layer, piece, positions[first:end], size, task, is_timeline)
+            painter = _Painter(layer, piece, positions[first:end], size, task, recording)
             drawn.append((range(first, end), painter))
     for number, position in enumerate(positions):
         frame = None
@@ -61,7 +60,7 @@ class _Painter:
         positions: Sequence[Fraction],
         size: Size,
         task: Task,
-        is_strict: bool,
+        recording: Pieces,
     ) -> None:
         self._layer, self._size = layer, size
         self._pictures: Iterator[Image] | None = None
@@ -69,7 +68,7 @@ class _Painter:
             picture = piece.media.info.picture
             has_alpha = picture is not None and picture.has_alpha
             own = self._decoded_size(size_of(piece.media))
-            self._pictures = frames_of(piece, positions, own, task, has_alpha, is_strict)
+            self._pictures = frames_of(piece, positions, own, task, has_alpha, recording.note_loss)
             self._left = len(positions)
 
     def paint(self, frame: Image | None, seconds: float) -> Image | None:

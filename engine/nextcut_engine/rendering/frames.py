@@ -1,7 +1,10 @@
 """The picture that shows at each frame of the output."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
 
 from nextcut_engine.analysis.library import Media
 from nextcut_engine.arrays import Image
@@ -36,13 +39,16 @@ def frames_of(
     size: Size,
     task: Task,
     with_alpha: bool = False,
-    is_strict: bool = False,
+    on_loss: Callable[[Path], object] = lambda _: None,
 ) -> Iterator[Image]:
-    """One for each position. They must be in order."""
+    """One for each position. They must be in order. Frames that the file has lost are black."""
 
     def showing(times: Sequence[Fraction]) -> Iterator[Image]:
-        asked = piece.media.source, times, size, with_alpha, is_strict
-        return streamed(task, piece.media.path, pictures_at, *asked) if times else iter(())
+        asked = piece.media.source, times, size, with_alpha
+        for picture in streamed(task, piece.media.path, pictures_at, *asked) if times else ():
+            if picture is None:
+                on_loss(piece.media.path)
+            yield np.zeros((size[1], size[0], 3), np.uint8) if picture is None else picture
 
     if piece.media.info.is_photo:
         yield from [*showing([Fraction(0)] if positions else [])] * len(positions)

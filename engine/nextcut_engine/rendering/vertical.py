@@ -52,8 +52,9 @@ def _of_piece(
     is_plain = len(drawn) == len(own) and not any(one.keyframes or one.is_blurred for one in own)
     if is_plain:
         # From the file itself, which may be sharper than the timeline's frame.
-        is_timeline = recording.source.layout is not None
-        frames = frames_of(piece, positions, size_of(piece.media), task, is_strict=is_timeline)
+        frames = frames_of(
+            piece, positions, size_of(piece.media), task, on_loss=recording.note_loss
+        )
     else:
         frames = composited(recording, positions, frame_size(recording), task)
     for frame, position in zip(frames, positions, strict=True):

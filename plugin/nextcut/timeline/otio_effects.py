@@ -1,4 +1,4 @@
-"""Reads the effects that Resolve and Premiere put into an .otio."""
+"""Reads the effects that Resolve, Premiere and Kdenlive put into an .otio."""
 
 import math
 import re
@@ -84,7 +84,7 @@ def effects_of(item: Item, rate: Fraction) -> Effects:
             elif (settings := effect.metadata.get(PREMIERE)) is not None:
                 _read_premiere(item, settings, effects, name)
             else:
-                effects.unapplied.append(name)
+                _read_kdenlives(item, effect, float(rate), effects, name)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
             # An editor's own metadata has no schema, and the timeline is whole without it.
             effects.unapplied.append("a speed ramp" if name == "an effect" else name)
@@ -260,6 +260,25 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
         effects.gains += [mapped(curve, lambda is_on: 1 - is_on) for curve in curves(mute)]
     elif kind != "PanProcessor" or any(v != 0.5 for curve in curves(0) for _, v in curve):
         effects.unapplied.append(effect_name(name, kind))
+
+
+def _read_kdenlives(
+    item: Item, effect: schema.Effect, rate: float, effects: Effects, name: str
+) -> None:
+    """As the adapter wrote them, by which Kdenlive exported up to 24.12."""
+    plays, kind = trimmed_span(item), effect.effect_name
+    if kind == "volume":
+        keyed = effect.metadata["keyframes"].items()
+        levels = ((_number(at) / rate - float(plays.start), _number(db)) for at, db in keyed)
+        effects.gains.append(from_decibels(sorted(levels) or constant(0)))
+    elif kind in ("fadein", "fadeout", "fade_from_black", "fade_to_black"):
+        length = float(seconds(effect.metadata["duration"]))
+        ends = (length, 0.0) if kind in ("fadein", "fade_from_black") else (0.0, length)
+        (effects.opacities if "_" in kind else effects.gains).extend(
+            fades(float(plays.duration), *ends)
+        )
+    else:
+        effects.unapplied.append(name)
 
 
 def premiere_motion(curves: dict[str, Curve]) -> list[Transform]:
