@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.podcasts import TUNING_SHOWS, short_scores, tuned
-from nextcut_engine.text.subtitles import read_cues
+from nextcut_engine.text.transcripts import read_cues
 from nextcut_training.stories.podcasts import TEST_SHOWS, read_show
 
 

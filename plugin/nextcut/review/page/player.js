@@ -71,6 +71,8 @@ export class Player {
   #canvas;
   #events;
   #turn = 0;
+  #presented = 0;
+  #drawn = 0;
   #decoded = new Map();
   #audio;
   #sounding = new Map();
@@ -174,8 +176,13 @@ export class Player {
       const coming = locate(programme, time + count * step);
       this.#decode(coming.clip.reel, coming.frame);
     }
-    const turn = this.#turn;
-    picture?.then((bitmap) => turn === this.#turn && this.#draw(bitmap, clip.reel, frame));
+    const [turn, number] = [this.#turn, ++this.#presented];
+    picture?.then((bitmap) => {
+      // On a busy computer, a picture may be decoded after the one that follows it.
+      if (turn !== this.#turn || number < this.#drawn) return;
+      this.#drawn = number;
+      this.#draw(bitmap, clip.reel, frame);
+    });
     this.#events.moved(clip, frame);
   }
 
