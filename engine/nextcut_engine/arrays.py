@@ -34,3 +34,8 @@ def summed(rows: Floats) -> Floats:
     sums = np.zeros((len(rows) + 1, *rows.shape[1:]), np.float32)
     np.cumsum(rows, axis=0, out=sums[1:])
     return sums
+
+
+def black(size: tuple[int, int]) -> Image:
+    """Of that width and height."""
+    return np.zeros((size[1], size[0], 3), np.uint8)

@@ -1,11 +1,11 @@
 """Where someone speaks within ranges of files."""
 
 from contextlib import suppress
-from fractions import Fraction
 
 from nextcut_engine.analysis.library import Library
 from nextcut_engine.analysis.speech import speech_in
 from nextcut_engine.arrays import runs
+from nextcut_engine.recording.material import exact
 from nextcut_engine.task import Task
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
@@ -20,8 +20,6 @@ def find_speech(library: Library, request: SpeechRequest, task: Task) -> SpeechR
             if media.info.audio_tracks and sound.span.overlap(media.info.span):
                 speech = speech_in(library, media, sound.span, task)
                 for first, end in runs(speech.chance > 0.5):
-                    ends = (
-                        Fraction(round(speech.seconds[n] * 1000), 1000) for n in (first, end - 1)
-                    )
+                    ends = (exact(speech.seconds[n]) for n in (first, end - 1))
                     spoken.append(MediaRange(sound.path, Span(*ends)))
     return SpeechResult(tuple(spoken))

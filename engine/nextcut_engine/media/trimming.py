@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from heapq import merge
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import av
 import numpy as np
 from av.container import InputContainer, OutputContainer
 
+from nextcut_engine.arrays import black
 from nextcut_engine.media.container import Source, open_media, packets, seconds_of
 from nextcut_engine.media.h264 import h264_packets, h264_stream
 from nextcut_engine.media.pictures import pictures_at
@@ -75,15 +77,14 @@ def _picture(
     size = picture.width + picture.width % 2, picture.height + picture.height % 2
     times = [span.start + (n + Fraction(1, 4)) / rate for n in range(round(span.duration * rate))]
     video = h264_stream(output, size, rate, _CRF)
-    black = np.zeros((size[1], size[0], 3), np.uint8)
-    pictures = (black if own is None else own for own in pictures_at(source, times, size))
+    pictures = (black(size) if own is None else own for own in pictures_at(source, times, size))
     return span, (own for made in h264_packets(video, rate, pictures) for own in made)
 
 
 def _copied(first: "av.Packet[Any]", following: Packets, last: Fraction, copy: Any) -> Packets:
     zero = first.pts
     assert zero is not None
-    for packet in (own for part in ([first], following) for own in part):
+    for packet in chain([first], following):
         if packet.pts is None or packet.dts is None or packet.dts >= last:
             return
         # Frames that show before their keyframe need the group before, which is not there.

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def merged(taken: list[Word], words: list[Word]) -> list[Word]:
     """Two cameras' subtitles of the same speech count once."""
     if taken and words:
         starts, ends = np.array([(word.start, word.end) for word in taken]).T
-        before = np.searchsorted(starts, list(map(_middle, words))) - 1
+        before = np.searchsorted(starts, [word.middle for word in words]) - 1
         words = [
             w for w, i in zip(words, before, strict=True) if i < 0 or ends[i] <= w.start + 1e-3
         ]
@@ -48,11 +49,9 @@ def _played(words: Sequence[Word], piece: Piece) -> list[Word]:
         replace(
             w, start=offset + max(w.start, first) / speed, end=offset + min(w.end, last) / speed
         )
-        for w in words[slice(*(bisect_left(words, t, key=_middle) for t in (first, last)))]
+        for w in words[
+            slice(*(bisect_left(words, t, key=attrgetter("middle")) for t in (first, last)))
+        ]
     ]
-    gains = piece.gain_at(np.array([_middle(word) for word in placed]))
+    gains = piece.gain_at(np.array([word.middle for word in placed]))
     return [word for word, gain in zip(placed, gains, strict=True) if gain >= _FAINTEST]
-
-
-def _middle(word: Word) -> float:
-    return (word.start + word.end) / 2

@@ -7,7 +7,7 @@ from fractions import Fraction
 import cv2
 import numpy as np
 
-from nextcut_engine.arrays import Floats, Image
+from nextcut_engine.arrays import Floats, Image, black
 from nextcut_engine.recording.pieces import Piece, Pieces
 from nextcut_engine.rendering.frames import Size, fitted_size, frames_of, size_of
 from nextcut_engine.task import Task
@@ -38,7 +38,7 @@ def composited(
         for painter in (painter for frames, painter in drawn if number in frames):
             frame = painter.paint(frame, float(position))
         drawn = [(frames, painter) for frames, painter in drawn if number + 1 < frames.stop]
-        yield _black(size) if frame is None else frame
+        yield black(size) if frame is None else frame
 
 
 def keyframe_at(keyframes: Sequence[LayerKeyframe], seconds: float) -> LayerKeyframe:
@@ -87,7 +87,7 @@ class _Painter:
             left, top = (width - wide) // 2 / width, (height - high) // 2 / height
             centred = (wide / width, 0, left, 0, high / height, top)
             keyframe = LayerKeyframe(seconds, 1, (0, 0, 1, 1), centred)
-        return _drawn(_black(self._size) if frame is None else frame, picture, keyframe)
+        return _drawn(black(self._size) if frame is None else frame, picture, keyframe)
 
     def _next_picture(self, below: Image | None) -> Image | None:
         if self._pictures is not None:
@@ -98,7 +98,7 @@ class _Painter:
                 next(self._pictures, None)
             return picture
         if (colour := self._layer.colour) is not None:
-            return _black(self._size) + np.frombuffer(colour.to_bytes(4)[1:], np.uint8)
+            return black(self._size) + np.frombuffer(colour.to_bytes(4)[1:], np.uint8)
         return below if self._layer.is_blurred else None
 
     def _decoded_size(self, own: Size) -> Size:
@@ -148,7 +148,3 @@ def _blurred(picture: Image) -> Image:
     spots = _BLURRED_SPOTS, max(1, round(_BLURRED_SPOTS * height / width))
     small = cv2.resize(picture, spots, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.resize(small, (width, height), interpolation=cv2.INTER_CUBIC), np.uint8)
-
-
-def _black(size: Size) -> Image:
-    return np.zeros((size[1], size[0], 3), np.uint8)

@@ -29,7 +29,7 @@ _MOST_MISSING = 0.1
 class Fonts:
     def __init__(self, named: Path | None) -> None:
         self._letters: dict[Path, frozenset[int]] = {}
-        if named is not None and not _letters_of(named):
+        if named is not None and not self._letters.setdefault(named, _letters_of(named)):
             raise UnreadableFileError.about(named, "is no font. Name a .ttf or .otf file.")
         self._named = [named] if named else []
         # None stands for Pillow's own small font, for a system that has no other.

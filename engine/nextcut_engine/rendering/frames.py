@@ -4,10 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 
-import numpy as np
-
 from nextcut_engine.analysis.library import Media
-from nextcut_engine.arrays import Image
+from nextcut_engine.arrays import Image, black
 from nextcut_engine.media.pictures import pictures_at
 from nextcut_engine.recording.pieces import Piece, Pieces
 from nextcut_engine.task import Task
@@ -48,7 +46,7 @@ def frames_of(
         for picture in streamed(task, piece.media.path, pictures_at, *asked) if times else ():
             if picture is None:
                 on_loss(piece.media.path)
-            yield np.zeros((size[1], size[0], 3), np.uint8) if picture is None else picture
+            yield black(size) if picture is None else picture
 
     if piece.media.info.is_photo:
         yield from [*showing([Fraction(0)] if positions else [])] * len(positions)

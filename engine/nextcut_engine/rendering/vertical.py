@@ -20,21 +20,21 @@ def vertical_frames(
 ) -> Iterator[Image]:
     """Each shot is cropped around its subject, unless the edit is vertical already."""
     frame, rate = frame_size(recording), recording.rate or DEFAULT_RATE
+
+    def centred(part: Sequence[Fraction]) -> Iterator[Image]:
+        return (cropped(own, 0.5, size) for own in composited(recording, part, frame, task))
+
     if recording.source.layout and frame[0] <= 1.05 * ASPECT * frame[1]:
-        yield from (
-            cropped(own, 0.5, size) for own in composited(recording, positions, frame, task)
-        )
+        yield from centred(positions)
         return
     done = 0
     for piece in within(recording.pictures, Span(positions[0], positions[-1] + 1 / rate)):
         ends = (time - 1 / rate / 4 for time in (piece.position.start, piece.position.end))
         first, end = (bisect_left(positions, time) for time in ends)
-        between = composited(recording, positions[done:first], frame, task)
-        yield from (cropped(own, 0.5, size) for own in between)
+        yield from centred(positions[done:first])
         yield from _of_piece(library, recording, piece, positions[first:end], size, task)
         done = end
-    rest = composited(recording, positions[done:], frame, task)
-    yield from (cropped(own, 0.5, size) for own in rest)
+    yield from centred(positions[done:])
 
 
 def _of_piece(

@@ -20,7 +20,7 @@ _PAUSE_SECONDS = 1.0
 
 def captions_of(words: Sequence[Word], start: float, end: float, most_letters: int) -> list[Cue]:
     """Those said between two times, timed from the first."""
-    inside = [word for word in words if start <= (word.start + word.end) / 2 < end]
+    inside = [word for word in words if start <= word.middle < end]
     has_word_times = sum(word.is_timed for word in words) > 0.6 * len(words)
     # A subtitle may end inside a Japanese word, but not if a pause follows.
     edges = sorted({0, *_pauses(inside), len(inside)})
@@ -70,8 +70,6 @@ def _pauses(words: Sequence[Word]) -> set[int]:
 
 
 def _evenly(words: list[Word], most_letters: int) -> Iterator[list[Word]]:
-    if not words:
-        return iter(())
     # A character that needs three bytes is about twice as wide as a letter.
     widths = np.cumsum([(len(w.text) + len(w.text.encode())) // 2 for w in words])
     count = math.ceil(widths[-1] / most_letters)

@@ -121,6 +121,7 @@ def _timed(
         longest = 4 + (len(texts) - skipped) * _LONGEST_WORD_SECONDS
         yield from spread(texts[skipped:], start, min(end, start + longest))
         return
+    is_gapless = all(one.end == other.start for one, other in pairwise(tokens))
     paired = list(zip(texts, _tokens_of(texts, tokens), strict=True))[skipped:]
     runs = [(own, [text for text, _ in run]) for own, run in groupby(paired, lambda pair: pair[1])]
     for (own, said), (following, _) in pairwise([*runs, (None, [])]):
@@ -128,15 +129,11 @@ def _timed(
         first = min(max(start, tokens[own[0]].start), limit) if own else start
         last = tokens[own[1]].end if own else limit
         # Where a token just lasts until the next, the pause after it is part of it.
-        if math.isnan(last) or (last >= limit and _is_gapless(tokens)):
+        if math.isnan(last) or (last >= limit and is_gapless):
             last = min(limit, first + len(said) * _LONGEST_WORD_SECONDS / 2)
         start = min(max(first, last), limit)
         speaker = tokens[own[0]].speaker if own else ""
         yield from (replace(word, speaker=speaker) for word in spread(said, first, start))
-
-
-def _is_gapless(tokens: Sequence[Word]) -> bool:
-    return all(one.end == other.start for one, other in pairwise(tokens))
 
 
 def _tokens_of(texts: Sequence[str], tokens: Sequence[Word]) -> list[tuple[int, int] | None]:

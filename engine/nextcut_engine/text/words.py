@@ -25,6 +25,10 @@ class Word:
     # Empty unless the transcript names who says it.
     speaker: str = ""
 
+    @property
+    def middle(self) -> float:
+        return (self.start + self.end) / 2
+
     def shifted(self, seconds: float) -> "Word":
         return replace(self, start=self.start + seconds, end=self.end + seconds)
 

@@ -79,7 +79,7 @@ def new_bundle(
     Gives the facts of the packed files. Clips that are offline or do not play keep their paths.
     """
     remove_unused(timeline)
-    packed: dict[Path, MediaInfo] = {}
+    grid, packed = Grid.or_default(timeline), dict[Path, MediaInfo]()
     with output.new_file(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zip:
         zip.writestr(layout.BUNDLE_VERSION_FILE, layout.BUNDLE_VERSION, zipfile.ZIP_DEFLATED)
         for info, span, clips in _parts(timeline, footage):
@@ -102,7 +102,7 @@ def new_bundle(
                 )
             for clip in _items(clips):
                 if not is_whole:
-                    _move_into_part(clip, info, span.start, own, Grid.or_default(timeline))
+                    _move_into_part(clip, info, span.start, own, grid)
                 clip.media_reference.target_url = name
             packed[own.path] = own
         yield Footage(footage.folder, packed)

@@ -49,10 +49,12 @@ def _events(cuts: CutList) -> list[tuple[list[Piece], int]]:
     for piece in (p for own, _ in events for p in own if p.sound and p.enabled):
         taken[0][piece.at : piece.end] = b"\1" * piece.count
     for heard in ([p for p in own if p.sound and p.enabled] for own in linked.values()):
-        for piece in heard[:1]:
-            for pair in [n for n in (0, 1) if 1 not in taken[n][piece.at : piece.end]][:1]:
-                taken[pair][piece.at : piece.end] = b"\1" * piece.count
-                events.append((heard, pair))
+        if not heard:
+            continue
+        frames = slice(heard[0].at, heard[0].end)
+        if (pair := next((n for n in (0, 1) if 1 not in taken[n][frames]), None)) is not None:
+            taken[pair][frames] = b"\1" * heard[0].count
+            events.append((heard, pair))
     return sorted(events, key=lambda own: own[0][0].at)
 
 

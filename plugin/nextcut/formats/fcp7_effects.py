@@ -1,17 +1,15 @@
 """Reads the filters of a clip in Final Cut Pro 7 XML: levels, motion, crop, opacity and speed."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
 from nextcut.formats.laying import TimeMap, at_speed
 from nextcut.formats.xml_text import Element
-from nextcut.timeline.effects import Effects, Transform, effect_name
-from nextcut.timeline.keyframes import Curve, constant, scaled
+from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
+from nextcut.timeline.keyframes import Curve, constant, number_in_range, scaled
 from nextcut.timeline.otio_effects import premiere_motion
 
-_SIDES = ("left", "top", "right", "bottom")
 _FLIPS = {"horizontal flip": "scale_x", "vertical flip": "scale_y"}
 
 
@@ -41,10 +39,10 @@ def effects_in(holder: Element, first: Fraction, rate: Fraction, is_premieres: b
             for own, name in (("", "center"), ("anchor_", "centerOffset")):
                 curves[f"{own}x"] = curve(effect, name, 0, "/horiz")
                 curves[f"{own}y"] = curve(effect, name, 0, "/vert")
-            cropped = {s: scaled(curve(effect, f"{s}crop", 0), 0.01) for s in _SIDES}
+            cropped = {s: scaled(curve(effect, f"{s}crop", 0), 0.01) for s in SIDES}
             curves = cropped | curves
         elif kind == "crop":
-            curves |= {side: scaled(curve(effect, side, 0), 0.01) for side in _SIDES}
+            curves |= {side: scaled(curve(effect, side, 0), 0.01) for side in SIDES}
         elif kind in _FLIPS:
             flips.append(Transform({_FLIPS[kind]: constant(-1)}))
         elif kind != "timeremap" and not (
@@ -87,7 +85,4 @@ def _filters(holder: Element) -> Iterator[tuple[str, Element]]:
 
 
 def _number(parent: Element, path: str, default: float) -> float:
-    number = float(parent.findtext(path) or default)
-    if not math.isfinite(number) or abs(number) > 1e9:
-        raise ValueError(f"{number} is out of range")
-    return number
+    return number_in_range(parent.findtext(path) or default)

@@ -7,11 +7,10 @@ from pathlib import PurePosixPath
 
 from nextcut.formats.fcpxml_times import time_of
 from nextcut.formats.xml_text import Element
-from nextcut.timeline.effects import Effects, Fit, Transform, effect_name
+from nextcut.timeline.effects import SIDES, Effects, Fit, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant, fades, from_decibels, muted, scaled
 from nextcut_proto.time import Span
 
-_SIDES = ("left", "top", "right", "bottom")
 _FITS: dict[str, Fit] = {"fill": "fill", "none": "none"}
 _OF_THE_SOUND = re.compile(
     r"filter-audio|adjust-(panner|EQ|matchEQ|loudness|\w+Reduction|voice\w+)"
@@ -64,11 +63,11 @@ def add_picture_effects(effects: Effects, holder: Element, plays: Span) -> None:
 def _crop(rectangles: list[Element], plays: Span) -> dict[str, Curve]:
     """A Ken Burns has two, for the clip's start and its end."""
     if len(rectangles) == 1:
-        return {s: scaled(_curve(rectangles[0], s, "0", plays.start), 0.01) for s in _SIDES}
+        return {s: scaled(_curve(rectangles[0], s, "0", plays.start), 0.01) for s in SIDES}
     ends = list(zip((0, float(plays.duration)), rectangles, strict=False))
     return {
         side: [(time, _numbers(rectangle.get(side, "0"))[0] / 100) for time, rectangle in ends]
-        for side in _SIDES
+        for side in SIDES
         if ends
     }
 

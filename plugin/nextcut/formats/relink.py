@@ -19,7 +19,7 @@ from nextcut.bins import PICTURE_SUFFIXES, SOUND_SUFFIXES, VIDEO_SUFFIXES, gathe
 from nextcut.formats.dialects import is_from_kdenlive
 from nextcut.timeline.edit import Probe
 from nextcut.timeline.media_paths import media_path
-from nextcut.timeline.times import ZERO, span_of, speed_of, trimmed_span
+from nextcut.timeline.times import ZERO, is_ramp, span_of, speed_of, trimmed_span
 from nextcut_proto.time import Span, clock_text
 from nextcut_proto.values import MediaInfo
 
@@ -83,11 +83,14 @@ class Relinker:
         return {path: found for path in wanted if (found := self._found.get(path))}
 
     def relink(self, timeline: schema.Timeline, folder: Path) -> None:
+        if not self._places:
+            return
         clips = [(c, path) for c in timeline.find_clips() if (path := media_path(c, folder))]
         wanted = defaultdict(list)
+        # Kdenlive's export gets the lengths of files wrong.
+        trusts_length = not is_from_kdenlive(timeline)
         for clip, path in clips:
-            # Kdenlive's export gets the lengths of files wrong.
-            wanted[path].append(_expected(clip, trusts_length=not is_from_kdenlive(timeline)))
+            wanted[path].append(_expected(clip, trusts_length))
         moved = self.find(wanted)
         for clip, found in ((clip, moved[path]) for clip, path in clips if path in moved):
             old = clip.media_reference
@@ -137,11 +140,12 @@ class Relinker:
 
 def _expected(clip: schema.Clip, trusts_length: bool) -> Expected:
     plays, available = trimmed_span(clip), clip.media_reference.available_range
-    is_ramp = any(type(effect) is schema.TimeEffect for effect in clip.effects)
-    used = Span(plays.start, plays.start + plays.duration * abs(speed_of(clip)))
+    used = None
+    if not any(map(is_ramp, clip.effects)):
+        used = Span(plays.start, plays.start + plays.duration * abs(speed_of(clip)))
     if available is None or not trusts_length:
-        return Expected(None if is_ramp else used)
-    return Expected(None if is_ramp else used, span_of(available), available.duration.value)
+        return Expected(used)
+    return Expected(used, span_of(available), available.duration.value)
 
 
 def _mismatch(info: MediaInfo, expected: Iterable[Expected]) -> str | None:

@@ -10,7 +10,7 @@ from nextcut.formats.document import damaged
 from nextcut.formats.laying import TimeMap
 from nextcut.formats.xml_text import Element
 from nextcut.kdenlive.mlt import Mlt, get
-from nextcut.timeline.effects import Effects, Transform
+from nextcut.timeline.effects import SIDES, Effects, Transform
 from nextcut.timeline.keyframes import (
     STEP_SECONDS,
     Curve,
@@ -21,7 +21,6 @@ from nextcut.timeline.keyframes import (
     value_at,
 )
 
-_SIDES = ("left", "top", "right", "bottom")
 _FLIPS = {"avfilter.hflip": "scale_x", "avfilter.vflip": "scale_y"}
 # Each service that places a picture in a rectangle, with the property that holds it.
 _RECTANGLES = {"qtblend": "rect", "affine": "transition.rect", "composite": "geometry"}
@@ -99,12 +98,12 @@ class EffectReader:
             self._effects.opacities += [self._within(fade, frames, 1) for fade in fades]
         elif service == "crop":
             size = self._size if get(own, "use_profile") == "1" else self._file_size(own)
-            for side, length in zip(_SIDES, size * 2, strict=True):
+            for side, length in zip(SIDES, size * 2, strict=True):
                 self._pending[side] = scaled(self._curve(own, side, frames, 0), 1 / length)
         elif service == "qtcrop":
             keyframes = self._rectangles(own, "rect", frames)
             kept = [(at, (x, y, 1 - x - w, 1 - y - h)) for at, (x, y, w, h, _) in keyframes]
-            sides = {side: [(at, own[n]) for at, own in kept] for n, side in enumerate(_SIDES)}
+            sides = {side: [(at, own[n]) for at, own in kept] for n, side in enumerate(SIDES)}
             placed = Transform(self._pending, zooms_to_crop=True)
             self._effects.transforms += [placed, Transform(sides)]
             self._pending = {}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from nextcut import shares
@@ -58,9 +59,10 @@ class RecordingMatcher:
         """All that it played is still there, though levels and overlays may have changed."""
         layout: Layout | None = choices.source.layout
         assert layout is not None
-        by_file = defaultdict(list)
+        by_file, by_start = defaultdict(list), defaultdict(list)
         for clip in edit.clips:
             by_file[edit.path_of(clip)].append(clip)
+            by_start[edit.path_of(clip), clip.position.start].append(clip)
         saved = (*layout.pictures, *layout.sounds)
         same = {
             path: [own for own in by_file if self._is_same(path, own, choices)]
@@ -70,7 +72,8 @@ class RecordingMatcher:
             any(
                 _plays(edit, clip, placed)
                 for own in same[placed.range.path]
-                for clip in by_file[own]
+                # Nearly always it starts where it did, which spares a search of the rest.
+                for clip in chain(by_start[own, placed.position.start], by_file[own])
             )
             for placed in saved
         )

@@ -11,7 +11,7 @@ from opentimelineio import schema
 from opentimelineio.core import Item
 
 from nextcut.timeline.clips import RESOLVE, Cut, marker, new_track, note_of
-from nextcut.timeline.edit import Edit
+from nextcut.timeline.edit import USUAL_SIZE, Edit
 from nextcut.timeline.footage import Footage, media_span, retiming, source_channels
 from nextcut.timeline.keyframes import value_at
 from nextcut.timeline.media_paths import media_path
@@ -24,7 +24,6 @@ from nextcut_proto.time import Span
 from nextcut_proto.values import AudioTrack, MediaInfo, Picture
 
 SPEED_CHANGES = "speed changes"
-_USUAL_SIZE = (1920, 1080)
 
 
 @dataclass(frozen=True)
@@ -131,7 +130,7 @@ class CutList:
         parents = (timeline.tracks, *timeline.tracks)
         marks = [m for parent in parents for m in _marks(parent, -stack_start(timeline), rate)]
         videos = (p.media.picture for lane in lanes for p in lane.pieces if p.media.rate)
-        size = size or next(((v.width, v.height) for v in videos if v and v.width), _USUAL_SIZE)
+        size = size or next(((v.width, v.height) for v in videos if v and v.width), USUAL_SIZE)
         start = round(seconds(timeline.global_start_time) * rate)
         names = list(dict.fromkeys(edit.path_of(clip).name for clip in overlays))
         return cls(timeline.name, rate, start, size, lanes, marks, names)

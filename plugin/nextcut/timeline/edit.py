@@ -33,7 +33,7 @@ _OFFLINE = "not found. Connect its drive, relink it in your editor, or give its 
 _PACE_SHOTS = 8
 _PACE_SECONDS = Span(Fraction(1), Fraction(10))
 _OPENING_SECONDS = Fraction(4)
-_USUAL_SIZE = (1920, 1080)
+USUAL_SIZE = (1920, 1080)
 # A phone's vertical picture fills a little more of a wide frame, and one at half size less.
 _MAIN_SHARE = 0.3
 # More than one side of a split screen.
@@ -201,7 +201,7 @@ class Edit:
             if (info := self.info_of(clip)) and info.picture:
                 seconds = 0 if info.is_photo else round(clip.position.duration) + 1
                 shown[info.picture.width, info.picture.height] += seconds
-        return next((size for size, _ in shown.most_common(1)), _USUAL_SIZE)
+        return next((size for size, _ in shown.most_common(1)), USUAL_SIZE)
 
     def _main_pictures(self) -> list[Placement]:
         """A small or faint picture counts only where it is video, and there is no other."""

@@ -27,6 +27,7 @@ _KEYING = re.compile(
     re.I,
 )
 
+SIDES = ("left", "top", "right", "bottom")
 Fit = Literal["fit", "fill", "stretch", "none"]
 
 

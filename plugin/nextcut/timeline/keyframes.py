@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
+from typing import Any
 
 # Seconds and values, in order. It holds its first value before them, and its last after.
 Curve = Sequence[tuple[float, float]]
@@ -13,6 +14,12 @@ STEP_SECONDS = 0.002
 # Final Cut's fader stops here, and calls it silence.
 _SILENCE_DB = -96
 _STEPS_A_SEGMENT = 8
+
+
+def number_in_range(value: Any) -> float:
+    if not math.isfinite(number := float(value)) or abs(number) > 1e9:
+        raise ValueError(f"{value} is out of range")
+    return number
 
 
 def constant(value: float) -> Curve:

@@ -1,6 +1,5 @@
 """Reads the effects that Resolve, Premiere and Kdenlive put into an .otio."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,6 +13,7 @@ from opentimelineio.core import Item
 from nextcut.timeline.clips import RESOLVE
 from nextcut.timeline.effects import (
     ADJUSTMENT,
+    SIDES,
     Effects,
     Fit,
     Transform,
@@ -26,11 +26,12 @@ from nextcut.timeline.keyframes import (
     fades,
     from_decibels,
     mapped,
+    number_in_range,
     scaled,
     to_decibels,
     value_at,
 )
-from nextcut.timeline.times import Grid, seconds, speed_of, trimmed_span
+from nextcut.timeline.times import Grid, is_ramp, seconds, speed_of, trimmed_span
 
 PREMIERE = "PremierePro_OTIO"
 FADE_INS, FADE_OUTS = ("faderIn", "videoFaderIn"), ("faderOut", "videoFaderOut")
@@ -41,7 +42,7 @@ _RESOLVE_CURVES = {
     "transformationPan": ("x", 1),
     "transformationTilt": ("y", -1),
     "transformationRotationAngle": ("rotation", 1),
-    **{f"crop{side.title()}": (side, 1) for side in ("left", "top", "right", "bottom")},
+    **{f"crop{side.title()}": (side, 1) for side in SIDES},
 }
 _RESOLVE_FLIPS = {"transformationFlipX": "scale_x", "transformationFlipY": "scale_y"}
 _RESOLVE_FITS: dict[int, Fit] = {1: "none", 3: "fill", 4: "stretch"}
@@ -51,7 +52,7 @@ _MOTION_CURVES = {
     2: ("scale_y", 0.01),
     3: ("scale_x", 0.01),
     5: ("rotation", -1.0),
-    **{n: (side, 0.01) for n, side in enumerate(("left", "top", "right", "bottom"), 8)},
+    **{n: (side, 0.01) for n, side in enumerate(SIDES, 8)},
 }
 # Premiere's levels are shares of the top of the fader, which lies 15 dB up.
 _PREMIERE_TOP = 10 ** (15 / 20)
@@ -120,19 +121,13 @@ def shift_keyframes(clip: schema.Clip, shift: Fraction, grid: Grid) -> None:
 def restart_ramp(clip: schema.Clip, start: float) -> float:
     """Makes Resolve's ramp count from so far into the file. Returns its own clock's time there."""
     for effect in clip.effects:
-        if type(effect) is schema.TimeEffect and RESOLVE in effect.metadata:
+        if is_ramp(effect) and RESOLVE in effect.metadata:
             keys = [list(key) for key in effect.metadata[RESOLVE]["Key Frames"]]
             zero = value_at(sorted((key[1], key[0]) for key in keys), start)
             later = [[key[0] - zero, key[1] - start, *key[2:]] for key in keys if key[1] > start]
             effect.metadata[RESOLVE]["Key Frames"] = [[0.0, 0.0, *keys[0][2:]], *later]
             return zero
     return start
-
-
-def _number(value: Any) -> float:
-    if not math.isfinite(number := float(value)) or abs(number) > 1e9:
-        raise ValueError(f"{value} is out of range")
-    return number
 
 
 def _solid_colour(reference: Any) -> int | None:
@@ -149,7 +144,9 @@ def _resolve_ramp(item: Item, effect: schema.TimeEffect) -> Curve:
     available = item.media_reference.available_range if isinstance(item, schema.Clip) else None
     origin = float(seconds(available.start_time)) if available else 0.0
     keyframes = effect.metadata[RESOLVE]["Key Frames"]
-    return sorted((origin + _number(key[0]), origin + _number(key[1])) for key in keyframes)
+    return sorted(
+        (origin + number_in_range(key[0]), origin + number_in_range(key[1])) for key in keyframes
+    )
 
 
 class _ResolveEffects:
@@ -192,13 +189,16 @@ class _ResolveEffects:
         elif name in _RESOLVE_FLIPS:
             self._flipped += [_RESOLVE_FLIPS[name]] if value else []
         elif name == "scale":
-            self._fit = _RESOLVE_FITS.get(int(_number(value)), "fit")
+            self._fit = _RESOLVE_FITS.get(int(number_in_range(value)), "fit")
         elif name == "volume":
             effects.gains.append(from_decibels(self._curve(parameter)))
         elif name == "opacity":
             effects.opacities.append(scaled(self._curve(parameter), 0.01))
         elif name in (*FADE_INS, *FADE_OUTS):
-            length, whole = _number(value) / self._rate, float(trimmed_span(self._item).duration)
+            length, whole = (
+                number_in_range(value) / self._rate,
+                float(trimmed_span(self._item).duration),
+            )
             ramps = fades(whole, length, 0) if name in FADE_INS else fades(whole, 0, length)
             (effects.opacities if name.startswith("video") else effects.gains).extend(ramps)
         else:
@@ -208,7 +208,10 @@ class _ResolveEffects:
     def _curve(self, parameter: Parameter, part: int | None = None) -> Curve:
         keyed = {at: key["Value"] for at, key in (parameter.get("Key Frames") or {}).items()}
         return sorted(
-            (_number(frame) / self._rate, _number(value if part is None else value[part]))
+            (
+                number_in_range(frame) / self._rate,
+                number_in_range(value if part is None else value[part]),
+            )
             for frame, value in (keyed or {0: parameter["Parameter Value"]}).items()
         )
 
@@ -226,7 +229,7 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
         """One, or none if the parameter is not set."""
         own = parameters.get(number, {})
         keys = list(own.get("Keyframes") or ()) or list(filter(None, [own.get("StartValue")]))
-        values = [_number(key["Value"][part] if part else key["Value"]) for key in keys]
+        values = [number_in_range(key["Value"][part] if part else key["Value"]) for key in keys]
         times = [(float(seconds(key["Position"])) - start) / speed for key in keys]
         return [sorted(zip(times, values, strict=True))] if keys else []
 
@@ -247,7 +250,7 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
             cropped = dict(effects.transforms.pop().curves) if effects.transforms else {}
             effects.transforms.append(replace(moved, curves={**moved.curves, **cropped}))
     elif kind == "AE.ADBE AECrop" and parameters.keys() >= {1, 2, 3, 4}:
-        sides = enumerate(("left", "top", "right", "bottom"), 1)
+        sides = enumerate(SIDES, 1)
         cropped = {side: scaled(curve, 0.01) for n, side in sides for curve in curves(n)}
         # Premiere crops before Motion places the picture, wherever it lists the two.
         placing = effects.transforms.pop(0) if effects.transforms else Transform()
@@ -269,7 +272,10 @@ def _read_kdenlives(
     plays, kind = trimmed_span(item), effect.effect_name
     if kind == "volume":
         keyed = effect.metadata["keyframes"].items()
-        levels = ((_number(at) / rate - float(plays.start), _number(db)) for at, db in keyed)
+        levels = (
+            (number_in_range(at) / rate - float(plays.start), number_in_range(db))
+            for at, db in keyed
+        )
         effects.gains.append(from_decibels(sorted(levels) or constant(0)))
     elif kind in ("fadein", "fadeout", "fade_from_black", "fade_to_black"):
         length = float(seconds(effect.metadata["duration"]))

@@ -11,7 +11,16 @@ from opentimelineio.core import Item
 from nextcut.timeline.clips import LINK_GROUP, RESOLVE
 from nextcut.timeline.effects import attached_effects
 from nextcut.timeline.otio_effects import FADE_INS, FADE_OUTS
-from nextcut.timeline.times import ZERO, Grid, laid_out, seconds, span_of, speed_of, trimmed_span
+from nextcut.timeline.times import (
+    ZERO,
+    Grid,
+    is_ramp,
+    laid_out,
+    seconds,
+    span_of,
+    speed_of,
+    trimmed_span,
+)
 from nextcut.timeline.tracks import extend_to, is_locked, is_plain_track, unused_link_group
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
@@ -112,8 +121,7 @@ def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: Grid) -> 
 def spans_the_clip(item: Item) -> bool:
     """Whether it has an effect that an editor may run anew in each half of a split."""
     names = (str(parameter.get("Parameter ID")) for parameter in _resolve_parameters(item))
-    is_ramp = any(type(effect) is schema.TimeEffect for effect in item.effects)
-    return is_ramp or any(name.startswith("dynamicZoom") for name in names)
+    return any(map(is_ramp, item.effects)) or any(name.startswith("dynamicZoom") for name in names)
 
 
 def _refusal(track: Item, fact: str, remedy: str) -> BadRequestError:

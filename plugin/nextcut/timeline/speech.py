@@ -26,7 +26,7 @@ class SpeechMap:
             while self._known_until < until:
                 step = Span(self._known_until, self._known_until + _STEP_SECONDS)
                 placed = self._edit.placed(self._edit.sounds_within(step))
-                heard = {own.range: own for own in placed if own.range.span.duration}
+                heard = dict.fromkeys(own.range for own in placed if own.range.span.duration)
                 for found in find(list(heard)).spoken if heard else ():
                     for own in placed:
                         if own.range.path == found.path and (

@@ -128,6 +128,11 @@ def laid_out(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, 
         start = end if isinstance(parent, schema.Track) else ZERO
 
 
+def is_ramp(effect: schema.Effect) -> bool:
+    """A constant speed is one of `TimeEffect`'s subclasses."""
+    return type(effect) is schema.TimeEffect
+
+
 def speed_of(item: Item) -> Fraction:
     """Negative in reverse and 0 for a freeze. It is 1 for a speed ramp, which has a time map."""
     warps = (e for e in item.effects if isinstance(e, schema.LinearTimeWarp) and e.enabled)

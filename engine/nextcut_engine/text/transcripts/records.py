@@ -48,9 +48,9 @@ def from_json(text: str, rate: Fraction | None) -> list[Cue]:
     if "segments" in whole and whole.get("words") and not any(cue.tokens for cue in cues):
         # OpenAI's service lists the words apart from their segments.
         words = list(_tokens(whole["words"], 0, rate))
-        starts = [(word.start + word.end) / 2 for word in words]
+        middles = [word.middle for word in words]
         parts = (
-            slice(bisect_left(starts, cue.start), bisect_left(starts, cue.end)) for cue in cues
+            slice(bisect_left(middles, cue.start), bisect_left(middles, cue.end)) for cue in cues
         )
         cues = [
             replace(cue, tokens=tuple(words[part])) for cue, part in zip(cues, parts, strict=True)
