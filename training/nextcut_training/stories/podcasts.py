@@ -62,6 +62,8 @@ class Episode:
     speakers: Sequence[str] = ()
     # How the transcript's times came about: "cue", "start", "anchors" or "words".
     timing: str = "start"
+    # The publisher's title for each of `chapter_starts`.
+    chapter_titles: Sequence[str] = ()
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -141,6 +143,7 @@ def read_show(folder: Path, show: str) -> list[Episode]:
                 graded_shorts=[s[:3] for s in entry["shorts"]] if "shorts" in entry else None,
                 speakers=[speaker or "" for _, _, speaker, text in entry["cues"] if text.strip()],
                 timing=entry.get("timing", "start"),
+                chapter_titles=[title for _, title in entry["chapters"]],
             )
             for entry in map(json.loads, lines)
         ]
