@@ -52,7 +52,11 @@ class StubEncoders:
         siglip = self._counted("siglip", lambda items: embed(items, 768))
         self.siglip = SimpleNamespace(batcher=batcher, encode_images=siglip, encode_texts=siglip)
         self.minilm = SimpleNamespace(
-            encode=self._counted("minilm", lambda texts: embed(texts, TEXT_EMBEDDING_DIM))
+            encode=self._counted("minilm", lambda texts: embed(texts, TEXT_EMBEDDING_DIM)),
+            # The longer a word, the rarer.
+            surprisals=self._counted(
+                "surprisals", lambda words: np.float32([4 + 2 * len(word) for word in words])
+            ),
         )
         words = [
             Word(n / 2, (n + 1) / 2, text) for n, text in enumerate([" One", " two", " three"])

@@ -93,3 +93,4 @@ TRANSLATION = Analysis(
 # Text. The subtitles are stored as words, so this includes `text.subtitles.words_of`.
 EMBEDDED_SUBTITLES = Analysis("embedded subtitles", version=1, derived_from=(PROBE,))
 TEXT_EMBEDDINGS = Analysis("text embeddings", version=1, models=(MINILM,))
+WORD_SURPRISALS = Analysis("word surprisals", version=1, models=(MINILM,))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextcut_engine.analysis.catalog import TEXT_EMBEDDINGS
+from nextcut_engine.analysis.catalog import TEXT_EMBEDDINGS, WORD_SURPRISALS
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Floats
 from nextcut_engine.models.trunet.inputs import TextStream
@@ -26,9 +26,18 @@ def embed_texts(store: AnalysisStore, texts: Sequence[str], task: Task) -> Float
     def compute() -> Arrays:
         return {"vectors": store.encoders.minilm.encode(texts, task).astype(np.float16)}
 
-    digest = hashlib.sha256("\0".join(texts).encode()).hexdigest()
-    entry = store.get_or_compute(TEXT_EMBEDDINGS, [], compute, task, [digest])
+    entry = store.get_or_compute(TEXT_EMBEDDINGS, [], compute, task, [_digest_of(texts)])
     return np.asarray(entry["vectors"], np.float32)
+
+
+def word_surprisals(store: AnalysisStore, words: Sequence[str], task: Task) -> Floats:
+    """Returns how rare each word is, as `TextEncoder.surprisals` does. The result is cached."""
+
+    def compute() -> Arrays:
+        return {"values": store.encoders.minilm.surprisals(words, task)}
+
+    entry = store.get_or_compute(WORD_SURPRISALS, [], compute, task, [_digest_of(words)])
+    return np.asarray(entry["values"])
 
 
 def build_text_stream(
@@ -54,3 +63,7 @@ def build_text_stream(
         tokens=hash_tokens(texts),
         speakers=np.unique([sentence.speaker for sentence in sentences], return_inverse=True)[1],
     )
+
+
+def _digest_of(texts: Sequence[str]) -> str:
+    return hashlib.sha256("\0".join(texts).encode()).hexdigest()

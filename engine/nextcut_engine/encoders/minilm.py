@@ -1,5 +1,6 @@
 """Computes sentence embeddings with a multilingual MiniLM, in one space for all languages."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -16,6 +17,8 @@ from nextcut_engine.runtime.task import Task
 TEXT_EMBEDDING_DIM = 384
 _MAX_TOKENS = 128
 _BATCH_CHARACTERS = 1500
+# A token's id is its rank by frequency, so by Zipf's law its probability is about 1 / (12 * id).
+_ZIPF_FACTOR = 12
 
 
 class TextEncoder:
@@ -37,6 +40,17 @@ class TextEncoder:
         rows = {text: row for row, text in enumerate(distinct)}
         return l2_normalize(vectors)[[rows[text] for text in texts]]
 
+    def surprisals(self, words: Sequence[str], task: Task) -> Floats:
+        """Returns each word's negative log probability, by the tokenizer's 100 languages.
+
+        It is about 7 for " the", and 30 for a word of two rare tokens. A word that has no space
+        before it counts as following the previous one directly.
+        """
+        (values,) = run_in_model_worker(
+            MINILM, convert_to_ct2, task, _surprisals, thread_count(), list(words)
+        )
+        return values
+
 
 def _batch_slices(cumulative_lengths: Ints) -> Iterator[slice]:
     """Splits the texts into batches of about `_BATCH_CHARACTERS` characters each."""
@@ -53,6 +67,20 @@ def _embed_batches(folder: Path, threads: int, batches: list[list[str]]) -> Iter
         tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
         states = np.asarray(model.forward_batch(tokens).last_hidden_state)
         yield np.stack([states[row, : len(ids)].sum(axis=0) for row, ids in enumerate(tokens)])
+
+
+def _surprisals(folder: Path, threads: int, words: list[str]) -> Iterator[Floats]:
+    """Yields the result of `TextEncoder.surprisals`."""
+    _, tokenizer = _load(folder, threads)
+    unknown, rarest = tokenizer.token_to_id("<unk>"), tokenizer.get_vocab_size(False)
+
+    def surprisal(word: str) -> float:
+        # `encode` would put a space before every word. The vocabulary writes a space as U+2581.
+        text = tokenizer.normalizer.normalize_str(word).replace(" ", "\u2581")
+        ids = (token.id for token in tokenizer.model.tokenize(text))
+        return sum(math.log(_ZIPF_FACTOR * (rarest if id_ == unknown else id_)) for id_ in ids)
+
+    yield np.array([surprisal(word) for word in words], np.float32)
 
 
 @lru_cache(maxsize=1)

@@ -9,7 +9,7 @@ from nextcut_engine.analysis import catalog
 from nextcut_engine.analysis.catalog import Analysis
 from nextcut_engine.analysis.image_embeddings import image_embeddings
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.analysis.text_embeddings import embed_texts
+from nextcut_engine.analysis.text_embeddings import embed_texts, word_surprisals
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.encoders import hub
 from nextcut_engine.encoders.vad import SILERO_VAD
@@ -25,6 +25,7 @@ from stub_encoders import StubEncoders, stub_voice_detector
 RESNET_USERS = {"coarse tier", "exact tier with features", "image embeddings"}
 VIDEO = {*RESNET_USERS, "exact tier"}
 AUDIO = {"audio features", "voice activity", "transcript", "translation"}
+TEXT = {"text embeddings", "word surprisals"}
 READ_FROM_THE_FILE = {"probe", "embedded subtitles", *VIDEO, *AUDIO}
 
 
@@ -47,6 +48,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     transcribe_to_english(store, media, media.info.span, task)
     AudioAnalysis.of(store, open_composition(store, StorySource(path), task), task)
     embed_texts(store, ["Bread needs flour."], task)
+    word_surprisals(store, [" flour"], task)
     return computed
 
 
@@ -57,7 +59,7 @@ def analysed(tmp_path_factory):
     path = write(folder / "a.mp4", take(1, 10), 5, sounds=[tone(2)])
     with stub_voice_detector():
         computed = run_every_analysis(path, folder / "cache")
-    assert computed == {"file hash", "transcript batch", "text embeddings", *READ_FROM_THE_FILE}
+    assert computed == {"file hash", "transcript batch", *TEXT, *READ_FROM_THE_FILE}
     return path, folder / "cache"
 
 
@@ -71,7 +73,7 @@ def recomputed(analysed, tmp_path):
 @pytest.mark.parametrize(
     ("model", "expected"),
     [
-        (hub.MINILM, {"text embeddings"}),
+        (hub.MINILM, TEXT),
         (hub.SIGLIP, {"image embeddings"}),
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),

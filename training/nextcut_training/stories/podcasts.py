@@ -58,6 +58,8 @@ class Episode:
     chapter_starts: Sequence[float]
     # Start, end and grade, from 1 to 3. None if the episode was not labelled.
     graded_shorts: Sequence[tuple[float, float, int]] | None
+    # The model-written title of each of `graded_shorts`.
+    short_titles: Sequence[str] = ()
     # Who says each paragraph. A name is empty if the transcript gives none.
     speakers: Sequence[str] = ()
     # How the transcript's times came about: "cue", "start", "anchors" or "words".
@@ -141,6 +143,7 @@ def read_show(folder: Path, show: str) -> list[Episode]:
                 paragraphs=[(start, text) for start, _, _, text in entry["cues"] if text.strip()],
                 chapter_starts=[start for start, _ in entry["chapters"]],
                 graded_shorts=[s[:3] for s in entry["shorts"]] if "shorts" in entry else None,
+                short_titles=[s[3] for s in entry.get("shorts", ())],
                 speakers=[speaker or "" for _, _, speaker, text in entry["cues"] if text.strip()],
                 timing=entry.get("timing", "start"),
                 chapter_titles=[title for _, title in entry["chapters"]],

@@ -1,0 +1,1 @@
+"""Trains what gives stories their titles."""
