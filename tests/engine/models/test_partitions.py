@@ -43,6 +43,13 @@ def test_the_marginals_are_those_of_listing_every_partition(partitions):
     assert partitions.marginals.sum() == pytest.approx(3, abs=0.1)
 
 
+@pytest.mark.parametrize("count", [1.1, 3, 6.5])
+def test_a_reweighted_distribution_can_be_tilted_to_any_count(partitions, count):
+    factors = 20 * np.random.default_rng(0).random(len(partitions.edges))
+    tilted = partitions.reweighted(factors).with_count(count)
+    assert tilted.marginals.sum() == pytest.approx(count, rel=0.05)
+
+
 @pytest.mark.parametrize("count", [None, 1, 2, 4, 7])
 def test_the_tiling_is_the_best_of_all(partitions, count):
     spans = partitions.times[partitions.edges]

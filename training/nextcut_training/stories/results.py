@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -21,6 +21,14 @@ from nextcut_training.stories.baselines import BASELINES, BaselineSegmenter, sli
 from nextcut_training.stories.examples import Example
 
 _PROPOSAL_COUNTS = (1, 5, 10, 20, 50, 100)
+# By the name of its row: the `EvidenceWeights` that an ablation of the scene model sets to 0.
+_SCENE_ABLATIONS = {
+    "without the BAN's odds": ("boundary",),
+    "without cohesion": ("cohesion",),
+    "without persistence": ("persistence",),
+    "without the FF-LSTM": ("iou", "classifier"),
+    "without its classifier": ("classifier",),
+}
 
 
 @dataclass(frozen=True)
@@ -48,11 +56,12 @@ def predict_ablations(model: TruNet, example: Example) -> Predictions:
     """Returns the predictions of a model and of its ablations, by the name of their row.
 
     The ablations give the detector each source of proposals alone, and the model each stream alone.
+    For scenes, they also leave out each kind of evidence.
     """
     detector, segmenter = detector_for(model, example.streams), BaselineSegmenter(example.streams)
     scores, default = detector.boundary_scores, _predict_with(detector)
     sources = {
-        "TAG + BAN": proposals.from_both(scores),
+        "TAG + BAN": proposals.with_sections(scores, example.streams.breaks),
         "BAN": proposals.from_ban(scores),
         "TAG": proposals.from_tag(scores),
         "sliding window": sliding_windows(scores.seconds, scores.typical_seconds),
@@ -61,6 +70,14 @@ def predict_ablations(model: TruNet, example: Example) -> Predictions:
         ),
     }
     predictions = {"default": default}
+    if (scenes := detector.scene_model) is not None:
+        for name, left_out in _SCENE_ABLATIONS.items():
+            weights = replace(scenes.weights, **dict.fromkeys(left_out, 0.0))
+            predictions[name] = Prediction(replace(scenes, weights=weights).detect().spans)
+    elif type(detector) is StoryDetector:
+        # These are the very proposals that the default selects from.
+        del sources["TAG + BAN"]
+        predictions["TAG + BAN"] = replace(default, boundary=None)
     predictions |= {
         name: _predict_from_proposals(detector, spans) for name, spans in sources.items()
     }
@@ -82,7 +99,7 @@ def _strongest_boundaries(scores: BoundaryScores) -> Ints:
 
 
 def _predict_with(detector: StoryDetector) -> Prediction:
-    ranked = detector.score(detector.propose()).apply_nms()
+    ranked = detector.scored_proposals.apply_nms()
     return Prediction(detector.detect().spans, ranked, detector.boundary_scores.boundary)
 
 

@@ -9,6 +9,9 @@ Story-Preserving Truncation". `inference.StoryDetector` runs these steps:
 4. The fast-forward LSTM (FF-LSTM) scores each proposal from its `proposal_features`.
 5. `intervals` selects the best proposals that do not overlap.
 
+For a video that is all story, `scenes` takes its proposals from the likely `partitions` instead,
+and selects by the partitions that are likely once the FF-LSTM has judged them.
+
 Second `t` lasts from time `t` to `t + 1`, so a recording of `n` seconds has `n + 1` possible
 boundaries. An array of spans has shape (spans, 2), and holds starts and exclusive ends.
 """

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
-import torch
 
 from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.models.trunet import proposals
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores, score_boundaries
-from nextcut_engine.models.trunet.inputs import Streams
+from nextcut_engine.models.trunet.inputs import STREAMS, Streams
 from nextcut_engine.models.trunet.intervals import (
     ScoredIntervals,
     crosses,
@@ -19,6 +17,7 @@ from nextcut_engine.models.trunet.intervals import (
 from nextcut_engine.models.trunet.network import TruNet
 from nextcut_engine.models.trunet.partitions import Partitions, best_tiling, sliver_penalties
 from nextcut_engine.models.trunet.proposal_features import ProposalFeatures
+from nextcut_engine.models.trunet.scenes import SceneModel
 
 # Selection subtracts a penalty for each story, and adds a bonus for each typical story length that
 # it covers, up to a limit. Both are multiplied by the expected F1, so that a recording with weak
@@ -51,16 +50,35 @@ class StoryDetector:
         """Scores each proposal with the FF-LSTM, and refines its boundaries."""
         if not len(spans):
             return ScoredIntervals(spans, np.zeros(0))
-        with torch.inference_mode():
-            outputs = self.model.eval().judge(torch.from_numpy(self.proposal_features(spans)))
+        outputs = self.proposal_features.judged_by(self.model.judge, spans)
         regressed = spans + outputs.boundary_offsets.numpy() * np.diff(spans) / 10
         return ScoredIntervals(
             self._refine_boundaries(spans, regressed), outputs.iou_logit.sigmoid().numpy()
         )
 
+    @cached_property
+    def scene_model(self) -> SceneModel | None:
+        """The model of the video's scenes. None if the video is not used, or has background."""
+        scores, video = self.boundary_scores, self.streams.picture
+        is_used = scores.stream_weights[STREAMS.index("picture")] > 0
+        if video is None or not is_used or scores.background.max() >= 0.5:
+            return None
+        return SceneModel(
+            video, self.streams.breaks, scores, self.model.judge, self.proposal_features
+        )
+
+    @cached_property
+    def scored_proposals(self) -> ScoredIntervals:
+        """The proposals that `detect` selects from, with their scores."""
+        if self.scene_model is None:
+            return self.score(self.propose())
+        return self.scene_model.partitions.scored_proposals
+
     def detect(self) -> ScoredIntervals:
         """Proposes, scores and selects. Returns the stories in time order, without overlap."""
-        return self.select(self.score(self.propose()))
+        if self.scene_model is None:
+            return self.select(self.scored_proposals)
+        return self.scene_model.detect()
 
     def divide(self, count: int) -> ScoredIntervals:
         """Cuts all of the recording into `count` stories, or as many as it has room for.
@@ -75,18 +93,8 @@ class StoryDetector:
         return scored.take(best_tiling(spans, gains, count))
 
     def propose(self) -> Ints:
-        """Returns the proposals, with shape (proposals, 2).
-
-        Besides TAG's and the BAN's, each section between two breaks is one, so that no section is
-        left without any. A section that is mostly background is not proposed.
-        """
-        sections = list(pairwise([0, *self.streams.breaks, self.streams.seconds]))
-        sections = [
-            section
-            for section in sections
-            if self.boundary_scores.background[slice(*section)].mean() < 0.5
-        ]
-        return np.unique(np.vstack([proposals.from_both(self.boundary_scores), *sections]), axis=0)
+        """Returns proposals that need not tile the recording, with shape (proposals, 2)."""
+        return proposals.with_sections(self.boundary_scores, self.streams.breaks)
 
     def select(self, scored: ScoredIntervals) -> ScoredIntervals:
         """Selects the best set of proposals that do not overlap, and returns them in time order."""

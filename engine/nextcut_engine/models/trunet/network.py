@@ -108,7 +108,7 @@ class BAN(nn.Module):
 class ProposalOutputs(NamedTuple):
     """The FF-LSTM's predictions, with one row for each proposal."""
 
-    # The paper's story/background classifier. Only training uses it.
+    # The paper's story/background classifier.
     story_logit: Tensor
     # How far to move the start and the end, in tenths of the proposal's length: (proposals, 2).
     boundary_offsets: Tensor

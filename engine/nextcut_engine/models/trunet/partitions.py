@@ -11,7 +11,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.models.trunet.boundary_scores import MAX_LOG_ODDS, BoundaryScores
-from nextcut_engine.models.trunet.intervals import crosses, iou
+from nextcut_engine.models.trunet.intervals import ScoredIntervals, crosses, iou
 
 # Story lengths are log-normal, with this standard deviation of the log.
 _LOG_LENGTH_STD = 0.6
@@ -24,6 +24,7 @@ _MAX_PROBABILITY = 0.9
 # How much the boundaries' log odds count beside the prior on lengths.
 _BOUNDARY_WEIGHT = 1.3
 _MIN_PROPOSAL_PROBABILITY = 2e-3
+_MAX_TILT_STEPS, _COUNT_TOLERANCE = 16, 0.01
 _CHUNK_SIZE = 512
 
 
@@ -38,7 +39,13 @@ class Partitions:
     log_weights: Floats
 
     @classmethod
-    def of(cls, scores: BoundaryScores, count: float, breaks: tuple[int, ...]) -> "Partitions":
+    def of(
+        cls,
+        scores: BoundaryScores,
+        count: float,
+        breaks: tuple[int, ...],
+        boundary_weight: float = _BOUNDARY_WEIGHT,
+    ) -> "Partitions":
         """Returns the distribution in which about `count` stories are expected.
 
         No story crosses one of the `breaks`.
@@ -61,12 +68,33 @@ class Partitions:
         prior[is_outer] = np.logaddexp(prior, -seconds / _INTRO_SECONDS)[is_outer]
         clipped = probabilities.clip(1e-6, _MAX_PROBABILITY)
         log_odds = np.append(np.log(clipped / (1 - clipped))[:-1], 0)
-        partitions = cls(times, edges, prior + _BOUNDARY_WEIGHT * log_odds[edges[:, 1]])
+        partitions = cls(times, edges, prior + boundary_weight * log_odds[edges[:, 1]])
         # A constant that is added to each story's weight tilts the distribution towards the count.
         for _ in range(3):
-            tilt = 1.5 * np.log(count / partitions.marginals.sum())
-            partitions = cls(times, edges, partitions.log_weights + tilt)
+            partitions = partitions.reweighted(1.5 * np.log(count / partitions.marginals.sum()))
         return partitions
+
+    def reweighted(self, log_factors: Floats | float) -> "Partitions":
+        """Returns the distribution with these numbers added to the stories' log weights."""
+        return Partitions(self.times, self.edges, self.log_weights + log_factors)
+
+    def with_count(self, count: float) -> "Partitions":
+        """Tilts the distribution until `count` stories are expected, if the times allow that."""
+        low, high, tilt = -np.inf, np.inf, 0.0
+        for step in range(_MAX_TILT_STEPS):
+            tilted = self.reweighted(tilt)
+            shortfall = np.log(count / tilted.marginals.sum())
+            if abs(shortfall) < _COUNT_TOLERANCE:
+                break
+            low, high = (tilt, high) if shortfall > 0 else (low, tilt)
+            is_bracketed = np.isfinite(high - low)
+            tilt = (low + high) / 2 if is_bracketed else tilt + np.sign(shortfall) * 2**step
+        return tilted
+
+    def of_proposals(self) -> "Partitions":
+        """Returns the distribution in which only the `proposals` are possible, in their order."""
+        rows = self._is_proposed
+        return Partitions(self.times, self.edges[rows], self.log_weights[rows])
 
     @cached_property
     def marginals(self) -> Floats:
@@ -94,6 +122,22 @@ class Partitions:
             near = (stories[:, 1] > chunk[:, 0].min()) & (stories[:, 0] < chunk[:, 1].max())
             expected.append(_match_score(iou(chunk, stories[near])) @ probabilities[near])
         return np.concatenate(expected).clip(0, 1)
+
+    @cached_property
+    def scored_proposals(self) -> ScoredIntervals:
+        """The `proposals` with their `expected_matches`."""
+        return ScoredIntervals(self.proposals, self.expected_matches(self.proposals))
+
+    def best_stories(self, mean_seconds: float) -> ScoredIntervals:
+        """Returns the proposals that tile the recording with the best expected F1."""
+        scored = self.scored_proposals
+        gains = scored.scores - sliver_penalties(scored.spans, mean_seconds)
+        true_count, f1 = self.marginals.sum(), 0.4
+        # Dinkelbach's iteration: a story is worth having if it scores over half the F1.
+        for _ in range(3):
+            stories = scored.take(best_tiling(scored.spans, gains - f1 / 2))
+            f1 = 2 * stories.scores.sum() / (len(stories.spans) + true_count)
+        return stories
 
     @cached_property
     def _is_proposed(self) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Builds the FF-LSTM's input for each proposal."""
 
 import numpy as np
+import torch
 
 from nextcut_engine.arrays import Floats, Ints, l2_normalize, prefix_sums
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
 from nextcut_engine.models.trunet.inputs import STREAMS, Streams
+from nextcut_engine.models.trunet.network import FFLSTM, ProposalOutputs
 
 _STEPS_INSIDE, _STEPS_AROUND = 8, 3
 # The stream that each kind of content comes from.
@@ -40,6 +42,12 @@ class ProposalFeatures:
         """Maps spans with shape (proposals, 2) to features with shape (proposals, 14, features)."""
         chunks = np.array_split(proposals, len(proposals) // _CHUNK_SIZE + 1)
         return np.concatenate([self._compute(chunk) for chunk in chunks]).astype(np.float32)
+
+    def judged_by(self, judge: FFLSTM, proposals: Ints) -> ProposalOutputs:
+        """Runs an FF-LSTM on the features of the proposals."""
+        with torch.inference_mode():
+            outputs: ProposalOutputs = judge.eval()(torch.from_numpy(self(proposals)))
+        return outputs
 
     def _compute(self, proposals: Ints) -> Floats:
         scores = self._scores

@@ -69,3 +69,16 @@ def from_tag(scores: BoundaryScores) -> Ints:
 def from_both(scores: BoundaryScores) -> Ints:
     """Returns the union of the BAN's and TAG's proposals, sorted."""
     return np.unique(np.vstack([from_ban(scores), from_tag(scores)]), axis=0)
+
+
+def with_sections(scores: BoundaryScores, breaks: tuple[int, ...]) -> Ints:
+    """Returns `from_both` and each section between two breaks, so that none lacks a proposal.
+
+    A section that is mostly background is not proposed.
+    """
+    sections = [
+        section
+        for section in pairwise([0, *breaks, scores.seconds])
+        if scores.background[slice(*section)].mean() < 0.5
+    ]
+    return np.unique(np.vstack([from_both(scores), *sections]), axis=0)

@@ -1,0 +1,91 @@
+"""Tests how the scenes of a video are found, on generated features."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nextcut_engine.checkpoints import load_stories_model
+from nextcut_engine.models.trunet.inference import StoryDetector
+from nextcut_engine.models.trunet.inputs import Streams, VideoStream
+from nextcut_engine.models.trunet.intervals import iou
+from nextcut_engine.models.trunet.network import BACKGROUND
+from nextcut_engine.models.trunet.scenes import EvidenceWeights
+from nextcut_training.stories import synthetic
+from nextcut_training.stories.examples import Example
+from nextcut_training.stories.results import predict_ablations
+from programmes import scene_example
+
+SHIPPED = load_stories_model("shipped").network
+
+
+def sampled_again(streams, seed):
+    """Returns the video as other frames would show it: the same shots, each a little different."""
+    video, random = streams.picture, np.random.default_rng(seed)
+    embeddings = video.embeddings + random.standard_normal(video.embeddings.shape)
+    return replace(streams, picture=replace(video, embeddings=embeddings))
+
+
+def concert():
+    bands = synthetic.audio_bands(600, np.array([200, 400]), None, np.random.default_rng(0))
+    stories = np.array([[0, 200], [200, 400], [400, 600]])
+    return Example("concert", frozenset(), Streams(600, sound=bands), stories)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_clear_scenes_are_found_whichever_frames_are_sampled(seed):
+    example = scene_example(seed)
+    for sampling in range(2):
+        found = StoryDetector(SHIPPED, sampled_again(example.streams, sampling)).detect()
+        assert [0, *found.spans[:, 1]] == [*found.spans[:, 0], example.streams.seconds]
+        assert np.mean(iou(example.stories, found.spans).max(1) >= 0.9) >= 0.8
+
+
+def test_cohesion_alone_finds_the_scenes():
+    example = scene_example(0)
+    scenes = StoryDetector(SHIPPED, example.streams).scene_model
+
+    def share_found(cohesion):
+        weights = EvidenceWeights(boundary=0, cohesion=cohesion, iou=0, classifier=0)
+        found = replace(scenes, weights=weights).detect().spans
+        return np.mean(iou(example.stories, found).max(1) >= 0.9)
+
+    assert share_found(12) >= 0.75 > 0.4 >= share_found(0)
+
+
+def test_scenes_are_expected_to_be_shorter_where_looks_do_not_last():
+    def relative_length(shots_of_a_look):
+        looks = np.random.default_rng(0).standard_normal((400, 64))
+        looks = looks[np.arange(400) // shots_of_a_look]
+        streams = Streams(2000, VideoStream(np.arange(400) * 5.0, looks, looks**2))
+        detector = StoryDetector(SHIPPED, scene_example(0).streams)
+        scores = replace(detector.boundary_scores, background=np.zeros(2000), typical_seconds=60)
+        scenes = replace(detector.scene_model, video=streams.picture, scores=scores)
+        return scenes.mean_seconds / 60
+
+    assert relative_length(20) == 1
+    assert relative_length(1) < 0.75
+
+
+def test_a_recording_with_background_or_without_video_is_not_tiled():
+    assert StoryDetector(SHIPPED, concert().streams).scene_model is None
+    model = copy.deepcopy(SHIPPED)
+    model.class_prior[BACKGROUND] = 50
+    assert not len(StoryDetector(model, scene_example(0).streams).detect().spans)
+
+
+def test_the_ablations_leave_out_each_kind_of_evidence():
+    rows = predict_ablations(SHIPPED, scene_example(0, noise=3))
+    left_out = [row.stories.tolist() for name, row in rows.items() if name.startswith("without")]
+    assert len(left_out) == 5
+    assert any(stories != rows["default"].stories.tolist() for stories in left_out)
+
+
+def test_the_row_of_the_defaults_own_proposals_equals_the_default():
+    example = concert()
+    rows = predict_ablations(
+        SHIPPED, replace(example, streams=replace(example.streams, breaks=(30, 45)))
+    )
+    assert rows["TAG + BAN"].stories.tolist() == rows["default"].stories.tolist()
+    assert rows["TAG + BAN"].ranked.spans.tolist() == rows["default"].ranked.spans.tolist()
