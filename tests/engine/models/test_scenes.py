@@ -75,6 +75,19 @@ def test_a_recording_with_background_or_without_video_is_not_tiled():
     assert not len(StoryDetector(model, scene_example(0).streams).detect().spans)
 
 
+def test_long_takes_are_not_cut_up():
+    random = np.random.default_rng(0)
+    takes = VideoStream(np.array([0, 240]), random.standard_normal((2, 64)), random.random((2, 20)))
+    found = StoryDetector(SHIPPED, Streams(600, takes)).detect()
+    assert found.spans.tolist() == [[0, 240], [240, 600]]
+
+
+def test_each_scene_has_the_ff_lstms_score():
+    detector = StoryDetector(SHIPPED, scene_example(0).streams)
+    found = detector.detect()
+    assert found.scores == pytest.approx(detector.score(found.spans).scores, abs=1e-4)
+
+
 def test_the_ablations_leave_out_each_kind_of_evidence():
     rows = predict_ablations(SHIPPED, scene_example(0, noise=3))
     left_out = [row.stories.tolist() for name, row in rows.items() if name.startswith("without")]

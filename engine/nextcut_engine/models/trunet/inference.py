@@ -27,6 +27,8 @@ _STORY_PENALTY, _COVERAGE_BONUS, _MAX_COVERAGE = 0.7, 0.25, 2
 _MEAN_TO_TYPICAL = 1.25
 # Gaps between stories are closed if they are shorter than this fraction of the typical length.
 _MAX_GAP_FRACTION = 0.3
+# With fewer shots than this, as in raw takes, the expected number of scenes would cut them up.
+_MIN_SHOTS_PER_SCENE = 2
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,12 @@ class StoryDetector:
 
     @cached_property
     def scene_model(self) -> SceneModel | None:
-        """The model of the video's scenes. None if the video is not used, or has background."""
+        """The model of the video's scenes, or None unless it is an edited video, all story."""
         scores, video = self.boundary_scores, self.streams.picture
         is_used = scores.stream_weights[STREAMS.index("picture")] > 0
         if video is None or not is_used or scores.background.max() >= 0.5:
+            return None
+        if len(video.starts) < _MIN_SHOTS_PER_SCENE * scores.seconds / scores.typical_seconds:
             return None
         return SceneModel(
             video, self.streams.breaks, scores, self.model.judge, self.proposal_features
@@ -72,7 +76,7 @@ class StoryDetector:
         """The proposals that `detect` selects from, with their scores."""
         if self.scene_model is None:
             return self.score(self.propose())
-        return self.scene_model.partitions.scored_proposals
+        return self.scene_model.scored_proposals
 
     def detect(self) -> ScoredIntervals:
         """Proposes, scores and selects. Returns the stories in time order, without overlap."""

@@ -123,14 +123,9 @@ class Partitions:
             expected.append(_match_score(iou(chunk, stories[near])) @ probabilities[near])
         return np.concatenate(expected).clip(0, 1)
 
-    @cached_property
-    def scored_proposals(self) -> ScoredIntervals:
-        """The `proposals` with their `expected_matches`."""
-        return ScoredIntervals(self.proposals, self.expected_matches(self.proposals))
-
     def best_stories(self, mean_seconds: float) -> ScoredIntervals:
         """Returns the proposals that tile the recording with the best expected F1."""
-        scored = self.scored_proposals
+        scored = ScoredIntervals(self.proposals, self.expected_matches(self.proposals))
         gains = scored.scores - sliver_penalties(scored.spans, mean_seconds)
         true_count, f1 = self.marginals.sum(), 0.4
         # Dinkelbach's iteration: a story is worth having if it scores over half the F1.

@@ -13,7 +13,7 @@ from nextcut_engine.arrays import Floats, Ints, prefix_sums
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
 from nextcut_engine.models.trunet.inputs import VideoStream
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
-from nextcut_engine.models.trunet.network import FFLSTM
+from nextcut_engine.models.trunet.network import FFLSTM, ProposalOutputs
 from nextcut_engine.models.trunet.partitions import Partitions
 from nextcut_engine.models.trunet.proposal_features import ProposalFeatures
 
@@ -51,8 +51,22 @@ class SceneModel:
     weights: EvidenceWeights = field(default_factory=EvidenceWeights)
 
     def detect(self) -> ScoredIntervals:
-        """Returns the scenes that tile the video with the best expected F1."""
-        return self.partitions.best_stories(self.mean_seconds)
+        """Returns the scenes that tile the video with the best expected F1.
+
+        The partitions are weighed again with the FF-LSTM's outputs, which may change the number of
+        scenes. Each scene has the FF-LSTM's score.
+        """
+        logits = self.weights.iou * (self._outputs.iou_logit - _NEUTRAL_IOU_LOGIT)
+        logits += self.weights.classifier * self._outputs.story_logit
+        partitions = self._proposing.of_proposals().reweighted(logits.numpy())
+        scenes, scored = partitions.best_stories(self.mean_seconds).spans, self.scored_proposals
+        rows = {(start, end): row for row, (start, end) in enumerate(scored.spans.tolist())}
+        return scored.take(np.array([rows[start, end] for start, end in scenes.tolist()]))
+
+    @cached_property
+    def scored_proposals(self) -> ScoredIntervals:
+        """All the proposals that the FF-LSTM judged, with its scores."""
+        return ScoredIntervals(self._proposing.proposals, self._outputs.iou_logit.sigmoid().numpy())
 
     @cached_property
     def mean_seconds(self) -> float:
@@ -64,22 +78,17 @@ class SceneModel:
         return float(typical_seconds * np.exp(-trust * self.weights.persistence * shortfall))
 
     @cached_property
-    def partitions(self) -> Partitions:
-        """The likely partitions. The BAN and the cohesion propose, and the FF-LSTM judges.
-
-        Only the proposing is held to the expected number of scenes, so that the FF-LSTM can
-        overrule that number.
-        """
-        weights = self.weights
+    def _proposing(self) -> Partitions:
+        """The likely partitions into the expected number of scenes, by the BAN and cohesion."""
         count = max(self.scores.seconds / self.mean_seconds, len(self.breaks) + 1.1)
-        partitions = Partitions.of(self.scores, count, self.breaks, weights.boundary)
+        partitions = Partitions.of(self.scores, count, self.breaks, self.weights.boundary)
         cohesion = self._cohesion(partitions.times, partitions.edges) / self.mean_seconds
         trust = count / (count + _HALF_COHESION_COUNT)
-        partitions = partitions.reweighted(trust * weights.cohesion * cohesion).with_count(count)
-        outputs = self.proposal_features.judged_by(self.judge, partitions.proposals)
-        logits = weights.iou * (outputs.iou_logit - _NEUTRAL_IOU_LOGIT)
-        logits += weights.classifier * outputs.story_logit
-        return partitions.of_proposals().reweighted(logits.numpy())
+        return partitions.reweighted(trust * self.weights.cohesion * cohesion).with_count(count)
+
+    @cached_property
+    def _outputs(self) -> ProposalOutputs:
+        return self.proposal_features.judged_by(self.judge, self._proposing.proposals)
 
     @cached_property
     def _shot_by_second(self) -> Ints:
