@@ -13,7 +13,7 @@ from nextcut_engine.checkpoints import (
 )
 from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.inputs import Streams, VideoStream
-from nextcut_engine.models.trunet.network import ProposalOutputs
+from nextcut_engine.models.trunet.ff_lstm import ProposalOutputs
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.home import cache_folder
@@ -44,7 +44,7 @@ def test_windows_are_drawn_at_the_papers_ratio():
 
 def test_the_papers_loss_moves_only_positives_and_ignores_the_unclear():
     def loss(overlaps, story, shift):
-        verdicts = ProposalOutputs(torch.tensor(story), torch.tensor(shift), torch.zeros(3))
+        verdicts = ProposalOutputs(torch.tensor(story), torch.tensor(shift), *torch.zeros(2, 3))
         return float(paper_loss(verdicts, torch.tensor(overlaps), torch.zeros(3, 2)))
 
     still = [[0.0, 0.0]] * 3

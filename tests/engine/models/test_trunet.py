@@ -24,7 +24,7 @@ from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
 from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.inputs import STREAMS, Streams, VideoStream
 from nextcut_engine.models.trunet.intervals import greedy_non_overlapping, nms
-from nextcut_engine.models.trunet.network import FFLSTM, NUM_STEP_FEATURES, TruNetConfig
+from nextcut_engine.models.trunet.network import NUM_STEP_FEATURES, TruNetConfig, film_ff_lstm
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_training.stories import synthetic
 from programmes import scene_example, text_stream
@@ -60,7 +60,7 @@ def test_suppression_keeps_the_best_and_the_choice_keeps_the_best_sum():
 def test_the_fast_path_carries_the_gradient_through_five_layers():
     def first_layers_share(fast_forward):
         torch.manual_seed(0)
-        judge = FFLSTM(TruNetConfig("relations", {}, fast_forward=fast_forward))
+        judge = film_ff_lstm(TruNetConfig("relations", {}, fast_forward=fast_forward))
         judge(torch.randn(32, 14, NUM_STEP_FEATURES)).story_logit.sum().backward()
         assert len(judge.recurrent) == 5
         return judge.hidden[0].weight.grad.norm()

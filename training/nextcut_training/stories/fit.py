@@ -18,7 +18,8 @@ from torch.nn.functional import (
     smooth_l1_loss,
 )
 
-from nextcut_engine.models.trunet.network import BACKGROUND, BAN, BANInput, ProposalOutputs, TruNet
+from nextcut_engine.models.trunet.ff_lstm import ProposalOutputs
+from nextcut_engine.models.trunet.network import BACKGROUND, BAN, BANInput, TruNet
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common import distributed
 from nextcut_training.common.trainer import BatchT, TrainConfig, train_loop, training_device

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from nextcut_engine.models.trunet.inputs import TextStream
-from nextcut_engine.models.trunet.network import FFLSTM, TruNet, TruNetConfig
+from nextcut_engine.models.trunet.network import TruNet, TruNetConfig, film_ff_lstm
 from nextcut_engine.models.trunet.talk import is_talk
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError
@@ -152,7 +152,7 @@ def train_lstm_ablation(
     for index, fast_forward in enumerate((True, False)):
         torch.manual_seed(seed)
         variant = copy.deepcopy(model)
-        variant.judge = FFLSTM(replace(model.config, fast_forward=fast_forward))
+        variant.judge = film_ff_lstm(replace(model.config, fast_forward=fast_forward))
         fit_ff_lstm(variant, dataset, config, task.part(index, 2))
         variants.append(variant)
     return variants

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from nextcut_engine.models.trunet.features import NUM_GLOBAL_FEATURES, NUM_POSITION_FEATURES
+from nextcut_engine.models.trunet.ff_lstm import FFLSTM
 from nextcut_engine.models.trunet.inputs import STREAMS
 from nextcut_engine.models.trunet.sentence_network import SentenceBAN
 
@@ -19,7 +20,6 @@ BACKGROUND, STORY, BEGINNING, END = range(4)
 WINDOW_SECONDS = 7
 NUM_STEP_FEATURES = 19
 NUM_LENGTH_FEATURES = 3
-_LAYERS = 5
 # `DurationPrior` predicts a story's length as a multiple of this.
 _REFERENCE_SECONDS = 100
 
@@ -105,56 +105,6 @@ class BAN(nn.Module):
         return self.class_logits(self.encode(windows))
 
 
-class ProposalOutputs(NamedTuple):
-    """The FF-LSTM's predictions, with one row for each proposal."""
-
-    # The paper's story/background classifier.
-    story_logit: Tensor
-    # How far to move the start and the end, in tenths of the proposal's length: (proposals, 2).
-    boundary_offsets: Tensor
-    # The logit of the fraction of IoU thresholds, from 0.5 to 0.95, that the proposal would pass.
-    iou_logit: Tensor
-
-
-class FFLSTM(nn.Module):
-    """Scores proposals and refines their boundaries, with five LSTM layers and max pooling.
-
-    As in the paper, a layer is a linear hidden block followed by a recurrent block. The
-    fast-forward connection lets each hidden block read the one below it directly, as well as
-    through that layer's recurrent block.
-    """
-
-    def __init__(self, config: TruNetConfig) -> None:
-        super().__init__()
-        width = config.width // 2
-        self.fast_forward = config.fast_forward
-        first = NUM_STEP_FEATURES + config.width * (config.inputs == "raw")
-        later = width + 4 * width * config.fast_forward
-        sizes = [first] + [later] * (_LAYERS - 1)
-        self.hidden = nn.ModuleList(nn.Linear(size, 4 * width) for size in sizes)
-        self.recurrent = nn.ModuleList(_recurrent_block(width) for _ in sizes)
-        self.heads = nn.Linear(width, 4)
-
-    def forward(self, steps: Tensor) -> ProposalOutputs:
-        """Takes the output of `ProposalFeatures`, with shape (proposals, steps, features)."""
-        for hidden, recurrent in zip(self.hidden, self.recurrent, strict=True):
-            fast = hidden(steps)
-            state = recurrent(fast)[0]
-            steps = torch.cat([state, fast], -1) if self.fast_forward else state
-        outputs = 3 * self.heads(state.amax(1))
-        return ProposalOutputs(outputs[:, 0], outputs[:, 1:3], outputs[:, 3])
-
-
-def _recurrent_block(width: int) -> nn.LSTM:
-    """Returns an LSTM without input weights, since the hidden block has already applied them.
-
-    PyTorch's LSTM always has such weights, so they are frozen at the identity.
-    """
-    lstm = nn.LSTM(4 * width, width, bias=False, batch_first=True)
-    nn.init.eye_(lstm.get_parameter("weight_ih_l0")).requires_grad_(False)
-    return lstm
-
-
 class DurationPrior(nn.Module):
     """Predicts how long a recording's stories typically are."""
 
@@ -198,8 +148,14 @@ class TruNet(nn.Module):
         self.bans = nn.ModuleList(BAN(config) for _ in range(config.members))
         self.register_buffer("class_prior", torch.zeros(4))
         self.pace = DurationPrior()
-        self.judge = FFLSTM(config)
+        self.judge = film_ff_lstm(config)
         self.talk = TalkNet(config) if config.talk_members else None
+
+
+def film_ff_lstm(config: TruNetConfig) -> FFLSTM:
+    """Returns an untrained FF-LSTM that reads the output of `ProposalFeatures`."""
+    features = NUM_STEP_FEATURES + config.width * (config.inputs == "raw")
+    return FFLSTM(features, config.width // 2, config.fast_forward)
 
 
 def _mlp(inputs: int, width: int, outputs: int) -> nn.Module:
