@@ -15,12 +15,21 @@ class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SCALE_MEDIUM: _ClassVar[Scale]
     SCALE_FULL: _ClassVar[Scale]
     SCALE_LONG: _ClassVar[Scale]
+
+class TitleKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    TITLE_KIND_WRITTEN: _ClassVar[TitleKind]
+    TITLE_KIND_KEYPHRASES: _ClassVar[TitleKind]
+    TITLE_KIND_NONE: _ClassVar[TitleKind]
 SCALE_UNSPECIFIED: Scale
 SCALE_EXTREME_CLOSE: Scale
 SCALE_CLOSE: Scale
 SCALE_MEDIUM: Scale
 SCALE_FULL: Scale
 SCALE_LONG: Scale
+TITLE_KIND_WRITTEN: TitleKind
+TITLE_KIND_KEYPHRASES: TitleKind
+TITLE_KIND_NONE: TitleKind
 
 class Rational(_message.Message):
     __slots__ = ("numerator", "denominator")
@@ -363,7 +372,7 @@ class StorySource(_message.Message):
     def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[FlatTimeline, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ...) -> None: ...
 
 class StoriesRequest(_message.Message):
-    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "coarse_only", "with_outline", "for_captions", "font", "count")
+    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "coarse_only", "with_outline", "for_captions", "font", "count", "titles")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -375,6 +384,7 @@ class StoriesRequest(_message.Message):
     FOR_CAPTIONS_FIELD_NUMBER: _ClassVar[int]
     FONT_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
+    TITLES_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     top: int
     shortest_seconds: Rational
@@ -386,7 +396,38 @@ class StoriesRequest(_message.Message):
     for_captions: bool
     font: str
     count: int
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., coarse_only: bool = ..., with_outline: bool = ..., for_captions: bool = ..., font: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
+    titles: TitleKind
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., coarse_only: bool = ..., with_outline: bool = ..., for_captions: bool = ..., font: _Optional[str] = ..., count: _Optional[int] = ..., titles: _Optional[_Union[TitleKind, str]] = ...) -> None: ...
+
+class TitlesRequest(_message.Message):
+    __slots__ = ("source", "spans", "taken", "model", "titles")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    TAKEN_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    TITLES_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    taken: _containers.RepeatedScalarFieldContainer[str]
+    model: str
+    titles: TitleKind
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., taken: _Optional[_Iterable[str]] = ..., model: _Optional[str] = ..., titles: _Optional[_Union[TitleKind, str]] = ...) -> None: ...
+
+class TitlesResult(_message.Message):
+    __slots__ = ("titles", "notes")
+    TITLES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    titles: _containers.RepeatedScalarFieldContainer[str]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, titles: _Optional[_Iterable[str]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TitlesEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: TitlesResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TitlesResult, _Mapping]] = ...) -> None: ...
 
 class TimedSentence(_message.Message):
     __slots__ = ("span", "text", "speaker")

@@ -61,6 +61,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.StoriesEvent.FromString,
                 _registered_method=True)
+        self.WriteTitles = channel.unary_stream(
+                '/nextcut.v1.Engine/WriteTitles',
+                request_serializer=nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
+                _registered_method=True)
         self.Render = channel.unary_stream(
                 '/nextcut.v1.Engine/Render',
                 request_serializer=nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
@@ -138,6 +143,13 @@ class EngineServicer(object):
 
     def FindStories(self, request, context):
         """Finds the stories of one recording: the topics, scenes or shorts that stand alone.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteTitles(self, request, context):
+        """Writes titles for spans of a recording, such as stories that were split or merged.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -227,6 +239,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.FindStories,
                     request_deserializer=nextcut__proto_dot_engine__pb2.StoriesRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.StoriesEvent.SerializeToString,
+            ),
+            'WriteTitles': grpc.unary_stream_rpc_method_handler(
+                    servicer.WriteTitles,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.TitlesRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.TitlesEvent.SerializeToString,
             ),
             'Render': grpc.unary_stream_rpc_method_handler(
                     servicer.Render,
@@ -406,6 +423,33 @@ class Engine(object):
             '/nextcut.v1.Engine/FindStories',
             nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.StoriesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteTitles(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/WriteTitles',
+            nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
             options,
             channel_credentials,
             insecure,

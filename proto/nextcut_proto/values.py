@@ -321,6 +321,16 @@ class StorySource:
         return self.layout is None and self.path.suffix.lower() in suffixes
 
 
+class TitleKind(IntEnum):
+    """How stories get their titles."""
+
+    # By the title model, or with key phrases where that is weak.
+    WRITTEN = 0
+    KEYPHRASES = 1
+    # Each story is called by its time range.
+    NONE = 2
+
+
 @dataclass(frozen=True)
 class StoriesRequest:
     """A request to find the stories of one recording."""
@@ -336,6 +346,7 @@ class StoriesRequest:
     for_captions: bool = False
     font: Path | None = None
     count: int | None = None
+    titles: TitleKind = TitleKind.WRITTEN
 
 
 @dataclass(frozen=True)
@@ -379,6 +390,25 @@ class StoriesResult:
     skipped: tuple[Skipped, ...] = ()
     outline: Outline | None = None
     chosen_audio_tracks: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class TitlesRequest:
+    """A request to write titles for some spans of a recording."""
+
+    source: StorySource
+    spans: tuple[Span, ...]
+    taken: tuple[str, ...] = ()
+    model: str = SHIPPED_MODEL
+    titles: TitleKind = TitleKind.WRITTEN
+
+
+@dataclass(frozen=True)
+class TitlesResult:
+    """A title for each span, which is empty if the span has no words."""
+
+    titles: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

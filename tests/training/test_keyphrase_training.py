@@ -6,8 +6,8 @@ import pytest
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.keyphrases import KeyphraseTitler, load_keyphrase_model
-from nextcut_engine.stories.vocabulary import build_vocabulary
+from nextcut_engine.stories.titles.keyphrases import KeyphraseTitler, load_keyphrase_model
+from nextcut_engine.stories.titles.vocabulary import build_vocabulary
 from nextcut_training.titles.keyphrases import (
     TitledRecording,
     fit_keyphrases,

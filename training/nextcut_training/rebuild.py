@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import safetensors.torch
 import typer
 
 from nextcut_engine.analysis.store import AnalysisStore
@@ -33,6 +34,10 @@ from nextcut_training.scale.distil import distil
 from nextcut_training.stories import corpus
 from nextcut_training.stories.recipes import Corpus, train_from_corpus
 from nextcut_training.stories.talk.recipes import train_talk
+from nextcut_training.titles.keyphrases import fit_keyphrases, read_titled_recordings
+from nextcut_training.titles.writer import read_titled_excerpts, train_title_adapter
+from nextcut_engine.encoders.adapters import TITLE_ADAPTER
+from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
@@ -100,6 +105,21 @@ def talk(data: Path, seed: int = 0, folder: Path = WEIGHTS) -> None:
         model = load_stories_model(str(path))
         model.network.config, model.network.talk = trained.config, trained.talk
         save_stories_model(path, model.network, model.trained_on | sources)
+
+
+@app.command()
+def titles(data: Path, seed: int = 0, output: Path = TITLE_ADAPTER.path) -> None:
+    """Trains the title model's adapter."""
+    store, task = AnalysisStore.for_user(), _task()
+    examples = read_titled_excerpts(store, data / "podcasts", task)
+    write_atomically(output, safetensors.torch.save(train_title_adapter(examples, seed, task)))
+
+
+@app.command()
+def keyphrases(data: Path, output: Path = SHIPPED_KEYPHRASES) -> None:
+    """Fits the weights that choose key phrases."""
+    store, task = AnalysisStore.for_user(), _task()
+    fit_keyphrases(read_titled_recordings(data, store, task), task).save(output)
 
 
 def film_paths(data: Path) -> list[Path]:

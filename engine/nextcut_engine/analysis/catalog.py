@@ -7,6 +7,7 @@ analysis's version with any change to what it measures or stores. Those derived 
 from dataclasses import dataclass, replace
 from typing import Protocol
 
+from nextcut_engine.encoders.adapters import TITLE_ADAPTER
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
 from nextcut_engine.encoders.vad import SILERO_VAD
 
@@ -94,3 +95,4 @@ TRANSLATION = Analysis(
 EMBEDDED_SUBTITLES = Analysis("embedded subtitles", version=1, derived_from=(PROBE,))
 TEXT_EMBEDDINGS = Analysis("text embeddings", version=1, models=(MINILM,))
 WORD_SURPRISALS = Analysis("word surprisals", version=1, models=(MINILM,))
+TITLE_CANDIDATES = Analysis("title candidates", version=1, models=(TITLE_ADAPTER, MINILM))

@@ -7,7 +7,9 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+from nextcut_engine.encoders.adapters import Adapter
 from nextcut_engine.runtime.process_pool import ProcessPool, WorkerError
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.atomic import new_partial_path, remove_abandoned
@@ -17,12 +19,14 @@ from nextcut_proto.home import cache_folder, log_file
 _CHECKSUM_FILE = "seal"
 
 
-def convert_to_ct2(folder: Path, task: Task) -> Path:
+def convert_to_ct2(folder: Path, task: Task, adapter: Adapter | None = None) -> Path:
     """Returns the folder of a model's CTranslate2 version, converting it if need be.
 
-    `folder` holds a model from the Hugging Face hub, and is named after its revision.
+    `folder` holds a model from the Hugging Face hub, and is named after its revision. An `adapter`
+    is merged into its weights.
     """
-    target = cache_folder() / "converted" / f"{folder.name}-{version('ctranslate2')}"
+    revision = adapter.revision if adapter else folder.name
+    target = cache_folder() / "converted" / f"{revision}-{version('ctranslate2')}"
     if _is_intact(target):
         return target
     temporary = new_partial_path(target.parent)
@@ -30,7 +34,7 @@ def convert_to_ct2(folder: Path, task: Task) -> Path:
         target.parent.mkdir(parents=True, exist_ok=True)
         remove_abandoned(target.parent)
         # Converting takes gigabytes of memory, which is freed only when the process exits.
-        list(ProcessPool(max_idle=0).stream(task, _convert, folder, temporary))
+        list(ProcessPool(max_idle=0).stream(task, _convert, folder, temporary, adapter))
         # Another process may have finished the same conversion first.
         if not _is_intact(target):
             shutil.rmtree(target, ignore_errors=True)
@@ -47,11 +51,19 @@ def convert_to_ct2(folder: Path, task: Task) -> Path:
     return target
 
 
-def _convert(folder: Path, target: Path) -> Iterator[None]:
+def _convert(folder: Path, target: Path, adapter: Adapter | None) -> Iterator[None]:
     """Converts a model and writes its checksum. It is a generator so that a worker can run it."""
     from ctranslate2.converters import TransformersConverter
 
-    converter = TransformersConverter(str(folder), copy_files=["tokenizer.json"])
+    class Converter(TransformersConverter):  # type: ignore[misc]
+        def load_model(self, model_class: Any, path: str, **options: Any) -> Any:
+            options["config"].update(adapter.config if adapter else {})
+            model = super().load_model(model_class, path, **options)
+            if adapter:
+                adapter.merge_into(model)
+            return model
+
+    converter = Converter(str(folder), copy_files=["tokenizer.json"])
     converter.convert(str(target), quantization="int8")
     (target / _CHECKSUM_FILE).write_bytes(_checksum_of(target))
     yield

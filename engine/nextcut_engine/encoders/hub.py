@@ -141,6 +141,20 @@ MINILM = HubModel(
     ),
     megabytes=480,
 )
+FLAN_T5 = HubModel(
+    "title model",
+    "google/flan-t5-base",
+    "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2",
+    (
+        "config.json",
+        "special_tokens_map.json",
+        "spiece.model",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model.safetensors",
+    ),
+    megabytes=994,
+)
 DETR = HubModel(
     "vertical crop model",
     "facebook/detr-resnet-50",

@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints, l2_normalize
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER
+from nextcut_engine.encoders.context_windows import (
+    covering_windows,
+    pooling_matrix,
+    shortened_tokens,
+)
 from nextcut_engine.encoders.ct2_convert import convert_to_ct2, thread_count
 from nextcut_engine.encoders.hub import MINILM
 from nextcut_engine.encoders.model_worker import run_in_model_worker
@@ -19,6 +25,8 @@ _MAX_TOKENS = 128
 _BATCH_CHARACTERS = 1500
 # A token's id is its rank by frequency, so by Zipf's law its probability is about 1 / (12 * id).
 _ZIPF_FACTOR = 12
+# A batch of windows covers about so many sentences.
+_WINDOWS_PER_BATCH, _SENTENCES_PER_ITEM = 3, 33
 
 
 class TextEncoder:
@@ -33,12 +41,29 @@ class TextEncoder:
         def report(done: int) -> None:
             task.progress("Analysing the transcript", done / len(batches))
 
+        arguments = MINILM.fetch(task), thread_count(), batches
         parts = run_in_model_worker(
-            MINILM, convert_to_ct2, task, _embed_batches, thread_count(), batches, on_item=report
+            MINILM, convert_to_ct2, task, _embed_batches, *arguments, on_item=report
         )
         vectors = np.concatenate([np.zeros((0, TEXT_EMBEDDING_DIM), np.float32), *parts])
         rows = {text: row for row, text in enumerate(distinct)}
         return l2_normalize(vectors)[[rows[text] for text in texts]]
+
+    def encode_in_context(self, sentences: Sequence[str], task: Task) -> Floats:
+        """Returns the context encoder's embedding of each sentence: (sentences, 384).
+
+        That is MiniLM with an adapter, and it reads each sentence together with its neighbours.
+        """
+
+        def report(done: int) -> None:
+            task.progress("Reading the transcript", done * _SENTENCES_PER_ITEM / len(sentences))
+
+        convert = partial(convert_to_ct2, adapter=CONTEXT_ADAPTER)
+        arguments = MINILM.fetch(task), thread_count(), sentences
+        parts = run_in_model_worker(
+            MINILM, convert, task, _embed_in_context, *arguments, on_item=report
+        )
+        return np.concatenate([np.zeros((0, TEXT_EMBEDDING_DIM), np.float32), *parts])
 
     def surprisals(self, words: Sequence[str], task: Task) -> Floats:
         """Returns each word's negative log probability, by the tokenizer's 100 languages.
@@ -47,7 +72,7 @@ class TextEncoder:
         before it counts as following the previous one directly.
         """
         (values,) = run_in_model_worker(
-            MINILM, convert_to_ct2, task, _surprisals, thread_count(), list(words)
+            MINILM, convert_to_ct2, task, _surprisals, MINILM.fetch(task), list(words)
         )
         return values
 
@@ -60,18 +85,39 @@ def _batch_slices(cumulative_lengths: Ints) -> Iterator[slice]:
     return (slice(first, first + count) for first, count in zip(firsts, counts, strict=True))
 
 
-def _embed_batches(folder: Path, threads: int, batches: list[list[str]]) -> Iterator[Floats]:
+def _embed_batches(
+    folder: Path, download: Path, threads: int, batches: list[list[str]]
+) -> Iterator[Floats]:
     """Yields each batch's embeddings: the sum of each text's token states, without the padding."""
-    model, tokenizer = _load(folder, threads)
+    model, tokenizer = _load_model(folder, threads), load_tokenizer(download)
     for texts in batches:
         tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
         states = np.asarray(model.forward_batch(tokens).last_hidden_state)
         yield np.stack([states[row, : len(ids)].sum(axis=0) for row, ids in enumerate(tokens)])
 
 
-def _surprisals(folder: Path, threads: int, words: list[str]) -> Iterator[Floats]:
+def _embed_in_context(
+    folder: Path, download: Path, threads: int, sentences: Sequence[str]
+) -> Iterator[Floats]:
+    """Yields the sentences' contextual embeddings in order, a few windows at a time."""
+    model = _load_model(folder, threads)
+    windows = list(covering_windows(shortened_tokens(sentences, load_tokenizer(download))))
+    for first in range(0, len(windows), _WINDOWS_PER_BATCH):
+        batch = windows[first : first + _WINDOWS_PER_BATCH]
+        output = model.forward_batch([window.tokens for window, _ in batch])
+        yield np.concatenate(
+            [
+                pooling_matrix(window, len(states))[rows] @ states
+                for (window, rows), states in zip(
+                    batch, np.asarray(output.last_hidden_state), strict=True
+                )
+            ]
+        )
+
+
+def _surprisals(_: Path, download: Path, words: list[str]) -> Iterator[Floats]:
     """Yields the result of `TextEncoder.surprisals`."""
-    _, tokenizer = _load(folder, threads)
+    tokenizer = load_tokenizer(download)
     unknown, rarest = tokenizer.token_to_id("<unk>"), tokenizer.get_vocab_size(False)
 
     def surprisal(word: str) -> float:
@@ -83,13 +129,20 @@ def _surprisals(folder: Path, threads: int, words: list[str]) -> Iterator[Floats
     yield np.array([surprisal(word) for word in words], np.float32)
 
 
-@lru_cache(maxsize=1)
-def _load(folder: Path, threads: int) -> tuple[Any, Any]:
-    """Loads the model and its tokenizer on the CPU, where an hour of speech takes only seconds."""
+@lru_cache(maxsize=2)
+def _load_model(folder: Path, threads: int) -> Any:
+    """Loads the model on the CPU, where an hour of speech takes only seconds."""
     from ctranslate2 import Encoder
+
+    return Encoder(str(folder), intra_threads=threads)
+
+
+@lru_cache(maxsize=1)
+def load_tokenizer(download: Path) -> Any:
+    """Loads the tokenizer from MiniLM's download folder. It takes more memory than the model."""
     from tokenizers import Tokenizer
 
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer = Tokenizer.from_file(str(download / "tokenizer.json"))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_MAX_TOKENS)
-    return Encoder(str(folder), intra_threads=threads), tokenizer
+    return tokenizer

@@ -1,4 +1,4 @@
-"""Runs the speech and text models in a worker process that holds one of them at a time.
+"""Runs the speech and text models in a worker process, which holds either kind but never both.
 
 These models cannot be interrupted and never free their memory, so they need a process that can be
 killed.
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from nextcut_engine.encoders.hub import HubModel
+from nextcut_engine.encoders.hub import FLAN_T5, MINILM, HubModel
 from nextcut_engine.runtime.process_pool import ProcessPool, Value, WorkerError
 from nextcut_engine.runtime.task import JobLock, Task
 from nextcut_proto.errors import ModelUnavailableError
@@ -18,7 +18,9 @@ from nextcut_proto.values import Phase
 
 MODEL_WORKER = ProcessPool(max_idle=1)
 _worker_lock = JobLock()
-_loaded_model: list[HubModel] = []
+_loaded_models: set[HubModel] = set()
+# These are used in turn for one request, and are small enough to be held together.
+_TEXT_MODELS = {MINILM, FLAN_T5}
 
 
 def run_in_model_worker(
@@ -32,13 +34,15 @@ def run_in_model_worker(
     """Runs `function(folder, *arguments)` in the model worker, and returns what it yields.
 
     `prepare` turns the model's download folder into that `folder`, for instance by converting the
-    model. `on_item` is called with the number of items so far. If the worker holds another model,
-    it is restarted.
+    model. `on_item` is called with the number of items so far. If the worker holds a model that
+    does not go with this one, it is restarted.
     """
     with task.holding(_worker_lock):
-        if _loaded_model != [model]:
-            MODEL_WORKER.close_idle(0)
-            _loaded_model[:] = [model]
+        if model not in _loaded_models:
+            if not {model, *_loaded_models} <= _TEXT_MODELS:
+                MODEL_WORKER.close_idle(0)
+                _loaded_models.clear()
+            _loaded_models.add(model)
             task.always_reported().progress(f"Starting the {model.title}", phase=Phase.STARTING)
         folder = prepare(model.fetch(task), task)
         items: list[Value] = []

@@ -26,7 +26,7 @@ from nextcut_engine.rendering.sending import SendChunk
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.runtime.worker_messages import decode_counters
 from nextcut_engine.server.scheduler import Priority, Scheduler
-from nextcut_engine.stories.pipeline import find_stories
+from nextcut_engine.stories.pipeline import find_stories, write_titles
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.home import log_file
@@ -106,6 +106,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     SuggestNext = _streaming_rpc(suggest_next, values.NextRequest, engine_pb2.NextEvent)
     FindStories = _streaming_rpc(
         find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Priority.LONG_RUNNING
+    )
+    WriteTitles = _streaming_rpc(
+        write_titles, values.TitlesRequest, engine_pb2.TitlesEvent, Priority.LONG_RUNNING
     )
     Render = _file_rpc(render, values.RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
     Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)

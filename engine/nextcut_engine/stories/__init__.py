@@ -7,7 +7,7 @@
 3. TruNet finds the stories. If the request has a length, `shorts` finds passages of that length.
 4. `query` reranks them, if the request has a text query.
 5. `cut_windows` finds where each boundary may be cut, and `snapping` picks the frame.
-6. `results` adds the `titles`, and the `outline` that the review page draws.
+6. `titles` names the stories, and `results` adds the `outline` that the review page draws.
 
 There are two clocks. Recording time is what the user sees. Stream time is what TruNet sees, and
 skips the dead air. `StoryInputs` converts between them.

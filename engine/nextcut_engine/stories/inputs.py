@@ -17,6 +17,7 @@ from nextcut_engine.recording.video_features import VideoFeatures
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.dead_air import DeadAir
 from nextcut_engine.text.sentences import Sentence, sentences_of
+from nextcut_proto.time import Span
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,13 @@ class StoryInputs:
         return Streams(seconds, shots, bands, self.text_stream, applause).splice(
             ~self.dead_air.dropped
         )
+
+    def sentence_rows(self, span: Span) -> range:
+        """Returns the rows of the sentences whose middles lie in a span of recording time."""
+        if (text := self.text_stream) is None:
+            return range(0)
+        middles = (text.starts + text.ends) / 2
+        return range(*np.searchsorted(middles, [float(span.start), float(span.end)]))
 
     def to_stream_time(self, times: Floats) -> Floats:
         """Converts recording times to stream times."""

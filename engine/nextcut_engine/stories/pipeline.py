@@ -15,8 +15,9 @@ from nextcut_engine.stories.snapping import (
     skip_opening_backchannels,
     snap_stories,
 )
+from nextcut_engine.stories.titles.titler import Titler
 from nextcut_engine.stories.validation import check_request, no_stories_error
-from nextcut_proto.values import StoriesRequest, StoriesResult
+from nextcut_proto.values import StoriesRequest, StoriesResult, TitlesRequest, TitlesResult
 
 
 def find_stories(store: AnalysisStore, request: StoriesRequest, task: Task) -> StoriesResult:
@@ -63,4 +64,19 @@ def _find_in_recording(
 
     strength = detector.boundary_scores.strength
     outline = outline_of(inputs, strength) if request.with_outline else None
-    return build_result(inputs, scored_spans, query_notes, outline)
+    spans = [span for span, _ in scored_spans]
+    titled = Titler(store, inputs).titles(spans, (), request.titles, task)
+    return build_result(inputs, scored_spans, titled, query_notes, outline)
+
+
+def write_titles(store: AnalysisStore, request: TitlesRequest, task: Task) -> TitlesResult:
+    """Returns a title for each of some spans of a recording."""
+
+    def write(recording: Composition) -> TitlesResult:
+        inputs, _ = analyse_recording(store, recording, whole, task)
+        return Titler(store, inputs).titles(request.spans, request.taken, request.titles, task)
+
+    whole = StoriesRequest(request.source, model=request.model)
+    recording = open_composition(store, request.source, task)
+    check_request(recording, whole)
+    return recording.run_skipping_broken_clips(write)

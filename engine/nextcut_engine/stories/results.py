@@ -7,9 +7,8 @@ import numpy as np
 
 from nextcut_engine.arrays import true_runs
 from nextcut_engine.stories.inputs import StoryInputs
-from nextcut_engine.stories.titles import TitleExtractor
 from nextcut_proto.time import Span, format_clock, format_span
-from nextcut_proto.values import Outline, StoriesResult, Story
+from nextcut_proto.values import Outline, StoriesResult, Story, TitlesResult
 
 _MIN_REPORTED_DEAD_AIR_SECONDS = 5
 
@@ -17,35 +16,29 @@ _MIN_REPORTED_DEAD_AIR_SECONDS = 5
 def build_result(
     inputs: StoryInputs,
     scored_spans: Sequence[tuple[Span, float]],
-    query_notes: Sequence[str],
+    titled: TitlesResult,
+    notes: Sequence[str],
     outline: Outline | None,
 ) -> StoriesResult:
     """Returns the result with a story for each span in recording time, in the same order."""
     recording = inputs.recording
     return StoriesResult(
         recording.media.info if recording.media else None,
-        tuple(_to_stories(inputs, scored_spans)),
-        (*inputs.audio.transcript.notes, *_dead_air_notes(inputs), *query_notes),
+        tuple(
+            _to_story(inputs, span, score, title)
+            for (span, score), title in zip(scored_spans, titled.titles, strict=True)
+        ),
+        (*inputs.audio.transcript.notes, *_dead_air_notes(inputs), *notes, *titled.notes),
         tuple(recording.skipped),
         outline,
         _chosen_audio_tracks(inputs),
     )
 
 
-def _to_stories(inputs: StoryInputs, scored_spans: Sequence[tuple[Span, float]]) -> Iterator[Story]:
-    """Yields a story for each scored span. One without words has its time range as its title."""
-    sentences, text = inputs.sentences, inputs.text_stream
-    extractor = None if text is None else TitleExtractor(sentences, text.centred_embeddings)
-    middles = [(sentence.start + sentence.end) / 2 for sentence in sentences]
-    for span, score in scored_spans:
-        rows = range(*np.searchsorted(middles, [float(span.start), float(span.end)]))
-        time = format_span(span)
-        if extractor is None or not rows:
-            yield Story(span, score, time, has_title=False)
-        else:
-            first, last = sentences[rows[0]].text, sentences[rows[-1]].text
-            title = extractor.title(rows)
-            yield Story(span, score, title or time, first, last, has_title=bool(title))
+def _to_story(inputs: StoryInputs, span: Span, score: float, title: str) -> Story:
+    """Returns a story. One without a title is called by its time range."""
+    texts = [inputs.sentences[row].text for row in inputs.sentence_rows(span)] or [""]
+    return Story(span, score, title or format_span(span), texts[0], texts[-1], bool(title))
 
 
 def _dead_air_notes(inputs: StoryInputs) -> list[str]:

@@ -82,6 +82,10 @@ class Engine:
         """Finds the stories of a recording."""
         return self._call("FindStories", self._with_remote_model(request), values.StoriesResult)
 
+    def write_titles(self, request: values.TitlesRequest) -> values.TitlesResult:
+        """Writes a title for each of some spans of a recording."""
+        return self._call("WriteTitles", self._with_remote_model(request), values.TitlesResult)
+
     def render(
         self, request: values.RenderRequest, write: Callable[[bytes], object], label: str = ""
     ) -> values.RenderResult:
@@ -113,7 +117,9 @@ class Engine:
         """Checks the engine's device, models and cache, and can download the missing models."""
         return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)
 
-    def _with_remote_model(self, request: values.NextRequest | values.StoriesRequest) -> object:
+    def _with_remote_model(
+        self, request: values.NextRequest | values.StoriesRequest | values.TitlesRequest
+    ) -> object:
         """Maps the model's path for a remote engine, which the wire misses since it is a str."""
         if self._remote is None:
             return request

@@ -66,6 +66,8 @@ class Episode:
     timing: str = "start"
     # The publisher's title for each of `chapter_starts`.
     chapter_titles: Sequence[str] = ()
+    # The start and end of each passage that the producer put into the episode's teaser.
+    highlights: Sequence[tuple[float, float]] = ()
 
     @cached_property
     def sentences(self) -> list[Sentence]:
@@ -147,6 +149,7 @@ def read_show(folder: Path, show: str) -> list[Episode]:
                 speakers=[speaker or "" for _, _, speaker, text in entry["cues"] if text.strip()],
                 timing=entry.get("timing", "start"),
                 chapter_titles=[title for _, title in entry["chapters"]],
+                highlights=entry.get("highlights", ()),
             )
             for entry in map(json.loads, lines)
         ]

@@ -13,10 +13,10 @@ import numpy as np
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags, Floats
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.keyphrases import KeyphraseModel
-from nextcut_engine.stories.phrase_features import Candidates, PhraseIndex
-from nextcut_engine.stories.vocabulary import Vocabulary, build_vocabulary, word_spans
-from nextcut_engine.stories.word_content import ContentModel, word_features
+from nextcut_engine.stories.titles.keyphrases import KeyphraseModel
+from nextcut_engine.stories.titles.phrase_features import Candidates, PhraseIndex
+from nextcut_engine.stories.titles.vocabulary import Vocabulary, build_vocabulary, word_spans
+from nextcut_engine.stories.titles.word_content import ContentModel, word_features
 from nextcut_training.stories.podcasts import TEST_SHOWS, Episode, read_show
 
 _EPISODES_PER_LANGUAGE = 72

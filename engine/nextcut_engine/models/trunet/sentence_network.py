@@ -88,14 +88,18 @@ class SentenceBAN(nn.Module):
         self.cue_weights = nn.Parameter(torch.tensor([0.5, 1.0]))
         self.dropout = nn.Dropout(dropout)
 
-    def forward(self, batch: SentenceBatch) -> SentenceOutputs:
+    def encode(self, batch: SentenceBatch, extra: Tensor | float = 0) -> tuple[Tensor, Tensor]:
+        """Returns each sentence's own encoding, to which `extra` is added, and the LSTM's state."""
         tokens = 4 * self.tokens(self.vocabulary[batch.tokens].long())
         length = tokens.shape[2] - _NGRAM + 1
         ngrams = torch.cat([tokens[:, :, shift : shift + length] for shift in range(_NGRAM)], -1)
         wording = [tokens[:, :, _POSITIONAL_TOKENS].flatten(2), self.ngrams(ngrams).max(2).values]
         content = self.content(self.dropout(torch.cat([6 * batch.embeddings, *wording], -1)))
-        encoded = gelu(torch.cat([content, self.relations(batch.relations)], -1))
-        context = self.lstm(encoded)[0]
+        encoded = gelu(torch.cat([content, self.relations(batch.relations)], -1) + extra)
+        return encoded, self.lstm(encoded)[0]
+
+    def forward(self, batch: SentenceBatch) -> SentenceOutputs:
+        encoded, context = self.encode(batch)
         outputs = self.heads(gelu(self.hidden(self.dropout(torch.cat([encoded, context], -1)))))
         return SentenceOutputs(
             outputs[..., 0] + batch.cues @ self.cue_weights,

@@ -22,7 +22,15 @@ from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError, Note, NothingFoundError
 from nextcut_proto.time import Span
-from nextcut_proto.values import StoriesRequest, StoriesResult, Story, StorySource
+from nextcut_proto.values import (
+    StoriesRequest,
+    StoriesResult,
+    Story,
+    StorySource,
+    TitleKind,
+    TitlesRequest,
+    TitlesResult,
+)
 
 MAX_STORIES = 10_000
 MAX_COUNT = 1000
@@ -44,6 +52,7 @@ class StoryOptions:
     # Answer at once, with edges that are not yet moved onto the video's cuts.
     coarse_only: bool = False
     with_outline: bool = False
+    titles: TitleKind = TitleKind.WRITTEN
     # How they will be rendered, so that captions which cannot be drawn are refused early.
     render: RenderOptions = field(default_factory=RenderOptions)
 
@@ -126,6 +135,7 @@ class StoryJob:
             for_captions=options.render.captions,
             font=options.render.font,
             count=options.count,
+            titles=options.titles,
         )
         result, timeline = engine.find_stories(request), self.timeline
         notes = [*(timeline.document.notes if timeline else ()), *result.notes]
@@ -143,6 +153,13 @@ class StoryJob:
             count=options.count,
             is_shorts=bool(options.length),
         )
+
+    def write_titles(
+        self, spans: Sequence[Span], taken: Sequence[str], engine: Engine
+    ) -> TitlesResult:
+        """Asks the engine for a title for each span, unlike those that are `taken`."""
+        request = TitlesRequest(self.source, tuple(spans), tuple(taken), self._model)
+        return engine.write_titles(request)
 
     def with_other_topics(self, found: StorySet, engine: Engine) -> StorySet:
         """Adds the topics that a selection leaves out, so that no chapter runs on across them."""

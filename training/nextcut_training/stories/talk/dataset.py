@@ -94,7 +94,7 @@ def sample_windows(
         first = int(rng.integers(length)) - WINDOW_SENTENCES // 2
         wanted = max(0, min(first, length - WINDOW_SENTENCES)) + np.arange(WINDOW_SENTENCES)
         rows = wanted.clip(0, length - 1)
-        inputs.append(_with_noise(SentenceFeatures(*(f[rows] for f in recording.features)), rng))
+        inputs.append(with_noise(SentenceFeatures(*(f[rows] for f in recording.features)), rng))
         speakers.append(recording.features.relations[rows, SPEAKER_COLUMNS])
         is_candidate.append((wanted > 0) & (wanted < length))
         is_background.append(recording.is_background[rows])
@@ -102,7 +102,7 @@ def sample_windows(
         inside = boundaries[(starts[0] <= boundaries) & (boundaries <= starts[-1])]
         distances = np.abs(starts - inside[:, None])
         likelihoods.append(
-            _label_likelihood(distances, recording.tolerance_seconds) * is_candidate[-1]
+            label_likelihood(distances, recording.tolerance_seconds) * is_candidate[-1]
         )
         windows += [window] * len(inside)
     return LabelledWindows(
@@ -127,7 +127,7 @@ def choose_vocabulary(recordings: Sequence[LabelledSentences]) -> Ints:
     return vocabulary
 
 
-def _with_noise(window: SentenceFeatures, rng: Generator) -> SentenceFeatures:
+def with_noise(window: SentenceFeatures, rng: Generator) -> SentenceFeatures:
     if rng.random() < _SPEAKER_DROPOUT:
         window.relations[:, SPEAKER_COLUMNS] = 0
     noise = _EMBEDDING_NOISE * rng.standard_normal(window.embeddings.shape, np.float32)
@@ -135,7 +135,7 @@ def _with_noise(window: SentenceFeatures, rng: Generator) -> SentenceFeatures:
     return window._replace(embeddings=window.embeddings + noise, tokens=tokens)
 
 
-def _label_likelihood(distances: Floats, tolerance: float) -> Floats:
+def label_likelihood(distances: Floats, tolerance: float) -> Floats:
     near = (1 - _FAR_OFF_FRACTION) * np.exp(-distances / tolerance)
     far = _FAR_OFF_FRACTION * tolerance / _FAR_OFF_SECONDS * np.exp(-distances / _FAR_OFF_SECONDS)
     return np.asarray(near + far)

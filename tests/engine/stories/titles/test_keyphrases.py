@@ -5,8 +5,8 @@ import re
 import pytest
 
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.keyphrases import KeyphraseTitler
-from nextcut_engine.stories.vocabulary import build_vocabulary
+from nextcut_engine.stories.titles.keyphrases import KeyphraseTitler
+from nextcut_engine.stories.titles.vocabulary import build_vocabulary
 
 pytestmark = pytest.mark.slow
 

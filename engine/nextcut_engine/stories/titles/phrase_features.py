@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize
-from nextcut_engine.stories.vocabulary import Vocabulary
-from nextcut_engine.stories.word_content import MIN_CONTENT
+from nextcut_engine.stories.titles.vocabulary import Vocabulary
+from nextcut_engine.stories.titles.word_content import MIN_CONTENT
 from nextcut_engine.text.terms import terms_of
 from nextcut_engine.text.words import UNSPACED_SCRIPTS
 

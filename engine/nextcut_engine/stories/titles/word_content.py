@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.arrays import Floats
-from nextcut_engine.stories.vocabulary import Vocabulary
+from nextcut_engine.stories.titles.vocabulary import Vocabulary
 
 # A word of less content than this is taken for a function word or a filler.
 MIN_CONTENT = -1.0

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.checkpoints import WEIGHTS
-from nextcut_engine.stories.phrase_features import PhraseIndex
-from nextcut_engine.stories.vocabulary import Vocabulary
-from nextcut_engine.stories.word_content import ContentModel
+from nextcut_engine.stories.titles.phrase_features import PhraseIndex
+from nextcut_engine.stories.titles.vocabulary import Vocabulary
+from nextcut_engine.stories.titles.word_content import ContentModel
 from nextcut_engine.text.terms import terms_of
 from nextcut_proto.atomic import write_atomically
 

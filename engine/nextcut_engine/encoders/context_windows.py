@@ -1,0 +1,60 @@
+"""Packs a transcript's sentences into the windows of tokens that the context encoder reads."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+WINDOW_TOKENS = 224
+# A sentence's two ends say most about how it joins its neighbours.
+_FIRST_TOKENS, _LAST_TOKENS = 18, 6
+# XLM-R's ids for the start of a text, and for a separator.
+_START, _SEPARATOR = 0, 2
+# A window's outer sentences are only context for the others.
+_MARGIN_SENTENCES = 2
+
+
+class ContextWindow(NamedTuple):
+    """Consecutive sentences as one sequence of tokens."""
+
+    tokens: list[int]
+    # The sentences that it holds. Each one's tokens start at its offset, and end at the next.
+    rows: range
+    offsets: list[int]
+
+
+def shortened_tokens(sentences: Sequence[str], tokenizer: Any) -> list[list[int]]:
+    """Returns each sentence's first and last tokens, followed by a separator."""
+    encodings = tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
+    return [
+        [*tokens[:_FIRST_TOKENS], *tokens[_FIRST_TOKENS:][-_LAST_TOKENS:], _SEPARATOR]
+        for tokens in (encoding.ids for encoding in encodings)
+    ]
+
+
+def window_from(sentences: Sequence[Sequence[int]], first: int) -> ContextWindow:
+    """Returns the window with as many shortened sentences as fit, from the row `first` on."""
+    tokens, offsets, end = [_START], [1], first
+    while end < len(sentences) and len(tokens) + len(sentences[end]) <= WINDOW_TOKENS:
+        tokens += sentences[end]
+        offsets.append(len(tokens))
+        end += 1
+    return ContextWindow(tokens, range(first, end), offsets)
+
+
+def covering_windows(sentences: Sequence[Sequence[int]]) -> Iterator[tuple[ContextWindow, slice]]:
+    """Yields overlapping windows, each with the slice of its sentences that it is to embed."""
+    done = 0
+    while done < len(sentences):
+        window = window_from(sentences, max(0, done - _MARGIN_SENTENCES))
+        first, end = window.rows.start, window.rows.stop
+        end -= _MARGIN_SENTENCES * (end < len(sentences))
+        yield window, slice(done - first, end - first)
+        done = end
+
+
+def pooling_matrix(window: ContextWindow, length: int) -> np.ndarray:
+    """Returns the matrix that maps `length` token states to each sentence's mean state."""
+    places, offsets = np.arange(length), np.array(window.offsets)[:, None]
+    is_inside = (offsets[:-1] <= places) & (places < offsets[1:])
+    return np.asarray(is_inside / np.diff(offsets, axis=0), np.float32)

@@ -1,0 +1,87 @@
+"""Says which stories the title model can write for, and which of its titles may be used."""
+
+import re
+from collections.abc import Iterable
+
+MAX_TITLE_CHARACTERS = 70
+_MIN_WORDS = 25
+# These make up about a fifth of spoken English, and are hardly words in other languages.
+_ENGLISH = frozenset(
+    [
+        "the",
+        "and",
+        "you",
+        "that",
+        "it",
+        "this",
+        "with",
+        "they",
+        "what",
+        "have",
+        "of",
+        "are",
+        "it's",
+        "but",
+        "to",
+        "not",
+        "there",
+        "be",
+        "can",
+        "your",
+        "which",
+        "from",
+    ]
+)
+_MIN_ENGLISH_FRACTION = 0.08
+_WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
+_NUMBERS = frozenset(
+    "two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred "
+    "hundreds thousand thousands million millions billion billions".split()
+)
+# A title's first word has a capital whether or not it is a name. These are known to be none.
+_OPENING = re.compile(
+    r"\w{3,}ing|An?|The|How|Why|What|When|Where|Who|Which|Is|Are|Do|Does|Can|Should|Will|From|"
+    r"Introductions?|Wrap|Sponsors?|Advice|Tips|Pros|Benefits|Challenges|Lessons"
+)
+
+
+def is_english(text: str) -> bool:
+    """Returns whether a text is English, and long enough for the title model."""
+    words = re.findall(r"[\w']+", text.casefold())
+    common = sum(word in _ENGLISH for word in words)
+    # Scripts without spaces would otherwise count as a few long words.
+    size = max(len(words), len(text) / 8)
+    return len(words) >= _MIN_WORDS and common >= _MIN_ENGLISH_FRACTION * size
+
+
+def is_grounded(title: str, transcript: str) -> bool:
+    """Returns whether every name and number in a title is also in the story's transcript."""
+    said = {_singular(word) for word in _WORD.findall(transcript)}
+    words = _WORD.findall(title)
+    if words and _OPENING.fullmatch(words[0]):
+        words = words[1:]
+    return all(_singular(word) in said for word in words if _is_name_or_number(word))
+
+
+def is_well_formed(title: str) -> bool:
+    """Returns whether a title is short enough, and says no word twice."""
+    words = [_singular(word) for word in _WORD.findall(title) if len(word) > 3 or word.isupper()]
+    return 0 < len(title) <= MAX_TITLE_CHARACTERS and len(set(words)) == len(words)
+
+
+def repeats(title: str, others: Iterable[str]) -> bool:
+    """Returns whether a title has the same main words as one of the others."""
+    return any(_main_words(title) == _main_words(other) for other in others)
+
+
+def _main_words(title: str) -> set[str]:
+    words = _WORD.findall(title)
+    return {_singular(w) for w in words if len(w) > 3 or not w.islower()} - {"the", "a", "an"}
+
+
+def _is_name_or_number(word: str) -> bool:
+    return not (word.isalpha() and word.islower()) or word in _NUMBERS
+
+
+def _singular(word: str) -> str:
+    return word.casefold().removesuffix("s")
