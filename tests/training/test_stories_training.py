@@ -11,9 +11,9 @@ import torch
 from nextcut_engine.checkpoints import (
     load_stories_model,
 )
+from nextcut_engine.models.trunet.ff_lstm import ProposalOutputs
 from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.inputs import Streams, VideoStream
-from nextcut_engine.models.trunet.ff_lstm import ProposalOutputs
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.home import cache_folder

@@ -24,7 +24,9 @@ from nextcut_engine.checkpoints import (
     save_next_shot_model,
     save_stories_model,
 )
+from nextcut_engine.encoders.adapters import TITLE_ADAPTER
 from nextcut_engine.runtime.task import ProgressReporter, Task
+from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 from nextcut_proto.atomic import write_atomically
 from nextcut_proto.values import Progress, Scale
 from nextcut_training.next_shot import recipes
@@ -36,8 +38,6 @@ from nextcut_training.stories.recipes import Corpus, train_from_corpus
 from nextcut_training.stories.talk.recipes import train_talk
 from nextcut_training.titles.keyphrases import fit_keyphrases, read_titled_recordings
 from nextcut_training.titles.writer import read_titled_excerpts, train_title_adapter
-from nextcut_engine.encoders.adapters import TITLE_ADAPTER
-from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 

@@ -1,9 +1,7 @@
 """Builds the result of a stories request: the titled stories, and notes for the user."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-
-import numpy as np
 
 from nextcut_engine.arrays import true_runs
 from nextcut_engine.stories.inputs import StoryInputs

@@ -5,8 +5,8 @@ import torch
 
 from nextcut_engine.arrays import Floats, Ints, l2_normalize, prefix_sums
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
+from nextcut_engine.models.trunet.ff_lstm import FFLSTM, ProposalOutputs
 from nextcut_engine.models.trunet.inputs import STREAMS, Streams
-from nextcut_engine.models.trunet.network import FFLSTM, ProposalOutputs
 
 _STEPS_INSIDE, _STEPS_AROUND = 8, 3
 # The stream that each kind of content comes from.

@@ -11,9 +11,9 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints, prefix_sums
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
+from nextcut_engine.models.trunet.ff_lstm import FFLSTM, ProposalOutputs
 from nextcut_engine.models.trunet.inputs import VideoStream
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
-from nextcut_engine.models.trunet.network import FFLSTM, ProposalOutputs
 from nextcut_engine.models.trunet.partitions import Partitions
 from nextcut_engine.models.trunet.proposal_features import ProposalFeatures
 

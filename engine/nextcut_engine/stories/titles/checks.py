@@ -35,8 +35,31 @@ _ENGLISH = frozenset(
 _MIN_ENGLISH_FRACTION = 0.08
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
 _NUMBERS = frozenset(
-    "two three four five six seven eight nine ten eleven twelve twenty thirty forty fifty hundred "
-    "hundreds thousand thousands million millions billion billions".split()
+    [
+        "two",
+        "three",
+        "four",
+        "five",
+        "six",
+        "seven",
+        "eight",
+        "nine",
+        "ten",
+        "eleven",
+        "twelve",
+        "twenty",
+        "thirty",
+        "forty",
+        "fifty",
+        "hundred",
+        "hundreds",
+        "thousand",
+        "thousands",
+        "million",
+        "millions",
+        "billion",
+        "billions",
+    ]
 )
 # A title's first word has a capital whether or not it is a name. These are known to be none.
 _OPENING = re.compile(

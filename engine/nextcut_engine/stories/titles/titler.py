@@ -12,9 +12,9 @@ from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
 from nextcut_engine.stories.titles import checks
 from nextcut_engine.stories.titles.candidates import candidates_for
+from nextcut_engine.stories.titles.excerpts import excerpt_of, prompt_for, story_embeddings
 from nextcut_engine.stories.titles.keyphrases import KeyphraseTitler
 from nextcut_engine.stories.titles.vocabulary import build_vocabulary
-from nextcut_engine.stories.titles.excerpts import excerpt_of, prompt_for, story_embeddings
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import Span
 from nextcut_proto.values import TitleKind, TitlesResult
