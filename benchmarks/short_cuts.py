@@ -21,7 +21,14 @@ from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.pipeline import find_stories
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaRange, NextRequest, StoriesRequest, StorySource, Suggestion
+from nextcut_proto.values import (
+    MediaRange,
+    NextRequest,
+    StoriesRequest,
+    StorySource,
+    Suggestion,
+    TitleKind,
+)
 
 _SHOT_SECONDS = Fraction(3)
 # The labels are good to about two frames.
@@ -91,7 +98,8 @@ def _iou(first: Span, second: Span) -> Fraction:
 
 def _find_story_spans(store: AnalysisStore, video: Path, offset: int = 0) -> list[Span]:
     """Returns the stories of a video, shifted later by `offset` seconds."""
-    found = find_stories(store, StoriesRequest(StorySource(video)), Task()).stories
+    request = StoriesRequest(StorySource(video), titles=TitleKind.NONE)
+    found = find_stories(store, request, Task()).stories
     return [story.span.shifted(Fraction(offset)) for story in found]
 
 

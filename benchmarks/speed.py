@@ -42,10 +42,11 @@ from nextcut.formats.document import Document
 from nextcut.formats.otio.serialization import read_timeline
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut_proto.home import cache_folder
-from nextcut_proto.values import StoriesRequest, StorySource
+from nextcut_proto.values import StoriesRequest, StorySource, TitleKind
 
 _SPOKEN_SECONDS = 300
 _DETECT = "import sys, scenedetect as s; s.detect(sys.argv[1], s.AdaptiveDetector())"
+_STORIES = "stories", "--titles", "none"
 _PARTS = ("index", "stories", "speech", "shots", "long", "bins", "edges", "turns", "encodings")
 
 
@@ -91,7 +92,7 @@ class SpeedBenchmark:
     def _engine(self, *options: object) -> AbstractContextManager[PeakMemory]:
         """Starts an engine with an empty cache, warmed up by a `stories` run with these options."""
         stories = (
-            "stories",
+            *_STORIES,
             self._warm_up,
             *(options or ("--transcript", self._warm_up_transcript)),
         )
@@ -109,7 +110,7 @@ class SpeedBenchmark:
         theirs = decoding_seconds(self._film)
         for name, options in (("no speech", ()), ("subtitles", ("--transcript", self._subtitles))):
             with self._engine():
-                ours, _ = time_nextcut("stories", self._film, *options)
+                ours, _ = time_nextcut(*_STORIES, self._film, *options)
             yield SpeedRow(f"`stories`, {name}", ours, "ffmpeg", theirs, 0.35)
 
     def encodings(self) -> Iterator[SpeedRow]:
@@ -117,17 +118,17 @@ class SpeedBenchmark:
         for encoding in (LONG_GOP, ULTRA_HD):
             video = footage.encode_film(self._longest, encoding, self._work)
             theirs = decoding_seconds(video)
-            for job in ("index", "stories"):
+            for job in (("index",), _STORIES):
                 with self._engine():
-                    ours, _ = time_nextcut(job, video)
-                yield SpeedRow(f"`{job}`, {encoding.name}", ours, "ffmpeg", theirs, None)
+                    ours, _ = time_nextcut(*job, video)
+                yield SpeedRow(f"`{job[0]}`, {encoding.name}", ours, "ffmpeg", theirs, None)
 
     def speech(self) -> Iterator[SpeedRow]:
         """Times `stories` with each size of Whisper, and measures the memory of the largest."""
         theirs = decoding_seconds(self._spoken)
         for size in ("small", "base", "tiny"):
             with self._engine("--speech-model", size) as peak:
-                ours, _ = time_nextcut("stories", self._spoken, "--speech-model", size)
+                ours, _ = time_nextcut(*_STORIES, self._spoken, "--speech-model", size)
             yield SpeedRow(f"`stories`, transcribing with {size}", ours, "ffmpeg", theirs, 1)
             if size == "small":
                 yield SpeedRow("memory while transcribing", peak.megabytes, "limit", 2000, 1, "MB")
@@ -145,9 +146,9 @@ class SpeedBenchmark:
         """Measures how `stories` scales to two hours, and how fast it answers from the cache."""
         short, long = (footage.loop_video(self._film, seconds) for seconds in (720, 7200))
         with self._engine() as small_peak:
-            small, _ = time_nextcut("stories", short)
+            small, _ = time_nextcut(*_STORIES, short)
         with self._engine() as peak:
-            yield SpeedRow("`stories`, 2 h", time_nextcut("stories", long)[0], "12 min", small, 11)
+            yield SpeedRow("`stories`, 2 h", time_nextcut(*_STORIES, long)[0], "12 min", small, 11)
             yield from _memory_rows("2 h", peak, "12 min", small_peak)
             theirs = import_seconds()
             for name, options in (
@@ -157,7 +158,7 @@ class SpeedBenchmark:
             ):
                 yield SpeedRow(
                     f"{name}, 2 h",
-                    time_nextcut("stories", long, *options)[0],
+                    time_nextcut(*_STORIES, long, *options)[0],
                     "imports",
                     theirs,
                     10,
@@ -165,7 +166,9 @@ class SpeedBenchmark:
             start = time.perf_counter()
             lengths = Fraction(45), Fraction(120)
             Engine().find_stories(
-                StoriesRequest(StorySource(long), None, *lengths, coarse_only=True)
+                StoriesRequest(
+                    StorySource(long), None, *lengths, coarse_only=True, titles=TitleKind.NONE
+                )
             )
             ours = time.perf_counter() - start
             yield SpeedRow("another length in the review page, 2 h", ours, "imports", theirs, None)

@@ -25,7 +25,14 @@ from nextcut_engine.text.sentences import Sentence, sentences_of
 from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.transcripts import read_cues
 from nextcut_proto.time import Span
-from nextcut_proto.values import SHIPPED_MODEL, StoriesRequest, Story, StoryExample, StorySource
+from nextcut_proto.values import (
+    SHIPPED_MODEL,
+    StoriesRequest,
+    Story,
+    StoryExample,
+    StorySource,
+    TitleKind,
+)
 from nextcut_training.stories.loading import read_examples, read_programme_example
 from nextcut_training.stories.metrics import f1
 from nextcut_training.stories.results import BaselineGrid
@@ -55,7 +62,7 @@ def film(video: Path) -> None:
     truth = clamp(np.array(labels["scenes"], float))
     with scratch_folder() as scratch:
         copy = reencode(video, scratch)
-        stories = run_json("stories", copy)["stories"]
+        stories = run_json("stories", copy, "--titles", "none")["stories"]
         found = {"nextcut": np.array([(story["start"], story["end"]) for story in stories])}
         scenes = tuple(Span(to_fraction(start), to_fraction(end)) for start, end in truth)
         labelled_film = StoryExample(StorySource(copy), scenes, to_fraction(until))
@@ -111,7 +118,7 @@ def shorts(talks: Path, sheet: Path, seed: int = 0) -> None:
     for index, path in enumerate(paths):
         count = len(range(index, _SHORT_COUNT, len(paths)))
         sentences = sentences_of(words_of(read_cues(path)))
-        request = StoriesRequest(StorySource(path), count, *_SHORT_SECONDS)
+        request = StoriesRequest(StorySource(path), count, *_SHORT_SECONDS, titles=TitleKind.NONE)
         ours = _spans(Engine().find_stories(request).stories)
         passages += [("ours", _text_between(sentences, *span)) for span in ours]
         windows = [
@@ -147,7 +154,8 @@ def speech(subtitles: Path, sizes: str = "tiny,base,small") -> None:
             source, began = StorySource(video, speech_model=size), time.monotonic()
             boundaries = _spans(_find_stories(source)).ravel()
             speed = times[-1, 1] / (time.monotonic() - began)
-            found = Engine().find_stories(StoriesRequest(source, None, *_SHORT_SECONDS)).stories
+            request = StoriesRequest(source, None, *_SHORT_SECONDS, titles=TitleKind.NONE)
+            found = Engine().find_stories(request).stories
             boundaries = np.append(boundaries, _spans(found))
             inside = np.sum((times[:, :1] < boundaries) & (boundaries < times[:, 1:]))
             print(
@@ -156,7 +164,7 @@ def speech(subtitles: Path, sizes: str = "tiny,base,small") -> None:
 
 
 def _find_stories(source: StorySource, model: str = SHIPPED_MODEL) -> tuple[Story, ...]:
-    return Engine().find_stories(StoriesRequest(source, model=model)).stories
+    return Engine().find_stories(StoriesRequest(source, model=model, titles=TitleKind.NONE)).stories
 
 
 def _spans(stories: tuple[Story, ...]) -> Floats:

@@ -1,12 +1,19 @@
 """A fake engine that cuts any recording into equal stories."""
 
 from fractions import Fraction as F
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 from fake_engine import FakeEngine
 from nextcut.client.engine import Engine
-from nextcut_proto.time import Span
-from nextcut_proto.values import Outline, StoriesResult, Story
+from nextcut_proto.time import Span, format_span
+from nextcut_proto.values import (
+    Outline,
+    StoriesResult,
+    Story,
+    TimedSentence,
+    TitleKind,
+    TitlesResult,
+)
 
 MODEL_COUNT, MAX_COUNT = 4, 12
 
@@ -15,15 +22,19 @@ class DividingEngine(Engine):
     """Divides the time from `start` to second 60, and lists its forks' requests in `requests`.
 
     Without a count it finds `MODEL_COUNT` stories, and it has room for `MAX_COUNT`. The earlier a
-    story is, the better.
+    story is, the better. A sentence is said in each second, and a title names its story's seconds.
+    `before_titles` is called with each request for titles, which it can hold up or fail.
     """
 
-    def __init__(self, start=0, requests=None):
+    def __init__(self):
         super().__init__()
-        self.start, self.requests = F(start), [] if requests is None else requests
+        self.start, self.requests, self.title_requests, self.title_notes = F(0), [], [], []
+        self.before_titles = lambda request: None
 
     def fork(self, *_):
-        return DividingEngine(self.start, self.requests)
+        fork = DividingEngine()
+        fork.start, fork.requests, fork.write_titles = self.start, self.requests, self.write_titles
+        return fork
 
     def probe(self, paths):
         return FakeEngine().probe(paths)
@@ -32,10 +43,21 @@ class DividingEngine(Engine):
         self.check()
         self.requests.append(request)
         count = min(request.count or MODEL_COUNT, MAX_COUNT)
-        times = [self.start + (60 - self.start) * n / count for n in range(count + 1)]
+        times = [self.start + (60 - self.start) * F(n, count) for n in range(count + 1)]
+        has_title = request.titles is not TitleKind.NONE
         stories = tuple(
-            Story(Span(*ends), 1 / n, f"{n} of {count}")
-            for n, ends in enumerate(pairwise(times), 1)
+            Story(span, 1 / n, (title_of if has_title else format_span)(span), has_title=has_title)
+            for n, span in enumerate(starmap(Span, pairwise(times)), 1)
         )
-        outline = Outline(duration=F(60), rate=F(25), boundary_scores=(), sentences=())
+        sentences = tuple(TimedSentence(Span(F(n), F(n + 1)), f"Line {n}.") for n in range(60))
+        outline = Outline(F(60), F(25), boundary_scores=(0.0,) * 60, sentences=sentences)
         return StoriesResult(None, stories[: request.top], outline=outline)
+
+    def write_titles(self, request):
+        self.title_requests.append(request)
+        self.before_titles(request)
+        return TitlesResult(tuple(map(title_of, request.spans)), tuple(self.title_notes))
+
+
+def title_of(span):
+    return f"From {int(span.start)} to {int(span.end)}"

@@ -44,7 +44,7 @@ from nextcut.workflows import shots
 from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
 from nextcut.workflows.options import read_options
-from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source
+from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source, title_kind
 from nextcut.workflows.timelines import export_timeline
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
@@ -105,6 +105,7 @@ class Client:
         count: int | None = None,
         top: int | None = None,
         about: str = "",
+        titles: Literal["written", "keyphrases", "none"] = "written",
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
@@ -122,6 +123,9 @@ class Client:
         are the recording's topics, and `count` can say how many to cut it into. `top` keeps only
         the best few, and `about` ranks by a subject.
 
+        `titles` are "written" by a model for English, and are key phrases in other languages.
+        "keyphrases" is quicker and needs no title model. With "none", a title is the story's times.
+
         `transcript` names subtitles to use. Without any, the speech is transcribed, from the
         `audio_tracks` (counted from 1), in `language` (such as "de"), by Whisper of the size
         `speech_model`. `model` is the name or the file of a trained model. `relink` and `rate` are
@@ -129,7 +133,11 @@ class Client:
         """
         with self._calls.start(on_progress) as engine:
             options = StoryOptions(
-                length=to_length(length), top=to_count(top), about=about, count=to_count(count)
+                length=to_length(length),
+                top=to_count(top),
+                about=about,
+                count=to_count(count),
+                titles=title_kind(titles),
             )
             hints = _read_options(relink, rate)
             if isinstance(source, str | os.PathLike):

@@ -24,6 +24,7 @@ from nextcut.workflows.stories.job import (
     StoryJob,
     StoryOptions,
     story_source,
+    title_kind,
 )
 from nextcut.workflows.stories.render import RenderOptions, check_can_render, render_stories
 from nextcut.workflows.written import Written
@@ -39,6 +40,14 @@ class SpeechModel(StrEnum):
     tiny = "tiny"
     base = "base"
     small = "small"
+
+
+class Titles(StrEnum):
+    """The kinds of title that `--titles` accepts."""
+
+    written = "written"
+    keyphrases = "keyphrases"
+    none = "none"
 
 
 Length = Annotated[
@@ -95,6 +104,13 @@ def stories(
         int | None, typer.Option(min=1, max=MAX_STORIES, metavar="N", help="Keep only the best N.")
     ] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="Rank by this subject.")] = "",
+    titles: Annotated[
+        Titles,
+        typer.Option(
+            help="written takes longest, and downloads a model for English. "
+            "With none, a story is called by its times."
+        ),
+    ] = Titles.written,
     out: Annotated[
         str | None,
         typer.Option(
@@ -161,7 +177,9 @@ def stories(
     elif render_options != RenderOptions():
         raise BadRequestError("--vertical, --captions and --font are for videos. Add --render DIR.")
     lengths = None if length is None else parse_length(length)
-    options = StoryOptions(lengths, top, about, count, render=render_options)
+    options = StoryOptions(
+        lengths, top, about, count, titles=title_kind(titles), render=render_options
+    )
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     with display.progress_display() as show:
         engine = Engine(show, remote)

@@ -75,7 +75,7 @@ def page(opened):
 def test_each_count_keeps_its_edits_and_so_does_the_models_list(page):
     auto = page.act("rename", id=1, title="Auto")
     assert auto["count"] == {"value": 4, "isAuto": True, "hasFewer": True, "hasMore": True}
-    assert titles(page.step(1)) == [f"{n} of 5" for n in range(1, 6)]
+    assert titles(page.step(1)) == [f"From {n} to {n + 12}" for n in range(0, 60, 12)]
     five = page.act("merge", id=1)
     assert (len(five["stories"]), five["count"]["value"], five["count"]["isAuto"]) == (4, 5, False)
     assert len(page.step(1)["stories"]) == 6
@@ -126,7 +126,7 @@ def test_quick_presses_add_up_and_only_the_last_is_searched_exactly(page, engine
 
 def test_fewer_stops_at_one(page):
     state = page.step(*[-1] * (MODEL_COUNT + 1))
-    assert (titles(state), state["count"]["hasFewer"]) == (["1 of 1"], False)
+    assert (titles(state), state["count"]["hasFewer"]) == (["From 0 to 60"], False)
     assert len(page.step(1)["stories"]) == 2
 
 
@@ -166,6 +166,10 @@ def test_the_chapters_are_as_many_and_the_list_teaches_the_model(opened, engine)
     engine.start = 15
     with opened(count=3) as page:
         state = page.act("rename", id=1, title="Mine")
-    assert state["chapters"]["chapters"] == ["0:00 Mine", "0:30 2 of 3", "0:45 3 of 3"]
+    assert state["chapters"]["chapters"] == [
+        "0:00 Mine",
+        "0:30 From 30 to 45",
+        "0:45 From 45 to 60",
+    ]
     (example,) = iter_reviewed_stories([])
     assert [span.end for span in example.stories] == [30, 45, 60]

@@ -50,7 +50,7 @@ def test_a_note_says_when_fewer_fit(count, top, found, has_note):
 def test_a_chapter_list_has_that_many_lines_and_no_intro(engine, top):
     engine.start = 15
     stories = api.find_stories("talk.srt", count=3, top=top)
-    assert stories.chapters() == ["0:00 1 of 3", "0:30 2 of 3", "0:45 3 of 3"]
+    assert stories.chapters() == ["0:00 From 15 to 30", "0:30 From 30 to 45", "0:45 From 45 to 60"]
     assert stories.write("chapters.txt").notes == ()
     assert api.find_stories("talk.srt", top=top).chapters()[0] == "0:00 Intro"
 

@@ -90,6 +90,14 @@ def story_source(
     )
 
 
+def title_kind(name: str) -> TitleKind:
+    """Returns the kind of title that a user has named."""
+    kinds = {kind.name.lower(): kind for kind in TitleKind}
+    if name not in tuple(kinds):
+        raise BadRequestError(f"give one of {', '.join(kinds)}.", option="titles", value=str(name))
+    return kinds[name]
+
+
 class StoryJob:
     """One video, audio file, subtitle file or timeline, opened to be cut into stories."""
 
@@ -152,30 +160,45 @@ class StoryJob:
             outline=result.outline,
             count=options.count,
             is_shorts=bool(options.length),
+            titles=options.titles,
         )
 
     def write_titles(
-        self, spans: Sequence[Span], taken: Sequence[str], engine: Engine
+        self, spans: Sequence[Span], taken: Sequence[str], kind: TitleKind, engine: Engine
     ) -> TitlesResult:
         """Asks the engine for a title for each span, unlike those that are `taken`."""
-        request = TitlesRequest(self.source, tuple(spans), tuple(taken), self._model)
+        request = TitlesRequest(self.source, tuple(spans), tuple(taken), self._model, kind)
         return engine.write_titles(request)
 
     def with_other_topics(self, found: StorySet, engine: Engine) -> StorySet:
         """Adds the topics that a selection leaves out, so that no chapter runs on across them."""
         if not found.is_selection:
             return found
+        options = StoryOptions(count=found.count, coarse_only=True, titles=TitleKind.NONE)
         try:
-            topics = self.find(StoryOptions(count=found.count, coarse_only=True), engine).stories
+            topics = self.find(options, engine).stories
         except NothingFoundError:
             return found
+        # Unless it is of shorts, the selection is of these same topics, with slightly other edges.
+        same = () if found.is_shorts else found.stories
+        others = [t for t in topics if not any(t.span.middle in story.span for story in same)]
+        others = self._with_titles(others, found, engine)
         if found.count:
-            # The selection is of these same topics, with edges that may differ a little.
-            others = [t for t in topics if not any(t.span.middle in s.span for s in found.stories)]
             return replace(found, left_out=others)
-        topics = sorted(topics, key=lambda story: story.span)
-        everything = Story(Span(topics[0].span.start, topics[-1].span.end), 0, "")
-        return replace(found, left_out=[*topics, everything])
+        spans = sorted(topic.span for topic in topics)
+        everything = Story(Span(spans[0].start, spans[-1].end), 0, "")
+        return replace(found, left_out=[*sorted(others, key=lambda t: t.span), everything])
+
+    def _with_titles(self, others: list[Story], found: StorySet, engine: Engine) -> list[Story]:
+        """Gives more stories the kind of title that the found ones have, but none of theirs."""
+        if not others or found.titles is TitleKind.NONE:
+            return others
+        spans, taken = [story.span for story in others], [story.title for story in found.stories]
+        titles = self.write_titles(spans, taken, found.titles, engine).titles
+        return [
+            replace(story, title=title, has_title=True) if title else story
+            for story, title in zip(others, titles, strict=True)
+        ]
 
     def export(
         self, found: StorySet, out: str | None, editor: Editor | None, engine: Engine

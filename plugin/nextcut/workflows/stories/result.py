@@ -13,7 +13,7 @@ from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.times import FrameGrid
 from nextcut.workflows.stories.source import SourceTimeline
-from nextcut_proto.values import MediaInfo, Outline, Skipped, Story
+from nextcut_proto.values import MediaInfo, Outline, Skipped, Story, TitleKind
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,8 @@ class StorySet:
     count: int | None = None
     # Whether they are shorts, which were asked for by their length.
     is_shorts: bool = False
+    # How they got their titles, and so how the rest gets them.
+    titles: TitleKind = TitleKind.WRITTEN
 
     @property
     def footage(self) -> MediaIndex:
