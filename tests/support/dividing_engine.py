@@ -8,6 +8,7 @@ from nextcut.client.engine import Engine
 from nextcut_proto.time import Span, format_span
 from nextcut_proto.values import (
     Outline,
+    PreviewResult,
     StoriesResult,
     Story,
     TimedSentence,
@@ -52,6 +53,9 @@ class DividingEngine(Engine):
         sentences = tuple(TimedSentence(Span(F(n), F(n + 1)), f"Line {n}.") for n in range(60))
         outline = Outline(F(60), F(25), boundary_scores=(0.0,) * 60, sentences=sentences)
         return StoriesResult(None, stories[: request.top], outline=outline)
+
+    def preview(self, request):
+        return PreviewResult((), b"")
 
     def write_titles(self, request):
         self.title_requests.append(request)

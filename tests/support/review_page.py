@@ -27,6 +27,10 @@ def launch_chromium(playwright):
     )
 
 
+def is_settled(state):
+    return all(state[job]["kind"] != "working" for job in ("search", "titling") if job in state)
+
+
 class ReviewClient:
     """A client that makes the requests that the review page would make."""
 
@@ -55,8 +59,8 @@ class ReviewClient:
         return state
 
     def wait_for_search(self):
-        """Waits until the search for shots or stories has ended, and returns the state."""
-        return self.until(lambda state: state["search"]["kind"] != "working")
+        """Waits until the search for shots or stories and its titles end, and returns the state."""
+        return self.until(is_settled)
 
     def act(self, name, **values):
         status, body = self.fetch(f"act/{name}", values)

@@ -13,7 +13,7 @@ from typing import Literal
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, Scale, StorySource
 
-VERSION = 3
+VERSION = 4
 
 
 @dataclass(frozen=True)
@@ -90,6 +90,11 @@ class ReviewedStory:
     title: str
     score: float
     is_dropped: bool = False
+    # Whether the title is the user's, and so is never replaced. Versions 1 to 3 do not say, and
+    # their titles count as the user's.
+    is_renamed: bool = True
+    # The span that the engine wrote the title for, or None if it has yet to write one.
+    titled_span: Span | None = None
 
 
 @dataclass(frozen=True)

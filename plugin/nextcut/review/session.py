@@ -57,8 +57,8 @@ def _written_json(written: Written) -> dict[str, object]:
 class Review(ABC, Generic[Choices]):
     """An open review. The page shows its `state`, and changes it by calling actions through `act`.
 
-    One lock guards the state. Actions run with it held, so slow work goes to two background jobs:
-    the search and the export.
+    One lock guards the state. Actions run with it held, so slow work goes to background jobs,
+    such as the search and the export.
     """
 
     def __init__(
@@ -104,7 +104,7 @@ class Review(ABC, Generic[Choices]):
                 "exported": self._written and _written_json(self._written),
                 "presets": presets + [(preset.key, preset.label) for preset in self._presets()],
                 "chosenPreset": chosen.key if (chosen := self._chosen_preset()) else EDITOR_KEY,
-                "notes": MESSAGES.notes(self._notes),
+                "notes": MESSAGES.notes(self._all_notes()),
                 "skipped": [
                     [s.path.name, str(s.path.parent), MESSAGES.reason(s)] for s in self._skipped
                 ],
@@ -130,8 +130,7 @@ class Review(ABC, Generic[Choices]):
         """Ends the review and its jobs. The page shows `message`, unless it had ended already."""
         with self._lock:
             self.end_message = self.end_message or message
-            self._search_job.cancel()
-            self.export_job.cancel()
+            self._cancel_jobs()
             self._notify_page()
         self.export_job.join()
         self.store.close()
@@ -190,6 +189,13 @@ class Review(ABC, Generic[Choices]):
         self.export_job.start("Writing", job)
         # Stopping halfway would leave the editor's project half changed.
         self._can_stop_export = chosen is not None
+
+    def _all_notes(self) -> Sequence[str]:
+        return self._notes
+
+    def _cancel_jobs(self) -> None:
+        self._search_job.cancel()
+        self.export_job.cancel()
 
     def _chosen_preset(self) -> ExportPreset | None:
         """Returns the user's choice in the export menu or its first entry. None is the editor."""

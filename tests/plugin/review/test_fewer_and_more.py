@@ -1,44 +1,16 @@
 """Tests the story review's Fewer and More, against a fake engine."""
 
-from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
 from dividing_engine import MAX_COUNT, MODEL_COUNT, DividingEngine
-from nextcut.review.export_presets import OutputLocation
 from nextcut.review.stories import session
-from nextcut.review.stories.session import StoryReview
 from nextcut.workflows.learning.from_reviews import iter_reviewed_stories
-from nextcut.workflows.stories.job import StoryJob
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import StorySource
+from open_review import open_review, titles
 
 NO_ROOM = f"The recording has room for only {MAX_COUNT} stories."
-
-
-class OpenReview:
-    """Calls a review's actions, and waits for its search."""
-
-    def __init__(self, review):
-        self.review = review
-
-    def until(self, is_true):
-        state = self.review.state()
-        while not is_true(state):
-            version, state = state["version"], self.review.state(state["version"], 30)
-            assert state["version"] != version, state
-        return state
-
-    def act(self, name, **values):
-        self.review.act(name, values)
-        return self.until(lambda state: state["search"]["kind"] != "working")
-
-    def step(self, *steps):
-        return [self.act("step_count", step=step) for step in steps][-1]
-
-
-def titles(state):
-    return [story["title"] for story in state["stories"]]
 
 
 @pytest.fixture
@@ -51,19 +23,7 @@ def opened(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
     monkeypatch.setattr(session, "_SETTLE_SECONDS", 0)
     (path := tmp_path / "talk.mp4").write_bytes(b"video")
-
-    @contextmanager
-    def open_review(**query):
-        location = OutputLocation(path.name, path, None)
-        review = StoryReview(location, StoryJob(StorySource(path), engine), engine)
-        try:
-            review.act("set_query", query)
-            (page := OpenReview(review)).act("search")
-            yield page
-        finally:
-            review.close("Closed.")
-
-    return open_review
+    return partial(open_review, path, engine)
 
 
 @pytest.fixture

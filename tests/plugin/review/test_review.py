@@ -151,7 +151,8 @@ def test_the_chapters_that_are_shown_are_those_that_are_written(nextcut, tmp_pat
         stories = review.act("split", id=one["id"], frame=round(8.7 * rate))["stories"]
         second = next(item for item in stories if item["end"] == one["end"])
         review.act("rename", id=second["id"], title="Named")
-        shown = review.act("drop", id=two["id"])["chapters"]
+        review.act("drop", id=two["id"])
+        shown = review.wait_for_search()["chapters"]
         for preset, lines in shown.items():
             assert export_files(review, preset)[0].read_text("utf-8").splitlines() == lines
     start = int(two["first"] / rate)
@@ -408,7 +409,7 @@ def test_choices_of_format_1_open_whole(nextcut):
     assert stories.source.layout.sounds[0].audio_tracks == (1,)
 
 
-@pytest.mark.parametrize(("text", "said"), [('{"version": 4}', "newer"), ('{"versi', "damaged")])
+@pytest.mark.parametrize(("text", "said"), [('{"version": 5}', "newer"), ('{"versi', "damaged")])
 def test_choices_that_cannot_be_read_are_left_as_they_are(nextcut, card, tmp_path, text, said):
     edit = edit_of(card, tmp_path / "edit.otio", 1)
     with ReviewProcess(nextcut, edit, card) as review:

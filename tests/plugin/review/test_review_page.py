@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import threading
 from itertools import groupby, pairwise
 from operator import itemgetter
 from pathlib import Path
@@ -12,8 +13,10 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from clips import HEIGHT, WIDTH, number_in, numbered, tone, write
+from dividing_engine import DividingEngine
 from fake_engine import read_cuts
 from nextcut.client.engine import Engine
+from open_review import served_review
 from requirements import skip_or_fail
 from review_page import ReviewProcess, launch_chromium
 from talks import LINES, timed_cues, write_srt
@@ -280,7 +283,7 @@ def test_stories_are_changed_and_written_as_the_frames_that_were_seen(
         expect(page.locator(".story h3", has_text=MARKUP)).to_have_count(1)
         press(page, "ArrowDown", "x")
         expect(page.locator(".story.dropped")).to_have_count(1)
-        mine = review.state()["stories"]
+        mine = review.wait_for_search()["stories"]
 
         press(page, "2")
         expect(page.locator(".story h3", has_text=MARKUP)).to_have_count(0)
@@ -315,9 +318,10 @@ def test_keys_act_on_the_story_of_the_sentence_that_was_clicked(nextcut, page, t
         def click(story, sentence, key):
             page.locator(".story h3", has_text=story["title"]).first.click()
             page.locator("#transcript p", has_text=sentence["text"]).click()
-            version = review.state()["version"]
+            version = review.wait_for_search()["version"]
             press(page, key)
-            stories = review.until(lambda state: state["version"] > version)["stories"]
+            review.until(lambda state: state["version"] > version)
+            stories = review.wait_for_search()["stories"]
             assert one in stories
             return sorted(stories, key=itemgetter("first"))
 
@@ -326,6 +330,34 @@ def test_keys_act_on_the_story_of_the_sentence_that_was_clicked(nextcut, page, t
         assert click(one, inside[3], "s")[-1]["opening"] == inside[3]["text"]
         page.locator("#preset").select_option("chapters")
         expect(page.locator("#chapters li")).to_have_text(review.state()["chapters"]["chapters"])
+
+
+def test_titles_arrive_without_disturbing_what_is_being_typed(page, tmp_path):
+    engine, gate = DividingEngine(), threading.Event()
+    engine.before_titles = lambda _: gate.wait(60)
+    with served_review(write_srt(tmp_path / "talk.srt", timed_cues()), engine) as address:
+        page.goto(address)
+        headings, chapters = page.locator(".story h3"), page.locator("#chapters")
+        expect(page.locator(".story h3.due")).to_have_text([""] * 4)
+        page.locator("#preset").select_option("chapters")
+        expect(chapters).to_have_attribute("inert", "")
+        headings.nth(1).dblclick()
+        page.keyboard.type("Mi")
+        gate.set()
+        expect(headings).to_have_text(["From 0 to 15", "From 30 to 45", "From 45 to 60"])
+        page.keyboard.type("ne")
+        press(page, "Enter")
+        expect(page.locator('.story[aria-selected="true"] h3')).to_have_text("Mine")
+        expect(chapters).not_to_have_attribute("inert", "")
+
+        engine.before_titles = lambda _: (tmp_path / "gone").read_text()
+        press(page, "ArrowDown", "m")
+        expect(page.locator("#titling")).to_contain_text("Some titles were not written.")
+        expect(headings.last).to_have_text("0:30 to 1:00")
+        engine.before_titles = lambda _: None
+        page.get_by_role("button", name="Try again").click()
+        expect(headings).to_have_text(["From 0 to 15", "Mine", "From 30 to 60"])
+        expect(page.locator("#titling")).to_be_hidden()
 
 
 def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, film, tmp_path):

@@ -36,7 +36,8 @@ export function refresh() {
   const [data, build] = current();
   renderList(dialog, [data], () => h("div", {}, build()));
   if (!dialog.open) dialog.showModal();
-  if (current === exportDialog && isExporting()) showProgress(dialog, state.export);
+  if (current === exportDialog && isExporting())
+    showProgress(dialog, state.titling?.isAwaited ? state.titling : state.export);
 }
 
 /** Closes the dialog, or cancels the export that it shows. */

@@ -21,6 +21,7 @@ import { clipAt, endOf } from "./player.js";
 import { act, enqueue, get, send, state } from "./server.js";
 import { hasSentence, jumpBySentence, jumpByShot, nearestSentenceStart } from "./story_edges.js";
 import { StoryStrip } from "./story_strip.js";
+import { renderTitles, shownTitle, titlingStatus, withoutTitle } from "./story_titles.js";
 import { thumbnail } from "./thumbnail.js";
 import { Transcript } from "./transcript.js";
 import { Viewer } from "./viewer.js";
@@ -181,7 +182,7 @@ function rename() {
   const story = selected();
   const heading = byId("list").querySelector('[aria-selected="true"] h3');
   if (!heading) return;
-  const properties = { defaultValue: story.title, ariaLabel: "Title" };
+  const properties = { defaultValue: shownTitle(story), ariaLabel: "Title" };
   const input = textField(properties, (title) => send("rename", { id: story.id, title }));
   input.onblur = () => {
     input.replaceWith(heading);
@@ -194,7 +195,7 @@ function rename() {
 function row(story) {
   const { rate } = state.preview;
   const times = `${formatClock(story.first / rate)} to ${formatClock(story.end / rate)}`;
-  const facts = [story.isTitled && times, story.isDropped && "dropped"].filter(Boolean);
+  const facts = [story.showsTimes && times, story.isDropped && "dropped"].filter(Boolean);
   const hasThumbnail = state.preview.hasVideo && !story.opening;
   const quote = (text, kind) => text && h(`p.quote.${kind}`, { dir: "auto", title: text }, text);
   const element = h(
@@ -202,7 +203,7 @@ function row(story) {
     {},
     hasThumbnail && thumbnail({ preview: state.preview, first: story.first, end: story.end }),
     h("span.rank", {}, String(story.rank ?? "–")),
-    h("h3", { dir: "auto", title: story.title, ondblclick: rename }, story.title),
+    h("h3", { dir: "auto", ondblclick: rename }),
     h("span.length", {}, formatLength((story.end - story.first) / rate)),
     facts.length && h("p.dim", {}, facts.join(" · ")),
     quote(story.opening, "opening"),
@@ -256,6 +257,8 @@ async function startViewer() {
 function renderChapters() {
   const lines = state.chapters?.[byId("preset").value];
   chapters.hidden = !lines;
+  // It cannot be copied until it is complete.
+  chapters.inert = state.stories.some(({ isTitleDue, isDropped }) => isTitleDue && !isDropped);
   renderList(chapters, lines ?? [], (line) => h("li", { dir: "auto" }, line));
 }
 
@@ -280,7 +283,9 @@ function render(frame = null) {
     stories.findIndex(({ id }) => id === selectedId),
   );
   // A title that is being typed must not be replaced meanwhile.
-  if (!byId("list").querySelector("input")) renderList(byId("list"), stories, row);
+  if (!byId("list").querySelector("input"))
+    renderList(byId("list"), stories.map(withoutTitle), row);
+  renderTitles(byId("list"), stories);
   markSelected(byId("list"), selectedId);
   strip.show(stories, selectedId);
   transcript.show(story);
@@ -323,7 +328,7 @@ export function start() {
     countRow,
     h("div.row", {}, subjectField),
   );
-  byId("actions").before(chapters);
+  byId("actions").before(titlingStatus, chapters);
   const numbers = Object.keys(LENGTHS).map((value, index) => [index + 1, () => setLength(value)]);
   keys.push(
     [

@@ -12,6 +12,7 @@ import {
   renderList,
 } from "./dom.js";
 import { stillsAcross } from "./previews.js";
+import { shownTitle } from "./story_titles.js";
 
 const STILL_COUNT = 18;
 const CURVE_POINTS = 700;
@@ -80,12 +81,9 @@ export class StoryStrip {
 
   show(stories, selectedId) {
     renderList(this.#stories, stories, (story) => {
-      const label = [h("b", {}, String(story.rank ?? "")), story.title];
-      const block = h(
-        story.isDropped ? "div.block.dropped" : "div.block",
-        { title: story.title },
-        label,
-      );
+      const title = shownTitle(story);
+      const label = [h("b", {}, String(story.rank ?? "")), title];
+      const block = h(story.isDropped ? "div.block.dropped" : "div.block", { title }, label);
       positionOn(block, story.first, story.end, this.#range);
       return makeOption(block, story.id, null);
     });

@@ -3,7 +3,6 @@
 Kept stories never overlap each other. `trim_dropped` then clears dropped ones out of their way.
 """
 
-import textwrap
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,13 +18,12 @@ from nextcut_proto.values import Outline, Story
 Stories = tuple[ReviewedStory, ...]
 
 _NEW_STORY_SECONDS = 30
-_MAX_TITLE_CHARACTERS = 70
 
 
 def from_stories(found: Sequence[Story]) -> Stories:
-    """Converts the engine's stories to editable ones, whose ids are their ranks."""
+    """Converts the engine's stories to editable ones without titles, whose ids are their ranks."""
     return tuple(
-        ReviewedStory(rank, s.span, s.title if s.has_title else "", s.score)
+        ReviewedStory(rank, s.span, "", s.score, is_renamed=False)
         for rank, s in enumerate(found, 1)
     )
 
@@ -56,6 +54,13 @@ def replace_stories(stories: Stories, *newer: ReviewedStory) -> Stories:
     return tuple(by_id.get(story.id, story) for story in stories)
 
 
+def rename(stories: Stories, id: int, title: str) -> Stories:
+    """Gives a story the user's title. An empty one leaves the title to the engine again."""
+    title = " ".join(title.split())
+    story = replace(get_story(stories, id), title=title, is_renamed=bool(title), titled_span=None)
+    return replace_stories(stories, story)
+
+
 def move_edge(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Outline) -> Stories:
     """Moves a story's start or end to a time. A neighbour that it runs into gets shorter."""
     story = get_story(stories, id)
@@ -82,7 +87,7 @@ def move_edge(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Ou
 def merge(stories: Stories, id: int) -> Stories:
     """Merges a story with the next kept one in time.
 
-    The result has the earlier one's title, if it has any, and the better one's rank.
+    The result has the better one's rank, and the first title that the user gave either.
     """
     story = get_story(stories, id)
     later = (other for other in _other_kept(stories, story) if other.span.start >= story.span.end)
@@ -93,23 +98,19 @@ def merge(stories: Stories, id: int) -> Stories:
         raise BadRequestError(
             "A dropped story lies between them. Keep it first, to merge all three."
         )
-    both = replace(
-        story,
-        span=Span(story.span.start, other.span.end),
-        title=story.title or other.title,
-        score=max(story.score, other.score),
-    )
+    span, score = Span(story.span.start, other.span.end), max(story.score, other.score)
+    both = _with_users_title(replace(story, span=span, score=score), story, other)
     better, worse = sorted((story, other), key=stories.index)
     return tuple(both if entry is better else entry for entry in stories if entry is not worse)
 
 
 def split(stories: Stories, id: int, time: Fraction, outline: Outline) -> Stories:
-    """Splits a story at a time. The second part is titled by its first sentence."""
+    """Splits a story at a time. If the user has given it a title, the first part keeps that."""
     story, (earlier_end, later_start) = get_story(stories, id), _edges_at(time, outline)
     if not story.span.start < earlier_end <= later_start < story.span.end:
         raise BadRequestError("Put the playhead inside the story, where it should be split.")
-    first, index = replace(story, span=Span(story.span.start, earlier_end)), stories.index(story)
-    second = _new_story(stories, Span(later_start, story.span.end), outline)
+    first = _with_users_title(replace(story, span=Span(story.span.start, earlier_end)), story)
+    second, index = _new_story(stories, Span(later_start, story.span.end)), stories.index(story)
     second = replace(second, score=story.score, is_dropped=story.is_dropped)
     return (*stories[:index], first, second, *stories[index + 1 :])
 
@@ -121,7 +122,7 @@ def add(stories: Stories, time: Fraction, outline: Outline) -> Stories:
         if time in free:
             end = time + round(_NEW_STORY_SECONDS * outline.rate) / outline.rate
             end = next((s.span.end for s in outline.sentences if s.span.end >= end), end)
-            return (*stories, _new_story(stories, Span(time, min(end, free.end)), outline))
+            return (*stories, _new_story(stories, Span(time, min(end, free.end))))
     raise BadRequestError(
         "The playhead is inside a story. Split that, or move to a part that is in no story."
     )
@@ -206,11 +207,16 @@ def _other_kept(stories: Stories, story: ReviewedStory) -> list[ReviewedStory]:
     return [other for other in stories if other.id != story.id and not other.is_dropped]
 
 
-def _new_story(stories: Stories, span: Span, outline: Outline) -> ReviewedStory:
-    """Returns a story with an unused id, and the start of its first sentence as its title."""
-    first = next((outline.sentences[index].text for index in sentence_range(span, outline)), "")
-    title = next(iter(textwrap.wrap(first, _MAX_TITLE_CHARACTERS)), "").rstrip(".,;: ")
-    return ReviewedStory(1 + max((story.id for story in stories), default=0), span, title, 0)
+def _new_story(stories: Stories, span: Span) -> ReviewedStory:
+    """Returns a story with an unused id, and no title."""
+    id = 1 + max((story.id for story in stories), default=0)
+    return ReviewedStory(id, span, "", 0, is_renamed=False)
+
+
+def _with_users_title(story: ReviewedStory, *sources: ReviewedStory) -> ReviewedStory:
+    """Returns a story with the first title that the user gave any of its sources, or with none."""
+    title = next((source.title for source in sources if source.is_renamed and source.title), "")
+    return replace(story, title=title, is_renamed=bool(title), titled_span=None)
 
 
 def _edges_at(time: Fraction, outline: Outline) -> tuple[Fraction, Fraction]:

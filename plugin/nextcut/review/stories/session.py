@@ -1,58 +1,32 @@
 """The story review: trim, merge, split, rename and drop the stories of one recording."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, replace
 from fractions import Fraction
 from typing import Literal
 
 from nextcut.client.engine import Engine
-from nextcut.formats.write import Target
 from nextcut.projects.schema import StoryChoices, StoryList, StoryQuery
 from nextcut.projects.store import ChoiceStore, choices_path, find_choices
-from nextcut.review.export_presets import (
-    TIMELINE_PRESETS,
-    VIDEO_SUFFIX,
-    EditorCallback,
-    ExportPreset,
-    OutputLocation,
-    sort_default_first,
-)
+from nextcut.review.background import BackgroundJob
+from nextcut.review.export_presets import EditorCallback, ExportPreset, OutputLocation
 from nextcut.review.preview import PreviewSource
 from nextcut.review.session import Edge, Review, ShortText, StaleItemError, action
 from nextcut.review.stories import edits
+from nextcut.review.stories.export import chapter_lists, export_files, presets_for
+from nextcut.review.stories.lists import StoryLists
 from nextcut.review.stories.matching import RecordingMatcher
+from nextcut.review.stories.titles import TitleFiller, is_due
 from nextcut.timeline.parse_time import parse_length
-from nextcut.workflows.stories.export import CHAPTERS, TABLE, export_chapters
 from nextcut.workflows.stories.job import MAX_COUNT, StoryJob, StoryOptions, no_room_note
-from nextcut.workflows.stories.render import RenderOptions, render_stories
 from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span
-from nextcut_proto.values import (
-    MediaInfo,
-    Outline,
-    Story,
-    StorySource,
-)
+from nextcut_proto.values import MediaInfo, Outline, Story, StorySource, TitleKind
 
 # The exact search decodes video, so it waits this long for another press of Fewer or More.
 _SETTLE_SECONDS = 0.6
-
-_CUT_CHAPTERS = ExportPreset("cut-chapters", "YouTube chapters of the cut (.txt)", CHAPTERS)
-_TEXT_PRESETS = (
-    ExportPreset("chapters", "YouTube chapters of the recording (.txt)", CHAPTERS),
-    _CUT_CHAPTERS,
-    ExportPreset("table", "Table (.csv)", TABLE),
-)
-_VIDEO_PRESETS = {
-    ExportPreset("videos", "MP4s", VIDEO_SUFFIX): RenderOptions(),
-    ExportPreset("captioned", "MP4s with captions", VIDEO_SUFFIX): RenderOptions(captions=True),
-    ExportPreset("vertical", "Vertical MP4s (9:16)", VIDEO_SUFFIX): RenderOptions(vertical=True),
-    ExportPreset("shorts", "Vertical MP4s with captions (9:16)", VIDEO_SUFFIX): RenderOptions(
-        vertical=True, captions=True
-    ),
-}
 
 
 class StoryReview(Review[StoryChoices]):
@@ -76,11 +50,13 @@ class StoryReview(Review[StoryChoices]):
         if self.store.choices.files != StoryChoices(source).files:
             self._save_quietly(replace(self.store.choices, source=source))
         self._outline: Outline | None = None
-        # The engine's results, by query and by whether they are coarse.
-        self._results: dict[tuple[StoryQuery, bool], StorySet] = {}
-        # This falls once the engine has found room for fewer stories than it was asked for.
-        self._max_count = MAX_COUNT
-        self._searched_query = self._query
+        self._lists = StoryLists(self.store)
+        self._searched_query = self._lists.query
+        self._title_job = BackgroundJob(engine, self._lock, self._notify_page)
+        # It exists from the moment that the outline does.
+        self._titles: TitleFiller | None = None
+        # The queries whose titles an export waits for.
+        self._awaited_queries: list[StoryQuery] = []
 
     @action
     def set_query(
@@ -113,10 +89,10 @@ class StoryReview(Review[StoryChoices]):
         A step onto the model's own number returns to the model's list, so that a step and its
         opposite lead back to the same edits. The exception is if that count has a list already.
         """
-        if (count := self._next_count(step)) is None:
+        if (count := self._lists.next_count(step)) is None:
             return
-        query = replace(self._query, count=count)
-        if query.count == self._model_count() and self._stored_list(query) is None:
+        query = replace(self._lists.query, count=count)
+        if query.count == self._lists.model_count() and self._lists.stored_list(query) is None:
             query = replace(query, count=None)
         self._change_query(query, "count")
 
@@ -160,9 +136,13 @@ class StoryReview(Review[StoryChoices]):
 
     @action
     def rename(self, id: int, title: ShortText) -> None:
-        stories, _ = self._editable()
-        story = replace(edits.get_story(stories, id), title=" ".join(title.split()))
-        self._change(edits.replace_stories(stories, story))
+        self._change(edits.rename(self._editable()[0], id, title))
+
+    @action
+    def write_titles(self) -> None:
+        """Asks for the titles that are due, even if that has failed before."""
+        if self._titles and not self.end_message:
+            self._titles.start()
 
     def outline(self) -> dict[str, object]:
         """Returns the transcript, and the model's boundary score for each second."""
@@ -182,108 +162,41 @@ class StoryReview(Review[StoryChoices]):
             "sentences": sentences,
         }
 
-    @property
-    def _query(self) -> StoryQuery:
-        """The user's query, with no count beside a length, and none above what has room."""
-        query = self.store.choices.wish
-        if query.length:
-            return replace(query, count=None)
-        if query.count and query.count > self._max_count and self._stored_list(query) is None:
-            return replace(query, count=self._max_count)
-        return query
-
     def _change_query(self, query: StoryQuery, gesture: str = "") -> None:
         self.store.change(replace(self.store.choices, wish=query, source=self._source), gesture)
         self._search_if_stale()
 
-    def _model_count(self) -> int | None:
-        """Returns how many stories there are without a length or a count, if that is known."""
-        for (query, _), found in self._results.items():
-            if not (query.length or query.count):
-                return len(found.stories)
-        stored = self._stored_list(StoryQuery())
-        return len(stored.stories) if stored else None
-
-    def _current_count(self) -> int | None:
-        """Returns the number that Fewer and More start from, which edits to a list do not change.
-
-        It is None while a length is chosen, and until the engine has answered for the first time.
-        """
-        query = self._query
-        return None if query.length or not self._outline else query.count or self._model_count()
-
-    def _next_count(self, step: int) -> int | None:
-        """Returns the count that a step leads to, or None if there is none in that direction.
-
-        A count that has a list stays within reach, even if the engine finds room for fewer.
-        """
-        if (current := self._current_count()) is None:
-            return None
-        stored = filter(None, (saved.wish.count for saved in self.store.choices.lists))
-        counts = (*range(1, self._max_count + 1), *stored)
-        ahead = (count for count in counts if step * (count - current) > 0)
-        return min(ahead, key=lambda count: abs(count - current), default=None)
-
     def _list_for(self, query: StoryQuery) -> StoryList | None:
-        """Returns the list to show for a query: the user's, updated by the engine's results so far.
-
-        It is None until the engine has answered, unless the user has a list for that very query.
-        """
-        coarse, exact = (self._results.get((query, is_coarse)) for is_coarse in (True, False))
-        found, stored = exact or coarse, self._stored_list(query)
-        if stored is None:
-            return (
-                StoryList(query, edits.from_stories(found.stories), exact is None)
-                if found
-                else None
-            )
-        if stored.wish != query:
-            if found is None:
-                return None
-            stored = replace(
-                stored, wish=query, stories=edits.rerank(stored.stories, found.stories)
-            )
-        if stored.is_rough and coarse and exact:
-            stored = StoryList(
-                query, edits.refine_edges(stored.stories, coarse.stories, exact.stories)
-            )
-        return replace(stored, stories=edits.trim_dropped(stored.stories))
-
-    def _stored_list(self, query: StoryQuery) -> StoryList | None:
-        """Returns the user's list for a query. A subject only ranks, so it may have another one."""
-        lists = [
-            saved
-            for saved in self.store.choices.lists
-            if (saved.wish.length, saved.wish.count) == (query.length, query.count)
-        ]
-        return next((saved for saved in lists if saved.wish == query), lists[-1] if lists else None)
+        """Returns the list to show for a query, with the titles that have arrived."""
+        shown = self._lists.updated_list(query)
+        return self._titles.fill(shown) if shown and self._titles else shown
 
     def _editable(self) -> tuple[edits.Stories, Outline]:
         """Returns the stories that are shown and the outline, or refuses if either is missing."""
-        shown = self._list_for(self._query)
+        shown = self._list_for(self._lists.query)
         if shown is None or self._outline is None:
             raise StaleItemError()
         return shown.stories, self._outline
 
     def _change(self, stories: edits.Stories, gesture: str = "") -> None:
         """Saves the user's edit to the list that is shown."""
-        shown = self._list_for(self._query)
+        shown = self._list_for(self._lists.query)
         assert shown is not None
         if (stories := edits.trim_dropped(stories)) != shown.stories:
             self.store.change(self._choices_with(replace(shown, stories=stories)), gesture)
 
     def _choices_with(self, shown: StoryList) -> StoryChoices:
         """Returns the choices with a list saved in place of the one that it came from."""
-        replaced = self._stored_list(shown.wish)
+        replaced = self._lists.stored_list(shown.wish)
         others = (saved for saved in self.store.choices.lists if saved is not replaced)
         return replace(self.store.choices, source=self._source, lists=(*others, shown))
 
     def _search_if_stale(self) -> None:
-        if self._query != self._searched_query:
+        if self._lists.query != self._searched_query:
             self._start_search()
 
     def _start_search(self) -> None:
-        query = self._searched_query = self._query
+        query = self._searched_query = self._lists.query
         has_video = self._outline is not None and self._preview(self._outline).has_video
         delay = _SETTLE_SECONDS if has_video and not query.length else 0
         self._show_notes(query)
@@ -298,7 +211,7 @@ class StoryReview(Review[StoryChoices]):
         """
         for is_coarse in (True, False):
             shown = self._list_for(query)
-            if (query, is_coarse) in self._results or (
+            if (query, is_coarse) in self._lists.results or (
                 self._outline and shown and not shown.is_rough
             ):
                 continue
@@ -310,6 +223,7 @@ class StoryReview(Review[StoryChoices]):
                 count=query.count,
                 coarse_only=is_coarse,
                 with_outline=self._outline is None,
+                titles=TitleKind.NONE,
             )
             try:
                 result = self._job.find(options, engine)
@@ -320,23 +234,60 @@ class StoryReview(Review[StoryChoices]):
                 raise
             with self._publishing(engine):
                 if is_coarse and query.count and len(result.stories) < query.count:
-                    self._max_count = len(result.stories)
-                    if self._stored_list(query) is None:
-                        query = replace(query, count=self._max_count)
-                        self._searched_query = self._query
-                self._results.setdefault((query, is_coarse), result)
-                self._outline = self._outline or result.outline
+                    self._lists.max_count = len(result.stories)
+                    if self._lists.stored_list(query) is None:
+                        query = replace(query, count=self._lists.max_count)
+                        self._searched_query = self._lists.query
+                self._lists.results.setdefault((query, is_coarse), result)
+                if result.outline and not self._outline:
+                    self._set_outline(result.outline)
                 self._show_notes(query)
-                is_stored = any(saved.wish == query for saved in self.store.choices.lists)
-                if is_stored and not is_coarse and (shown := self._list_for(query)):
-                    self._save_quietly(self._choices_with(shown))
+                if not is_coarse:
+                    self._update_stored_list(query)
+
+    def _set_outline(self, outline: Outline) -> None:
+        """Keeps the outline, whose sentences tell which stories can have a title."""
+
+        def wanted_lists() -> list[StoryList]:
+            queries = *self._awaited_queries, self._lists.query
+            return [shown for query in queries if (shown := self._list_for(query))]
+
+        def on_titles(query: StoryQuery) -> None:
+            self._update_stored_list(query)
+            self._notify_page()
+
+        self._outline = outline
+        self._titles = TitleFiller(
+            self._job, outline, self._title_job, self._lock, wanted_lists, on_titles
+        )
+
+    def _update_stored_list(self, query: StoryQuery) -> None:
+        """Saves what the engine has added to a list, if the user has edited or exported that."""
+        is_stored = any(saved.wish == query for saved in self.store.choices.lists)
+        if is_stored and (shown := self._list_for(query)):
+            self._save_quietly(self._choices_with(shown))
+
+    def _notify_page(self) -> None:
+        # Any change may have made a title due.
+        if self._title_job.status.kind == "idle":
+            self.write_titles()
+        super()._notify_page()
+
+    def _cancel_jobs(self) -> None:
+        super()._cancel_jobs()
+        self._title_job.cancel()
 
     def _show_notes(self, query: StoryQuery) -> None:
         """Shows the notes and the skipped files of the engine's result for a query, if any."""
-        if found := self._results.get((query, False)) or self._results.get((query, True)):
-            is_full = query.count == self._max_count < MAX_COUNT
-            self._notes = [*found.notes, *([no_room_note(self._max_count)] if is_full else [])]
+        results = self._lists.results
+        if found := results.get((query, False)) or results.get((query, True)):
+            is_full = query.count == self._lists.max_count < MAX_COUNT
+            no_room = [no_room_note(self._lists.max_count)] if is_full else []
+            self._notes = [*found.notes, *no_room]
             self._skipped = found.skipped
+
+    def _all_notes(self) -> list[str]:
+        return [*self._notes, *(self._titles.notes if self._titles else ())]
 
     def _preview(self, outline: Outline) -> PreviewSource:
         if self._source.layout:
@@ -348,12 +299,13 @@ class StoryReview(Review[StoryChoices]):
         return PreviewSource(self._source, outline.duration, outline.rate, *streams)
 
     def _state(self) -> dict[str, object]:
-        query, outline = self._query, self._outline
+        query, outline = self._lists.query, self._outline
         length = "-".join(f"{float(seconds):g}" for seconds in query.length or ())
         state: dict[str, object] = {
             "length": length,
             "about": query.about,
             "count": self._count_state(),
+            "titling": asdict(self._title_job.status) | {"isAwaited": bool(self._awaited_queries)},
             "preview": None,
             "stories": [],
         }
@@ -368,6 +320,7 @@ class StoryReview(Review[StoryChoices]):
                     "id": story.id,
                     "title": titled.title,
                     "isTitled": bool(story.title),
+                    "isTitleDue": is_due(story) and self._title_job.is_running,
                     "opening": titled.first_sentence,
                     "closing": titled.last_sentence,
                     # Indices into the outline's sentences.
@@ -377,19 +330,16 @@ class StoryReview(Review[StoryChoices]):
                 }
             )
         if shown and (found := self._to_story_set(shown, outline)).stories:
-            lists = (preset for preset in _TEXT_PRESETS if preset.suffix == CHAPTERS)
-            state["chapters"] = {
-                preset.key: found.chapters(preset is _CUT_CHAPTERS) for preset in lists
-            }
+            state["chapters"] = chapter_lists(found)
         return state | {"preview": self.previews.register("source", preview), "stories": stories}
 
     def _count_state(self) -> dict[str, object]:
         """Describes the control with Fewer and More."""
         return {
-            "value": self._current_count() or self._query.count,
-            "isAuto": self._query.count is None,
-            "hasFewer": self._next_count(-1) is not None,
-            "hasMore": self._next_count(1) is not None,
+            "value": self._lists.current_count() or self._lists.query.count,
+            "isAuto": self._lists.query.count is None,
+            "hasFewer": self._lists.next_count(-1) is not None,
+            "hasMore": self._lists.next_count(1) is not None,
         }
 
     def _to_story_set(self, shown: StoryList, outline: Outline) -> StorySet:
@@ -410,31 +360,19 @@ class StoryReview(Review[StoryChoices]):
         )
 
     def _presets(self) -> list[ExportPreset]:
-        document = self._timeline.document if self._timeline else None
-        target = Target.of(self.location.out, None, document)
-        if self._source.is_subtitles:
-            return sort_default_first(
-                (*_TEXT_PRESETS, TIMELINE_PRESETS[0]),
-                target if self.location.out else Target(TABLE),
-            )
         has_video = self._outline is not None and self._preview(self._outline).has_video
         has_speech = self._outline is not None and bool(self._outline.sentences)
-        videos = (
-            preset
-            for preset, options in _VIDEO_PRESETS.items()
-            if (has_video or not (options.vertical or options.captions))
-            and (has_speech or not options.captions)
-        )
-        return sort_default_first((*TIMELINE_PRESETS, *videos, *_TEXT_PRESETS), target)
+        return presets_for(self._job, self.location, has_video, has_speech)
 
     def _make_exporter(self, preset: ExportPreset | None) -> Callable[[Engine], Written | str]:
-        query, editor = self._query, self._editor
+        query, editor = self._lists.query, self._editor
         if (shown := self._list_for(query)) is None or all(s.is_dropped for s in shown.stories):
             raise BadRequestError("There is no story to write. Keep at least one.")
 
         def export(engine: Engine) -> Written | str:
             self._run_search(query, engine)
             with self._lock:
+                notes = self._wait_for_titles(query, engine)
                 final, outline = self._list_for(query), self._outline
                 assert final is not None and outline is not None
                 self._save_quietly(self._choices_with(final))
@@ -442,21 +380,34 @@ class StoryReview(Review[StoryChoices]):
                 raise BadRequestError("There is no story to write. Keep at least one.")
             if preset is None:
                 assert editor is not None
-                return editor.send(found)
-            return self._export_files(found, preset, engine)
+                return "\n".join([editor.send(found), *notes])
+            written = export_files(self._job, self.location, found, preset, engine)
+            return written + Written(notes=tuple(notes))
 
         return export
 
-    def _export_files(self, found: StorySet, preset: ExportPreset, engine: Engine) -> Written:
-        if preset in _VIDEO_PRESETS:
-            folder = self.location.new_folder_path("stories")
-            return render_stories(found, self._source, folder, _VIDEO_PRESETS[preset], engine)
-        if preset is _CUT_CHAPTERS:
-            # A file name that the user gave is for the chapters of the recording.
-            path = self.location.new_path("cut-chapters", preset.suffix)
-            return export_chapters(found, path, of_the_cut=True)
-        path = self.location.output_path(preset, "stories")
-        return self._job.export(found, str(path), preset.editor, engine)
+    def _wait_for_titles(self, query: StoryQuery, engine: Engine) -> list[str]:
+        """Waits for the titles of a list's kept stories, and returns a note if any has failed.
+
+        The caller holds the lock, which is released meanwhile.
+        """
+
+        def is_any_due() -> bool:
+            shown = self._list_for(query)
+            return shown is not None and any(is_due(s) for s in shown.stories if not s.is_dropped)
+
+        self._awaited_queries.append(query)
+        try:
+            self.write_titles()
+            self._notify_page()
+            while is_any_due() and self._title_job.is_running:
+                engine.check()
+                self._lock.wait()
+            engine.check()
+        finally:
+            self._awaited_queries.remove(query)
+        note = f"Some titles were not written. {self._title_job.status.text}"
+        return [note] if is_any_due() else []
 
 
 def _probe(source: StorySource, engine: Engine) -> MediaInfo:

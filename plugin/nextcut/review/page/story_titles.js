@@ -1,0 +1,38 @@
+// Shows the stories' titles, which arrive after the stories themselves.
+
+import { button, h, renderList } from "./dom.js";
+import { send, state } from "./server.js";
+
+/** Says that titles are being written, or why they were not. */
+export const titlingStatus = h("div", { id: "titling", hidden: true });
+
+/** Returns a story's title, or nothing while it waits for its first. */
+export const shownTitle = (story) => (story.isTitleDue && !story.isTitled ? "" : story.title);
+
+/** Returns what a row is built from. A row that a title rebuilt would lose a click on it. */
+export function withoutTitle({ title, isTitled, isTitleDue, ...story }) {
+  return { ...story, showsTimes: isTitled || isTitleDue };
+}
+
+/** Writes the titles into the rows of a list, except where one is being typed. */
+export function renderTitles(list, stories) {
+  const rows = new Map([...list.children].map((row) => [Number(row.dataset.id), row]));
+  for (const story of stories) {
+    const heading = rows.get(story.id)?.querySelector("h3");
+    const title = shownTitle(story);
+    if (heading && heading.title !== title) heading.title = heading.textContent = title;
+    heading?.classList.toggle("due", story.isTitleDue);
+  }
+  renderStatus(stories);
+}
+
+function renderStatus(stories) {
+  const { kind, text, fraction } = state.titling;
+  const isWorking = kind === "working" && stories.some(({ isTitleDue }) => isTitleDue);
+  Object.assign(titlingStatus, { hidden: !isWorking && kind !== "failed", className: kind });
+  const retry = () => button("Try again", "", () => send("write_titles"));
+  const stage = `${text}…${fraction ? ` ${Math.round(100 * fraction)}%` : ""}`;
+  renderList(titlingStatus, [isWorking ? stage : text], (line) =>
+    isWorking ? h("p", {}, line) : h("div", {}, `Some titles were not written. ${line}`, retry()),
+  );
+}

@@ -1,0 +1,69 @@
+"""Opens a story review in the test's own process, against a fake engine."""
+
+import threading
+from contextlib import contextmanager
+from queue import SimpleQueue
+
+from nextcut.review.export_presets import OutputLocation
+from nextcut.review.server.run import serve
+from nextcut.review.stories.session import StoryReview
+from nextcut.workflows.stories.job import StoryJob
+from nextcut_proto.values import StorySource
+from review_page import is_settled
+
+
+class OpenReview:
+    """Calls a review's actions, and waits for its search and its titles."""
+
+    def __init__(self, review):
+        self.review = review
+
+    def until(self, is_true):
+        state = self.review.state()
+        while not is_true(state):
+            version, state = state["version"], self.review.state(state["version"], 30)
+            assert state["version"] != version, state
+        return state
+
+    def act(self, name, **values):
+        self.review.act(name, values)
+        return self.until(is_settled)
+
+    def step(self, *steps):
+        return [self.act("step_count", step=step) for step in steps][-1]
+
+
+def titles(state):
+    return [story["title"] for story in state["stories"]]
+
+
+@contextmanager
+def open_review(path, engine, waits=True, **query):
+    """Yields a review of a file once it shows stories, and with `waits` their titles too."""
+    review = _review_of(path, engine)
+    try:
+        review.act("set_query", query)
+        review.act("search", {})
+        page = OpenReview(review)
+        page.until(is_settled if waits else lambda state: state["search"]["kind"] != "working")
+        yield page
+    finally:
+        review.close("Closed.")
+
+
+@contextmanager
+def served_review(path, engine):
+    """Serves a review of a file for the length of the block, and yields the page's address."""
+    review, addresses = _review_of(path, engine), SimpleQueue()
+    server = threading.Thread(target=serve, args=(review, addresses.put, False))
+    server.start()
+    try:
+        yield addresses.get(timeout=60)
+    finally:
+        review.close("Closed.")
+        server.join()
+
+
+def _review_of(path, engine):
+    location = OutputLocation(path.name, path, None)
+    return StoryReview(location, StoryJob(StorySource(path), engine), engine)
