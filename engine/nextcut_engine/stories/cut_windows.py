@@ -36,6 +36,8 @@ class CutWindow:
     earliest: float
     preferred: float
     latest: float
+    # Where the model put the boundary, if `preferred` is only the quietest moment near that.
+    estimate: float | None = None
 
 
 @dataclass(frozen=True)
@@ -90,17 +92,17 @@ class CutWindowFinder:
             if window := pause.opening_window(time) if is_start else pause.closing_window(time):
                 return window
             earliest, latest = pause.with_margins(_PADDING_AFTER, 2 * _PADDING_BEFORE)
-        time = min(max(time, earliest), latest)
+        quietest = time = min(max(time, earliest), latest)
         earliest, latest = max(earliest, time - _RADIUS), min(latest, time + _RADIUS)
         if (
             audio is not None
             and active == second
             and (radius := min(time - earliest, latest - time))
         ):
-            time = float(
+            quietest = float(
                 audio.quietest_time_in(Span(to_fraction(time - radius), to_fraction(time + radius)))
             )
-        return CutWindow(earliest, min(max(time, earliest), latest), latest)
+        return CutWindow(earliest, min(max(quietest, earliest), latest), latest, time)
 
     def _find_pause(self, start: float, end: float, sentence: int) -> "_Pause":
         """Returns the pause before a sentence, with the transcript's times corrected by the audio.

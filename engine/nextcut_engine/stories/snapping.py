@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -110,12 +110,13 @@ class BoundarySnapper:
             if allowed.start <= (t.end if is_start else t.start) <= allowed.end
         ]
         if usable:
+            target = preferred if window.estimate is None else to_fraction(window.estimate)
             # An editor's dissolve or fade says more than a cut does.
             transition = min(
                 usable,
                 key=lambda transition: (
                     not transition.duration,
-                    abs(transition.middle - preferred),
+                    abs(transition.middle - target),
                 ),
             )
             return transition.end if is_start else transition.start
@@ -269,10 +270,10 @@ def _narrow_windows(stories: list[_Windows]) -> list[_Windows]:
     """
 
     def narrow(window: CutWindow, earliest: float, latest: float) -> CutWindow:
-        return CutWindow(
-            min(max(window.earliest, earliest), window.preferred),
-            window.preferred,
-            max(min(window.latest, latest), window.preferred),
+        return replace(
+            window,
+            earliest=min(max(window.earliest, earliest), window.preferred),
+            latest=max(min(window.latest, latest), window.preferred),
         )
 
     thirds = [
