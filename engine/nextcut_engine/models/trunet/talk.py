@@ -19,7 +19,7 @@ from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.inputs import STREAMS, Streams, TextStream
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.models.trunet.network import TalkNet, TruNet
-from nextcut_engine.models.trunet.partitions import Partitions, best_tiling, sliver_penalties
+from nextcut_engine.models.trunet.partitions import Partitions
 from nextcut_engine.models.trunet.sentence_features import extract_sentence_features
 from nextcut_engine.models.trunet.sentence_network import REFERENCE_SECONDS, SentenceBatch
 
@@ -112,13 +112,7 @@ class TalkDetector(StoryDetector):
 
     def detect(self) -> ScoredIntervals:
         """Chooses the tiling with the best expected F1, and drops its stories of background."""
-        scored = self.score(self.propose())
-        gains = scored.scores - sliver_penalties(scored.spans, self.boundary_scores.typical_seconds)
-        true_count, f1 = self.partitions.marginals.sum(), 0.4
-        # Dinkelbach's iteration: a story is worth having if it scores over half the F1.
-        for _ in range(3):
-            stories = scored.take(best_tiling(scored.spans, gains - f1 / 2))
-            f1 = 2 * stories.scores.sum() / (len(stories.spans) + true_count)
+        stories = self.partitions.best_stories(self.boundary_scores.typical_seconds)
         background = self.boundary_scores.background
         return stories.take(np.array([background[a:b].mean() < 0.5 for a, b in stories.spans]))
 
