@@ -49,12 +49,10 @@ def radio(tmp_path_factory, speak):
     return slow_video(path, still(len(samples) / SOUND_RATE), [samples]), cues
 
 
-def test_subtitles_alone_give_their_topics_with_titles(nextcut, subtitles):
+def test_subtitles_alone_give_their_topics(nextcut, subtitles):
     stories = in_order(nextcut.json("stories", subtitles))
     assert_the_three_topics(stories)
     assert edges_inside_sentences(stories, timed_cues()) == []
-    for story, topic in zip(stories, TOPICS, strict=True):
-        assert story["title"].lower().rstrip("\u2026") in " ".join(topic).lower()
 
 
 def test_a_count_gives_that_many_stories_in_every_output(nextcut, tmp_path):

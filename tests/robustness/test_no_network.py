@@ -69,10 +69,12 @@ def test_with_its_models_it_calls_nobody(fresh_nextcut, listener, speak, tmp_pat
     fresh_nextcut("engine", "stop")
     names = ("HF_ENDPOINT", "HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
     fresh_nextcut.environment |= dict.fromkeys(names, listener) | {"NO_PROXY": "", "no_proxy": ""}
-    samples, _ = synthesise_talk(speak, LINES[:2])
+    samples, _ = synthesise_talk(speak, LINES[:3])
     talk = write(tmp_path / "talk.mp4", take(1, len(samples) // 1920), sounds=[np.array(samples)])
     result = fresh_nextcut.json("stories", talk, "--render", tmp_path / "out", "--vertical")
     assert "show" in result["stories"][0]["first_sentence"]
+    # It is long enough for the title model, which was there.
+    assert not any("key phrases" in note for note in result["notes"])
     edit = save(timeline(video(clip(talk, 0, 50))), tmp_path / "edit.otio")
     other = write(tmp_path / "b.mp4", take(2, 50))
     assert fresh_nextcut.json("next", edit, other, "--about", "squares")["suggestions"]

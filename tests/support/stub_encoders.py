@@ -10,6 +10,7 @@ import pytest
 
 from nextcut_engine.analysis import audio_features, voice_activity
 from nextcut_engine.arrays import l2_normalize
+from nextcut_engine.encoders.flan_t5 import TitleCandidate
 from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.encoders.minilm import TEXT_EMBEDDING_DIM
 from nextcut_engine.encoders.resnet import EMBEDDING_DIM, TEXTURE_DIM
@@ -20,7 +21,8 @@ from nextcut_engine.text.words import Word
 def embed(items, size):
     """Returns a unit vector for each text or image. Only equal items get similar ones."""
     seeds = (zlib.crc32(np.asarray(item).tobytes()) for item in items)
-    return l2_normalize(np.float32([np.random.default_rng(s).random(size) ** 8 for s in seeds]))
+    vectors = np.float32([np.random.default_rng(seed).random(size) ** 8 for seed in seeds])
+    return l2_normalize(vectors.reshape(-1, size))
 
 
 @contextmanager
@@ -58,6 +60,9 @@ class StubEncoders:
                 "surprisals", lambda words: np.float32([4 + 2 * len(word) for word in words])
             ),
         )
+        # What the title model writes for any prompt, best first.
+        self.titles, self.prompts = ["A first title", "Another one"], []
+        self.flan_t5 = SimpleNamespace(write=self._counted("flan_t5", self._write_titles))
         words = [
             Word(n / 2, (n + 1) / 2, text) for n, text in enumerate([" One", " two", " three"])
         ]
@@ -66,6 +71,10 @@ class StubEncoders:
             translate_to_english=self._counted("whisper", lambda _: "One two three"),
         )
         self.whisper = dict.fromkeys(WHISPERS, whisper)
+
+    def _write_titles(self, prompts):
+        self.prompts += prompts
+        return [[TitleCandidate(text, -n) for n, text in enumerate(self.titles)] for _ in prompts]
 
     def _counted(self, name, function):
         def run(inputs, *_):

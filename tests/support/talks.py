@@ -40,6 +40,15 @@ The fans sang for their team long after the final whistle.
 The club now leads the league by three points with two games to play.
 The coach says that his players will be ready for the cup final.
 That is all the football for this week, and thank you for listening."""
+GERMAN = """Heute sprechen wir über die Gehaltsverhandlung, und zwar aus Sicht der Angestellten.
+Vor der Gehaltsverhandlung solltest du deinen Marktwert kennen.
+Den Marktwert findest du heraus, indem du mit Kollegen aus anderen Firmen sprichst.
+Im Gespräch nennst du dann zuerst eine Zahl, die etwas über deinem Ziel liegt.
+Viele machen den Fehler, dass sie das erste Angebot sofort annehmen.
+Wenn der Head of Engineering nein sagt, dann frag einfach nach Remote Work.
+Auch ein paar Urlaubstage mehr sind am Ende bares Geld wert.
+Das Ergebnis der Gehaltsverhandlung lässt du dir immer schriftlich geben.
+Und nach einem Jahr bittest du um den nächsten Termin für dein Gehalt."""
 TOPICS = [topic.splitlines() for topic in (BREAD, PLANETS, FOOTBALL)]
 LINES = [line for topic in TOPICS for line in topic]
 

@@ -26,6 +26,8 @@ class TitleWriter:
     def write(self, prompts: Sequence[str], task: Task) -> list[list[TitleCandidate]]:
         """Returns the likeliest few titles for each prompt, best first."""
         convert = partial(convert_to_ct2, adapter=TITLE_ADAPTER)
+        # The first time, this takes minutes, in which other jobs must be able to use the worker.
+        convert(TITLE_ADAPTER.base.fetch(task), task)
         return run_in_model_worker(
             TITLE_ADAPTER.base, convert, task, _search, thread_count(), prompts
         )

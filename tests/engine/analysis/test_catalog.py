@@ -12,12 +12,14 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import embed_texts, word_surprisals
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.encoders import hub
+from nextcut_engine.encoders.adapters import TITLE_ADAPTER
 from nextcut_engine.encoders.vad import SILERO_VAD
 from nextcut_engine.jobs.index import index_file
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import open_composition
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
+from nextcut_engine.stories.titles.candidates import candidates_for
 from nextcut_proto.values import StorySource
 from nextcut_training.scale.examples import VIEW_EMBEDDINGS
 from stub_encoders import StubEncoders, stub_voice_detector
@@ -25,7 +27,7 @@ from stub_encoders import StubEncoders, stub_voice_detector
 RESNET_USERS = {"coarse tier", "exact tier with features", "image embeddings"}
 VIDEO = {*RESNET_USERS, "exact tier"}
 AUDIO = {"audio features", "voice activity", "transcript", "translation"}
-TEXT = {"text embeddings", "word surprisals"}
+TEXT = {"text embeddings", "word surprisals", "title candidates"}
 READ_FROM_THE_FILE = {"probe", "embedded subtitles", *VIDEO, *AUDIO}
 
 
@@ -49,6 +51,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     AudioAnalysis.of(store, open_composition(store, StorySource(path), task), task)
     embed_texts(store, ["Bread needs flour."], task)
     word_surprisals(store, [" flour"], task)
+    candidates_for(store, ["Write a title."], task)
     return computed
 
 
@@ -74,6 +77,7 @@ def recomputed(analysed, tmp_path):
     ("model", "expected"),
     [
         (hub.MINILM, TEXT),
+        (TITLE_ADAPTER, {"title candidates"}),
         (hub.SIGLIP, {"image embeddings"}),
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),

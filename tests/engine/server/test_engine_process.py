@@ -177,7 +177,8 @@ def test_a_model_that_cannot_be_fetched_is_named(fresh_nextcut, tmp_path):
 def test_doctor_reports_on_a_working_installation(nextcut):
     report = json.loads(nextcut("doctor", "--json").stdout)
     assert report["ok"]
-    assert {"Engine", "Device", "Cache"} <= {finding["subject"] for finding in report["findings"]}
+    subjects = {finding["subject"] for finding in report["findings"]}
+    assert {"Engine", "Device", "Title model", "Cache"} <= subjects
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="stands in for nvidia-smi with a shell script")

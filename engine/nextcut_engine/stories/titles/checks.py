@@ -1,11 +1,12 @@
 """Says which stories the title model can write for, and which of its titles may be used."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 MAX_TITLE_CHARACTERS = 70
 _MIN_WORDS = 25
-# These make up about a fifth of spoken English, and are hardly words in other languages.
+# These make up about a quarter of spoken English, and are hardly words in other languages.
 _ENGLISH = frozenset(
     [
         "the",
@@ -32,7 +33,10 @@ _ENGLISH = frozenset(
         "from",
     ]
 )
-_MIN_ENGLISH_FRACTION = 0.08
+# About half of the usual, so that a story in two languages is titled in the main one.
+_MIN_ENGLISH_FRACTION = 0.12
+# No word counts for more than this, since "of" is also Dutch, and "to" is Polish.
+_MAX_WORD_FRACTION = 0.05
 _WORD = re.compile(r"[^\W_]+(?:[.,]\d+)*")
 _NUMBERS = frozenset(
     [
@@ -69,11 +73,12 @@ _OPENING = re.compile(
 
 
 def is_english(text: str) -> bool:
-    """Returns whether a text is English, and long enough for the title model."""
+    """Returns whether a text is mostly English, and long enough for the title model."""
     words = re.findall(r"[\w']+", text.casefold())
-    common = sum(word in _ENGLISH for word in words)
     # Scripts without spaces would otherwise count as a few long words.
     size = max(len(words), len(text) / 8)
+    counts = Counter(word for word in words if word in _ENGLISH)
+    common = sum(min(count, _MAX_WORD_FRACTION * size) for count in counts.values())
     return len(words) >= _MIN_WORDS and common >= _MIN_ENGLISH_FRACTION * size
 
 

@@ -11,6 +11,8 @@ from nextcut_engine.models.trunet.inputs import TextStream
 _MAX_WORDS, _OPENING_WORDS = 260, 70
 _MIN_SENTENCE_WORDS = 4
 _HESITATION = re.compile(r"\b(?:u[hm]+|erm?|you know(?=,)|like(?=,)|I mean(?=,))\b,? ?", re.I)
+# Such a "word" would take up all of the model's input.
+_OVERLONG = re.compile(r"\S{60,} ?")
 _STUTTER = re.compile(r"\b([\w']+)(?:,? \1\b)+", re.I)
 
 
@@ -28,7 +30,7 @@ def excerpt_of(sentences: Sequence[str], embeddings: Floats) -> str:
 
     `embeddings` has a row for each sentence, from `story_embeddings`.
     """
-    texts = [_STUTTER.sub(r"\1", _HESITATION.sub("", sentence)) for sentence in sentences]
+    texts = [_STUTTER.sub(r"\1", _HESITATION.sub("", _OVERLONG.sub("", s))) for s in sentences]
     counts = np.array([len(text.split()) for text in texts])
     is_full = counts >= _MIN_SENTENCE_WORDS
     scores = l2_normalize(embeddings) @ l2_normalize(embeddings.sum(0))

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Floats, l2_normalize
+from nextcut_engine.runtime.lru import LruCache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
 from nextcut_engine.stories.titles import checks
@@ -15,12 +15,14 @@ from nextcut_engine.stories.titles.candidates import candidates_for
 from nextcut_engine.stories.titles.excerpts import excerpt_of, prompt_for, story_embeddings
 from nextcut_engine.stories.titles.keyphrases import KeyphraseTitler
 from nextcut_engine.stories.titles.vocabulary import build_vocabulary
-from nextcut_proto.errors import ModelUnavailableError
+from nextcut_proto.errors import ModelUnavailableError, StorageError
 from nextcut_proto.time import Span
 from nextcut_proto.values import TitleKind, TitlesResult
 
 # What a title's cosine to its story counts for, beside the mean log probability of its tokens.
 _RELEVANCE_WEIGHT = 0.7
+# By a recording's sentences. The review page asks for its titles a few at a time.
+_RECENT_KEYPHRASES: LruCache[tuple[str, ...], KeyphraseTitler] = LruCache(capacity=1)
 
 
 @dataclass(frozen=True)
@@ -38,27 +40,30 @@ class Titler:
         They differ from each other and from those that are `taken`, and earlier spans choose first.
         If the title model cannot be had, they are key phrases, and a note says why.
         """
-        texts = [sentence.text for sentence in self.inputs.sentences]
-        if not texts or kind is TitleKind.NONE:
+        if not self.inputs.sentences or kind is TitleKind.NONE:
             return TitlesResult(("",) * len(spans))
         stories = [self.inputs.sentence_rows(span) for span in spans]
         written: dict[range, list[str]] = {}
         notes = []
         try:
             written = self._write(stories, task) if kind is TitleKind.WRITTEN else {}
-        except ModelUnavailableError as error:
+        except (ModelUnavailableError, StorageError) as error:
             notes.append(f"The titles are only key phrases. {error}")
-
-        @cache
-        def keyphrases() -> KeyphraseTitler:
-            task.progress("Finding the key phrases")
-            return KeyphraseTitler(build_vocabulary(self.store, texts, task.silent()))
-
         titles = list(taken)
         for rows in stories:
             unused = (title for title in written.get(rows, ()) if not checks.repeats(title, titles))
-            titles.append(next(unused, "") or (keyphrases().title(rows, titles) if rows else ""))
+            titles.append(next(unused, "") or self._keyphrases(rows, titles, task))
         return TitlesResult(tuple(titles[len(taken) :]), tuple(notes))
+
+    def _keyphrases(self, rows: range, taken: Sequence[str], task: Task) -> str:
+        if not rows:
+            return ""
+        texts = tuple(sentence.text for sentence in self.inputs.sentences)
+        if (titler := _RECENT_KEYPHRASES.get(self.store, texts)) is None:
+            task.progress("Finding the key phrases")
+            titler = KeyphraseTitler(build_vocabulary(self.store, texts, task.silent()))
+            _RECENT_KEYPHRASES.put(self.store, texts, titler)
+        return titler.title(rows, taken)
 
     def _write(self, stories: Sequence[range], task: Task) -> dict[range, list[str]]:
         """Returns the usable written titles of each story that is in English, best first."""
