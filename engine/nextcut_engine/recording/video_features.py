@@ -9,7 +9,7 @@ import numpy as np
 from nextcut_engine.analysis.coarse_shots import TRUNET_SHOTS, VIEW_CHANGES, find_shot_starts
 from nextcut_engine.analysis.frame_features import FrameFeatures
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize
+from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize, true_runs
 from nextcut_engine.encoders.resnet import text_probability
 from nextcut_engine.models.trunet.inputs import VideoStream
 from nextcut_engine.recording.composition import Composition
@@ -115,7 +115,10 @@ class VideoFeatures:
         textures = l2_normalize(self.frame_features.texture.astype(np.float32))
         combined = np.hstack([self._embeddings, _TEXTURE_GAIN * (textures - textures.mean(0))])
         shot_features = np.add.reduceat(combined, firsts)
-        return VideoStream(self.starts[firsts], shot_features, hue / hue.sum(1, keepdims=True))
+        hue /= hue.sum(1, keepdims=True)
+        blanks = true_runs(self.frame_features.is_blank)
+        fades = tuple(float(self.times[first:end].mean()) for first, end in blanks)
+        return VideoStream(self.starts[firsts], shot_features, hue, fades)
 
     def changes_near(self, span: Span) -> list[Span]:
         """Returns the intervals between samples that touch a span and may hold a cut or a fade."""

@@ -47,14 +47,14 @@ def test_cohesion_alone_finds_the_scenes():
     scenes = StoryDetector(SHIPPED, example.streams).scene_model
 
     def share_found(cohesion):
-        weights = EvidenceWeights(boundary=0, cohesion=cohesion, iou=0, classifier=0)
+        weights = EvidenceWeights(boundary=0, cohesion=cohesion, iou=0, classifier=0, persistence=0)
         found = replace(scenes, weights=weights).detect().spans
         return np.mean(iou(example.stories, found).max(1) >= 0.9)
 
     assert share_found(12) >= 0.75 > 0.4 >= share_found(0)
 
 
-def test_scenes_are_expected_to_be_shorter_where_looks_do_not_last():
+def test_scenes_are_expected_to_be_longer_the_longer_looks_last():
     def relative_length(shots_of_a_look):
         looks = np.random.default_rng(0).standard_normal((400, 64))
         looks = looks[np.arange(400) // shots_of_a_look]
@@ -64,8 +64,32 @@ def test_scenes_are_expected_to_be_shorter_where_looks_do_not_last():
         scenes = replace(detector.scene_model, video=streams.picture, scores=scores)
         return scenes.mean_seconds / 60
 
-    assert relative_length(20) == 1
+    assert 1.4 < relative_length(20) == relative_length(60) < 1.6
     assert relative_length(1) < 0.75
+
+
+def boundaries_with_fades(streams, *fades):
+    faded = replace(streams, picture=replace(streams.picture, fades=fades))
+    return StoryDetector(SHIPPED, faded).detect().spans[1:, 0].tolist()
+
+
+def test_a_fade_draws_a_doubtful_boundary_to_it():
+    streams = scene_example(0, noise=3).streams
+    without = boundaries_with_fades(streams)
+    taken = [time + 6 in boundaries_with_fades(streams, time + 6.0) for time in without]
+    assert np.mean(taken) >= 0.75
+
+
+def test_the_fades_that_open_and_close_a_video_change_nothing():
+    streams = scene_example(0, noise=3).streams
+    fades = 0.0, 3.0, streams.seconds - 3.0, float(streams.seconds)
+    assert boundaries_with_fades(streams, *fades) == boundaries_with_fades(streams)
+
+
+def test_fades_move_with_the_video_when_dead_air_is_removed():
+    video = VideoStream(np.array([0, 50.0]), np.eye(2), np.eye(2), fades=(10.0, 30.0, 70.0))
+    keep = (np.arange(100) < 20) | (np.arange(100) >= 40)
+    assert Streams(100, video).splice(keep).picture.fades == (10, 20, 50)
 
 
 def test_a_recording_with_background_or_without_video_is_not_tiled():

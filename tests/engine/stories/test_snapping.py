@@ -5,7 +5,7 @@ from fractions import Fraction as F
 import numpy as np
 import pytest
 
-from clips import SOUND_RATE, take, tone, write
+from clips import SOUND_RATE, solid_frames, take, tone, write
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.recording.composition import open_composition
@@ -43,3 +43,11 @@ def test_the_cut_nearest_to_the_estimate_beats_one_at_the_quietest_moment(tmp_pa
 
 def test_without_a_cut_the_quietest_moment_is_taken(tmp_path):
     assert 7.6 <= snapped_boundary(tmp_path, take(1, 300), False) <= 8
+
+
+def test_black_frames_under_sound_reach_the_model_as_one_fade(tmp_path):
+    frames = take(1, 100) + solid_frames(0, 100) + take(2, 100)
+    path = write(tmp_path / "film.mp4", frames, sounds=[tone(12)])
+    store = AnalysisStore(Cache(tmp_path / "cache", 10**9), encoders=StubEncoders())
+    inputs = StoryInputs.of(store, open_composition(store, StorySource(path), Task()), Task())
+    assert inputs.streams.picture.fades == pytest.approx([6], abs=1)

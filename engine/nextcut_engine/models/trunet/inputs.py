@@ -28,6 +28,8 @@ class VideoStream:
     embeddings: Floats
     # Hue histograms, with shape (shots, bins).
     hue: Floats
+    # The times at which the picture has faded to black or to white.
+    fades: tuple[float, ...] = ()
 
     @cached_property
     def centred_embeddings(self) -> Floats:
@@ -154,7 +156,10 @@ class Streams:
         if video is not None:
             starts = np.interp(video.starts, old_times, new_times)
             is_kept = np.diff(starts, append=new_times[-1]) > 0
-            video = VideoStream(starts[is_kept], video.embeddings[is_kept], video.hue[is_kept])
+            fades = tuple(np.interp(video.fades, old_times, new_times).tolist())
+            video = VideoStream(
+                starts[is_kept], video.embeddings[is_kept], video.hue[is_kept], fades
+            )
         if text is not None:
             starts, ends = (
                 np.interp(times, old_times, new_times) for times in (text.starts, text.ends)
