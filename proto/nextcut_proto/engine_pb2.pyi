@@ -452,20 +452,34 @@ class Outline(_message.Message):
     def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., boundary_scores: _Optional[_Iterable[float]] = ..., sentences: _Optional[_Iterable[_Union[TimedSentence, _Mapping]]] = ...) -> None: ...
 
 class Story(_message.Message):
-    __slots__ = ("span", "score", "title", "first_sentence", "last_sentence", "has_title")
+    __slots__ = ("span", "score", "title", "first_sentence", "last_sentence", "has_title", "text", "verdict")
     SPAN_FIELD_NUMBER: _ClassVar[int]
     SCORE_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     FIRST_SENTENCE_FIELD_NUMBER: _ClassVar[int]
     LAST_SENTENCE_FIELD_NUMBER: _ClassVar[int]
     HAS_TITLE_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
     span: Span
     score: float
     title: str
     first_sentence: str
     last_sentence: str
     has_title: bool
-    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., title: _Optional[str] = ..., first_sentence: _Optional[str] = ..., last_sentence: _Optional[str] = ..., has_title: bool = ...) -> None: ...
+    text: str
+    verdict: ShortsVerdict
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., score: _Optional[float] = ..., title: _Optional[str] = ..., first_sentence: _Optional[str] = ..., last_sentence: _Optional[str] = ..., has_title: bool = ..., text: _Optional[str] = ..., verdict: _Optional[_Union[ShortsVerdict, _Mapping]] = ...) -> None: ...
+
+class ShortsVerdict(_message.Message):
+    __slots__ = ("stands_alone", "interest", "reasons")
+    STANDS_ALONE_FIELD_NUMBER: _ClassVar[int]
+    INTEREST_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
+    stands_alone: float
+    interest: float
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, stands_alone: _Optional[float] = ..., interest: _Optional[float] = ..., reasons: _Optional[_Iterable[str]] = ...) -> None: ...
 
 class StoriesResult(_message.Message):
     __slots__ = ("media", "stories", "notes", "skipped", "outline", "chosen_audio_tracks")

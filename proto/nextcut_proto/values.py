@@ -369,6 +369,15 @@ class Outline:
 
 
 @dataclass(frozen=True)
+class ShortsVerdict:
+    """What the model thinks of a spoken short. Both numbers are from 0 to 1."""
+
+    stands_alone: float
+    interest: float
+    reasons: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Story:
     """A part of a recording that stands alone, such as a topic, a scene or a short."""
 
@@ -378,6 +387,8 @@ class Story:
     first_sentence: str = ""
     last_sentence: str = ""
     has_title: bool = True
+    text: str = ""
+    verdict: ShortsVerdict | None = None
 
 
 @dataclass(frozen=True)

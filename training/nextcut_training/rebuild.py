@@ -5,6 +5,7 @@ DATA holds `programmes/`, `footage/`, `talks/`, `podcasts/`, `meetings.jsonl.gz`
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,8 @@ from nextcut_engine.checkpoints import (
     save_next_shot_model,
     save_stories_model,
 )
-from nextcut_engine.encoders.adapters import TITLE_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.minilm import load_tokenizer
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 from nextcut_proto.atomic import write_atomically
@@ -34,7 +36,14 @@ from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.next_shot.windows import EditedSequence
 from nextcut_training.scale.distil import distil
 from nextcut_training.stories import corpus
+from nextcut_training.stories.podcasts import read_show
 from nextcut_training.stories.recipes import Corpus, train_from_corpus
+from nextcut_training.stories.shorts.context_encoder import (
+    VALIDATION_SHOWS,
+    label_wording,
+    train_context_encoder,
+)
+from nextcut_training.stories.shorts.recipes import train_shorts
 from nextcut_training.stories.talk.recipes import train_talk
 from nextcut_training.titles.keyphrases import fit_keyphrases, read_titled_recordings
 from nextcut_training.titles.writer import read_titled_excerpts, train_title_adapter
@@ -94,7 +103,7 @@ def stories(data: Path, seed: int = 0, folder: Path = WEIGHTS) -> None:
 
 @app.command()
 def talk(data: Path, seed: int = 0, folder: Path = WEIGHTS) -> None:
-    """Trains TruNet's networks for talk, and puts them into both stories models. Run it last."""
+    """Trains the networks for talk, and puts them into both stories models. Run `stories` first."""
     store, task = AnalysisStore.for_user(), _task()
     shows = corpus.load_podcasts(data, store, task)
     trained = train_talk(
@@ -103,8 +112,31 @@ def talk(data: Path, seed: int = 0, folder: Path = WEIGHTS) -> None:
     sources = {source for show in shows for source in show[0].sources}
     for path in (folder / SHIPPED_STORIES.name, folder / STARTER_STORIES.name):
         model = load_stories_model(str(path))
-        model.network.config, model.network.talk = trained.config, trained.talk
+        model.network.config = replace(
+            model.network.config, talk_members=trained.config.talk_members
+        )
+        model.network.talk = trained.talk
         save_stories_model(path, model.network, model.trained_on | sources)
+
+
+@app.command()
+def shorts(data: Path, seed: int = 0) -> None:
+    """Trains the context encoder and TruNet's networks for shorts. Run `talk` first."""
+    store, task, rng = AnalysisStore.for_user(), _task(), np.random.default_rng(seed)
+    tokenizer = load_tokenizer(CONTEXT_ADAPTER.base.fetch(task))
+    shows = [
+        label_wording(read_show(path.parent, name), tokenizer, rng)
+        for name, path in corpus.training_shows(data).items()
+        if name not in VALIDATION_SHOWS
+    ]
+    adapter, head = train_context_encoder(shows, seed, task)
+    # The rest runs the new adapter from its file.
+    write_atomically(CONTEXT_ADAPTER.path, safetensors.torch.save(adapter))
+    start = load_stories_model(str(SHIPPED_STORIES))
+    folds = corpus.load_shorts_folds(data, start.network.config.talk_members, store, task)
+    sources = {source for fold in folds for example in fold for source in example.sources}
+    trained = train_shorts(start.network, head, folds, seed, task)
+    save_stories_model(SHIPPED_STORIES, trained, start.trained_on | sources)
 
 
 @app.command()

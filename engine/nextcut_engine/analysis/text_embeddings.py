@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextcut_engine.analysis.catalog import TEXT_EMBEDDINGS, WORD_SURPRISALS
+from nextcut_engine.analysis.catalog import CONTEXT_EMBEDDINGS, TEXT_EMBEDDINGS, WORD_SURPRISALS
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Floats
 from nextcut_engine.models.trunet.inputs import TextStream
@@ -30,6 +30,17 @@ def embed_texts(store: AnalysisStore, texts: Sequence[str], task: Task) -> Float
     return np.asarray(entry["vectors"], np.float32)
 
 
+def embed_in_context(store: AnalysisStore, sentences: Sequence[str], task: Task) -> Floats:
+    """Returns the context encoder's embedding of each sentence. The result is cached."""
+
+    def compute() -> Arrays:
+        vectors = store.encoders.minilm.encode_in_context(sentences, task)
+        return {"vectors": vectors.astype(np.float16)}
+
+    entry = store.get_or_compute(CONTEXT_EMBEDDINGS, [], compute, task, [_digest_of(sentences)])
+    return np.asarray(entry["vectors"], np.float32)
+
+
 def word_surprisals(store: AnalysisStore, words: Sequence[str], task: Task) -> Floats:
     """Returns how rare each word is, as `TextEncoder.surprisals` does. The result is cached."""
 
@@ -41,20 +52,25 @@ def word_surprisals(store: AnalysisStore, words: Sequence[str], task: Task) -> F
 
 
 def build_text_stream(
-    store: AnalysisStore, sentences: Sequence[Sentence], task: Task
+    store: AnalysisStore, sentences: Sequence[Sentence], task: Task, with_markers: bool = True
 ) -> TextStream:
-    """Returns TruNet's text input: the times, embeddings and other features of the sentences."""
+    """Returns TruNet's text input: the times, embeddings and other features of the sentences.
+
+    The discourse markers take a third of the time, and only the networks for films read them.
+    """
     texts = [sentence.text for sentence in sentences]
-    embeddings = embed_texts(store, texts, task.part(0, 2))
-    openings = embed_texts(
-        store, [join_words(s.words[:_OPENING_WORDS]) for s in sentences], task.part(1, 2)
-    )
-    markers = embed_texts(store, DISCOURSE_MARKERS, task.new_progress()).T
+    embeddings = embed_texts(store, texts, task.part(0, 1 + with_markers))
+    similarities = embeddings[:, :0]
+    if with_markers:
+        openings = [join_words(sentence.words[:_OPENING_WORDS]) for sentence in sentences]
+        markers = embed_texts(store, DISCOURSE_MARKERS, task.new_progress()).T
+        of_openings = embed_texts(store, openings, task.part(1, 2)) @ markers
+        similarities = np.maximum(of_openings, embeddings @ markers)
     return TextStream(
         starts=np.array([sentence.start for sentence in sentences]),
         ends=np.array([sentence.end for sentence in sentences]),
         embeddings=embeddings.astype(np.float16),
-        marker_similarities=np.maximum(openings @ markers, embeddings @ markers),
+        marker_similarities=similarities,
         terms=hash_terms(texts),
         word_counts=np.array([len(sentence.words) for sentence in sentences]),
         is_question=np.array([sentence.is_question for sentence in sentences]),

@@ -46,16 +46,22 @@ class CutWindowFinder:
 
     inputs: StoryInputs
 
-    def for_story(self, first: int, end: int) -> tuple[CutWindow, CutWindow] | None:
+    def for_story(
+        self, first: int, end: int, sentences: range | None = None
+    ) -> tuple[CutWindow, CutWindow] | None:
         """Returns the windows for the start and the end of a story that spans these whole seconds.
 
+        Two sentences can start in one second, so `sentences` may say exactly which it holds.
         Returns None if all of it is idle.
         """
         active = first + np.flatnonzero(~self.inputs.dead_air.idle[first:end])
         if not len(active):
             return None
-        return self._find_window(first, int(active[0]), True), self._find_window(
-            end, int(active[-1]) + 1, False
+        return (
+            self._find_window(first, int(active[0]), True, sentences.start if sentences else None),
+            self._find_window(
+                end, int(active[-1]) + 1, False, sentences.stop if sentences else None
+            ),
         )
 
     def sentence_bounds(self) -> Iterator[Interval]:
@@ -76,16 +82,23 @@ class CutWindowFinder:
         text = self.inputs.text_stream
         return None if text is None else SentenceGaps.of(text, float(self.inputs.duration))
 
-    def _find_window(self, second: int, active: int, is_start: bool) -> CutWindow:
+    def _find_window(
+        self, second: int, active: int, is_start: bool, following: int | None
+    ) -> CutWindow:
         """Returns the window for a boundary at `second`, which is a story's start or its end.
 
-        `active` is the same boundary, moved into the story past any idle seconds.
+        `active` is the same boundary, moved into the story past any idle seconds. `following` is
+        the sentence after it, if that is known.
         """
         duration, audio = float(self.inputs.duration), self.inputs.audio.features
         time = duration if active >= self.inputs.seconds else float(active)
         earliest, latest = 0.0, duration
         if (gaps := self._gaps) is not None:
-            gap = gaps.nearest(second)
+            gap = (
+                gaps.nearest(second)
+                if following is None
+                else gaps.next_sentence.searchsorted(following)
+            )
             pause = self._find_pause(
                 float(gaps.starts[gap]), float(gaps.ends[gap]), gaps.next_sentence[gap]
             )

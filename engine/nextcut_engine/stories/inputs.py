@@ -40,6 +40,7 @@ class StoryInputs:
         recording: Composition,
         task: Task,
         audio: AudioAnalysis | None = None,
+        with_markers: bool = True,
     ) -> "StoryInputs":
         """Analyses a recording. The audio analysis can be passed in, if it is already done."""
         audio = audio or AudioAnalysis.of(store, recording, task)
@@ -47,7 +48,9 @@ class StoryInputs:
         duration = recording.duration or to_fraction(sentences[-1].end if sentences else 0)
         video = VideoFeatures.of(store, recording, _whole_seconds(duration), task.new_progress())
         text_stream = (
-            build_text_stream(store, sentences, task.new_progress()) if sentences else None
+            build_text_stream(store, sentences, task.new_progress(), with_markers)
+            if sentences
+            else None
         )
         return cls(recording, duration, audio, video, sentences, text_stream)
 

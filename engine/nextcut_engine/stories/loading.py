@@ -1,8 +1,10 @@
 """Analyses a recording for a stories request, and keeps the last few in memory."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.analysis.text_embeddings import build_text_stream
 from nextcut_engine.checkpoints import load_stories_model
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition
@@ -32,7 +34,7 @@ def analyse_recording(
 
     The last few results stay in memory, so that asking for another length is immediate.
     """
-    from nextcut_engine.models.trunet.talk import detector_for
+    from nextcut_engine.models.trunet.talk import detector_for, is_talk
 
     font = request.font and store.allowlist.check(request.font)
     check = Fonts(font).prepare if request.for_captions else None
@@ -46,9 +48,12 @@ def analyse_recording(
             return recent
     else:
         audio = _analyse_in_parallel(store, recording, check, task)
-    inputs = StoryInputs.of(store, recording, task, audio)
+    inputs = StoryInputs.of(store, recording, task, audio, with_markers=False)
     if not len(inputs.recording_seconds):
         raise empty_recording_error(recording)
+    if inputs.sentences and not (network.talk and is_talk(inputs.streams)):
+        text = build_text_stream(store, inputs.sentences, task.new_progress())
+        inputs = replace(inputs, text_stream=text)
     result = inputs, detector_for(network, inputs.streams)
     _RECENT_RECORDINGS.put(store, recording.source, result)
     return result

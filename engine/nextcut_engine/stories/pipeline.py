@@ -8,7 +8,7 @@ from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.loading import analyse_recording
 from nextcut_engine.stories.outline import outline_of
 from nextcut_engine.stories.query import rerank_by_query
-from nextcut_engine.stories.results import build_result
+from nextcut_engine.stories.results import Detections, build_result
 from nextcut_engine.stories.snapping import (
     BoundarySnapper,
     divide_recording,
@@ -36,37 +36,35 @@ def _find_in_recording(
     store: AnalysisStore, recording: Composition, request: StoriesRequest, task: Task
 ) -> StoriesResult:
     """Runs the steps, each of which the package's docstring describes."""
-    # This imports torch, which takes seconds.
-    from nextcut_engine.stories.shorts import score_shorts, select_shorts
+    # These import torch, which takes seconds.
+    from nextcut_engine.models.trunet.shorts.proposals import LengthRange
+    from nextcut_engine.stories.shorts import find_shorts
 
     inputs, detector = analyse_recording(store, recording, request, task)
-    wants_shorts = bool(request.shortest_seconds or request.longest_seconds)
     limits = request.shortest_seconds or Fraction(0), request.longest_seconds or inputs.duration + 1
 
     task.progress("Finding the stories")
-    if wants_shorts:
-        found = score_shorts(detector, *map(float, limits))
-    elif request.count is None:
-        found = detector.detect()
+    if request.shortest_seconds or request.longest_seconds:
+        found = find_shorts(
+            store, inputs, detector, request, LengthRange(*map(float, limits)), task
+        )
     else:
-        found = divide_recording(inputs, detector, request.count)
-    found, query_notes = rerank_by_query(store, inputs, found, request.about, task)
-    if wants_shorts:
-        found = select_shorts(found, inputs.streams.is_spoken)
-    else:
-        found = skip_opening_backchannels(inputs, found)
+        count = request.count
+        stories = detector.detect() if count is None else divide_recording(inputs, detector, count)
+        stories, notes = rerank_by_query(store, inputs, stories, request.about, task)
+        found = Detections(skip_opening_backchannels(inputs, stories), notes)
 
     video = None if request.coarse_only else inputs.video
     snapper = BoundarySnapper(store, recording, inputs.duration, *limits, video)
-    scored_spans = snap_stories(inputs, snapper, found, request.top, task)
-    if not scored_spans:
+    snapped = snap_stories(inputs, snapper, found.intervals, request.top, task, found.sentences)
+    if not snapped:
         raise no_stories_error(recording, request)
 
-    strength = detector.boundary_scores.strength
-    outline = outline_of(inputs, strength) if request.with_outline else None
-    spans = [span for span, _ in scored_spans]
-    titled = Titler(store, inputs).titles(spans, (), request.titles, task)
-    return build_result(inputs, scored_spans, titled, query_notes, outline)
+    outline = (
+        outline_of(inputs, detector.boundary_scores.strength) if request.with_outline else None
+    )
+    titled = Titler(store, inputs).titles([span for span, _ in snapped], (), request.titles, task)
+    return build_result(inputs, found, snapped, titled, outline)
 
 
 def write_titles(store: AnalysisStore, request: TitlesRequest, task: Task) -> TitlesResult:

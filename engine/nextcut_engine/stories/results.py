@@ -1,42 +1,61 @@
 """Builds the result of a stories request: the titled stories, and notes for the user."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 
 from nextcut_engine.arrays import true_runs
+from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.stories.inputs import StoryInputs
+from nextcut_engine.text.words import join_words
 from nextcut_proto.time import Span, format_clock, format_span
-from nextcut_proto.values import Outline, StoriesResult, Story, TitlesResult
+from nextcut_proto.values import Outline, ShortsVerdict, StoriesResult, Story, TitlesResult
 
 _MIN_REPORTED_DEAD_AIR_SECONDS = 5
 
 
+@dataclass(frozen=True)
+class Detections:
+    """What TruNet found, in stream time."""
+
+    intervals: ScoredIntervals
+    notes: Sequence[str]
+    # For spoken shorts: the sentences of each, and the verdict on it.
+    sentences: Sequence[range] = ()
+    verdicts: Sequence[ShortsVerdict] = ()
+
+
 def build_result(
     inputs: StoryInputs,
-    scored_spans: Sequence[tuple[Span, float]],
+    found: Detections,
+    snapped: Sequence[tuple[Span, int]],
     titled: TitlesResult,
-    notes: Sequence[str],
     outline: Outline | None,
 ) -> StoriesResult:
-    """Returns the result with a story for each span in recording time, in the same order."""
+    """Returns a story for each span in recording time, which comes with its row in `found`."""
+
+    def story(span: Span, row: int, title: str) -> Story:
+        said = [inputs.sentences[index] for index in inputs.sentence_rows(span)]
+        return Story(
+            span,
+            float(found.intervals.scores[row]),
+            title or format_span(span),
+            first_sentence=said[0].text if said else "",
+            last_sentence=said[-1].text if said else "",
+            has_title=bool(title),
+            text=join_words(word for sentence in said for word in sentence.words),
+            verdict=found.verdicts[row] if found.verdicts else None,
+        )
+
     recording = inputs.recording
     return StoriesResult(
         recording.media.info if recording.media else None,
-        tuple(
-            _to_story(inputs, span, score, title)
-            for (span, score), title in zip(scored_spans, titled.titles, strict=True)
-        ),
-        (*inputs.audio.transcript.notes, *_dead_air_notes(inputs), *notes, *titled.notes),
+        tuple(story(*pair, title) for pair, title in zip(snapped, titled.titles, strict=True)),
+        (*inputs.audio.transcript.notes, *_dead_air_notes(inputs), *found.notes, *titled.notes),
         tuple(recording.skipped),
         outline,
         _chosen_audio_tracks(inputs),
     )
-
-
-def _to_story(inputs: StoryInputs, span: Span, score: float, title: str) -> Story:
-    """Returns a story. One without a title is called by its time range."""
-    texts = [inputs.sentences[row].text for row in inputs.sentence_rows(span)] or [""]
-    return Story(span, score, title or format_span(span), texts[0], texts[-1], bool(title))
 
 
 def _dead_air_notes(inputs: StoryInputs) -> list[str]:

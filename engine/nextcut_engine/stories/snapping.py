@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -210,23 +211,29 @@ def snap_stories(
     found: ScoredIntervals,
     top: int | None,
     task: Task,
-) -> list[tuple[Span, float]]:
+    sentences: Sequence[range] = (),
+) -> list[tuple[Span, int]]:
     """Turns spans in stream time into frame-accurate ones in recording time, without overlap.
 
-    Returns up to `top` of them with their scores, best first. One that cannot be cut is left out. A
-    better story is snapped first, so `top` never changes a story's boundaries.
+    Returns up to `top` of them with their rows in `found`, best first. One that cannot be cut is
+    left out. A better story is snapped first, so `top` never changes a story's boundaries.
+    `sentences` may say exactly which ones each span holds.
     """
     finder, whole = CutWindowFinder(inputs), Span(Fraction(0), inputs.duration)
     windows_by_row = {
         row: windows
         for row in np.argsort(found.spans[:, 0]).tolist()
-        if (windows := _find_windows(finder, *found.spans[row]))
+        if (
+            windows := _find_windows(
+                finder, found.spans[row], sentences[row] if sentences else None
+            )
+        )
     }
     # A minimum length keeps a story from shrinking to nothing, and may need all of each window.
     if not snapper.min_seconds:
         narrowed = _narrow_windows(list(windows_by_row.values()))
         windows_by_row = dict(zip(windows_by_row, narrowed, strict=True))
-    snapped: list[tuple[Span, float]] = []
+    snapped: list[tuple[Span, int]] = []
     free_spans = [whole]
     count = len(found.spans)
     for row in np.argsort(-found.scores, kind="stable"):
@@ -242,22 +249,25 @@ def snap_stories(
         if index < 0 or middle not in (free := free_spans[index]):
             continue
         if span := snapper.snap(*windows, free, task.silent()):
-            snapped.append((span, float(found.scores[row])))
+            snapped.append((span, int(row)))
             free_spans[index : index + 1] = free.without([span])
     return snapped
 
 
-def _find_windows(finder: CutWindowFinder, first: int, end: int) -> _Windows | None:
+def _find_windows(
+    finder: CutWindowFinder, span: Sequence[int], sentences: range | None = None
+) -> _Windows | None:
     """Returns the windows of a span in stream time, or None if it is empty or all idle."""
+    first, end = span
     if first >= end:
         return None
     seconds = finder.inputs.recording_seconds
-    return finder.for_story(int(seconds[first]), int(seconds[end - 1]) + 1)
+    return finder.for_story(int(seconds[first]), int(seconds[end - 1]) + 1, sentences)
 
 
 def _has_content(finder: CutWindowFinder, first: int, end: int) -> bool:
     """Whether anything is left of a span in stream time, once it is cut in its windows."""
-    windows = _find_windows(finder, first, end)
+    windows = _find_windows(finder, (first, end))
     return (
         windows is not None and windows[1].preferred - windows[0].preferred >= _MIN_CONTENT_SECONDS
     )

@@ -35,17 +35,6 @@ DISCOURSE_MARKERS = (
     "For example",
     "I mean, you know",
 )
-# The indices of the markers that greet, hand over or thank, and so belong to no topic.
-GREETINGS = [
-    DISCOURSE_MARKERS.index(phrase)
-    for phrase in (
-        "Hello and welcome, everyone.",
-        "Please, over to you.",
-        "Thank you very much.",
-        "Are there any questions?",
-        "Goodbye, see you next time.",
-    )
-]
 
 # Words that say nothing, in several languages. The test for a continuation looks past them, and its
 # result is an input of TruNet.

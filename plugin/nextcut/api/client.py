@@ -157,6 +157,10 @@ class Client:
                 score=story.score,
                 first_sentence=story.first_sentence,
                 last_sentence=story.last_sentence,
+                text=story.text,
+                stands_alone=story.verdict.stands_alone if story.verdict else None,
+                interest=story.verdict.interest if story.verdict else None,
+                reasons=story.verdict.reasons if story.verdict else (),
             )
             for story in found.on_frames()
         )

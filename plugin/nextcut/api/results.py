@@ -54,6 +54,14 @@ class FoundStory(_Timed):
     # Empty where nobody speaks.
     first_sentence: str
     last_sentence: str
+    # All that is said in it.
+    text: str = ""
+    # For a spoken short, and else None: the chance that it needs nothing from before and ends
+    # after its point, and how interesting it is. Both are from 0 to 1.
+    stands_alone: float | None = None
+    interest: float | None = None
+    # For a spoken short: what speaks for it, and what to check.
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -104,6 +104,9 @@ def stories(
         int | None, typer.Option(min=1, max=MAX_STORIES, metavar="N", help="Keep only the best N.")
     ] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="Rank by this subject.")] = "",
+    with_text: Annotated[
+        bool, typer.Option("--text", help="Show all that is said in each story.")
+    ] = False,
     titles: Annotated[
         Titles,
         typer.Option(
@@ -204,24 +207,33 @@ def stories(
             }
         )
     else:
-        _print_stories(story_set.on_frames(), written.files)
+        _print_stories(story_set.on_frames(), written.files, with_text)
 
 
 def _story_json(story: Story) -> dict[str, object]:
+    verdict = story.verdict
     return display.span_json(story.span) | {
         "score": round(story.score, 4),
         "title": story.title,
         "first_sentence": story.first_sentence,
         "last_sentence": story.last_sentence,
+        "text": story.text,
+        "stands_alone": verdict and round(verdict.stands_alone, 4),
+        "interest": verdict and round(verdict.interest, 4),
+        "reasons": list(verdict.reasons if verdict else ()),
     }
 
 
-def _print_stories(stories: list[Story], written: Sequence[Path]) -> None:
+def _print_stories(stories: list[Story], written: Sequence[Path], with_text: bool) -> None:
     for rank, story in enumerate(stories, 1):
         start, end, length = display.span_cells(story.span)
         display.print_line(f"{rank:>2}. {story.title}", "bold")
         display.print_line(f"    {start} to {end}, {length}, score {story.score:.2f}")
-        for label, sentence in (("Starts", story.first_sentence), ("Ends", story.last_sentence)):
+        if verdict := story.verdict:
+            summary = f"Stands alone {verdict.stands_alone:.0%}, interest {verdict.interest:.0%}"
+            display.print_line(f"    {'. '.join([summary, *verdict.reasons])}.")
+        edges = ("Starts", story.first_sentence), ("Ends", story.last_sentence)
+        for label, sentence in [("Text", story.text)] if with_text else edges:
             if sentence:
                 display.print_line(f"    {label}: {sentence}", "dim")
     for folder in dict.fromkeys(path.parent for path in written):

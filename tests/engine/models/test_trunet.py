@@ -23,7 +23,6 @@ from nextcut_engine.models.trunet.boundary_constraints import (
 from nextcut_engine.models.trunet.boundary_scores import BoundaryScores
 from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.inputs import STREAMS, Streams, VideoStream
-from nextcut_engine.models.trunet.intervals import greedy_non_overlapping, nms
 from nextcut_engine.models.trunet.network import NUM_STEP_FEATURES, TruNetConfig, film_ff_lstm
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_training.stories import synthetic
@@ -146,10 +145,3 @@ def test_a_model_stored_in_format_1_still_gives_its_scores():
     """Never regenerate this file: users' models depend on the same definitions."""
     expected = [80.3469, -0.9168, -0.7581, 0.3339, 0.3618]
     assert stored_models_figures() == pytest.approx(expected, abs=5e-4)
-
-
-def test_the_quick_choice_among_many_passages_is_the_plain_one():
-    random = np.random.default_rng(0)
-    starts, scores = random.integers(0, 3000, 20_000), random.random(20_000).round(3)
-    spans = np.stack([starts, starts + random.integers(1, 90, len(starts))], 1)
-    assert greedy_non_overlapping(spans, scores).tolist() == nms(spans, scores, 0).tolist()

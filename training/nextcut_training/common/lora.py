@@ -23,7 +23,7 @@ class _AdaptedLinear(nn.Module):
     def forward(self, inputs: Tensor) -> Tensor:
         rows = inputs.flatten(0, -2)
         outputs = torch.addmm(self.base(rows), rows @ self.down.T, self.up.T)
-        return outputs.unflatten(0, inputs.shape[:-1])
+        return outputs.reshape(*inputs.shape[:-1], -1)
 
 
 def add_adapter(model: nn.Module, pattern: str, rank: int) -> None:

@@ -1,6 +1,7 @@
 """Loads the data that the shipped TruNet weights are trained on."""
 
 import hashlib
+import itertools
 import json
 import math
 from collections import Counter
@@ -22,8 +23,9 @@ from nextcut_proto.time import Span
 from nextcut_proto.values import StoryExample, StorySource
 from nextcut_training.stories.examples import Example
 from nextcut_training.stories.loading import read_examples
-from nextcut_training.stories.podcasts import TEST_SHOWS, read_show_examples
+from nextcut_training.stories.podcasts import TEST_SHOWS, read_show, read_show_examples
 from nextcut_training.stories.qmsum import read_meetings
+from nextcut_training.stories.shorts.corpus import ShortsExample, read_shorts_examples
 from nextcut_training.stories.transition_phrases import TRANSITION_PHRASES
 
 # A talk is more like users' recordings than a meeting is.
@@ -65,10 +67,28 @@ def load_programmes(data: Path, store: AnalysisStore, task: Task) -> list[Exampl
     return _read_all(store, [StoryExample(StorySource(path)) for path in paths], task)
 
 
+def training_shows(data: Path) -> dict[str, Path]:
+    """Returns the file of each show in DATA/podcasts that is no test show, by the show's name."""
+    paths = sorted(data.resolve().glob("podcasts/*.jsonl.gz"))
+    by_name = {path.name.partition(".")[0]: path for path in paths}
+    return {name: path for name, path in by_name.items() if name not in TEST_SHOWS}
+
+
+def load_shorts_folds(
+    data: Path, count: int, store: AnalysisStore, task: Task
+) -> list[list[ShortsExample]]:
+    """Returns the podcasts' shorts in the chapters' folds. A show without any joins the last."""
+    folds: list[list[ShortsExample]] = [[] for _ in range(count)]
+    turns = itertools.cycle(range(count))
+    for name, path in training_shows(data).items():
+        has_chapters = any(episode.chapter_starts for episode in read_show(path.parent, name))
+        folds[next(turns) if has_chapters else -1] += read_shorts_examples(store, path, task)
+    return folds
+
+
 def load_podcasts(data: Path, store: AnalysisStore, task: Task) -> list[list[Example]]:
     """Returns the episodes of each show in DATA/podcasts that has chapters and is no test show."""
-    paths = sorted(data.resolve().glob("podcasts/*.jsonl.gz"))
-    paths = [path for path in paths if path.name.partition(".")[0] not in TEST_SHOWS]
+    paths = list(training_shows(data).values())
     shows, _ = map_files(paths, partial(read_show_examples, store), task, max_threads=1)
     if not shows:
         raise SystemExit("The data is incomplete: there are no podcasts.")

@@ -50,7 +50,7 @@ def read_titled_excerpts(store: AnalysisStore, podcasts: Path, task: Task) -> li
         episodes = {episode.id: episode for episode in read_show(podcasts, show)}
         for name, of_episode in groupby(of_show, lambda label: label["episode"]):
             episode = episodes.pop(name)
-            text = build_text_stream(store, episode.sentences, task)
+            text = build_text_stream(store, episode.sentences, task, with_markers=False)
             for label in of_episode:
                 start, end = float(label["start"]), float(label["end"])
                 rows = range(*np.searchsorted((text.starts + text.ends) / 2, [start, end]))

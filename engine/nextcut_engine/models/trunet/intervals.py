@@ -6,7 +6,6 @@ import numpy as np
 
 from nextcut_engine.arrays import Flags, Floats, Ints
 
-_BLOCK_SIZE = 4000
 _NMS_IOU = 0.6
 
 
@@ -47,19 +46,6 @@ def nms(spans: np.ndarray, scores: Floats, max_iou: float) -> Ints:
         keep.append(order[0])
         order = order[1:][iou(spans[order[:1]], spans[order[1:]])[0] <= max_iou]
     return np.array(keep, int)
-
-
-def greedy_non_overlapping(spans: Ints, scores: Floats) -> Ints:
-    """Returns the same rows as `nms` with no overlap allowed, but is fast for very many spans."""
-    order, keep = np.argsort(-scores, kind="stable"), [np.zeros(0, int)]
-    taken = np.zeros(spans.max(initial=0), bool)
-    for block in np.array_split(order, 1 + len(order) // _BLOCK_SIZE):
-        taken_before = np.append(0, np.cumsum(taken))
-        free = block[taken_before[spans[block, 0]] == taken_before[spans[block, 1]]]
-        keep.append(free[nms(spans[free], scores[free], max_iou=0)])
-        for start, end in spans[keep[-1]]:
-            taken[start:end] = True
-    return np.concatenate(keep)
 
 
 def max_weight_non_overlapping(spans: np.ndarray, weights: Floats) -> Ints:

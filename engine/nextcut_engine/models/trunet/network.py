@@ -14,6 +14,7 @@ from nextcut_engine.models.trunet.features import NUM_GLOBAL_FEATURES, NUM_POSIT
 from nextcut_engine.models.trunet.ff_lstm import FFLSTM
 from nextcut_engine.models.trunet.inputs import STREAMS
 from nextcut_engine.models.trunet.sentence_network import SentenceBAN
+from nextcut_engine.models.trunet.shorts.network import ShortsNet
 
 # The BAN's classes.
 BACKGROUND, STORY, BEGINNING, END = range(4)
@@ -40,6 +41,8 @@ class TruNetConfig:
     # The size of `TalkNet`. A model without one, as in format 1, reads talk like anything else.
     talk_width: int = 64
     talk_members: int = 0
+    # The number of BANs in `ShortsNet`. Formats 1 and 2 have none.
+    shorts_members: int = 0
 
 
 class BANInput(NamedTuple):
@@ -136,7 +139,8 @@ class TruNet(nn.Module):
     """Holds the model's networks. It has no `forward`, because `StoryDetector` runs them in turn.
 
     `bans` is an ensemble of BANs, `pace` is the `DurationPrior`, and `judge` is the FF-LSTM.
-    They read films and music. `talk` holds their counterparts for continuous talk.
+    They read films and music. `talk` holds their counterparts for the chapters of continuous talk,
+    and `shorts` those for its shorts.
     """
 
     # Added to the BAN's logits. Training samples far more background than recordings hold.
@@ -150,6 +154,9 @@ class TruNet(nn.Module):
         self.pace = DurationPrior()
         self.judge = film_ff_lstm(config)
         self.talk = TalkNet(config) if config.talk_members else None
+        self.shorts = (
+            ShortsNet(config.talk_width, config.shorts_members) if config.shorts_members else None
+        )
 
 
 def film_ff_lstm(config: TruNetConfig) -> FFLSTM:

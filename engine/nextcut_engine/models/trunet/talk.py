@@ -20,7 +20,10 @@ from nextcut_engine.models.trunet.inputs import STREAMS, Streams, TextStream
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.models.trunet.network import TalkNet, TruNet
 from nextcut_engine.models.trunet.partitions import Partitions
-from nextcut_engine.models.trunet.sentence_features import extract_sentence_features
+from nextcut_engine.models.trunet.sentence_features import (
+    SentenceFeatures,
+    extract_sentence_features,
+)
 from nextcut_engine.models.trunet.sentence_network import REFERENCE_SECONDS, SentenceBatch
 
 # With less speech than this share of the time, the video tells the story, as in a film.
@@ -52,9 +55,14 @@ class TalkDetector(StoryDetector):
     members: Sequence[int] | None = None
 
     @cached_property
+    def features(self) -> SentenceFeatures:
+        """The input of the BANs."""
+        return extract_sentence_features(self.streams)
+
+    @cached_property
     def sentence_outputs(self) -> tuple[Floats, Floats]:
         """Each sentence's log boundary rate and background logit, as the mean of the BANs."""
-        batch, bans = SentenceBatch.of([extract_sentence_features(self.streams)]), self._talk.bans
+        batch, bans = SentenceBatch.of([self.features]), self._talk.bans
         with torch.inference_mode():
             outputs = [
                 torch.cat(bans[member].eval()(batch)[:2])

@@ -88,7 +88,7 @@ def _fit_length_on_held_out(model: TruNet, folds: Sequence[Sequence[Example]], t
         for example in fold:
             task.progress("Running the BANs")
             # Speakers' names would make the scores surer than most users' will be.
-            streams = _without_speakers(example.streams)
+            streams = without_speakers(example.streams)
             features.append(TalkDetector(model, streams, [member]).length_features)
     examples = [example for fold in folds for example in fold]
     torch.nn.init.zeros_(model.talk.length.weight)
@@ -128,6 +128,7 @@ def _without_cached_arrays(example: Example) -> Example:
     return replace(example, streams=replace(example.streams, words=text and replace(text)))
 
 
-def _without_speakers(streams: Streams) -> Streams:
+def without_speakers(streams: Streams) -> Streams:
+    """Returns the streams as they would be if the transcript named nobody."""
     text = streams.words
     return replace(streams, words=text and replace(text, speakers=np.zeros(len(text), int)))

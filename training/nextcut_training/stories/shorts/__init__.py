@@ -1,0 +1,1 @@
+"""Trains and scores TruNet's networks for shorts."""
