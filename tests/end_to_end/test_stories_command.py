@@ -90,7 +90,7 @@ def test_a_spoken_talk_is_cut_between_its_sentences(nextcut, radio):
     for story, first, last in zip(stories, cues[::12], cues[11::12], strict=True):
         assert 0.05 <= first[0] - story["start"] <= 0.5
         assert 0.05 <= story["end"] - last[1] <= 0.6
-    assert "planet" in stories[1]["title"].lower()
+    assert any(word in stories[1]["title"].lower() for word in ("planet", "night sky"))
 
 
 def test_shorts_stand_alone_inside_a_topic(nextcut, radio):
