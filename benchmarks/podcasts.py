@@ -44,6 +44,7 @@ TUNING_SHOWS = (
 )
 _TEST_EPISODES_PER_SHOW, _TUNING_EPISODES_PER_SHOW = 16, 4
 _MIN_SHORT_SECONDS, _MAX_SHORT_SECONDS, _TOP = 20, 90, 5
+BEST_SHORTS = "--length", f"{_MIN_SHORT_SECONDS}-{_MAX_SHORT_SECONDS}", "--top", _TOP
 _SHORT_LENGTHS = (30, 40, 50, 60, 70, 80)
 _CHAPTER_LENGTHS = (90, 120, 150, 180, 210, 240, 300, 360, 480)
 _PENALTIES = (0.01, 0.025, 0.06, 0.15, 0.4)
@@ -146,9 +147,10 @@ def score(episode: Episode, folder: Path, store: AnalysisStore, model: str | Non
             f"{_OURS}, told the count": [stories("--count", len(episode.chapters()))],
         } | chapters
         shorts = {
-            _OURS: [
-                stories("--length", f"{_MIN_SHORT_SECONDS}-{_MAX_SHORT_SECONDS}", "--top", _TOP)
-            ]
+            _OURS: [stories(*BEST_SHORTS)],
+            f"{_OURS}, from captions without punctuation": [
+                run_stories(rough, "--model", model, *BEST_SHORTS)
+            ],
         } | shorts
     return EpisodeScores(
         episode,
@@ -174,8 +176,9 @@ def write_rough_captions(episode: Episode, path: Path) -> None:
     captions.save(str(path))
 
 
-def _run_stories(*arguments: object) -> Floats:
-    stories = run_json("stories", *arguments)["stories"]
+def run_stories(*arguments: object) -> Floats:
+    """Returns the start and end of each story that the command finds."""
+    stories = run_json("stories", *arguments, "--titles", "none")["stories"]
     return np.array([(story["start"], story["end"]) for story in stories])
 
 

@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pytest
 
+from benchmarks.highlights import share_with_highlight
 from benchmarks.podcasts import TUNING_SHOWS, scores_at_tuned_settings, short_scores
 from nextcut_engine.text.transcripts import read_cues
 from nextcut_training.stories.podcasts import TEST_SHOWS, read_show
@@ -58,3 +59,8 @@ def test_a_baselines_setting_comes_from_other_shows():
         name: values.tolist() for name, values in scores_at_tuned_settings(tuning, test).items()
     }
     assert figures == {"model": [[0.5, 0.6]], "rule": [[0.1, 0.2]]}
+
+
+def test_a_short_holds_a_highlight_if_it_has_half_of_it():
+    spans = np.array([[0.0, 60], [0, 104], [0, 106], [103, 105]])
+    assert share_with_highlight(spans, np.array([[100.0, 110]])) == 0.5

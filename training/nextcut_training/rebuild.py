@@ -25,7 +25,7 @@ from nextcut_engine.checkpoints import (
     save_next_shot_model,
     save_stories_model,
 )
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.minilm import load_tokenizer
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
@@ -43,6 +43,7 @@ from nextcut_training.stories.shorts.context_encoder import (
     label_wording,
     train_context_encoder,
 )
+from nextcut_training.stories.shorts.openings import read_openings, train_openings_adapter
 from nextcut_training.stories.shorts.recipes import train_shorts
 from nextcut_training.stories.talk.recipes import train_talk
 from nextcut_training.titles.keyphrases import fit_keyphrases, read_titled_recordings
@@ -137,6 +138,13 @@ def shorts(data: Path, seed: int = 0) -> None:
     sources = {source for fold in folds for example in fold for source in example.sources}
     trained = train_shorts(start.network, head, folds, seed, task)
     save_stories_model(SHIPPED_STORIES, trained, start.trained_on | sources)
+
+
+@app.command()
+def openings(data: Path, seed: int = 0, output: Path = OPENINGS_ADAPTER.path) -> None:
+    """Trains the adapter that takes a second look at the first words of a short."""
+    adapter = train_openings_adapter(read_openings(data / "podcasts"), seed, _task())
+    write_atomically(output, safetensors.torch.save(adapter))
 
 
 @app.command()

@@ -7,7 +7,7 @@ analysis's version with any change to what it measures or stores. Those derived 
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
 from nextcut_engine.encoders.vad import SILERO_VAD
 
@@ -95,5 +95,6 @@ TRANSLATION = Analysis(
 EMBEDDED_SUBTITLES = Analysis("embedded subtitles", version=1, derived_from=(PROBE,))
 TEXT_EMBEDDINGS = Analysis("text embeddings", version=1, models=(MINILM,))
 CONTEXT_EMBEDDINGS = Analysis("context embeddings", version=1, models=(CONTEXT_ADAPTER,))
+OPENING_SCORES = Analysis("opening scores", version=1, models=(OPENINGS_ADAPTER,))
 WORD_SURPRISALS = Analysis("word surprisals", version=1, models=(MINILM,))
 TITLE_CANDIDATES = Analysis("title candidates", version=1, models=(TITLE_ADAPTER, MINILM))

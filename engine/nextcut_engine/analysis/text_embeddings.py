@@ -5,9 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nextcut_engine.analysis.catalog import CONTEXT_EMBEDDINGS, TEXT_EMBEDDINGS, WORD_SURPRISALS
+from nextcut_engine.analysis.catalog import (
+    CONTEXT_EMBEDDINGS,
+    OPENING_SCORES,
+    TEXT_EMBEDDINGS,
+    WORD_SURPRISALS,
+)
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Floats
+from nextcut_engine.encoders.context_windows import OPENING_SENTENCES
 from nextcut_engine.models.trunet.inputs import TextStream
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.discourse import DISCOURSE_MARKERS, needs_prior_context
@@ -39,6 +45,19 @@ def embed_in_context(store: AnalysisStore, sentences: Sequence[str], task: Task)
 
     entry = store.get_or_compute(CONTEXT_EMBEDDINGS, [], compute, task, [_digest_of(sentences)])
     return np.asarray(entry["vectors"], np.float32)
+
+
+def judge_openings(
+    store: AnalysisStore, sentences: Sequence[str], rows: Sequence[int], task: Task
+) -> Floats:
+    """Returns how well a passage would open at each of some sentences, as a logit. It is cached."""
+    passages = [sentences[row : row + OPENING_SENTENCES] for row in rows]
+
+    def compute() -> Arrays:
+        return {"logits": store.encoders.minilm.judge_openings(passages, task)}
+
+    digest = _digest_of(["\n".join(passage) for passage in passages])
+    return np.asarray(store.get_or_compute(OPENING_SCORES, [], compute, task, [digest])["logits"])
 
 
 def word_surprisals(store: AnalysisStore, words: Sequence[str], task: Task) -> Floats:

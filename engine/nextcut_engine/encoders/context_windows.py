@@ -12,6 +12,8 @@ _FIRST_TOKENS, _LAST_TOKENS = 18, 6
 _START, _SEPARATOR = 0, 2
 # A window's outer sentences are only context for the others.
 _MARGIN_SENTENCES = 2
+# How much of a passage says whether it opens well.
+OPENING_SENTENCES, _OPENING_TOKENS = 3, 32
 
 
 class ContextWindow(NamedTuple):
@@ -30,6 +32,13 @@ def shortened_tokens(sentences: Sequence[str], tokenizer: Any) -> list[list[int]
         [*tokens[:_FIRST_TOKENS], *tokens[_FIRST_TOKENS:][-_LAST_TOKENS:], _SEPARATOR]
         for tokens in (encoding.ids for encoding in encodings)
     ]
+
+
+def opening_tokens(sentences: Sequence[str], tokenizer: Any) -> list[int]:
+    """Returns the first tokens of a passage, with a separator after each sentence."""
+    encodings = tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
+    tokens = [token for encoding in encodings for token in (*encoding.ids, _SEPARATOR)]
+    return [_START, *tokens][:_OPENING_TOKENS]
 
 
 def window_from(sentences: Sequence[Sequence[int]], first: int) -> ContextWindow:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints, l2_normalize
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER
 from nextcut_engine.encoders.context_windows import (
     covering_windows,
+    opening_tokens,
     pooling_matrix,
     shortened_tokens,
 )
@@ -27,6 +28,7 @@ _BATCH_CHARACTERS = 1500
 _ZIPF_FACTOR = 12
 # A batch of windows covers about so many sentences.
 _WINDOWS_PER_BATCH, _SENTENCES_PER_ITEM = 3, 33
+_OPENINGS_PER_BATCH = 16
 
 
 class TextEncoder:
@@ -64,6 +66,14 @@ class TextEncoder:
             MINILM, convert, task, _embed_in_context, *arguments, on_item=report
         )
         return np.concatenate([np.zeros((0, TEXT_EMBEDDING_DIM), np.float32), *parts])
+
+    def judge_openings(self, passages: Sequence[Sequence[str]], task: Task) -> Floats:
+        """Returns how well each passage's first sentences stand alone, as a logit."""
+        convert = partial(convert_to_ct2, adapter=OPENINGS_ADAPTER)
+        arguments = MINILM.fetch(task), thread_count(), passages
+        parts = run_in_model_worker(MINILM, convert, task, _embed_openings, *arguments)
+        weight, bias = OPENINGS_ADAPTER.head
+        return np.asarray(np.concatenate([weight[:0], *parts]) @ weight[0] + bias)
 
     def surprisals(self, words: Sequence[str], task: Task) -> Floats:
         """Returns each word's negative log probability, by the tokenizer's 100 languages.
@@ -115,6 +125,19 @@ def _embed_in_context(
         )
 
 
+def _embed_openings(
+    folder: Path, download: Path, threads: int, passages: Sequence[Sequence[str]]
+) -> Iterator[Floats]:
+    """Yields the mean token state of each passage's opening, a few passages at a time."""
+    model, tokenizer = _load_model(folder, threads), load_tokenizer(download)
+    for first in range(0, len(passages), _OPENINGS_PER_BATCH):
+        batch = [
+            opening_tokens(p, tokenizer) for p in passages[first : first + _OPENINGS_PER_BATCH]
+        ]
+        states = np.asarray(model.forward_batch(batch).last_hidden_state)
+        yield np.stack([states[row, : len(ids)].mean(axis=0) for row, ids in enumerate(batch)])
+
+
 def _surprisals(_: Path, download: Path, words: list[str]) -> Iterator[Floats]:
     """Yields the result of `TextEncoder.surprisals`."""
     tokenizer = load_tokenizer(download)
@@ -129,7 +152,7 @@ def _surprisals(_: Path, download: Path, words: list[str]) -> Iterator[Floats]:
     yield np.array([surprisal(word) for word in words], np.float32)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _load_model(folder: Path, threads: int) -> Any:
     """Loads the model on the CPU, where an hour of speech takes only seconds."""
     from ctranslate2 import Encoder

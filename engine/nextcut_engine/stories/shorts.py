@@ -1,9 +1,12 @@
 """Finds the shorts of a request, and says why each was chosen."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.analysis.text_embeddings import embed_in_context
+from nextcut_engine.analysis.text_embeddings import embed_in_context, judge_openings
 from nextcut_engine.checkpoints import load_stories_model
 from nextcut_engine.models.trunet.inference import StoryDetector
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
@@ -27,7 +30,7 @@ from nextcut_engine.stories.results import Detections
 from nextcut_proto.values import SHIPPED_MODEL, ShortsVerdict, StoriesRequest, StorySource
 
 # Below this chance of standing alone, a passage is offered only if more are asked for.
-_MIN_STANDS_ALONE = 0.2
+_MIN_STANDS_ALONE = 0.17
 # With fewer good passages than this in an hour, a note says that they are few.
 _FEW_SHORTS = 5
 _RECENT_SCORES: LruCache[StorySource, tuple[StoryDetector, SentenceScores]] = LruCache(capacity=3)
@@ -73,6 +76,15 @@ def with_shorts_networks(model: TruNet) -> TruNet:
     return model if model.shorts else load_stories_model(SHIPPED_MODEL).network
 
 
+def with_second_look(
+    store: AnalysisStore, sentences: SentenceScores, texts: Sequence[str], task: Task
+) -> SentenceScores:
+    """Has the openings encoder read the first words at each likely start."""
+    rows = sentences.likely_starts()
+    logits = judge_openings(store, texts, rows, task).tolist()
+    return replace(sentences, opening_logits=dict(zip(rows, logits, strict=True)))
+
+
 def _sentence_scores(
     store: AnalysisStore, inputs: StoryInputs, detector: StoryDetector, model: TruNet, task: Task
 ) -> SentenceScores:
@@ -81,9 +93,10 @@ def _sentence_scores(
     if recent is not None and recent[0] is detector:
         return recent[1]
     assert model.shorts is not None
-    context = embed_in_context(store, [sentence.text for sentence in inputs.sentences], task)
-    chapters = TalkDetector(model, inputs.streams)
-    sentences = score_sentences(model.shorts, chapters, context)
+    texts = [sentence.text for sentence in inputs.sentences]
+    context = embed_in_context(store, texts, task)
+    sentences = score_sentences(model.shorts, TalkDetector(model, inputs.streams), context)
+    sentences = with_second_look(store, sentences, texts, task)
     _RECENT_SCORES.put(store, inputs.recording.source, (detector, sentences))
     return sentences
 

@@ -28,6 +28,8 @@ from nextcut_engine.models.trunet.talk import TalkDetector
 # The silence that snapping adds around a passage of speech.
 _PADDING_SECONDS = 0.4
 _MAX_REACTION_SECONDS = 10
+# With more weight on the second look, good first words win over a good passage.
+_OPENING_WEIGHT = 0.25
 # Without speech, a passage has about this many points to choose its edges from.
 _POINTS_PER_PASSAGE = 60
 _SCENE_EDGE_PROBABILITY = 0.7
@@ -87,10 +89,10 @@ def rank_spoken(
     highlights = sentences.mean_probabilities(proposals.edges)[:, HIGHLIGHT]
     lift = torch.from_numpy(np.log(highlights / sentences.probabilities[:, HIGHLIGHT].mean()))
     interest = (outputs.interest_logit[:, 0] + lift).sigmoid().numpy()
-    scores = np.sqrt(outputs.iou_logit.sigmoid().numpy() * interest)
-    return RankedShorts(
-        points, proposals.edges, scores, outputs.story_logit.sigmoid().numpy(), interest
-    )
+    openings = sentences.openings(proposals.edges) ** _OPENING_WEIGHT
+    scores = np.sqrt(outputs.iou_logit.sigmoid().numpy() * openings * interest)
+    stands_alone = outputs.story_logit.sigmoid().numpy() * openings
+    return RankedShorts(points, proposals.edges, scores, stands_alone, interest)
 
 
 def rank_unspoken(detector: StoryDetector, lengths: LengthRange) -> RankedShorts:

@@ -13,7 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.utils.rnn import pad_sequence
 
 from nextcut_engine.arrays import Floats
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, Adapter
 from nextcut_engine.encoders.context_windows import (
     WINDOW_TOKENS,
     pooling_matrix,
@@ -45,7 +45,7 @@ _UNPUNCTUATED_FRACTION = 0.1
 _PUNCTUATION = re.compile(r"[^\w\s']")
 _ROLE_WEIGHTS = {"start": 3, "end": 3, "inside": 0.5, "good": 0.5, "best": 0.5, "turn": 0.5}
 _CHAPTER_WEIGHT, _CHAPTER_RATE_WEIGHT = 0.15, 1.0
-_SENTENCES_PER_WINDOW, _PADDING = 12, 1
+_SENTENCES_PER_WINDOW, PADDING = 12, 1
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def label_wording(
         if episode.paragraphs and (episode.chapter_starts or episode.graded_shorts is not None):
             paragraphs = episode.paragraphs
             if rng.random() < _UNPUNCTUATED_FRACTION:
-                paragraphs = [(t, _PUNCTUATION.sub(" ", text.lower())) for t, text in paragraphs]
+                paragraphs = [(t, unpunctuated(text)) for t, text in paragraphs]
             # The copy's sentences, which are large, are freed with it.
             labelled.append(LabelledWording.of(replace(episode, paragraphs=paragraphs), tokenizer))
     return labelled
@@ -125,12 +125,29 @@ def train_context_encoder(
     shows: Sequence[Sequence[LabelledWording]], seed: int, task: Task
 ) -> tuple[dict[str, Tensor], WordingHead]:
     """Returns the adapter's tensors, and the head that was trained with it."""
+    device, encoder = training_device(), adaptable_minilm(CONTEXT_ADAPTER, seed, task)
+    head, sampler = WordingHead(), _Sampler(shows, np.random.default_rng(seed))
+
+    def loss(batch: _Batch) -> Tensor:
+        batch = _Batch(*(tensor.to(device) for tensor in batch))
+        with torch.autocast(device, torch.bfloat16):
+            states = encoder(batch.tokens, batch.tokens != PADDING).last_hidden_state
+        return _loss(head(batch.pooling @ states.float())[1], batch)
+
+    def batches(_: int) -> Iterator[_Batch]:
+        return (sampler.batch() for _ in range(_CONFIG.steps_per_epoch))
+
+    train_loop(nn.ModuleList([encoder, head]), batches, loss, replace(_CONFIG, seed=seed), task)
+    return adapter_of(encoder), head
+
+
+def adaptable_minilm(adapter: Adapter, seed: int, task: Task) -> nn.Module:
+    """Returns the text model in the shape that `adapter` is for, with an untrained adapter."""
     from transformers import BertModel
 
-    device = training_device()
-    encoder = BertModel.from_pretrained(
-        CONTEXT_ADAPTER.base.fetch(task),
-        num_hidden_layers=CONTEXT_ADAPTER.config["num_hidden_layers"],
+    encoder: nn.Module = BertModel.from_pretrained(
+        adapter.base.fetch(task),
+        num_hidden_layers=adapter.config["num_hidden_layers"],
         hidden_dropout_prob=0,
         attention_probs_dropout_prob=0,
         add_pooling_layer=False,
@@ -139,19 +156,12 @@ def train_context_encoder(
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     add_adapter(encoder, "^encoder", _RANK)
-    head, sampler = WordingHead(), _Sampler(shows, np.random.default_rng(seed))
+    return encoder
 
-    def loss(batch: _Batch) -> Tensor:
-        batch = _Batch(*(tensor.to(device) for tensor in batch))
-        with torch.autocast(device, torch.bfloat16):
-            states = encoder(batch.tokens, batch.tokens != _PADDING).last_hidden_state
-        return _loss(head(batch.pooling @ states.float())[1], batch)
 
-    def batches(_: int) -> Iterator[_Batch]:
-        return (sampler.batch() for _ in range(_CONFIG.steps_per_epoch))
-
-    train_loop(nn.ModuleList([encoder, head]), batches, loss, replace(_CONFIG, seed=seed), task)
-    return adapter_of(encoder), head
+def unpunctuated(text: str) -> str:
+    """Returns a text as automatic captions have it."""
+    return _PUNCTUATION.sub(" ", text.lower())
 
 
 def _loss(logits: Tensor, batch: _Batch) -> Tensor:
@@ -199,9 +209,9 @@ class _Sampler:
             likelihoods.append(np.log(likelihood + 1e-12))
             # These windows were chosen by their labels, so they say nothing about any rate.
             roles[index][:, np.array(ROLES) != "turn"] = np.nan
-        tokens = _padded([np.array(window.tokens) for window in windows], _PADDING)
+        tokens = _padded([np.array(window.tokens) for window in windows], PADDING)
         return _Batch(
-            tokens=nn.functional.pad(tokens, (0, WINDOW_TOKENS - tokens.shape[1]), value=_PADDING),
+            tokens=nn.functional.pad(tokens, (0, WINDOW_TOKENS - tokens.shape[1]), value=PADDING),
             pooling=_padded([pooling_matrix(window, WINDOW_TOKENS) for window in windows], 0),
             roles=_padded(roles, np.nan),
             chapter_log_likelihoods=_padded(likelihoods, -np.inf)[_SHORTS_WINDOWS:].float(),

@@ -1,6 +1,7 @@
 """What the BANs say of each sentence of a recording, as proposals and the FF-LSTM take it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +23,9 @@ NUM_SHORTS_FEATURES = 18
 # A proposal is read in 12 steps: single sentences around its edges, and quarters between them.
 _STEPS_INSIDE = slice(2, 10)
 _CONTENT_DIM = 48
+_MIN_SECOND_LOOKS, _SECONDS_PER_SECOND_LOOK = 40, 30
+# A sentence that is too unlikely a start to get one seldom opens well.
+_UNSEEN_OPENING_LOGIT = -1.5
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,9 @@ class SentenceScores:
     logits: Floats
     # As in `SentenceOutputs`.
     log_chapter_rates: Floats
+    # The second look: the logit that a passage's first words stand alone, if it starts at this
+    # sentence. Only the `likely_starts` have one.
+    opening_logits: Mapping[int, float] = field(default_factory=dict)
 
     @property
     def text(self) -> TextStream:
@@ -75,6 +82,19 @@ class SentenceScores:
             short_seconds=(1 - share) * in_shorts + share * STORY_COVERAGE * self.streams.seconds,
             breaks=np.array(self.streams.breaks, int),
         )
+
+    def likely_starts(self) -> list[int]:
+        """Returns the sentences that are worth a second look, as the first of a passage."""
+        rows = self.gaps.next_sentence[:-1]
+        rates = np.add.reduceat(self.probabilities[:, START] + np.exp(self.log_chapter_rates), rows)
+        count = _MIN_SECOND_LOOKS + self.streams.seconds // _SECONDS_PER_SECOND_LOOK
+        return sorted(rows[np.argsort(-rates, kind="stable")[:count]].tolist())
+
+    def openings(self, edges: Ints) -> Floats:
+        """Returns the chance that each passage's first words stand alone."""
+        logits = np.full(len(self.text), _UNSEEN_OPENING_LOGIT if self.opening_logits else 0.0)
+        logits[list(self.opening_logits)] = list(self.opening_logits.values())
+        return np.asarray(1 / (1 + np.exp(-logits[self.gaps.next_sentence[edges[:, 0]]])))
 
     def mean_probabilities(self, edges: Ints) -> Floats:
         """Returns the means of the `probabilities` over passages, by time: (passages, 6)."""
