@@ -139,11 +139,11 @@ def score(episode: Episode, folder: Path, store: AnalysisStore, model: str | Non
     chapters = partition_baselines(segmenter, _CHAPTER_LENGTHS)
     shorts = short_baselines(episode, segmenter)
     if model is not None:
-        stories = partial(_run_stories, path, "--model", model)
+        stories = partial(run_stories, path, "--model", model)
         write_rough_captions(episode, rough := folder / "rough.srt")
         chapters = {
             _OURS: [stories()],
-            f"{_OURS}, from captions without punctuation": [_run_stories(rough, "--model", model)],
+            f"{_OURS}, from captions without punctuation": [run_stories(rough, "--model", model)],
             f"{_OURS}, told the count": [stories("--count", len(episode.chapters()))],
         } | chapters
         shorts = {
