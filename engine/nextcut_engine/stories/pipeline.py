@@ -45,9 +45,9 @@ def _find_in_recording(
 
     task.progress("Finding the stories")
     if request.shortest_seconds or request.longest_seconds:
-        found = find_shorts(
-            store, inputs, detector, request, LengthRange(*map(float, limits)), task
-        )
+        room = inputs.streams.seconds / (request.top or 1)
+        lengths = LengthRange(float(limits[0]), float(limits[1]), room)
+        found = find_shorts(store, inputs, detector, request, lengths, task)
     else:
         count = request.count
         stories = detector.detect() if count is None else divide_recording(inputs, detector, count)

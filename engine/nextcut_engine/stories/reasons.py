@@ -21,7 +21,7 @@ def reasons_for(ranked: RankedShorts, sentences: SentenceScores, row: int) -> tu
     assert ranked.interest is not None
     points, (first, end) = ranked.points, ranked.edges[row]
     opening, closing = sentences.openings(ranked.edges[[row]])[0], np.exp(points.log_end_rates[end])
-    asks = sentences.text.is_question[sentences.gaps.next_sentence[first] :][:2].any()
+    asks = sentences.text.is_question[slice(*sentences.gaps.next_sentence[[first, end]])][:2].any()
     applause, last_second = sentences.streams.applause, int(points.closes_at[end])
     reasons = {
         "Opens with a question": opening >= _DOUBTFUL_START and asks,

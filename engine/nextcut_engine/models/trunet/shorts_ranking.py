@@ -57,6 +57,8 @@ class RankedShorts:
             self.points.times(self.edges).T,
             self.points.opens_at[self.edges[:, 1]],
         )
+        breaks = np.append(self.points.breaks, np.inf)
+        following = np.minimum(following, breaks[breaks.searchsorted(ends)])
         fits = following <= np.minimum(ends + _MAX_REACTION_SECONDS, starts + lengths.longest - 1)
         spans = np.rint([starts, np.where(fits, following, ends)]).T.astype(int)
         spans[:, 0] = np.minimum(spans[:, 0], spans[:, 1] - 1).clip(0)

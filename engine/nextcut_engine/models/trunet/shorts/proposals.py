@@ -26,12 +26,15 @@ class LengthRange:
 
     shortest: float
     longest: float
+    # The most that each passage can have, if as many are to fit as were asked for.
+    room: float = np.inf
 
     @property
     def usual(self) -> float:
         """The length to prefer. A longer passage has more room for its payoff."""
         shortest = max(self.shortest, self.longest / 5)
-        return float(min(1.45 * np.sqrt(shortest * self.longest), self.longest))
+        usual = min(1.45 * np.sqrt(shortest * self.longest), self.longest)
+        return float(min(usual, max(self.room, self.shortest, 1)))
 
     @property
     def story_share(self) -> float:
@@ -107,8 +110,7 @@ def _allowed_edges(points: CutPoints, lengths: LengthRange) -> Ints:
     counts = (closes_at.searchsorted(points.opens_at + lengths.longest, "right") - firsts).clip(0)
     ends = np.arange(counts.sum()) + np.repeat(firsts - np.cumsum(counts) + counts, counts)
     edges = np.stack([np.repeat(rows, counts), ends], 1)
-    # A break is at a whole second, and the words beside it are not.
-    return edges[~crosses(points.times(edges) + np.array([0.5, -0.5]), points.breaks)]
+    return edges[~crosses(points.times(edges), points.breaks)]
 
 
 def _log_weights(points: CutPoints, edges: Ints, lengths: LengthRange) -> Floats:

@@ -17,21 +17,21 @@ def select(edges: Ints, scores: Floats, content: Floats | None, count: int) -> t
     `content` has a unit vector for what each is about. The very best are given up only if fewer
     than `count` passages would fit otherwise.
     """
-    chosen = _take_in_turn(np.arange(len(scores)), edges, scores, content)
+    chosen = _take_in_turn(edges, scores, content)
     for bonus in _BONUSES:
         if len(chosen[0]) >= count:
             break
         rows = max_weight_non_overlapping(edges, scores + bonus)
         if len(rows) > len(chosen[0]):
-            chosen = _take_in_turn(rows, edges, scores, content)
+            subjects = None if content is None else content[rows]
+            order, lowered = _take_in_turn(edges[rows], scores[rows], subjects)
+            chosen = rows[order], lowered
     return chosen
 
 
-def _take_in_turn(
-    rows: Ints, edges: Ints, scores: Floats, content: Floats | None
-) -> tuple[Ints, Floats]:
-    """Takes the best of the `rows`, drops those that it overlaps, and goes on with the rest."""
-    chosen, chosen_scores, left = [], [], scores[rows]
+def _take_in_turn(edges: Ints, scores: Floats, content: Floats | None) -> tuple[Ints, Floats]:
+    """Takes the best passage, drops those that it overlaps, and goes on with the rest."""
+    chosen, chosen_scores, rows, left = [], [], np.arange(len(scores)), scores
     while len(rows):
         best = rows[left.argmax()]
         chosen.append(best)
