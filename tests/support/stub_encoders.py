@@ -55,6 +55,9 @@ class StubEncoders:
         self.siglip = SimpleNamespace(batcher=batcher, encode_images=siglip, encode_texts=siglip)
         self.minilm = SimpleNamespace(
             encode=self._counted("minilm", lambda texts: embed(texts, TEXT_EMBEDDING_DIM)),
+            encode_in_context=self._counted(
+                "context", lambda texts: embed(texts, TEXT_EMBEDDING_DIM)
+            ),
             # The longer a word, the rarer.
             surprisals=self._counted(
                 "surprisals", lambda words: np.float32([4 + 2 * len(word) for word in words])

@@ -9,10 +9,10 @@ from nextcut_engine.analysis import catalog
 from nextcut_engine.analysis.catalog import Analysis
 from nextcut_engine.analysis.image_embeddings import image_embeddings
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.analysis.text_embeddings import embed_texts, word_surprisals
+from nextcut_engine.analysis.text_embeddings import embed_in_context, embed_texts, word_surprisals
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.encoders import hub
-from nextcut_engine.encoders.adapters import TITLE_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.vad import SILERO_VAD
 from nextcut_engine.jobs.index import index_file
 from nextcut_engine.recording.audio import AudioAnalysis
@@ -50,6 +50,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     transcribe_to_english(store, media, media.info.span, task)
     AudioAnalysis.of(store, open_composition(store, StorySource(path), task), task)
     embed_texts(store, ["Bread needs flour."], task)
+    embed_in_context(store, ["Bread needs flour."], task)
     word_surprisals(store, [" flour"], task)
     candidates_for(store, ["Write a title."], task)
     return computed
@@ -62,7 +63,8 @@ def analysed(tmp_path_factory):
     path = write(folder / "a.mp4", take(1, 10), 5, sounds=[tone(2)])
     with stub_voice_detector():
         computed = run_every_analysis(path, folder / "cache")
-    assert computed == {"file hash", "transcript batch", *TEXT, *READ_FROM_THE_FILE}
+    others = {"file hash", "transcript batch", "context embeddings"}
+    assert computed == {*others, *TEXT, *READ_FROM_THE_FILE}
     return path, folder / "cache"
 
 
@@ -78,6 +80,7 @@ def recomputed(analysed, tmp_path):
     [
         (hub.MINILM, TEXT),
         (TITLE_ADAPTER, {"title candidates"}),
+        (CONTEXT_ADAPTER, {"context embeddings"}),
         (hub.SIGLIP, {"image embeddings"}),
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),
@@ -104,6 +107,7 @@ def test_a_new_revision_discards_only_what_the_model_made(recomputed, monkeypatc
         (catalog.AUDIO_FEATURES, {"audio features", "transcript"}),
         (catalog.TRANSCRIPT_BATCH, {"transcript batch", "transcript"}),
         (catalog.TEXT_EMBEDDINGS, {"text embeddings"}),
+        (catalog.CONTEXT_EMBEDDINGS, {"context embeddings"}),
     ],
     ids=lambda value: getattr(value, "name", ""),
 )
