@@ -107,6 +107,24 @@ def test_shorts_stand_alone_inside_a_topic(nextcut, radio):
         assert not LINES[said[-1]].endswith("?")
 
 
+def test_a_short_comes_with_its_text_and_a_verdict_and_a_chapter_without(nextcut, subtitles):
+    options = "stories", subtitles, "--titles", "none", "--top", 1
+    (short,) = nextcut.json(*options, "--length", "20-40")["stories"]
+    first, last = (LINES.index(short[key]) for key in ("first_sentence", "last_sentence"))
+    assert short["text"] == " ".join(LINES[first : last + 1])
+    assert 0 < short["stands_alone"] < 1 and 0 < short["interest"] < 1
+    brief, whole = (
+        " ".join(nextcut(*options, "--length", "20-40", *more).stdout.split())
+        for more in ([], ["--text"])
+    )
+    assert f"Text: {short['text']}" in whole and LINES[first + 1] not in brief
+    assert all(words in brief for words in ("Stands alone", *short["reasons"]))
+
+    (chapter,) = nextcut.json(*options)["stories"]
+    assert chapter["text"] in map(" ".join, TOPICS)
+    assert (chapter["stands_alone"], chapter["interest"], chapter["reasons"]) == (None, None, [])
+
+
 def test_subtitles_that_are_off_are_checked_against_the_sound(nextcut, radio, tmp_path):
     path, cues = radio
     late = write_srt(tmp_path / "late.srt", [(a + 0.6, b + 0.6, text) for a, b, text in cues])

@@ -58,6 +58,9 @@ class StubEncoders:
             encode_in_context=self._counted(
                 "context", lambda texts: embed(texts, TEXT_EMBEDDING_DIM)
             ),
+            judge_openings=self._counted(
+                "openings", lambda passages: 4 * embed(map(" ".join, passages), 4)[:, 0] - 2
+            ),
             # The longer a word, the rarer.
             surprisals=self._counted(
                 "surprisals", lambda words: np.float32([4 + 2 * len(word) for word in words])

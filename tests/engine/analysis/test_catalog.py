@@ -9,10 +9,15 @@ from nextcut_engine.analysis import catalog
 from nextcut_engine.analysis.catalog import Analysis
 from nextcut_engine.analysis.image_embeddings import image_embeddings
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.analysis.text_embeddings import embed_in_context, embed_texts, word_surprisals
+from nextcut_engine.analysis.text_embeddings import (
+    embed_in_context,
+    embed_texts,
+    judge_openings,
+    word_surprisals,
+)
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.encoders import hub
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.vad import SILERO_VAD
 from nextcut_engine.jobs.index import index_file
 from nextcut_engine.recording.audio import AudioAnalysis
@@ -51,6 +56,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     AudioAnalysis.of(store, open_composition(store, StorySource(path), task), task)
     embed_texts(store, ["Bread needs flour."], task)
     embed_in_context(store, ["Bread needs flour."], task)
+    judge_openings(store, ["Bread needs flour."], [0], task)
     word_surprisals(store, [" flour"], task)
     candidates_for(store, ["Write a title."], task)
     return computed
@@ -63,7 +69,7 @@ def analysed(tmp_path_factory):
     path = write(folder / "a.mp4", take(1, 10), 5, sounds=[tone(2)])
     with stub_voice_detector():
         computed = run_every_analysis(path, folder / "cache")
-    others = {"file hash", "transcript batch", "context embeddings"}
+    others = {"file hash", "transcript batch", "context embeddings", "opening scores"}
     assert computed == {*others, *TEXT, *READ_FROM_THE_FILE}
     return path, folder / "cache"
 
@@ -81,6 +87,7 @@ def recomputed(analysed, tmp_path):
         (hub.MINILM, TEXT),
         (TITLE_ADAPTER, {"title candidates"}),
         (CONTEXT_ADAPTER, {"context embeddings"}),
+        (OPENINGS_ADAPTER, {"opening scores"}),
         (hub.SIGLIP, {"image embeddings"}),
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),

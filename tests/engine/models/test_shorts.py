@@ -114,6 +114,14 @@ def test_the_shorts_that_the_ban_is_sure_of_come_first_by_their_interest(judge):
     assert best(sentences, SHORTS, 3, judge) == [[50, 62], [10, 22], [100, 112]]
 
 
+def test_the_second_look_decides_between_shorts_that_are_otherwise_alike():
+    sentences = scores_with([(150, 162), (200, 212)])
+    assert {150, 200} <= set(sentences.likely_starts()) and len(sentences.likely_starts()) < 100
+    for good, bad in ((150, 200), (200, 150)):
+        judged = replace(sentences, opening_logits={good: 2, bad: -2})
+        assert best(judged, SHORTS, 2) == [[good, good + 12], [bad, bad + 12]]
+
+
 def test_a_short_that_would_start_with_an_answer_starts_with_the_question():
     assert best(scores_with([(50, 62)], questions=[49]), SHORTS, 1) == [[49, 62]]
 
@@ -147,6 +155,7 @@ def reasons_of(sentences, first, end):
 def test_the_reasons_say_what_the_bans_found():
     sentences = scores_with([(10, 20), (50, 60)], chapters=[10, 20], questions=[51])
     sentences.logits[10:20, [GOOD, BEST]] = 3
+    sentences = replace(sentences, opening_logits={10: 3, 50: 3, 150: -3})
     applause = np.arange(sentences.streams.seconds) // 5 == 60
     sentences = replace(sentences, streams=replace(sentences.streams, applause=applause))
     assert reasons_of(sentences, 10, 20) == (
@@ -166,7 +175,7 @@ def test_the_reasons_say_what_the_bans_found():
 
 
 def test_a_question_after_a_short_does_not_open_it():
-    sentences = scores_with([(10, 11)], questions=[11])
+    sentences = replace(scores_with([(10, 11)], questions=[11]), opening_logits={10: 3})
     assert reasons_of(sentences, 10, 11)[0] == "Starts clearly"
 
 
@@ -186,6 +195,8 @@ def stored_models_figures():
     streams = Streams(180, words=replace(text, tokens=hash_tokens(LINES)))
     model = load_stories_model(str(STORED / "stories_v3.safetensors")).network
     sentences = score_sentences(model.shorts, TalkDetector(model, streams), 4 * text.embeddings)
+    # The second look is no part of a stored model.
+    sentences = replace(sentences, opening_logits=dict.fromkeys(range(36), 30))
     ranked = rank_spoken(model.shorts.judge, sentences, SHORTS)
     row = ranked.stands_alone.argmax()
     return [

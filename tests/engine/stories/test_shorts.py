@@ -174,7 +174,7 @@ def test_few_means_few_for_the_recording_or_for_the_request(good, found, top, mi
 def test_another_length_runs_no_network_over_the_sentences_again(store, subtitles, monkeypatch):
     path = subtitles(timed_cues())
     first, calls = find(store, path, 15, 30, 3), store.encoders.calls.copy()
-    assert calls["context"] == 1
+    assert calls["context"] == calls["openings"] == 1
     monkeypatch.delattr(shorts, "score_sentences")
     assert find(store, path, 40, 90, 1).stories[0] not in first.stories
     assert store.encoders.calls["minilm"] == calls["minilm"]

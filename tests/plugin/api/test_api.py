@@ -89,10 +89,13 @@ def test_it_gives_what_the_command_gives(nextcut, here):
     def json_rows(entries, keys):
         return [[entry[key] for key in keys] for entry in entries]
 
-    keys = ("start", "end", "title", "first_sentence")
+    keys = ("start", "end", "title", "first_sentence", "text")
     listed = nextcut.json("stories", here / "talk.mp4", "--length", "15-40", "--top", "3")
     found = api.find_stories("talk.mp4", length=(15, F(40)), top=3)
     assert rows(found, keys) == json_rows(listed["stories"], keys)
+    assert [[round(s.stands_alone, 4), round(s.interest, 4), list(s.reasons)] for s in found] == (
+        json_rows(listed["stories"], ("stands_alone", "interest", "reasons"))
+    )
     nextcut("stories", here / "talk.mp4", "--length", "15-40", "--top", "3", "-o", here / "c.txt")
     assert found.chapters() == (here / "c.txt").read_text("utf-8").splitlines()
 
