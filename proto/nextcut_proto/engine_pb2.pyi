@@ -705,18 +705,32 @@ class EditExample(_message.Message):
     rejected: _containers.RepeatedCompositeFieldContainer[MediaRange]
     def __init__(self, name: _Optional[str] = ..., shots: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
 
+class ReviewedShorts(_message.Message):
+    __slots__ = ("shortest_seconds", "longest_seconds", "kept", "dropped")
+    SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    LONGEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    DROPPED_FIELD_NUMBER: _ClassVar[int]
+    shortest_seconds: Rational
+    longest_seconds: Rational
+    kept: _containers.RepeatedCompositeFieldContainer[Span]
+    dropped: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., kept: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., dropped: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
+
 class StoryExample(_message.Message):
-    __slots__ = ("source", "stories", "labelled_until")
+    __slots__ = ("source", "stories", "labelled_until", "shorts")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     STORIES_FIELD_NUMBER: _ClassVar[int]
     LABELLED_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    SHORTS_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     stories: _containers.RepeatedCompositeFieldContainer[Span]
     labelled_until: Rational
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., labelled_until: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+    shorts: ReviewedShorts
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., labelled_until: _Optional[_Union[Rational, _Mapping]] = ..., shorts: _Optional[_Union[ReviewedShorts, _Mapping]] = ...) -> None: ...
 
 class TrainingRequest(_message.Message):
-    __slots__ = ("files", "edits", "model", "output", "folds", "inputs", "seed", "stories")
+    __slots__ = ("files", "edits", "model", "output", "folds", "inputs", "seed", "stories", "shorts")
     FILES_FIELD_NUMBER: _ClassVar[int]
     EDITS_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
@@ -725,6 +739,7 @@ class TrainingRequest(_message.Message):
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     SEED_FIELD_NUMBER: _ClassVar[int]
     STORIES_FIELD_NUMBER: _ClassVar[int]
+    SHORTS_FIELD_NUMBER: _ClassVar[int]
     files: _containers.RepeatedScalarFieldContainer[str]
     edits: _containers.RepeatedCompositeFieldContainer[EditExample]
     model: str
@@ -733,7 +748,8 @@ class TrainingRequest(_message.Message):
     inputs: str
     seed: int
     stories: _containers.RepeatedCompositeFieldContainer[StoryExample]
-    def __init__(self, files: _Optional[_Iterable[str]] = ..., edits: _Optional[_Iterable[_Union[EditExample, _Mapping]]] = ..., model: _Optional[str] = ..., output: _Optional[str] = ..., folds: _Optional[int] = ..., inputs: _Optional[str] = ..., seed: _Optional[int] = ..., stories: _Optional[_Iterable[_Union[StoryExample, _Mapping]]] = ...) -> None: ...
+    shorts: bool
+    def __init__(self, files: _Optional[_Iterable[str]] = ..., edits: _Optional[_Iterable[_Union[EditExample, _Mapping]]] = ..., model: _Optional[str] = ..., output: _Optional[str] = ..., folds: _Optional[int] = ..., inputs: _Optional[str] = ..., seed: _Optional[int] = ..., stories: _Optional[_Iterable[_Union[StoryExample, _Mapping]]] = ..., shorts: bool = ...) -> None: ...
 
 class Recall(_message.Message):
     __slots__ = ("value", "low", "high")
@@ -776,7 +792,7 @@ class StoryScores(_message.Message):
     def __init__(self, method: _Optional[str] = ..., metrics: _Optional[_Iterable[_Union[Metric, _Mapping]]] = ...) -> None: ...
 
 class TrainingResult(_message.Message):
-    __slots__ = ("scores", "recordings", "windows", "skipped", "notes", "wins", "story_scores")
+    __slots__ = ("scores", "recordings", "windows", "skipped", "notes", "wins", "story_scores", "shorts_scores", "shorts")
     SCORES_FIELD_NUMBER: _ClassVar[int]
     RECORDINGS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
@@ -784,6 +800,8 @@ class TrainingResult(_message.Message):
     NOTES_FIELD_NUMBER: _ClassVar[int]
     WINS_FIELD_NUMBER: _ClassVar[int]
     STORY_SCORES_FIELD_NUMBER: _ClassVar[int]
+    SHORTS_SCORES_FIELD_NUMBER: _ClassVar[int]
+    SHORTS_FIELD_NUMBER: _ClassVar[int]
     scores: _containers.RepeatedCompositeFieldContainer[MethodScores]
     recordings: _containers.RepeatedScalarFieldContainer[str]
     windows: int
@@ -791,7 +809,9 @@ class TrainingResult(_message.Message):
     notes: _containers.RepeatedScalarFieldContainer[str]
     wins: bool
     story_scores: _containers.RepeatedCompositeFieldContainer[StoryScores]
-    def __init__(self, scores: _Optional[_Iterable[_Union[MethodScores, _Mapping]]] = ..., recordings: _Optional[_Iterable[str]] = ..., windows: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., wins: bool = ..., story_scores: _Optional[_Iterable[_Union[StoryScores, _Mapping]]] = ...) -> None: ...
+    shorts_scores: _containers.RepeatedCompositeFieldContainer[StoryScores]
+    shorts: int
+    def __init__(self, scores: _Optional[_Iterable[_Union[MethodScores, _Mapping]]] = ..., recordings: _Optional[_Iterable[str]] = ..., windows: _Optional[int] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., wins: bool = ..., story_scores: _Optional[_Iterable[_Union[StoryScores, _Mapping]]] = ..., shorts_scores: _Optional[_Iterable[_Union[StoryScores, _Mapping]]] = ..., shorts: _Optional[int] = ...) -> None: ...
 
 class TrainingEvent(_message.Message):
     __slots__ = ("progress", "result", "failure")

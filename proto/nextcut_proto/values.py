@@ -550,12 +550,23 @@ class EditExample:
 
 
 @dataclass(frozen=True)
+class ReviewedShorts:
+    """The shorts that the user judged in one list, and the lengths that it was made for."""
+
+    shortest_seconds: Fraction
+    longest_seconds: Fraction
+    kept: tuple[Span, ...]
+    dropped: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
 class StoryExample:
     """A recording and the stories that someone cut from it, as training data."""
 
     source: StorySource
     stories: tuple[Span, ...] = ()
     labelled_until: Fraction | None = None
+    shorts: ReviewedShorts | None = None
 
 
 @dataclass(frozen=True)
@@ -570,6 +581,7 @@ class TrainingRequest:
     inputs: str = "relations"
     seed: int = 0
     stories: tuple[StoryExample, ...] = ()
+    shorts: bool = False
 
 
 @dataclass(frozen=True)
@@ -622,3 +634,5 @@ class TrainingResult:
     notes: tuple[str, ...] = ()
     wins: bool = False
     story_scores: tuple[StoryScores, ...] = ()
+    shorts_scores: tuple[StoryScores, ...] = ()
+    shorts: int = 0

@@ -41,7 +41,7 @@ def talk_example(seed, topics=8, noise=1.0):
     )
 
 
-def save_show(path, orders, chapters=True):
+def save_show(path, orders, chapters=True, shorts=None):
     """Saves an episode for each order of the three topics, with a chapter for each topic."""
     with gzip.open(path, "wt", encoding="utf-8") as file:
         for order in orders:
@@ -49,6 +49,7 @@ def save_show(path, orders, chapters=True):
             cues = [[5 * n, 5 * n + 5, "AB"[n // 3 % 2], line] for n, line in enumerate(lines)]
             starts = [[60 * n, "Topic"] for n in range(len(order))] if chapters else []
             episode = {"id": "".join(map(str, order)), "language": "en", "timing": "start"}
+            episode |= {"shorts": shorts} if shorts else {}
             print(
                 json.dumps(
                     episode | {"duration": 5 * len(lines), "cues": cues, "chapters": starts}

@@ -1,10 +1,15 @@
 """Tests `train stories` and `eval stories`, with the real training process."""
 
+from fractions import Fraction
+
 from clips import take, write
 from nextcut.projects import models as user_models
 from nextcut.projects.models import NEXT_SHOT, STORIES
+from nextcut.projects.schema import ReviewedStory
+from nextcut_proto.time import Span
 from podcasts import save_show
 from programmes import save_scenes
+from shorts_reviews import save_review
 from talks import timed_cues, write_srt
 
 METHODS = {"equal pieces", "sliding window", "KTS", "dynamic programme", "TAG", "BAN", "TAG + BAN"}
@@ -81,3 +86,34 @@ def test_podcast_files_are_scored_and_are_held_out_by_show(fresh_nextcut, tmp_pa
     ]
     held_out = fresh_nextcut.json("train", "stories", tmp_path)["recordings"]
     assert len({name.partition("#")[0] for name in held_out}) == 1 and len(held_out) == 2
+
+
+def test_reviews_of_shorts_are_trained_on_and_scored(fresh_nextcut, tmp_path):
+    cues = timed_cues()
+    spans = [Span(Fraction(start), Fraction(start + 30)) for start in (1, 35, 70)]
+    stories = [ReviewedStory(n, span, "", 0.5, n == 2, False) for n, span in enumerate(spans)]
+    save_review(write_srt(tmp_path / "one.srt", cues), stories)
+    assert "at least two recordings" in fresh_nextcut("train", "stories", code=2).stderr
+    save_review(write_srt(tmp_path / "two.srt", cues[:-2]), stories)
+    save_review(tmp_path / "gone.srt", stories)
+    result = fresh_nextcut.json("train", "stories")
+    assert (result["shorts"], result["stories"], result["adopted"]) == (3, 0, False)
+    assert set(result["shorts_methods"]["shipped"]) == {"kept_above_dropped", "kept_iou"}
+    assert len(result["skipped"]) == 1
+    table = fresh_nextcut("eval", "stories", "--folds", 2).stdout
+    assert "Kept above dropped" in table and "fine-tuned" in table and "over 6 shorts" in table
+
+
+def test_the_shorts_of_podcast_files_are_scored_beside_their_rivals(fresh_nextcut, tmp_path):
+    shorts = [[0, 60, 3, "One"], [60, 120, 1, "Two"], [120, 180, 2, "Three"]]
+    one = save_show(tmp_path / "one.jsonl.gz", [(0, 1, 2)], chapters=False, shorts=shorts)
+    save_show(tmp_path / "two.jsonl.gz", [(2, 1, 0)], shorts=shorts)
+    save_show(tmp_path / "three.jsonl.gz", [(1, 2, 0)])
+    alone = fresh_nextcut.json("eval", "stories", one)
+    assert (alone["shorts"], alone["skipped"]) == (3, [])
+    assert {"top_5_any", "top_5_good", "map_at_70", "ar_at_10"} <= set(alone)
+    assert alone["ar_at_100"] > 50
+    folded = fresh_nextcut.json("eval", "stories", tmp_path, "--shorts", "--folds", 2)
+    rivals = set(folded["shorts_methods"]) - set(alone["shorts_methods"])
+    assert rivals == {"new FF-LSTM", "new LSTM", "vsLSTM", "HD-VS"}
+    assert [entry["reason"] for entry in folded["skipped"]] == ["has no episode with shorts."]

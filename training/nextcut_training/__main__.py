@@ -23,6 +23,9 @@ from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.stories import evaluate as evaluate_stories
 from nextcut_training.stories import train as train_stories
 from nextcut_training.stories.loading import read_examples
+from nextcut_training.stories.podcasts import is_show
+from nextcut_training.stories.shorts import evaluate as evaluate_shorts
+from nextcut_training.stories.shorts.loading import read_judged_shorts
 
 
 def run(request: TrainingRequest, task: Task) -> TrainingResult:
@@ -31,11 +34,34 @@ def run(request: TrainingRequest, task: Task) -> TrainingResult:
         raise BadRequestError("give relations or raw.", option="inputs", value=request.inputs)
     store = AnalysisStore.for_user()
     if request.stories:
-        job = train_stories.train if request.output else evaluate_stories.evaluate
-        return _run_on(*read_examples(store, request.stories, task), job, request, task)
+        return _run_on_stories(store, request, task)
     loaded = read_recordings(store, request.files, request.edits, task)
     next_shot_job = train_next_shot.train if request.output else evaluate_next_shot.evaluate
     return _run_on(*loaded, next_shot_job, request, task)
+
+
+def _run_on_stories(store: AnalysisStore, request: TrainingRequest, task: Task) -> TrainingResult:
+    """Trains on stories and reviewed shorts together, or evaluates one of the two.
+
+    The shorts are evaluated if the request asks for that, or if the data has nothing else.
+    """
+    reviews = [item for item in request.stories if item.shorts]
+    others = [item for item in request.stories if not item.shorts]
+    if request.shorts:
+        found = read_judged_shorts(store, request.stories, task)
+        return _run_on(*found, evaluate_shorts.evaluate, request, task)
+    examples, skipped = read_examples(store, others, task)
+    if request.output:
+        shorts, unusable = read_judged_shorts(store, reviews, task.new_progress())
+        recordings: list[train_stories.Recording] = [*examples, *shorts]
+        return _run_on(recordings, skipped + unusable, train_stories.train, request, task)
+    if not examples:
+        shows = [item for item in others if is_show(item.source.path)]
+        shorts, unusable = read_judged_shorts(store, [*shows, *reviews], task.new_progress())
+        used = {item.source.path for item in shows} if shorts else set()
+        skipped = [entry for entry in skipped if entry.path not in used] + unusable
+        return _run_on(shorts, skipped, evaluate_shorts.evaluate, request, task)
+    return _run_on(examples, skipped, evaluate_stories.evaluate, request, task)
 
 
 def _run_on(

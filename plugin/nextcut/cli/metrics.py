@@ -1,7 +1,9 @@
 """Formats the scores of `nextcut train` and `nextcut eval` as tables and as JSON."""
 
+from collections.abc import Mapping, Sequence
+
 from nextcut.cli import display
-from nextcut_proto.values import MethodScores, Recall, TrainingResult
+from nextcut_proto.values import MethodScores, Recall, StoryScores, TrainingResult
 
 _STORY_COLUMNS = {
     "f1_at_50": "F1 0.5",
@@ -14,15 +16,23 @@ _STORY_COLUMNS = {
     "ar_at_10": "AR@10",
     "ar_at_100": "AR@100",
 }
+_SHORTS_COLUMNS = {
+    "kept_above_dropped": "Kept above dropped",
+    "kept_iou": "IoU with kept",
+    "top_5_any": "Top 5, any grade",
+    "top_5_good": "Top 5, grade 2-3",
+} | _STORY_COLUMNS
 
 
 def scores_json(result: TrainingResult) -> dict[str, object]:
     """Returns all methods' scores for `--json`, with the model's own repeated at the top level."""
     methods = {scores.method: _recalls_json(scores) for scores in result.scores}
-    methods |= {s.method: {m.name: m.value for m in s.metrics} for s in result.story_scores}
-    return next(iter(methods.values())) | {
+    methods |= _metrics_json(result.story_scores)
+    shorts = _metrics_json(result.shorts_scores)
+    return next(iter((methods or shorts).values())) | {
         "methods": methods,
-        "stories" if result.story_scores else "windows": result.windows,
+        "windows" if result.scores else "stories": result.windows,
+        **({"shorts_methods": shorts, "shorts": result.shorts} if shorts else {}),
         "recordings": result.recordings,
         "notes": result.notes,
         "skipped": display.skipped_json(result.skipped),
@@ -32,16 +42,17 @@ def scores_json(result: TrainingResult) -> dict[str, object]:
 def print_scores(result: TrainingResult) -> None:
     """Prints a table with a row for the model and for each baseline."""
     count = len(result.recordings)
-    if result.story_scores:
-        cells = {
-            s.method: {m.name: f"{m.value:.1f}" for m in s.metrics} for s in result.story_scores
-        }
-        rows = (
-            (method, *(by_metric.get(name, "") for name in _STORY_COLUMNS))
-            for method, by_metric in cells.items()
-        )
-        display.print_table(("Method", *_STORY_COLUMNS.values()), rows)
-        display.print_line(f"Percent, over {result.windows} stories in {count} recording(s).")
+    if not result.scores:
+        counts = []
+        if result.story_scores:
+            _print_metrics(result.story_scores, _STORY_COLUMNS)
+            counts.append(f"{result.windows} stories")
+        if result.shorts_scores:
+            present = {metric.name for row in result.shorts_scores for metric in row.metrics}
+            columns = {name: text for name, text in _SHORTS_COLUMNS.items() if name in present}
+            _print_metrics(result.shorts_scores, columns)
+            counts.append(f"{result.shorts} shorts")
+        display.print_line(f"Percent, over {' and '.join(counts)} in {count} recording(s).")
         return
     display.print_table(
         ("Method", "Recall@1 of 5", "Recall@3 of 5", "Recall@1 of 50", "Recall@3 of 50"),
@@ -53,6 +64,18 @@ def print_scores(result: TrainingResult) -> None:
     display.print_line(
         f"Percent, with 95% intervals, over {result.windows} cuts in {count} edit(s)."
     )
+
+
+def _print_metrics(scores: Sequence[StoryScores], columns: Mapping[str, str]) -> None:
+    rows = (
+        (method, *(f"{values[name]:.1f}" if name in values else "" for name in columns))
+        for method, values in _metrics_json(scores).items()
+    )
+    display.print_table(("Method", *columns.values()), rows)
+
+
+def _metrics_json(scores: Sequence[StoryScores]) -> dict[str, dict[str, object]]:
+    return {row.method: {metric.name: metric.value for metric in row.metrics} for row in scores}
 
 
 def _recalls(scores: MethodScores) -> dict[str, Recall]:

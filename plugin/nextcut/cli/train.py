@@ -47,6 +47,9 @@ Reviews = Annotated[
         "--reviews", help="Add your reviews' choices, which are used alone if you give no DATA."
     ),
 ]
+Shorts = Annotated[
+    bool, typer.Option("--shorts", help="Score the shorts of podcast files or of your reviews.")
+]
 Inputs = Annotated[
     InputKind, typer.Option(help="raw is the paper's own input, and needs a very large corpus.")
 ]
@@ -99,13 +102,16 @@ def eval_next_shot(
 def eval_stories(
     data: StoryPaths = None,
     reviews: Reviews = False,
+    shorts: Shorts = False,
     folds: Folds = None,
     model: ModelName = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Measure how well the stories found match the true ones, compared with simple baselines."""
-    _evaluate(TrainingData(STORIES, data or (), reviews), folds, model, seed, as_json)
+    _evaluate(
+        TrainingData(STORIES, data or (), reviews, shorts=shorts), folds, model, seed, as_json
+    )
 
 
 def _train(data: TrainingData, inputs: InputKind, seed: int, as_json: bool) -> None:

@@ -14,7 +14,7 @@ from locations import STORED
 from nextcut.client.engine import Engine
 from nextcut.projects.schema import ShotChoices, StoryChoices, StoryQuery
 from nextcut.projects.store import choices_path, read_choices, review_files
-from nextcut.workflows.learning.from_reviews import iter_reviewed_stories
+from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
 from review_page import ReviewProcess, accept_first_card, export_files, frame_ranges
 from talks import timed_cues, write_srt
 from timelines import clip, save, timeline, video
@@ -103,7 +103,7 @@ def test_a_renamed_video_keeps_its_stories(nextcut, tmp_path, version):
         assert "Mine" not in [story["title"] for story in review.wait_for_search()["stories"]]
 
 
-def test_only_a_list_of_topics_is_learnt_from(nextcut, tmp_path):
+def test_topics_and_shorts_are_learnt_from_apart(nextcut, tmp_path):
     with ReviewProcess(
         nextcut, write_srt(tmp_path / "talk.srt", timed_cues()), "--length", "15-30"
     ) as review:
@@ -115,6 +115,7 @@ def test_only_a_list_of_topics_is_learnt_from(nextcut, tmp_path):
         review.act("set_query", length="15-30")
         review.act("drop", id=review.wait_for_search()["stories"][-1]["id"])
     assert [len(example.stories) for example in iter_reviewed_stories([])] == [topics]
+    assert [len(example.shorts.dropped) for example in iter_reviewed_shorts([])] == [1]
 
 
 def test_choices_of_format_2_open_whole():

@@ -20,7 +20,7 @@ from nextcut_proto.home import cache_folder
 from nextcut_proto.values import SHIPPED_MODEL, TrainingRequest, TrainingResult
 from nextcut_proto.version import build_version
 from nextcut_training.common import distributed
-from nextcut_training.common.splits import RecordingT, describe_leakage, hold_out
+from nextcut_training.common.splits import RecordingT, Split, describe_leakage
 
 NetworkT = TypeVar("NetworkT")
 
@@ -81,7 +81,7 @@ class TrainingJob(ABC, Generic[RecordingT, NetworkT]):
 
 def train_and_compare(
     job: TrainingJob[RecordingT, NetworkT],
-    recordings: Sequence[RecordingT],
+    split: Split[RecordingT],
     request: TrainingRequest,
     task: Task,
 ) -> TrainingResult:
@@ -89,7 +89,7 @@ def train_and_compare(
 
     The result's `wins` says whether the caller should adopt it.
     """
-    training, held_out = hold_out(recordings)
+    training, held_out = split
     incumbents = {"shipped": job.load(SHIPPED_MODEL)}
     if request.model != SHIPPED_MODEL:
         incumbents["current"] = job.load(request.model)
@@ -140,7 +140,8 @@ def _checkpoint_path(
     job: TrainingJob[RecordingT, NetworkT], training: Sequence[RecordingT], request: TrainingRequest
 ) -> Path:
     """Returns a path in the cache that only a run with the same data and settings gets."""
-    digest = hashlib.sha256(f"{build_version()} {request.inputs} {request.seed}".encode())
+    settings = f"{build_version()} {request.inputs} {request.seed} {request.model}"
+    digest = hashlib.sha256(settings.encode(errors="backslashreplace"))
     for recording in training:
         for array in job.identifying_arrays(recording):
             digest.update(array.tobytes())

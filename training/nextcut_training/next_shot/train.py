@@ -12,6 +12,7 @@ from nextcut_engine.models.tcc.network import TCC
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL, TrainingRequest, TrainingResult
 from nextcut_training.common.adoption import NEW_MODEL, TrainingJob, train_and_compare
+from nextcut_training.common.splits import hold_out
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.evaluate import summarise
 from nextcut_training.next_shot.metrics import RecallMeter, baseline_scorers, model_scorer
@@ -28,7 +29,7 @@ def train(
     # `nearest` is a baseline, which is scored anyway and has no weights to load.
     if request.model == NEAREST_MODEL:
         request = replace(request, model=SHIPPED_MODEL)
-    return train_and_compare(_NextShotTraining(), recordings, request, task)
+    return train_and_compare(_NextShotTraining(), hold_out(recordings), request, task)
 
 
 class _NextShotTraining(TrainingJob[EditedSequence, TCC]):

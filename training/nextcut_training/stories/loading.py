@@ -2,9 +2,10 @@
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.media.embedded import embedded_chapters
 from nextcut_engine.media.isolated import call_in_worker
 from nextcut_engine.models.trunet.inputs import Streams, VideoStream
-from nextcut_engine.recording.composition import open_composition
+from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.runtime.parallel import map_files
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
@@ -27,28 +28,54 @@ from nextcut_training.stories.podcasts import is_show, read_show_examples
 _PROGRAMME_RATE = 25
 
 
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_NamedT = TypeVar("_NamedT", bound=_Named)
+
+
 def read_examples(
     store: AnalysisStore, labelled: Sequence[StoryExample], task: Task
 ) -> tuple[list[Example], list[Skipped]]:
     """Returns the examples sorted by name, and the files that were skipped as unusable."""
+
+    def read(item: StoryExample, subtask: Task) -> list[Example]:
+        if is_show(path := item.source.path):
+            return read_show_examples(store, path, subtask)
+        if is_programme(path):
+            return [read_programme_example(path)]
+        return [_read_recording(store, item, subtask)]
+
+    return read_each(labelled, read, task)
+
+
+def read_each(
+    labelled: Sequence[StoryExample],
+    read: Callable[[StoryExample, Task], list[_NamedT]],
+    task: Task,
+) -> tuple[list[_NamedT], list[Skipped]]:
+    """Returns all that `read` returns, sorted by name, and the files that it could not use."""
     remaining = iter(labelled)
 
-    def read(path: Path, subtask: Task) -> list[Example]:
-        item = next(remaining)
+    def read_next(path: Path, subtask: Task) -> list[_NamedT]:
         try:
-            if is_show(path):
-                return read_show_examples(store, path, subtask)
-            if is_programme(path):
-                return [read_programme_example(path)]
-            return [_read_recording(store, item, subtask)]
+            return read(next(remaining), subtask)
         except NothingFoundError as error:
             raise UnreadableFileError.from_skipped(error.as_skipped(path)) from error
 
     by_file, skipped = map_files(
-        [example.source.path for example in labelled], read, task, max_threads=1
+        [example.source.path for example in labelled], read_next, task, max_threads=1
     )
     examples = [example for found in by_file for example in found]
     return sorted(examples, key=lambda e: (Path(e.name).name, e.name)), skipped
+
+
+def sources_of(recording: Composition) -> frozenset[str]:
+    """Returns the SHA-256 digests of a recording's media files, or of its subtitle file."""
+    sources = frozenset(media.sha256 for media in recording.files)
+    return sources or frozenset([hashlib.sha256(recording.source.path.read_bytes()).hexdigest()])
 
 
 def read_programme_example(path: Path) -> Example:
@@ -99,11 +126,9 @@ def _read_recording(store: AnalysisStore, labelled: StoryExample, task: Task) ->
         streams = replace(
             replace(streams, words=sentences or None).splice(is_labelled), breaks=breaks
         )
-    sources = {media.sha256 for media in recording.files}
-    sources = sources or {hashlib.sha256(path.read_bytes()).hexdigest()}
     return Example(
         str(path),
-        frozenset(sources),
+        sources_of(recording),
         streams,
         stories,
         original_timing=(inputs.recording_seconds, truth),

@@ -159,13 +159,18 @@ def is_show(path: Path) -> bool:
     return path.name.lower().endswith(_SUFFIX)
 
 
-def read_show_examples(store: AnalysisStore, path: Path, task: Task) -> list[Example]:
-    """Returns a show's episodes that have real chapters. They share a source, and so a split."""
+def read_show_file(path: Path) -> tuple[list[Episode], frozenset[str]]:
+    """Returns the episodes in a show's file, and the file's digest as their source."""
     try:
         sources = frozenset([hashlib.sha256(path.read_bytes()).hexdigest()])
-        episodes = read_show(path.parent, path.name[: -len(_SUFFIX)])
-    except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+        return read_show(path.parent, path.name[: -len(_SUFFIX)]), sources
+    except (OSError, EOFError, ValueError, KeyError, TypeError, IndexError) as error:
         raise UnreadableFileError("is not a file of podcast episodes.", path=path) from error
+
+
+def read_show_examples(store: AnalysisStore, path: Path, task: Task) -> list[Example]:
+    """Returns a show's episodes that have real chapters. They share a source, and so a split."""
+    episodes, sources = read_show_file(path)
     examples, count = [], len(episodes)
     language = episodes[0].language if episodes else ""
     for index in range(count):

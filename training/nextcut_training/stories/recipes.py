@@ -96,8 +96,7 @@ def fine_tune(
     others = [e for e in examples if model.talk is None or not is_talk(e.streams)]
     parts = bool(talks) + bool(others)
     if talks:
-        checkpoint_of = partial(_checkpoint_of, checkpoint)
-        fine_tune_talk(model, talks, seed, task.part(0, parts), checkpoint_of)
+        fine_tune_talk(model, talks, seed, task.part(0, parts), partial(checkpoint_of, checkpoint))
     if others:
         _fine_tune_by_second(model, others, seed, task.part(parts - 1, parts), checkpoint)
     return model.eval()
@@ -206,7 +205,7 @@ def _train_networks(
     `start` is a model to train in place, or the kind of inputs of a new one. Each network gets a
     file of its own beside `checkpoint`, so an interrupted run resumes after the last finished one.
     """
-    checkpoint_of = partial(_checkpoint_of, checkpoint)
+    file_of = partial(checkpoint_of, checkpoint)
     inputs = start if isinstance(start, str) else start.config.inputs
     windows = BANDataset(_with_progress(make_examples(seed), task), inputs)
     torch.manual_seed(seed)
@@ -219,22 +218,23 @@ def _train_networks(
         model = start
 
     config = replace(configs.duration_prior, seed=seed)
-    fit_duration_prior(model, windows, config, task.silent(), checkpoint_of("duration-prior"))
+    fit_duration_prior(model, windows, config, task.silent(), file_of("duration-prior"))
     *ban_tasks, ff_lstm_task = (
         task.part(index, len(model.bans) + 1) for index in range(len(model.bans) + 1)
     )
     for member, ban_task in enumerate(ban_tasks):
         config = replace(configs.ban, seed=seed * 100 + member)
-        fit_ban(model, member, windows, config, ban_task, checkpoint_of(f"ban-{member}"))
+        fit_ban(model, member, windows, config, ban_task, file_of(f"ban-{member}"))
     del windows
 
     proposals = ProposalDataset.from_examples(model, _with_progress(make_examples(seed + 1), task))
     config = replace(configs.ff_lstm, seed=seed)
-    fit_ff_lstm(model, proposals, config, ff_lstm_task, checkpoint_of("ff-lstm"))
+    fit_ff_lstm(model, proposals, config, ff_lstm_task, file_of("ff-lstm"))
     return model.eval()
 
 
-def _checkpoint_of(checkpoint: Path | None, network: str) -> Path | None:
+def checkpoint_of(checkpoint: Path | None, network: str) -> Path | None:
+    """Returns the file beside `checkpoint` in which one network's training is saved."""
     return checkpoint.with_stem(f"{checkpoint.stem}-{network}") if checkpoint else None
 
 

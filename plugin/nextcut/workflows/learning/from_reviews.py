@@ -1,15 +1,17 @@
 """Turns the choices that the user made in past reviews into training examples."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from nextcut.projects.schema import ShotChoices, StoryChoices, StoryList
+from nextcut.projects.schema import ReviewedStory, ShotChoices, StoryChoices, StoryList
 from nextcut.projects.store import Choices, read_choices, review_files
 from nextcut_proto.errors import FileError
-from nextcut_proto.values import EditExample, MediaRange, Skipped, StoryExample
+from nextcut_proto.values import EditExample, MediaRange, ReviewedShorts, Skipped, StoryExample
 
 # The model sees this many shots of context, so earlier ones would say nothing about the review.
 _CONTEXT_SHOTS = 4
+# The engine itself moves an edge by less, onto a cut.
+_MIN_TRIM_SECONDS = 2
 
 
 def iter_reviewed_edits(skipped: list[Skipped]) -> Iterator[EditExample]:
@@ -44,6 +46,49 @@ def iter_reviewed_stories(skipped: list[Skipped]) -> Iterator[StoryExample]:
         ][-1:]:
             kept = sorted(story.span for story in latest.stories if not story.is_dropped)
             yield StoryExample(choices.source, tuple(kept))
+
+
+def iter_reviewed_shorts(skipped: list[Skipped]) -> Iterator[StoryExample]:
+    """Yields an example for each reviewed list of shorts. Unreadable reviews go into `skipped`."""
+    for _, choices in _read_reviews(StoryChoices, skipped):
+        for story_list in choices.lists:
+            if (length := story_list.wish.length) is None:
+                continue
+            judged = _judged_shorts(story_list.stories)
+            kept = tuple(story.span for story in judged if not story.is_dropped)
+            # One may have been dropped for its subject, or be what a longer neighbour left of it.
+            dropped = tuple(
+                story.span
+                for story in judged
+                if story.is_dropped
+                and not story_list.wish.about
+                and story.span.duration >= length[0]
+            )
+            if kept or dropped:
+                yield StoryExample(choices.source, shorts=ReviewedShorts(*length, kept, dropped))
+
+
+def _judged_shorts(stories: Sequence[ReviewedStory]) -> list[ReviewedStory]:
+    """Returns the shorts that the user has looked at, as far as a stored list tells.
+
+    A list is read from the top, so these reach down to the last one that was changed. A list is
+    stored only once it is changed or exported, so one without a change was taken as it is.
+    """
+    # What the user added has no score, and comes last wherever the user has got to.
+    added, found = ([s for s in stories if bool(s.score) == has] for has in (False, True))
+    # Up to version 3, every title counts as the user's.
+    tells_titles = not all(story.is_renamed for story in found)
+    changed = [
+        rank
+        for rank, story in enumerate(found, 1)
+        if story.is_dropped or (tells_titles and story.is_renamed) or _is_trimmed(story)
+    ]
+    return [*found[: max(changed, default=0 if added else len(found))], *added]
+
+
+def _is_trimmed(story: ReviewedStory) -> bool:
+    span, titled = story.span, story.titled_span or story.span
+    return max(abs(span.start - titled.start), abs(span.end - titled.end)) >= _MIN_TRIM_SECONDS
 
 
 def _is_full_segmentation(story_list: StoryList) -> bool:

@@ -24,6 +24,8 @@ class TrainingData:
     with_reviews: bool = False
     # For next shots: the raw takes that the timelines were cut from.
     bins: Sequence[Path] = ()
+    # For evaluating stories: score the shorts, and not the chapters or scenes.
+    shorts: bool = False
 
 
 def is_main_process() -> bool:
@@ -53,7 +55,7 @@ def evaluate(
 ) -> TrainingResult:
     """Scores one model, or with `folds` cross-validates the training procedure instead."""
     settings = TrainingRequest((), model=models.resolve(model, data.kind), folds=folds, seed=seed)
-    return _run(data, settings, on_progress)
+    return _run(data, replace(settings, shorts=data.shorts), on_progress)
 
 
 def _run(
@@ -85,11 +87,13 @@ def _collect_edits(data: TrainingData, engine: Engine) -> tuple[TrainingRequest,
 
 
 def _collect_stories(data: TrainingData, engine: Engine) -> tuple[TrainingRequest, list[Skipped]]:
-    from nextcut.workflows.learning.from_reviews import iter_reviewed_stories
+    from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
 
     request, skipped = collect_story_examples(data.paths, engine)
-    reviewed = tuple(iter_reviewed_stories(skipped)) if data.with_reviews or not data.paths else ()
+    if data.paths and not data.with_reviews:
+        return request, skipped
+    reviewed = () if data.shorts else tuple(iter_reviewed_stories(skipped))
     # A review takes the place of a recording's other labels.
     paths = {example.source.path for example in reviewed if example.source.layout is None}
     others = (example for example in request.stories if example.source.path not in paths)
-    return replace(request, stories=(*others, *reviewed)), skipped
+    return replace(request, stories=(*others, *reviewed, *iter_reviewed_shorts(skipped))), skipped

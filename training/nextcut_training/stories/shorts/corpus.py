@@ -1,7 +1,6 @@
 """Reads the podcasts' shorts and highlights as training data."""
 
 import csv
-import hashlib
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,7 +14,7 @@ from nextcut_engine.analysis.text_embeddings import build_text_stream, embed_in_
 from nextcut_engine.arrays import Floats
 from nextcut_engine.models.trunet.inputs import Streams
 from nextcut_engine.runtime.task import Task
-from nextcut_training.stories.podcasts import Episode, read_show
+from nextcut_training.stories.podcasts import Episode, read_show_file
 from nextcut_training.stories.shorts.labels import ShortsLabels
 
 # Model-labelled shorts for episodes that the podcasts' own files have none for.
@@ -44,15 +43,19 @@ def labels_of(episode: Episode) -> ShortsLabels:
     return ShortsLabels(graded[:, :2], graded[:, 2].astype(int), is_complete, highlights)
 
 
-def read_shorts_examples(store: AnalysisStore, path: Path, task: Task) -> list[ShortsExample]:
-    """Returns the episodes of one show's file that have labelled shorts or highlights."""
-    sources = frozenset([hashlib.sha256(path.read_bytes()).hexdigest()])
-    episodes = list(_with_more_labels(read_show(path.parent, path.name.partition(".")[0])))
+def read_shorts_examples(
+    store: AnalysisStore, path: Path, task: Task, with_highlights: bool = True
+) -> list[ShortsExample]:
+    """Returns the episodes of one show's file that have labelled shorts, or else highlights."""
+    episodes, sources = read_show_file(path)
+    episodes = list(_with_more_labels(episodes))
     examples, count = [], len(episodes)
     for index in range(count):
         # An episode's words take far more memory than its example does.
         episode, subtask = episodes.pop(0), task.part(index, count)
-        if episode.paragraphs and (episode.graded_shorts or episode.highlights):
+        if episode.paragraphs and (
+            episode.graded_shorts or (with_highlights and episode.highlights)
+        ):
             sentences = episode.sentences_with_speakers()
             text = build_text_stream(store, sentences, subtask, with_markers=False)
             context = None

@@ -16,10 +16,11 @@ from nextcut_engine.models.trunet.shorts.proposals import MATCHING_IOU, LengthRa
 from nextcut_engine.models.trunet.shorts.scoring import ProposalInputs, is_likely
 from nextcut_engine.models.trunet.shorts.sentences import NUM_SHORTS_FEATURES, SentenceScores
 from nextcut_engine.runtime.task import Task
+from nextcut_proto.errors import BadRequestError
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.stories.dataset import IOU_THRESHOLDS
 from nextcut_training.stories.fit import random_batches
-from nextcut_training.stories.shorts.labels import ShortsLabels
+from nextcut_training.stories.shorts.labels import SAME_PLACE_IOU, ShortsLabels
 
 _BATCH_SIZE, _PROPOSALS_PER_HOUR = 256, 600
 _OFFSET_WEIGHT = 0.2
@@ -33,7 +34,7 @@ class LabelledProposals(NamedTuple):
     # The IoU with the nearest labelled short, and how to move the edges onto that short's.
     ious: Tensor
     offsets: Tensor
-    # From 0 to 1, or NaN if the proposal matches no passage that was graded.
+    # From 0 to 1, below 0 if the user dropped it, or NaN if it matches no passage that was graded.
     interest: Tensor
 
     @classmethod
@@ -57,9 +58,9 @@ class LabelledProposals(NamedTuple):
         )
         spans, grades = points.times(proposals.edges), labels.grades[nearest]
         targets = (
-            ious * (grades > 0),
+            ious,
             10 * (truth[nearest] - spans) / np.diff(spans),
-            np.where(ious >= 0.5, ((grades - 1) / 2).clip(0), np.nan),
+            np.where(ious >= SAME_PLACE_IOU, (grades - 1) / 2, np.nan),
         )
         steps, priors = ProposalInputs.of(sentences, proposals, lengths)
         return cls(steps.half(), priors, *(torch.from_numpy(t).float() for t in targets))
@@ -73,6 +74,9 @@ class VsLSTM(nn.Module):
         self.lstm = nn.LSTM(NUM_SHORTS_FEATURES, width, batch_first=True, bidirectional=True)
         self.hidden = nn.Linear(2 * width + NUM_SHORTS_FEATURES, width)
         self.heads = nn.Linear(width, outputs)
+        # Like the FF-LSTM, it corrects nothing at first.
+        nn.init.zeros_(self.heads.weight)
+        nn.init.zeros_(self.heads.bias)
 
     def forward(self, steps: Tensor) -> ProposalOutputs:
         hidden = self.hidden(torch.cat([self.lstm(steps)[0], steps], -1)).sigmoid()
@@ -89,6 +93,11 @@ def fit_judge(
 ) -> None:
     """Trains a network that scores proposals. `by_ranking` uses HD-VS's loss on pairs of them."""
     columns = [torch.cat(column) for column in zip(*recordings, strict=True)]
+    if not len(columns[0]):
+        raise BadRequestError(
+            "There is too little to learn from: none of these shorts is near one that the model "
+            "would propose. Review the shorts of more recordings."
+        )
 
     def sample(rng: Generator) -> LabelledProposals:
         rows = torch.from_numpy(rng.integers(len(columns[0]), size=_BATCH_SIZE))
@@ -98,17 +107,20 @@ def fit_judge(
 
     def loss(batch: LabelledProposals) -> Tensor:
         outputs = ProposalOutputs.of(ProposalInputs(batch.steps, batch.priors).run(judge))
-        is_match = batch.ious >= MATCHING_IOU
+        # A dropped short is no story, but the drop says nothing against its edges.
+        is_match = (batch.ious >= MATCHING_IOU) & ~(batch.interest < 0)
         passed = (batch.ious[:, None] >= batch.ious.new_tensor(IOU_THRESHOLDS)).float().mean(1)
         classify = _ranking_loss if by_ranking else binary_cross_entropy_with_logits
         offsets = smooth_l1_loss(outputs.boundary_offsets, batch.offsets, reduction="none").sum(1)
         interest = binary_cross_entropy_with_logits(
-            outputs.interest_logit[:, 0], batch.interest.nan_to_num(), 1.0 * ~batch.interest.isnan()
+            outputs.interest_logit[:, 0],
+            batch.interest.nan_to_num().clamp(min=0),
+            1.0 * ~batch.interest.isnan(),
         )
         return (
             classify(outputs.story_logit, is_match.float())
             + classify(outputs.iou_logit, passed)
-            + _OFFSET_WEIGHT * (offsets * (batch.ious >= 0.5)).mean()
+            + _OFFSET_WEIGHT * (offsets * (batch.ious >= SAME_PLACE_IOU)).mean()
             + interest
         )
 

@@ -7,6 +7,11 @@ import numpy as np
 from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.models.trunet.shorts.ban import BEST, END, GOOD, HIGHLIGHT, INSIDE, START
 
+# The grades of the shorts in a review.
+DROPPED, KEPT = 0, 3
+# From this IoU on, a proposal is another cut of a passage, and has that passage's grade.
+SAME_PLACE_IOU = 0.5
+
 
 @dataclass(frozen=True)
 class ShortsLabels:

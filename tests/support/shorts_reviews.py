@@ -1,0 +1,16 @@
+"""Stores a review of shorts, as the review page does."""
+
+from fractions import Fraction
+
+from nextcut.projects.schema import StoryChoices, StoryList, StoryQuery
+from nextcut.projects.store import ChoiceStore, choices_path
+from nextcut_proto.values import StorySource
+
+
+def save_review(path, stories, about=""):
+    """Stores a list of shorts of 15 to 50 seconds for a recording."""
+    query = StoryQuery((Fraction(15), Fraction(50)), about)
+    choices = StoryChoices(StorySource(path), query, (StoryList(query, tuple(stories)),))
+    store = ChoiceStore(choices_path(StoryChoices, path.name), choices)
+    store.save(choices)
+    store.close()
