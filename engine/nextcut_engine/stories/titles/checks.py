@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from nextcut_engine.stories.titles.gerunds import opens_with_gerund
+
 MAX_TITLE_CHARACTERS = 70
 _MIN_WORDS = 25
 # These make up about a quarter of spoken English, and are hardly words in other languages.
@@ -67,7 +69,8 @@ _NUMBERS = frozenset(
 )
 # A title's first word has a capital whether or not it is a name. These are known to be none.
 _OPENING = re.compile(
-    r"\w{3,}ing|An?|The|How|Why|What|When|Where|Who|Which|Is|Are|Do|Does|Can|Should|Will|From|"
+    r"An?|The|How|Why|What|When|Where|Who|Which|Is|Are|Do|Does|Can|Should|Will|From|"
+    r"(?:Every|No|Some|Any)thing|Upcoming|"
     r"Introductions?|Wrap|Sponsors?|Advice|Tips|Pros|Benefits|Challenges|Lessons"
 )
 
@@ -84,10 +87,10 @@ def is_english(text: str) -> bool:
 
 def is_grounded(title: str, transcript: str) -> bool:
     """Returns whether every name and number in a title is also in the story's transcript."""
-    said = {_singular(word) for word in _WORD.findall(transcript)}
-    words = _WORD.findall(title)
-    if words and _OPENING.fullmatch(words[0]):
+    spoken, words = _WORD.findall(transcript), _WORD.findall(title)
+    if words and (_OPENING.fullmatch(words[0]) or opens_with_gerund(words, spoken)):
         words = words[1:]
+    said = set(map(_singular, spoken))
     return all(_singular(word) in said for word in words if _is_name_or_number(word))
 
 

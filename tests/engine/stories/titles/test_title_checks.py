@@ -51,6 +51,27 @@ def test_a_title_has_no_name_or_number_that_the_story_lacks(title, is_grounded):
     assert checks.is_grounded(title, PLANETS) == is_grounded
 
 
+@pytest.mark.parametrize(
+    ("title", "said", "is_grounded"),
+    [
+        ("Boeing and its planes", "Airbus builds planes.", False),
+        ("Beijing in winter", "The city is cold.", False),
+        ("Turing's test", "A machine takes a test.", False),
+        ("Browning and her poems", "Mrs Brown wrote poems.", False),
+        ("Boeing and its planes", "I think boeing builds planes.", True),
+        ("Choosing planes", "Airbus builds planes.", True),
+        ("Kneading the dough", "Work it with your hands.", True),
+        ("Kneading dough", "You knead it well.", True),
+        ("Baking bread", "Bake it, or buy it baked.", True),
+        ("Chopping onions", "You chop them first.", True),
+        ("Frying onions", "They are fried in oil.", True),
+        ("Everything about onions", "They are fried in oil.", True),
+    ],
+)
+def test_a_first_word_in_ing_must_be_said_unless_it_is_no_name(title, said, is_grounded):
+    assert checks.is_grounded(title, said) == is_grounded
+
+
 @pytest.mark.parametrize("title", ["", "Planets and the planet Mars", "AI and AI", "x" * 71])
 def test_an_empty_long_or_repetitive_title_is_refused(title):
     assert not checks.is_well_formed(title)
