@@ -1,5 +1,6 @@
 """A fake engine that cuts any recording into equal stories."""
 
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise, starmap
 
@@ -9,6 +10,7 @@ from nextcut_proto.time import Span, format_span
 from nextcut_proto.values import (
     Outline,
     PreviewResult,
+    ShortsVerdict,
     StoriesResult,
     Story,
     TimedSentence,
@@ -17,6 +19,8 @@ from nextcut_proto.values import (
 )
 
 MODEL_COUNT, MAX_COUNT = 4, 12
+STRENGTH, CHECK = "Starts <b>clearly</b>", "Check the end: the thought may go on"
+NOTE_ON_FEW = "Only 4 passages of that length seem to stand alone. Another length may find more."
 
 
 class DividingEngine(Engine):
@@ -25,6 +29,9 @@ class DividingEngine(Engine):
     Without a count it finds `MODEL_COUNT` stories, and it has room for `MAX_COUNT`. The earlier a
     story is, the better. A sentence is said in each second, and a title names its story's seconds.
     `before_titles` is called with each request for titles, which it can hold up or fail.
+
+    With a length, the stories are the same but have verdicts, and their coarse ends are a frame
+    early. If the length is at most 30 seconds, a note says that few are good.
     """
 
     def __init__(self):
@@ -52,7 +59,19 @@ class DividingEngine(Engine):
         )
         sentences = tuple(TimedSentence(Span(F(n), F(n + 1)), f"Line {n}.") for n in range(60))
         outline = Outline(F(60), F(25), boundary_scores=(0.0,) * 60, sentences=sentences)
-        return StoriesResult(None, stories[: request.top], outline=outline)
+        notes = ()
+        if request.longest_seconds:
+            early = F(request.coarse_only, 25)
+            stories = tuple(
+                replace(
+                    story,
+                    span=Span(story.span.start, story.span.end - early),
+                    verdict=ShortsVerdict(story.score / 2, 0.7, (STRENGTH, CHECK)),
+                )
+                for story in stories
+            )
+            notes = (NOTE_ON_FEW,) if request.longest_seconds <= 30 else ()
+        return StoriesResult(None, stories[: request.top], notes=notes, outline=outline)
 
     def preview(self, request):
         return PreviewResult((), b"")

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal
 
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaRange, Scale, StorySource
+from nextcut_proto.values import MediaRange, Scale, ShortsVerdict, StorySource
 
 VERSION = 4
 
@@ -95,6 +95,8 @@ class ReviewedStory:
     is_renamed: bool = True
     # The span that the engine wrote the title for, or None if it has yet to write one.
     titled_span: Span | None = None
+    # What the model thinks of a spoken short, or None once the user has changed its span.
+    verdict: ShortsVerdict | None = None
 
 
 @dataclass(frozen=True)

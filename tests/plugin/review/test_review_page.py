@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from clips import HEIGHT, WIDTH, number_in, numbered, tone, write
-from dividing_engine import DividingEngine
+from dividing_engine import CHECK, NOTE_ON_FEW, STRENGTH, DividingEngine
 from fake_engine import read_cuts
 from nextcut.client.engine import Engine
 from open_review import served_review
@@ -358,6 +358,35 @@ def test_titles_arrive_without_disturbing_what_is_being_typed(page, tmp_path):
         page.get_by_role("button", name="Try again").click()
         expect(headings).to_have_text(["From 0 to 15", "Mine", "From 30 to 60"])
         expect(page.locator("#titling")).to_be_hidden()
+
+
+def test_a_shorts_card_shows_its_verdict_until_it_is_edited(page, tmp_path):
+    with served_review(write_srt(tmp_path / "talk.srt", timed_cues()), DividingEngine()) as address:
+        page.goto(address)
+        card, note = page.locator(".story").first, page.locator("#note-on-few")
+        card.wait_for()
+        press(page, "2")
+        expect(card.locator(".measures")).to_have_text("Stands alone 50% · Interest 70%")
+        expect(card.locator(".strengths")).to_have_text(STRENGTH)
+        expect(card.locator(".check")).to_have_text(CHECK)
+        expect(note).to_have_text(NOTE_ON_FEW)
+        press(page, "Shift+E")
+        expect(page.locator(".measures")).to_have_count(3)
+        press(page, "z")
+        expect(page.locator(".measures")).to_have_count(4)
+        press(page, "1")
+        expect(note).to_be_hidden()
+
+
+def test_the_controls_for_length_fit_a_window_of_any_width(page, tmp_path):
+    with served_review(write_srt(tmp_path / "talk.srt", timed_cues()), DividingEngine()) as address:
+        page.goto(address)
+        page.locator(".story").first.wait_for()
+        for width in (400, 901, 920, 1100, 1280):
+            page.set_viewport_size({"width": width, "height": 680})
+            for control in page.locator("#lengths button, #lengths input").all():
+                box = control.bounding_box()
+                assert box["width"] > 50 and box["x"] + box["width"] < width, (width, control)
 
 
 def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, film, tmp_path):

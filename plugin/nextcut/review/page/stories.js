@@ -22,6 +22,7 @@ import { act, enqueue, get, send, state } from "./server.js";
 import { hasSentence, jumpBySentence, jumpByShot, nearestSentenceStart } from "./story_edges.js";
 import { StoryStrip } from "./story_strip.js";
 import { renderTitles, shownTitle, titlingStatus, withoutTitle } from "./story_titles.js";
+import { noteOnFew, renderNoteOnFew, verdictLines } from "./story_verdicts.js";
 import { thumbnail } from "./thumbnail.js";
 import { Transcript } from "./transcript.js";
 import { Viewer } from "./viewer.js";
@@ -208,6 +209,7 @@ function row(story) {
     facts.length && h("p.dim", {}, facts.join(" · ")),
     quote(story.opening, "opening"),
     quote(story.closing !== story.opening && story.closing, "closing"),
+    story.verdict && !story.isDropped && verdictLines(story.verdict),
   );
   return makeOption(element, story.id, () => story.id === selectedId || select(story));
 }
@@ -269,6 +271,7 @@ function render(frame = null) {
   setField(subjectField, state.about);
   for (const item of lengthButtons) item.ariaPressed = item.value === state.length;
   renderCount();
+  renderNoteOnFew();
   if (state.preview && !isStarting)
     isStarting = startViewer().catch((error) => toast(error.message));
   // The list for another count comes in a moment, so the last one stays, rather than flash away.
@@ -324,9 +327,10 @@ export function start() {
   byId("list").ariaLabel = "Stories, best first";
   const lengths = h("div.segments", { role: "group", ariaLabel: "Length" }, lengthButtons);
   byId("tools").append(
-    h("div.row", {}, lengths, lengthField),
+    h("div.row", { id: "lengths" }, lengths, lengthField),
     countRow,
     h("div.row", {}, subjectField),
+    noteOnFew,
   );
   byId("actions").before(titlingStatus, chapters);
   const numbers = Object.keys(LENGTHS).map((value, index) => [index + 1, () => setLength(value)]);

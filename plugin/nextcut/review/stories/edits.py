@@ -23,7 +23,7 @@ _NEW_STORY_SECONDS = 30
 def from_stories(found: Sequence[Story]) -> Stories:
     """Converts the engine's stories to editable ones without titles, whose ids are their ranks."""
     return tuple(
-        ReviewedStory(rank, s.span, "", s.score, is_renamed=False)
+        ReviewedStory(rank, s.span, "", s.score, is_renamed=False, verdict=s.verdict)
         for rank, s in enumerate(found, 1)
     )
 
@@ -67,7 +67,7 @@ def move_edge(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Ou
     start, end = (time, story.span.end) if edge == "first" else (story.span.start, time)
     if start >= end:
         raise BadRequestError("A story must start before it ends.")
-    changed = [replace(story, span=Span(start, end))]
+    changed = [_with_span(story, Span(start, end))]
     earlier_end, later_start = _edges_at(time, outline)
     for other in (other for other in stories if other.id != story.id):
         if not story.is_dropped and other.span.overlap(Span(start, end)):
@@ -80,7 +80,7 @@ def move_edge(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Ou
                 raise BadRequestError(
                     "That would cover all of another story. Keep it and merge them."
                 )
-            changed.append(replace(other, span=Span(*rest)))
+            changed.append(_with_span(other, Span(*rest)))
     return replace_stories(stories, *changed)
 
 
@@ -99,7 +99,7 @@ def merge(stories: Stories, id: int) -> Stories:
             "A dropped story lies between them. Keep it first, to merge all three."
         )
     span, score = Span(story.span.start, other.span.end), max(story.score, other.score)
-    both = _with_users_title(replace(story, span=span, score=score), story, other)
+    both = _with_users_title(replace(_with_span(story, span), score=score), story, other)
     better, worse = sorted((story, other), key=stories.index)
     return tuple(both if entry is better else entry for entry in stories if entry is not worse)
 
@@ -109,7 +109,7 @@ def split(stories: Stories, id: int, time: Fraction, outline: Outline) -> Storie
     story, (earlier_end, later_start) = get_story(stories, id), _edges_at(time, outline)
     if not story.span.start < earlier_end <= later_start < story.span.end:
         raise BadRequestError("Put the playhead inside the story, where it should be split.")
-    first = _with_users_title(replace(story, span=Span(story.span.start, earlier_end)), story)
+    first = _with_users_title(_with_span(story, Span(story.span.start, earlier_end)), story)
     second, index = _new_story(stories, Span(later_start, story.span.end)), stories.index(story)
     second = replace(second, score=story.score, is_dropped=story.is_dropped)
     return (*stories[:index], first, second, *stories[index + 1 :])
@@ -135,7 +135,7 @@ def restore(stories: Stories, id: int) -> Stories:
     if not free:
         raise BadRequestError("Another story has taken its place.")
     span = max(free, key=lambda part: part.duration)
-    return replace_stories(stories, replace(story, span=span, is_dropped=False))
+    return replace_stories(stories, replace(_with_span(story, span), is_dropped=False))
 
 
 def trim_dropped(stories: Stories) -> Stories:
@@ -143,7 +143,7 @@ def trim_dropped(stories: Stories) -> Stories:
     kept = sorted(story.span for story in stories if not story.is_dropped)
     ids = count(1 + max((story.id for story in stories), default=0))
     return tuple(
-        replace(story, span=part, id=next(ids) if number else story.id)
+        replace(_with_span(story, part), id=next(ids) if number else story.id)
         for story in stories
         for number, part in enumerate(
             story.span.without(kept) if story.is_dropped else [story.span]
@@ -169,7 +169,7 @@ def rerank(stories: Stories, found: Sequence[Story]) -> Stories:
 def refine_edges(stories: Stories, coarse: Sequence[Story], exact: Sequence[Story]) -> Stories:
     """Moves the edges that came from the engine's coarse result to those of its exact result.
 
-    Edges that the user has set stay where they are.
+    Edges that the user has set stay where they are. The same words are said, so verdicts stay too.
     """
     starts, ends = {}, {}
     for guess in (story.span for story in coarse):
@@ -211,6 +211,11 @@ def _new_story(stories: Stories, span: Span) -> ReviewedStory:
     """Returns a story with an unused id, and no title."""
     id = 1 + max((story.id for story in stories), default=0)
     return ReviewedStory(id, span, "", 0, is_renamed=False)
+
+
+def _with_span(story: ReviewedStory, span: Span) -> ReviewedStory:
+    """Returns a story with the span that an edit gives it. A verdict holds only for the old one."""
+    return story if span == story.span else replace(story, span=span, verdict=None)
 
 
 def _with_users_title(story: ReviewedStory, *sources: ReviewedStory) -> ReviewedStory:

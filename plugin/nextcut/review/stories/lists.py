@@ -29,6 +29,10 @@ class StoryLists:
             return replace(query, count=self.max_count)
         return query
 
+    def result(self, query: StoryQuery) -> StorySet | None:
+        """Returns the engine's exact result for a query, or else its coarse one, if it has any."""
+        return self.results.get((query, False)) or self.results.get((query, True))
+
     def model_count(self) -> int | None:
         """Returns how many stories there are without a length or a count, if that is known."""
         for (query, _), found in self.results.items():

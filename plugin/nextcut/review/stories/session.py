@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from fractions import Fraction
+from itertools import filterfalse
 from typing import Literal
 
 from nextcut.client.engine import Engine
@@ -17,6 +18,7 @@ from nextcut.review.stories.export import chapter_lists, export_files, presets_f
 from nextcut.review.stories.lists import StoryLists
 from nextcut.review.stories.matching import RecordingMatcher
 from nextcut.review.stories.titles import TitleFiller, is_due
+from nextcut.review.stories.verdicts import describe_verdict, is_note_on_few
 from nextcut.timeline.parse_time import parse_length
 from nextcut.workflows.stories.job import MAX_COUNT, StoryJob, StoryOptions, no_room_note
 from nextcut.workflows.stories.result import StorySet
@@ -211,9 +213,10 @@ class StoryReview(Review[StoryChoices]):
         """
         for is_coarse in (True, False):
             shown = self._list_for(query)
-            if (query, is_coarse) in self._lists.results or (
-                self._outline and shown and not shown.is_rough
-            ):
+            is_final = self._outline and shown and not shown.is_rough
+            # Only a result says whether few shorts are good, and the coarse one comes at once.
+            needs_notes = is_coarse and query.length
+            if (query, is_coarse) in self._lists.results or (is_final and not needs_notes):
                 continue
             if not is_coarse:
                 engine.cancelled.wait(delay_seconds)
@@ -228,6 +231,8 @@ class StoryReview(Review[StoryChoices]):
             try:
                 result = self._job.find(options, engine)
             except NothingFoundError:
+                if is_final:
+                    return
                 # The page can still show the recording, if it gets an outline.
                 if self._outline is None and (query.length or query.count):
                     self._run_search(StoryQuery(), engine)
@@ -279,11 +284,10 @@ class StoryReview(Review[StoryChoices]):
 
     def _show_notes(self, query: StoryQuery) -> None:
         """Shows the notes and the skipped files of the engine's result for a query, if any."""
-        results = self._lists.results
-        if found := results.get((query, False)) or results.get((query, True)):
+        if found := self._lists.result(query):
             is_full = query.count == self._lists.max_count < MAX_COUNT
             no_room = [no_room_note(self._lists.max_count)] if is_full else []
-            self._notes = [*found.notes, *no_room]
+            self._notes = [*filterfalse(is_note_on_few, found.notes), *no_room]
             self._skipped = found.skipped
 
     def _all_notes(self) -> list[str]:
@@ -305,6 +309,7 @@ class StoryReview(Review[StoryChoices]):
             "length": length,
             "about": query.about,
             "count": self._count_state(),
+            "noteOnFew": self._note_on_few(),
             "titling": asdict(self._title_job.status) | {"isAwaited": bool(self._awaited_queries)},
             "preview": None,
             "stories": [],
@@ -326,12 +331,18 @@ class StoryReview(Review[StoryChoices]):
                     # Indices into the outline's sentences.
                     "sentences": {"first": sentences.start, "end": sentences.stop},
                     "isDropped": story.is_dropped,
+                    "verdict": story.verdict and describe_verdict(story.verdict),
                     **preview.frame_range(story.span),
                 }
             )
         if shown and (found := self._to_story_set(shown, outline)).stories:
             state["chapters"] = chapter_lists(found)
         return state | {"preview": self.previews.register("source", preview), "stories": stories}
+
+    def _note_on_few(self) -> str:
+        """Returns the engine's note that few shorts are good, which goes above the list, or ""."""
+        found = self._lists.result(self._lists.query)
+        return next(filter(is_note_on_few, found.notes if found else ()), "")
 
     def _count_state(self) -> dict[str, object]:
         """Describes the control with Fewer and More."""
