@@ -69,6 +69,6 @@ def max_weight_non_overlapping(spans: np.ndarray, weights: Floats) -> Ints:
     return np.array(chosen[::-1], int)
 
 
-def crosses(spans: Ints, seconds: Ints) -> Flags:
+def crosses(spans: np.ndarray, seconds: Ints) -> Flags:
     """Returns whether each span has one of these sorted times strictly inside it."""
     return np.searchsorted(seconds, spans[:, 0], "right") < np.searchsorted(seconds, spans[:, 1])
