@@ -77,3 +77,8 @@ def test_an_opening_that_refers_back_is_judged_below_one_that_names_its_subject(
     logits = store.encoders.minilm.judge_openings(passages, Task())
     assert logits[:2].min() > logits[2:].max()
     assert store.encoders.minilm.judge_openings([], Task()).shape == (0,)
+
+
+def test_the_adapter_is_the_one_that_stored_models_were_trained_on():
+    """A user's model of format 3 reads its output. Another adapter needs a new format."""
+    assert CONTEXT_ADAPTER.revision == "24e9e0da6fa5819102b67a0849c6104b14c2b486"

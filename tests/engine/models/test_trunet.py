@@ -111,8 +111,8 @@ def test_every_stretch_between_breaks_is_told_and_no_story_spans_one():
 
 def test_the_starter_has_seen_less_than_the_shipped_model():
     starter, shipped = load_stories_model(str(STARTER_STORIES)), load_stories_model("shipped")
-    # The meetings and 35 shows, but none of the 13 talks and 22 programmes.
-    assert (len(starter.trained_on), len(shipped.trained_on)) == (36, 71)
+    # The meetings and 35 shows, but none of the 13 talks, 22 programmes and one show of shorts.
+    assert (len(starter.trained_on), len(shipped.trained_on)) == (36, 72)
     assert starter.trained_on < shipped.trained_on
 
 
