@@ -30,7 +30,15 @@ def talk_with(seed, spans=(), grades=(), is_complete=False):
     talk = talk_example(seed)
     context = np.random.default_rng(seed).standard_normal((len(talk.streams.words), 384)) / 4
     labels = ShortsLabels(np.array(spans, float), np.array(grades), is_complete)
-    return JudgedShorts(talk.name, talk.sources, talk.streams, context, labels, LengthRange(20, 90))
+    return JudgedShorts(
+        talk.name,
+        talk.sources,
+        talk.streams,
+        context,
+        labels,
+        LengthRange(20, 90),
+        lambda scores: scores,
+    )
 
 
 def review(seed, count=12):

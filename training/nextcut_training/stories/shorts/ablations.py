@@ -41,6 +41,9 @@ def predict_ablations(
     return {
         "default": default,
         "without the FF-LSTM": predict_with(None, sentences, example.lengths),
+        "without the second look": predict_with(
+            model.shorts.judge, replace(sentences, opening_logits={}), example.lengths
+        ),
         "without the context encoder": predict(without_wording, example),
     } | {
         name: _score_like(default.proposals, spans, example.lengths)

@@ -33,6 +33,8 @@ class ShortsExample:
     context: Floats | None
     # In seconds of the streams.
     labels: ShortsLabels
+    # What each sentence says.
+    texts: Sequence[str] = ()
 
 
 def labels_of(episode: Episode) -> ShortsLabels:
@@ -58,12 +60,14 @@ def read_shorts_examples(
         ):
             sentences = episode.sentences_with_speakers()
             text = build_text_stream(store, sentences, subtask, with_markers=False)
-            context = None
+            texts, context = [sentence.text for sentence in sentences], None
             if episode.graded_shorts:
-                context = embed_in_context(store, [s.text for s in sentences], subtask.silent())
+                context = embed_in_context(store, texts, subtask.silent())
             name = f"{path}#{episode.id.replace('/', '-')}"
             streams = Streams(math.ceil(text.ends[-1]), words=text)
-            examples.append(ShortsExample(name, sources, streams, context, labels_of(episode)))
+            examples.append(
+                ShortsExample(name, sources, streams, context, labels_of(episode), texts)
+            )
     return examples
 
 

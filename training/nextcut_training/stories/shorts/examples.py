@@ -1,5 +1,6 @@
 """A recording whose shorts were judged: by a labeller throughout, or by the user in a review."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from numpy.random import Generator
@@ -28,6 +29,8 @@ class JudgedShorts:
     # In seconds of the streams.
     labels: ShortsLabels
     lengths: LengthRange
+    # Adds the openings encoder's scores, as `with_second_look` does.
+    second_look: Callable[[SentenceScores], SentenceScores]
 
     @property
     def size(self) -> int:
@@ -41,16 +44,19 @@ class JudgedShorts:
         assert text is not None
         return self.labels.on_sentences(text.starts, text.ends)
 
-    def sentence_scores(self, model: TruNet) -> SentenceScores:
-        """Runs the BANs of a model that has networks for shorts."""
-        assert model.shorts is not None
-        return score_sentences(model.shorts, TalkDetector(model, self.streams), self.context)
-
-    def labelled_proposals(self, model: TruNet, rng: Generator) -> LabelledProposals:
-        """Returns the FF-LSTM's training data."""
-        return LabelledProposals.of(self.sentence_scores(model), self.labels, self.lengths, rng)
-
     @property
     def is_good(self) -> Flags:
         """Flags the passages of grade 2 or 3, which in a review are those that were kept."""
         return self.labels.grades >= 2
+
+    def sentence_scores(self, model: TruNet) -> SentenceScores:
+        """Runs the BANs of a model that has networks for shorts, and then the second look."""
+        return self.second_look(self._ban_scores(model))
+
+    def labelled_proposals(self, model: TruNet, rng: Generator) -> LabelledProposals:
+        """Returns the FF-LSTM's training data."""
+        return LabelledProposals.of(self._ban_scores(model), self.labels, self.lengths, rng)
+
+    def _ban_scores(self, model: TruNet) -> SentenceScores:
+        assert model.shorts is not None
+        return score_sentences(model.shorts, TalkDetector(model, self.streams), self.context)

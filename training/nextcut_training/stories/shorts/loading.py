@@ -1,6 +1,7 @@
 """Reads judged shorts from the user's reviews and from podcast files."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from nextcut_engine.models.trunet.shorts.proposals import LengthRange
 from nextcut_engine.recording.composition import open_composition
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
+from nextcut_engine.stories.shorts import with_second_look
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.values import ReviewedShorts, Skipped, StoryExample, StorySource
 from nextcut_training.stories.loading import read_each, sources_of
@@ -42,7 +44,15 @@ def _read_show(store: AnalysisStore, path: Path, task: Task) -> list[JudgedShort
     if not examples:
         raise UnreadableFileError("has no episode with shorts.", path=path)
     return [
-        JudgedShorts(e.name, e.sources, e.streams, e.context, e.labels, LABELLED_LENGTHS)
+        JudgedShorts(
+            e.name,
+            e.sources,
+            e.streams,
+            e.context,
+            e.labels,
+            LABELLED_LENGTHS,
+            partial(with_second_look, store, texts=e.texts, task=task.silent()),
+        )
         for e in examples
         if e.context is not None
     ]
@@ -69,7 +79,13 @@ def _read_review(
     grades = np.repeat([KEPT, DROPPED], [len(review.kept), len(review.dropped)])
     if not (is_there := np.diff(spans)[:, 0] >= 1).any():
         raise UnreadableFileError("has nothing to hear where its shorts are.", path=source.path)
-    context = embed_in_context(store, [sentence.text for sentence in inputs.sentences], task)
-    labels = ShortsLabels(spans[is_there], grades[is_there], is_complete=False)
-    sources = sources_of(recording)
-    return JudgedShorts(str(source.path), sources, inputs.streams, context, labels, lengths)
+    texts = [sentence.text for sentence in inputs.sentences]
+    return JudgedShorts(
+        name=str(source.path),
+        sources=sources_of(recording),
+        streams=inputs.streams,
+        context=embed_in_context(store, texts, task),
+        labels=ShortsLabels(spans[is_there], grades[is_there], is_complete=False),
+        lengths=lengths,
+        second_look=partial(with_second_look, store, texts=texts, task=task.silent()),
+    )
