@@ -31,7 +31,9 @@ def takes(tmp_path_factory):
 def record_calls(monkeypatch, holder, name):
     """Returns a list that gets the arguments of each later call of a function."""
     calls, function = [], getattr(holder, name)
-    monkeypatch.setattr(holder, name, lambda *args: calls.append(args) or function(*args))
+    monkeypatch.setattr(
+        holder, name, lambda *args, **options: calls.append(args) or function(*args, **options)
+    )
     return calls
 
 

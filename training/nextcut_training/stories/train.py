@@ -181,7 +181,7 @@ class _StoriesTraining(TrainingJob[Recording, TruNet]):
         if not (result.story_scores or can_take_shorts_of(self._current.network, network)):
             return [
                 "Your current model cannot take shorts of its own, and the new one lacks its "
-                "chapters. Train again with --reviews and the data of your current model."
+                "chapters. Train again with your reviews and the data of your current model."
             ]
         return []
 
