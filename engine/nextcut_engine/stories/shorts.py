@@ -95,7 +95,12 @@ def _sentence_scores(
     assert model.shorts is not None
     texts = [sentence.text for sentence in inputs.sentences]
     context = embed_in_context(store, texts, task)
-    sentences = score_sentences(model.shorts, TalkDetector(model, inputs.streams), context)
+    # The recording's own detector shares its features and BAN outputs with the chapters.
+    if isinstance(detector, TalkDetector) and detector.model is model:
+        chapters = detector
+    else:
+        chapters = TalkDetector(model, inputs.streams)
+    sentences = score_sentences(model.shorts, chapters, context)
     sentences = with_second_look(store, sentences, texts, task)
     _RECENT_SCORES.put(store, inputs.recording.source, (detector, sentences))
     return sentences

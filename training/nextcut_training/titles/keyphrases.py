@@ -17,7 +17,8 @@ from nextcut_engine.stories.titles.keyphrases import KeyphraseModel
 from nextcut_engine.stories.titles.phrase_features import Candidates, PhraseIndex
 from nextcut_engine.stories.titles.vocabulary import Vocabulary, build_vocabulary, word_spans
 from nextcut_engine.stories.titles.word_content import ContentModel, word_features
-from nextcut_training.stories.podcasts import TEST_SHOWS, Episode, read_show
+from nextcut_training.stories.corpus import training_shows
+from nextcut_training.stories.podcasts import Episode, read_show
 
 _EPISODES_PER_LANGUAGE = 72
 _PUNCTUATION = re.compile(
@@ -51,12 +52,10 @@ class TitledRecording:
 
 def read_titled_recordings(data: Path, store: AnalysisStore, task: Task) -> list[TitledRecording]:
     """Reads some episodes of each show in DATA/podcasts that has chapters and is no test show."""
-    names = [path.name.partition(".")[0] for path in sorted(data.glob("podcasts/*.jsonl.gz"))]
     shows = [
         episodes
-        for name in names
-        if name not in TEST_SHOWS
-        and (episodes := [e for e in read_show(data / "podcasts", name) if e.chapter_titles])
+        for name, path in training_shows(data).items()
+        if (episodes := [e for e in read_show(path.parent, name) if e.chapter_titles])
     ]
     if not shows:
         raise SystemExit("The data is incomplete: there are no podcasts.")

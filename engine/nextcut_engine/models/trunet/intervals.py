@@ -1,5 +1,6 @@
 """Measures the overlap of intervals, and selects among scored ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,3 +73,21 @@ def max_weight_non_overlapping(spans: np.ndarray, weights: Floats) -> Ints:
 def crosses(spans: np.ndarray, seconds: Ints) -> Flags:
     """Returns whether each span has one of these sorted times strictly inside it."""
     return np.searchsorted(seconds, spans[:, 0], "right") < np.searchsorted(seconds, spans[:, 1])
+
+
+def expected_overlap_scores(
+    spans: np.ndarray,
+    others: np.ndarray,
+    probabilities: Floats,
+    score: Callable[[Floats], np.ndarray],
+    chunk_size: int,
+) -> Floats:
+    """Sums, for each span, the `score` of its IoU with each of the `others` times its probability.
+
+    An IoU of 0 must score 0. It is quickest if the spans are in time order.
+    """
+    expected = []
+    for chunk in np.array_split(spans, len(spans) // chunk_size + 1):
+        near = (others[:, 1] > chunk[:, 0].min()) & (others[:, 0] < chunk[:, 1].max())
+        expected.append(score(iou(chunk, others[near])) @ probabilities[near])
+    return np.concatenate(expected)

@@ -11,7 +11,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.models.trunet.boundary_scores import MAX_LOG_ODDS, BoundaryScores
-from nextcut_engine.models.trunet.intervals import ScoredIntervals, crosses, iou
+from nextcut_engine.models.trunet.intervals import ScoredIntervals, crosses, expected_overlap_scores
 
 # Story lengths are log-normal, with this standard deviation of the log.
 _LOG_LENGTH_STD = 0.6
@@ -117,11 +117,8 @@ class Partitions:
     def expected_matches(self, spans: Ints) -> Floats:
         """Returns the `_match_score` that each span can expect against the true stories."""
         stories, probabilities = self.proposals, self.marginals[self._is_proposed]
-        expected = []
-        for chunk in np.array_split(spans, len(spans) // _CHUNK_SIZE + 1):
-            near = (stories[:, 1] > chunk[:, 0].min()) & (stories[:, 0] < chunk[:, 1].max())
-            expected.append(_match_score(iou(chunk, stories[near])) @ probabilities[near])
-        return np.concatenate(expected).clip(0, 1)
+        expected = expected_overlap_scores(spans, stories, probabilities, _match_score, _CHUNK_SIZE)
+        return expected.clip(0, 1)
 
     def best_stories(self, mean_seconds: float) -> ScoredIntervals:
         """Returns the proposals that tile the recording with the best expected F1."""

@@ -16,7 +16,7 @@ from nextcut_engine.models.trunet.shorts.ban import ShortsBAN
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.stories.fit import random_batches
-from nextcut_training.stories.talk.dataset import with_noise
+from nextcut_training.stories.talk.dataset import random_window, with_noise
 
 _WINDOWS_PER_BATCH, _WINDOW_SENTENCES = 24, 96
 # In the order of the BAN's logits.
@@ -58,8 +58,7 @@ def fit_shorts_ban(
 
 def _window(recording: TargetSentences, rng: Generator) -> tuple[SentenceFeatures, Floats, Floats]:
     length = len(recording.targets)
-    first = int(rng.integers(length)) - _WINDOW_SENTENCES // 2
-    wanted = max(0, min(first, length - _WINDOW_SENTENCES)) + np.arange(_WINDOW_SENTENCES)
+    wanted = random_window(length, _WINDOW_SENTENCES, rng)
     rows = wanted.clip(0, length - 1)
     return (
         with_noise(SentenceFeatures(*(array[rows] for array in recording.features)), rng),

@@ -90,9 +90,7 @@ def sample_windows(
     speakers = []
     for window, recording in enumerate(chosen):
         length = len(recording.starts)
-        # A recording's two ends get as many windows as its middle does.
-        first = int(rng.integers(length)) - WINDOW_SENTENCES // 2
-        wanted = max(0, min(first, length - WINDOW_SENTENCES)) + np.arange(WINDOW_SENTENCES)
+        wanted = random_window(length, WINDOW_SENTENCES, rng)
         rows = wanted.clip(0, length - 1)
         inputs.append(with_noise(SentenceFeatures(*(f[rows] for f in recording.features)), rng))
         speakers.append(recording.features.relations[rows, SPEAKER_COLUMNS])
@@ -114,6 +112,13 @@ def sample_windows(
         boundary_windows=torch.tensor(windows, dtype=torch.long),
         boundary_log_likelihoods=torch.from_numpy(np.log(np.vstack(likelihoods) + 1e-12)).float(),
     )
+
+
+def random_window(length: int, size: int, rng: Generator) -> Ints:
+    """Returns `size` consecutive rows, which run past the end of a shorter recording."""
+    # A recording's two ends get as many windows as its middle does.
+    first = int(rng.integers(length)) - size // 2
+    return max(0, min(first, length - size)) + np.arange(size)
 
 
 def choose_vocabulary(recordings: Sequence[LabelledSentences]) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints, prefix_sums
-from nextcut_engine.models.trunet.intervals import crosses, iou
+from nextcut_engine.models.trunet.intervals import crosses, expected_overlap_scores
 
 # A passage matches a true one from this IoU on.
 MATCHING_IOU = 0.7
@@ -128,9 +128,7 @@ def _log_weights(points: CutPoints, edges: Ints, lengths: LengthRange) -> Floats
 
 def _expected_matches(spans: Floats, probabilities: Floats) -> Floats:
     """Sums, for each span, the probabilities of the spans that it matches."""
-    matches = []
-    for chunk in np.array_split(spans, len(spans) // _CHUNK_SIZE + 1):
-        near = (spans[:, 1] > chunk[:, 0].min()) & (spans[:, 0] < chunk[:, 1].max())
-        overlaps = iou(chunk.astype(np.float32), spans[near].astype(np.float32))
-        matches.append((overlaps >= MATCHING_IOU) @ probabilities[near])
-    return np.concatenate(matches)
+    spans = spans.astype(np.float32)
+    return expected_overlap_scores(
+        spans, spans, probabilities, lambda ious: ious >= MATCHING_IOU, _CHUNK_SIZE
+    )
