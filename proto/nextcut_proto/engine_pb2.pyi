@@ -21,6 +21,33 @@ class TitleKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     TITLE_KIND_WRITTEN: _ClassVar[TitleKind]
     TITLE_KIND_KEYPHRASES: _ClassVar[TitleKind]
     TITLE_KIND_NONE: _ClassVar[TitleKind]
+
+class RemovalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    REMOVAL_KIND_PAUSE: _ClassVar[RemovalKind]
+    REMOVAL_KIND_FILLER: _ClassVar[RemovalKind]
+    REMOVAL_KIND_RETAKE: _ClassVar[RemovalKind]
+
+class Layout(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    LAYOUT_AUTO: _ClassVar[Layout]
+    LAYOUT_FOLLOW: _ClassVar[Layout]
+    LAYOUT_SPLIT: _ClassVar[Layout]
+    LAYOUT_FIT: _ClassVar[Layout]
+    LAYOUT_SLIDE: _ClassVar[Layout]
+
+class CaptionStyle(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    CAPTION_STYLE_BOLD: _ClassVar[CaptionStyle]
+    CAPTION_STYLE_BOX: _ClassVar[CaptionStyle]
+    CAPTION_STYLE_CLEAN: _ClassVar[CaptionStyle]
+
+class CaptionPosition(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    CAPTION_POSITION_AUTO: _ClassVar[CaptionPosition]
+    CAPTION_POSITION_TOP: _ClassVar[CaptionPosition]
+    CAPTION_POSITION_MIDDLE: _ClassVar[CaptionPosition]
+    CAPTION_POSITION_BOTTOM: _ClassVar[CaptionPosition]
 SCALE_UNSPECIFIED: Scale
 SCALE_EXTREME_CLOSE: Scale
 SCALE_CLOSE: Scale
@@ -30,6 +57,21 @@ SCALE_LONG: Scale
 TITLE_KIND_WRITTEN: TitleKind
 TITLE_KIND_KEYPHRASES: TitleKind
 TITLE_KIND_NONE: TitleKind
+REMOVAL_KIND_PAUSE: RemovalKind
+REMOVAL_KIND_FILLER: RemovalKind
+REMOVAL_KIND_RETAKE: RemovalKind
+LAYOUT_AUTO: Layout
+LAYOUT_FOLLOW: Layout
+LAYOUT_SPLIT: Layout
+LAYOUT_FIT: Layout
+LAYOUT_SLIDE: Layout
+CAPTION_STYLE_BOLD: CaptionStyle
+CAPTION_STYLE_BOX: CaptionStyle
+CAPTION_STYLE_CLEAN: CaptionStyle
+CAPTION_POSITION_AUTO: CaptionPosition
+CAPTION_POSITION_TOP: CaptionPosition
+CAPTION_POSITION_MIDDLE: CaptionPosition
+CAPTION_POSITION_BOTTOM: CaptionPosition
 
 class Rational(_message.Message):
     __slots__ = ("numerator", "denominator")
@@ -496,6 +538,136 @@ class StoriesResult(_message.Message):
     outline: Outline
     chosen_audio_tracks: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., chosen_audio_tracks: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class Removal(_message.Message):
+    __slots__ = ("span", "kind", "text")
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    span: Span
+    kind: RemovalKind
+    text: str
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., kind: _Optional[_Union[RemovalKind, str]] = ..., text: _Optional[str] = ...) -> None: ...
+
+class TightenRequest(_message.Message):
+    __slots__ = ("source", "spans")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
+
+class TightenResult(_message.Message):
+    __slots__ = ("removals", "notes")
+    REMOVALS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    removals: _containers.RepeatedCompositeFieldContainer[Removal]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, removals: _Optional[_Iterable[_Union[Removal, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class TightenEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: TightenResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TightenResult, _Mapping]] = ...) -> None: ...
+
+class Rect(_message.Message):
+    __slots__ = ("left", "top", "right", "bottom")
+    LEFT_FIELD_NUMBER: _ClassVar[int]
+    TOP_FIELD_NUMBER: _ClassVar[int]
+    RIGHT_FIELD_NUMBER: _ClassVar[int]
+    BOTTOM_FIELD_NUMBER: _ClassVar[int]
+    left: float
+    top: float
+    right: float
+    bottom: float
+    def __init__(self, left: _Optional[float] = ..., top: _Optional[float] = ..., right: _Optional[float] = ..., bottom: _Optional[float] = ...) -> None: ...
+
+class CropKeyframe(_message.Message):
+    __slots__ = ("seconds", "crop")
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    CROP_FIELD_NUMBER: _ClassVar[int]
+    seconds: float
+    crop: Rect
+    def __init__(self, seconds: _Optional[float] = ..., crop: _Optional[_Union[Rect, _Mapping]] = ...) -> None: ...
+
+class Pane(_message.Message):
+    __slots__ = ("place", "keyframes", "is_blurred")
+    PLACE_FIELD_NUMBER: _ClassVar[int]
+    KEYFRAMES_FIELD_NUMBER: _ClassVar[int]
+    IS_BLURRED_FIELD_NUMBER: _ClassVar[int]
+    place: Rect
+    keyframes: _containers.RepeatedCompositeFieldContainer[CropKeyframe]
+    is_blurred: bool
+    def __init__(self, place: _Optional[_Union[Rect, _Mapping]] = ..., keyframes: _Optional[_Iterable[_Union[CropKeyframe, _Mapping]]] = ..., is_blurred: bool = ...) -> None: ...
+
+class FramedShot(_message.Message):
+    __slots__ = ("span", "layout", "panes", "keep_clear")
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    PANES_FIELD_NUMBER: _ClassVar[int]
+    KEEP_CLEAR_FIELD_NUMBER: _ClassVar[int]
+    span: Span
+    layout: Layout
+    panes: _containers.RepeatedCompositeFieldContainer[Pane]
+    keep_clear: _containers.RepeatedCompositeFieldContainer[Rect]
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., layout: _Optional[_Union[Layout, str]] = ..., panes: _Optional[_Iterable[_Union[Pane, _Mapping]]] = ..., keep_clear: _Optional[_Iterable[_Union[Rect, _Mapping]]] = ...) -> None: ...
+
+class Framing(_message.Message):
+    __slots__ = ("width", "height", "shots")
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SHOTS_FIELD_NUMBER: _ClassVar[int]
+    width: int
+    height: int
+    shots: _containers.RepeatedCompositeFieldContainer[FramedShot]
+    def __init__(self, width: _Optional[int] = ..., height: _Optional[int] = ..., shots: _Optional[_Iterable[_Union[FramedShot, _Mapping]]] = ...) -> None: ...
+
+class FramingRequest(_message.Message):
+    __slots__ = ("source", "spans", "aspect", "layout")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    ASPECT_FIELD_NUMBER: _ClassVar[int]
+    LAYOUT_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    aspect: Rational
+    layout: Layout
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., aspect: _Optional[_Union[Rational, _Mapping]] = ..., layout: _Optional[_Union[Layout, str]] = ...) -> None: ...
+
+class FramingResult(_message.Message):
+    __slots__ = ("framing", "notes")
+    FRAMING_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    framing: Framing
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, framing: _Optional[_Union[Framing, _Mapping]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class FramingEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: FramingResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[FramingResult, _Mapping]] = ...) -> None: ...
+
+class CaptionOptions(_message.Message):
+    __slots__ = ("style", "font", "colour", "highlight_colour", "scale", "position")
+    STYLE_FIELD_NUMBER: _ClassVar[int]
+    FONT_FIELD_NUMBER: _ClassVar[int]
+    COLOUR_FIELD_NUMBER: _ClassVar[int]
+    HIGHLIGHT_COLOUR_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    POSITION_FIELD_NUMBER: _ClassVar[int]
+    style: CaptionStyle
+    font: str
+    colour: int
+    highlight_colour: int
+    scale: float
+    position: CaptionPosition
+    def __init__(self, style: _Optional[_Union[CaptionStyle, str]] = ..., font: _Optional[str] = ..., colour: _Optional[int] = ..., highlight_colour: _Optional[int] = ..., scale: _Optional[float] = ..., position: _Optional[_Union[CaptionPosition, str]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
     __slots__ = ("source", "span", "vertical", "captions", "font", "without_words")

@@ -66,6 +66,16 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
                 _registered_method=True)
+        self.Tighten = channel.unary_stream(
+                '/nextcut.v1.Engine/Tighten',
+                request_serializer=nextcut__proto_dot_engine__pb2.TightenRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.TightenEvent.FromString,
+                _registered_method=True)
+        self.FindFraming = channel.unary_stream(
+                '/nextcut.v1.Engine/FindFraming',
+                request_serializer=nextcut__proto_dot_engine__pb2.FramingRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.FramingEvent.FromString,
+                _registered_method=True)
         self.Render = channel.unary_stream(
                 '/nextcut.v1.Engine/Render',
                 request_serializer=nextcut__proto_dot_engine__pb2.RenderRequest.SerializeToString,
@@ -150,6 +160,20 @@ class EngineServicer(object):
 
     def WriteTitles(self, request, context):
         """Writes titles for spans of a recording, such as stories that were split or merged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Tighten(self, request, context):
+        """Finds the long pauses, fillers and retakes in spans of a recording.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindFraming(self, request, context):
+        """Chooses how each shot in spans of a recording is fitted into a frame of another shape.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -244,6 +268,16 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.WriteTitles,
                     request_deserializer=nextcut__proto_dot_engine__pb2.TitlesRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.TitlesEvent.SerializeToString,
+            ),
+            'Tighten': grpc.unary_stream_rpc_method_handler(
+                    servicer.Tighten,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.TightenRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.TightenEvent.SerializeToString,
+            ),
+            'FindFraming': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindFraming,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.FramingRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.FramingEvent.SerializeToString,
             ),
             'Render': grpc.unary_stream_rpc_method_handler(
                     servicer.Render,
@@ -450,6 +484,60 @@ class Engine(object):
             '/nextcut.v1.Engine/WriteTitles',
             nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Tighten(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Tighten',
+            nextcut__proto_dot_engine__pb2.TightenRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.TightenEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindFraming(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindFraming',
+            nextcut__proto_dot_engine__pb2.FramingRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.FramingEvent.FromString,
             options,
             channel_credentials,
             insecure,

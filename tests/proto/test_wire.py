@@ -3,12 +3,13 @@
 import dataclasses
 import pickle
 from fractions import Fraction as F
+from inspect import getmembers, isclass
 from pathlib import Path
 
 import grpc
 import pytest
 
-from nextcut_proto import errors, values
+from nextcut_proto import errors, framing, rendering, tightening, values
 from nextcut_proto.codes import Code
 from nextcut_proto.status import error_from_call, status_code_of, trailing_metadata_of
 from nextcut_proto.time import Span
@@ -25,7 +26,11 @@ def test_the_committed_stubs_are_fresh(tmp_path):
         assert committed == stub.read_text(), "run: uv run python scripts/generate_stubs.py"
 
 
-@pytest.mark.parametrize("kind", [*filter(dataclasses.is_dataclass, vars(values).values())])
+MODULES = values, framing, rendering, tightening
+CLASSES = {name: kind for module in MODULES for name, kind in getmembers(module, isclass)}
+
+
+@pytest.mark.parametrize("kind", [*filter(dataclasses.is_dataclass, CLASSES.values())])
 def test_each_value_has_the_fields_of_its_message(kind):
     names = {field.name for field in dataclasses.fields(kind)}
     assert names == set(message_type(kind).DESCRIPTOR.fields_by_name)

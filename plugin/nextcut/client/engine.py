@@ -14,8 +14,10 @@ from nextcut.client.remote import RemoteEngine
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
+from nextcut_proto.framing import FramingRequest, FramingResult
 from nextcut_proto.home import log_file
 from nextcut_proto.status import error_from_call
+from nextcut_proto.tightening import TightenRequest, TightenResult
 from nextcut_proto.wire import Value, from_message, to_message
 
 ProgressCallback = Callable[[values.Progress], None]
@@ -85,6 +87,14 @@ class Engine:
     def write_titles(self, request: values.TitlesRequest) -> values.TitlesResult:
         """Writes a title for each of some spans of a recording."""
         return self._call("WriteTitles", self._with_remote_model(request), values.TitlesResult)
+
+    def tighten(self, request: TightenRequest) -> TightenResult:
+        """Finds the long pauses, fillers and retakes in some spans of a recording."""
+        return self._call("Tighten", request, TightenResult)
+
+    def find_framing(self, request: FramingRequest) -> FramingResult:
+        """Chooses how each shot of some spans is fitted into a frame of another shape."""
+        return self._call("FindFraming", request, FramingResult)
 
     def render(
         self, request: values.RenderRequest, write: Callable[[bytes], object], label: str = ""

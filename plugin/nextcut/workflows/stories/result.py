@@ -13,6 +13,9 @@ from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.times import FrameGrid
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut_proto.framing import Framing
+from nextcut_proto.tightening import Removal
+from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo, Outline, Skipped, Story, TitleKind
 
 
@@ -38,6 +41,10 @@ class StorySet:
     is_shorts: bool = False
     # How they got their titles, and so how the rest gets them.
     titles: TitleKind = TitleKind.WRITTEN
+    # What tightening takes out of the stories, in order.
+    removals: Sequence[Removal] = ()
+    # How their shots are fitted into a frame of another shape, if they are.
+    framing: Framing | None = None
 
     @property
     def footage(self) -> MediaIndex:
@@ -56,6 +63,10 @@ class StorySet:
             )
             for story in self.stories
         ]
+
+    def kept(self, span: Span) -> list[Span]:
+        """Returns the ranges of a story's span that play, in order."""
+        return span.without(removal.span for removal in self.removals)
 
     def chapters(self, of_the_cut: bool = False) -> list[str]:
         """Returns YouTube's chapter list: of the recording, or of its stories put end to end."""

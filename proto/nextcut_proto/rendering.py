@@ -1,0 +1,37 @@
+"""The values that describe a video to render.
+
+Each dataclass mirrors the message of the same name in `engine.proto`, which documents the fields.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from pathlib import Path
+
+
+class CaptionStyle(IntEnum):
+    """How captions look."""
+
+    BOLD = 0
+    BOX = 1
+    CLEAN = 2
+
+
+class CaptionPosition(IntEnum):
+    """Where in the frame captions go."""
+
+    AUTO = 0
+    TOP = 1
+    MIDDLE = 2
+    BOTTOM = 3
+
+
+@dataclass(frozen=True)
+class CaptionOptions:
+    """A style of captions, and what the user has changed in it."""
+
+    style: CaptionStyle = CaptionStyle.BOLD
+    font: Path | None = None
+    colour: int | None = None
+    highlight_colour: int | None = None
+    scale: float = 1
+    position: CaptionPosition = CaptionPosition.AUTO
