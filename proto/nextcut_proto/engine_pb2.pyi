@@ -670,20 +670,20 @@ class CaptionOptions(_message.Message):
     def __init__(self, style: _Optional[_Union[CaptionStyle, str]] = ..., font: _Optional[str] = ..., colour: _Optional[int] = ..., highlight_colour: _Optional[int] = ..., scale: _Optional[float] = ..., position: _Optional[_Union[CaptionPosition, str]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
-    __slots__ = ("source", "span", "vertical", "captions", "font", "without_words")
+    __slots__ = ("source", "spans", "framing", "captions", "title", "without_words")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
-    SPAN_FIELD_NUMBER: _ClassVar[int]
-    VERTICAL_FIELD_NUMBER: _ClassVar[int]
+    SPANS_FIELD_NUMBER: _ClassVar[int]
+    FRAMING_FIELD_NUMBER: _ClassVar[int]
     CAPTIONS_FIELD_NUMBER: _ClassVar[int]
-    FONT_FIELD_NUMBER: _ClassVar[int]
+    TITLE_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_WORDS_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
-    span: Span
-    vertical: bool
-    captions: bool
-    font: str
+    spans: _containers.RepeatedCompositeFieldContainer[Span]
+    framing: Framing
+    captions: CaptionOptions
+    title: str
     without_words: bool
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., vertical: bool = ..., captions: bool = ..., font: _Optional[str] = ..., without_words: bool = ...) -> None: ...
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., framing: _Optional[_Union[Framing, _Mapping]] = ..., captions: _Optional[_Union[CaptionOptions, _Mapping]] = ..., title: _Optional[str] = ..., without_words: bool = ...) -> None: ...
 
 class RenderResult(_message.Message):
     __slots__ = ("subtitles", "skipped", "notes")

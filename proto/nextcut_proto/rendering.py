@@ -7,6 +7,10 @@ from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import Path
 
+from nextcut_proto.framing import Framing
+from nextcut_proto.time import Span
+from nextcut_proto.values import Skipped, StorySource
+
 
 class CaptionStyle(IntEnum):
     """How captions look."""
@@ -35,3 +39,24 @@ class CaptionOptions:
     highlight_colour: int | None = None
     scale: float = 1
     position: CaptionPosition = CaptionPosition.AUTO
+
+
+@dataclass(frozen=True)
+class RenderRequest:
+    """A request to encode some spans of a recording, end to end, as an MP4 file."""
+
+    source: StorySource
+    spans: tuple[Span, ...]
+    framing: Framing | None = None
+    captions: CaptionOptions | None = None
+    title: str = ""
+    without_words: bool = False
+
+
+@dataclass(frozen=True)
+class RenderResult:
+    """The subtitles and notes that follow the bytes of a rendered video."""
+
+    subtitles: str
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()

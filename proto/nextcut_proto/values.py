@@ -423,27 +423,6 @@ class TitlesResult:
 
 
 @dataclass(frozen=True)
-class RenderRequest:
-    """A request to encode one span of a recording as an MP4 file."""
-
-    source: StorySource
-    span: Span
-    vertical: bool = False
-    captions: bool = False
-    font: Path | None = None
-    without_words: bool = False
-
-
-@dataclass(frozen=True)
-class RenderResult:
-    """The subtitles and notes that follow the bytes of a rendered video."""
-
-    subtitles: str
-    skipped: tuple[Skipped, ...] = ()
-    notes: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
 class TrimRequest:
     """A request to copy a range of a file into a file of its own."""
 

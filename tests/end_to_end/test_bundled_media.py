@@ -16,8 +16,9 @@ from nextcut.client.engine import Engine
 from nextcut.formats.write import Target
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span
-from nextcut_proto.values import RenderRequest, StorySource
+from nextcut_proto.values import StorySource
 from timelines import audio, clip, frames, save, timeline, video
 
 
@@ -25,7 +26,7 @@ def shown_and_heard(engine, path, folder):
     source = StoryJob(StorySource(path), engine).source
     with (folder / "render.mp4").open("wb") as file:
         engine.render(
-            RenderRequest(source, Span(F(0), source.layout.duration), without_words=True),
+            RenderRequest(source, (Span(F(0), source.layout.duration),), without_words=True),
             file.write,
         )
     with av.open(str(folder / "render.mp4")) as container:

@@ -28,8 +28,9 @@ from nextcut_engine.media.container import unreadable_error
 from nextcut_engine.rendering.frames import frames_of
 from nextcut_engine.rendering.pipeline import render
 from nextcut_engine.runtime.task import Task
+from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span
-from nextcut_proto.values import FilesRequest, PreviewRequest, RenderRequest, Story, StorySource
+from nextcut_proto.values import FilesRequest, PreviewRequest, Story, StorySource
 from talks import write_srt
 from timelines import audio, clip, dissolve, frames, load, save, timeline, title, video
 
@@ -63,7 +64,7 @@ class Played:
         self._store = store
         job = StoryJob(StorySource(path), self)
         self.source, self.timeline = job.source, job.timeline
-        request = RenderRequest(self.source, span, without_words=True, **options)
+        request = RenderRequest(self.source, (span,), without_words=True, **options)
         self.result = render(store, request, Task(), (file := BytesIO()).write)
         self.notes = " ".join(rendering_notes(self.timeline.edit, [span])) if self.timeline else ""
         self.pictures, self.samples = [], np.zeros((2, SECONDS * SOUND_RATE))
@@ -181,7 +182,7 @@ def test_words_in_a_muted_stretch_are_neither_heard_nor_captioned(store, folder,
     write_srt(folder / "main.srt", said)
     played = Played(store, export(folder, sound=effects))
     assert [played.level(VOICE, t) for t in (0.5, 1.2, 2.8, 3.5)] == near([1, 0, 0, 1], 0.03)
-    subtitles = render(store, RenderRequest(played.source, WHOLE), Task(), len).subtitles
+    subtitles = render(store, RenderRequest(played.source, (WHOLE,)), Task(), len).subtitles
     assert [line for line in subtitles.splitlines() if "." in line] == ["Before.", "After."]
 
 
@@ -408,7 +409,6 @@ def test_a_vertical_timeline_is_rendered_in_its_own_frame(store, folder):
     )
     played = Played(store, path)
     assert played.pictures[0].shape == (320, 180, 3) and played.colour(2, y=0.02) == near(BLUE)
-    assert Played(store, path, Span(F(0), F(1)), vertical=True).colour(0.5, y=0.02) == near(BLUE)
 
 
 def test_a_clip_that_breaks_its_decoder_is_left_out_and_listed(store, folder, monkeypatch):

@@ -30,6 +30,7 @@ from nextcut_engine.stories.pipeline import find_stories, write_titles
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.home import log_file
+from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.status import status_code_of, trailing_metadata_of
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
@@ -110,7 +111,7 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     WriteTitles = _streaming_rpc(
         write_titles, values.TitlesRequest, engine_pb2.TitlesEvent, Priority.LONG_RUNNING
     )
-    Render = _file_rpc(render, values.RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
+    Render = _file_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
     Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)
     Preview = _streaming_rpc(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
     FindCuts = _streaming_rpc(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)

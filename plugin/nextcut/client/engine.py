@@ -16,6 +16,7 @@ from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
 from nextcut_proto.framing import FramingRequest, FramingResult
 from nextcut_proto.home import log_file
+from nextcut_proto.rendering import RenderRequest, RenderResult
 from nextcut_proto.status import error_from_call
 from nextcut_proto.tightening import TightenRequest, TightenResult
 from nextcut_proto.wire import Value, from_message, to_message
@@ -97,13 +98,13 @@ class Engine:
         return self._call("FindFraming", request, FramingResult)
 
     def render(
-        self, request: values.RenderRequest, write: Callable[[bytes], object], label: str = ""
-    ) -> values.RenderResult:
+        self, request: RenderRequest, write: Callable[[bytes], object], label: str = ""
+    ) -> RenderResult:
         """Encodes a span as an MP4 file, and passes its bytes to `write`.
 
         `label` is appended to each progress stage, to tell this video from others.
         """
-        return self._call("Render", request, values.RenderResult, write, label)
+        return self._call("Render", request, RenderResult, write, label)
 
     def trim(
         self, request: values.TrimRequest, write: Callable[[bytes], object]

@@ -20,8 +20,8 @@ from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO, FrameOrigin
 from nextcut.workflows.next_shot.export import can_export
 from nextcut.workflows.written import Written
+from nextcut_proto.rendering import RenderRequest, RenderResult
 from nextcut_proto.time import Span
-from nextcut_proto.values import RenderRequest, RenderResult
 
 _VIDEO_PER_SHOT = ExportPreset("videos", "An MP4 of each new shot", VIDEO_SUFFIX)
 _VIDEO_OF_EDIT = ExportPreset("video", "An MP4 of the whole edit", VIDEO_SUFFIX)
@@ -82,5 +82,5 @@ def _render(
     """Renders a span to an MP4. `label` tells several videos apart in the progress."""
     with output.new_file(path) as file:
         return engine.render(
-            RenderRequest(preview.source, span, without_words=True), file.write, label
+            RenderRequest(preview.source, (span,), without_words=True), file.write, label
         )

@@ -1,6 +1,7 @@
 """Renders stories as videos, each with its subtitles."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from nextcut.client.engine import Engine
@@ -9,7 +10,9 @@ from nextcut.timeline.layout import rendering_notes
 from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import RenderRequest, Skipped, StorySource
+from nextcut_proto.framing import FramingRequest
+from nextcut_proto.rendering import CaptionOptions, RenderRequest
+from nextcut_proto.values import Skipped, StorySource
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,11 @@ def render_stories(
         notes += rendering_notes(found.timeline.edit, [story.span for story in found.stories])
     for rank, story in enumerate(found.on_frames(), 1):
         video = output.new_video_path(folder, f"{rank:02} {output.safe_file_name(story.title)}")
-        request = RenderRequest(
-            source, story.span, options.vertical, options.captions, options.font
-        )
+        spans, framing = (story.span,), None
+        if options.vertical:
+            framing = engine.find_framing(FramingRequest(source, spans, Fraction(9, 16))).framing
+        captions = CaptionOptions(font=options.font) if options.captions else None
+        request = RenderRequest(source, spans, framing, captions)
         with output.new_file(video) as file:
             result = engine.render(request, file.write, f"{rank} of {len(found.stories)}")
         files.append(video)
