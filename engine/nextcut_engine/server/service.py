@@ -27,11 +27,13 @@ from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.runtime.worker_messages import decode_counters
 from nextcut_engine.server.scheduler import Priority, Scheduler
 from nextcut_engine.stories.pipeline import find_stories, write_titles
+from nextcut_engine.tightening.pipeline import tighten
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.home import log_file
 from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.status import status_code_of, trailing_metadata_of
+from nextcut_proto.tightening import TightenRequest
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
 
@@ -110,6 +112,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     )
     WriteTitles = _streaming_rpc(
         write_titles, values.TitlesRequest, engine_pb2.TitlesEvent, Priority.LONG_RUNNING
+    )
+    Tighten = _streaming_rpc(
+        tighten, TightenRequest, engine_pb2.TightenEvent, Priority.LONG_RUNNING
     )
     Render = _file_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
     Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)

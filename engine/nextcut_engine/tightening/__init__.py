@@ -1,0 +1,1 @@
+"""Finds what can be taken out of talk: long pauses, fillers and retakes."""
