@@ -16,7 +16,7 @@ from nextcut.timeline.cut_list import CutList, CutListEvent
 from nextcut.timeline.edit import Probe
 from nextcut.timeline.media_index import MediaIndex
 from nextcut_proto.timecode import supports_drop_frame
-from nextcut_proto.values import TrimRequest, TrimResult
+from nextcut_proto.values import MediaRange, TrimRequest, TrimResult
 
 # Cuts a range out of a media file, and passes the new file's bytes to a callback: `Engine.trim`.
 TrimFunction = Callable[[TrimRequest, Callable[[bytes], object]], TrimResult]
@@ -65,7 +65,8 @@ class WriteRequest:
     source: Document | None
     # For a format that has a bin.
     subclips: Sequence[Subclip]
-    # For a format that holds the media itself.
+    # These two are for a format that holds the media itself.
+    uncut: Sequence[MediaRange]
     trim: TrimFunction | None
 
     @cached_property

@@ -4,10 +4,10 @@ import csv
 import io
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 from nextcut.timeline.parse_time import parse_seconds
@@ -25,9 +25,12 @@ _TIMECODE = re.compile(r"(?<![\d:])\d\d?[:;]\d\d[:;]\d\d[:;]\d\d(?![\d:])")
 _TRAILING_TIME = re.compile(rf"{_TIME}\W*$")
 
 
-def format_csv(stories: Sequence[Story]) -> str:
+def format_csv(
+    stories: Sequence[Story], kept: Callable[[Span], Sequence[Span]] | None = None
+) -> str:
     """Returns a CSV table of the stories, which must be ordered best first.
 
+    For tightened stories, `kept` gives the ranges of a span that play. They add two columns.
     It starts with a byte-order mark, so that Excel reads it as UTF-8.
     """
     text = io.StringIO()
@@ -43,16 +46,28 @@ def format_csv(stories: Sequence[Story]) -> str:
             "title",
             "first_sentence",
             "last_sentence",
+            *(("length", "kept") if kept else ()),
         )
     )
     for rank, story in enumerate(stories, 1):
         ends = story.span.start, story.span.end
-        times = [f"{float(time):.3f}" for time in ends]
+        times = [_format_seconds(time) for time in ends]
         # A spreadsheet would take `1:05` for an hour and five minutes.
         times += [format_clock(Fraction(int(time)), with_hours=True) for time in ends]
         texts = story.title, story.first_sentence, story.last_sentence
-        table.writerow((rank, *times, f"{story.score:.3f}", *map(_escape_formula, texts)))
+        row = (rank, *times, f"{story.score:.3f}", *map(_escape_formula, texts))
+        table.writerow((*row, *(_kept_cells(kept(story.span)) if kept else ())))
     return f"\ufeff{text.getvalue()}"
+
+
+def _kept_cells(parts: Sequence[Span]) -> tuple[str, str]:
+    """Returns the parts' total length, and their list, such as `1.000-4.200; 5.000-9.000`."""
+    pairs = (f"{_format_seconds(part.start)}-{_format_seconds(part.end)}" for part in parts)
+    return _format_seconds(sum((part.duration for part in parts), Fraction(0))), "; ".join(pairs)
+
+
+def _format_seconds(seconds: Fraction) -> str:
+    return f"{float(seconds):.3f}"
 
 
 def _escape_formula(text: str) -> str:
@@ -107,13 +122,16 @@ def format_chapters(
     ]
 
 
-def place_end_to_end(stories: Sequence[Story]) -> list[Story]:
-    """Returns the stories in time order, moved to their times in a timeline that joins them."""
+def place_end_to_end(stories: Sequence[Story], length: Callable[[Span], Fraction]) -> list[Story]:
+    """Returns the stories in time order, moved to their times in a timeline that joins them.
+
+    `length` gives how long a story's span plays there.
+    """
     in_order = sorted(stories, key=lambda story: story.span)
-    ends = accumulate(story.span.duration for story in in_order)
+    edges = accumulate((length(story.span) for story in in_order), initial=Fraction(0))
     return [
-        replace(story, span=story.span.shifted(end - story.span.end))
-        for story, end in zip(in_order, ends, strict=True)
+        replace(story, span=Span(*ends))
+        for story, ends in zip(in_order, pairwise(edges), strict=True)
     ]
 
 

@@ -25,7 +25,7 @@ from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.media_paths import make_paths_absolute
 from nextcut.timeline.times import FrameGrid, FrameOrigin, speed_of
 from nextcut_proto.errors import BadRequestError, NothingFoundError
-from nextcut_proto.values import MediaInfo
+from nextcut_proto.values import MediaInfo, MediaRange
 
 __all__ = ["KDENLIVE", "OTIO", "SUFFIXES", "Editor", "Target"]
 
@@ -118,10 +118,12 @@ class Target:
         media_index: MediaIndex,
         path: Path,
         subclips: Sequence[Subclip] = (),
+        uncut: Sequence[MediaRange] = (),
     ) -> list[str]:
         """Writes the timeline, which it may modify, and returns notes for the user.
 
-        Only a Kdenlive project uses `subclips`, which go into its bin.
+        Only a Kdenlive project uses `subclips`, which go into its bin. Only a bundle uses `uncut`:
+        ranges of media that it packs whole, although the timeline leaves parts of them out.
         """
         is_same_folder = path.parent.resolve() == media_index.folder.resolve()
         if not (self.format.holds_relative_paths and is_same_folder):
@@ -133,6 +135,7 @@ class Target:
             editor=self.editor,
             source=self.source,
             subclips=subclips,
+            uncut=uncut,
             trim=self.trim,
         )
         if not self.is_otio:
@@ -157,7 +160,9 @@ class Target:
             for r in ranges
         ]
         media_index = MediaIndex(path.parent, {media.path: media})
-        return self.write(assemble(path.stem, media, ranges, grid), media_index, path, subclips)
+        uncut = [MediaRange(media.path, r.span) for r in ranges if r.parts]
+        timeline = assemble(path.stem, media, ranges, grid)
+        return self.write(timeline, media_index, path, subclips, uncut)
 
     def _check_cuts(self, cuts: CutList, path: Path) -> None:
         """Raises an error if the format cannot hold the cut list at all."""

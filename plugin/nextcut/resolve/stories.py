@@ -17,6 +17,7 @@ from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
 from nextcut.timeline.assemble import LabelledSpan
 from nextcut.timeline.cut_list import CutList, CutListEvent, features_beyond_cuts
+from nextcut.timeline.joined import JoinedSpans
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.names import unused_name
 from nextcut.timeline.times import FrameGrid
@@ -55,8 +56,8 @@ def add_stories(
 ) -> str:
     """Adds a bin with a timeline for each story, and returns a summary for the user.
 
-    A story that is one range of one file also gets a subclip. `source` is the timeline that the
-    stories were cut from, if any, and their grades are copied from it.
+    A story that is one range of one file before tightening also gets a subclip. `source` is the
+    timeline that the stories were cut from, if any, and their grades are copied from it.
     """
     session.check_still_open()
     session.resolve.OpenPage("edit")
@@ -70,15 +71,13 @@ def add_stories(
             excerpt, more_notes = story_set.build_timeline(title, [story])
             notes += more_notes
             cuts = CutList.from_timeline(excerpt, story_set.footage)
-            events = [event for event in cuts.events if event.enabled]
-            if len({e.link_key for e in events}) == 1 and _can_place(events[0], story_set.footage):
-                pool.add_subclip(events[0].media, _media_span(events[0], cuts.rate), title)
+            _add_subclip(pool, story_set, story.span, title)
             timeline = source and _import_timeline(session, excerpt, story_set.footage, cuts)
             timelines.append(
                 timeline or _build_timeline(session, pool, excerpt, story_set.footage, cuts, story)
             )
             if source:
-                _copy_grades(session, source, timelines[-1], round(story.span.start * source.rate))
+                _copy_grades(session, source, timelines[-1], story)
     session.make_current(timelines[0].proxy)
     session.notes += MESSAGES.notes(notes, story_set.skipped)
     if source and "titles" in features_beyond_cuts(
@@ -88,6 +87,15 @@ def add_stories(
             "Text+ and adjustment clips do not survive. Copy them from the original."
         )
     return f"Added {len(stories)} stories to the bin {folder.GetName()!r}."
+
+
+def _add_subclip(pool: MediaPool, story_set: StorySet, span: Span, title: str) -> None:
+    """Adds a subclip for a story's whole span, if that is one range of one file."""
+    whole, _ = story_set.build_timeline(title, [LabelledSpan(span, title)])
+    cuts = CutList.from_timeline(whole, story_set.footage)
+    events = [event for event in cuts.events if event.enabled]
+    if len({e.link_key for e in events}) == 1 and _can_place(events[0], story_set.footage):
+        pool.add_subclip(events[0].media, _media_span(events[0], cuts.rate), title)
 
 
 def _import_timeline(
@@ -173,13 +181,15 @@ def _can_place(event: CutListEvent, footage: MediaIndex) -> bool:
 
 
 def _copy_grades(
-    session: ResolveSession, source: LiveTimeline, story: LiveTimeline, start_frame: int
+    session: ResolveSession, source: LiveTimeline, story: LiveTimeline, ranges: LabelledSpan
 ) -> None:
-    """Copies the grades of the source's clips to a story that starts at its frame `start_frame`."""
+    """Copies the grades of the source's clips to a story that plays those ranges of it."""
+    joined = JoinedSpans(ranges.kept)
     for track in story.tracks(VIDEO):
         originals = [(source.frames_of(item), item) for item in source.items(VIDEO, track)]
         for item in (item for item in story.items(VIDEO, track) if item.GetMediaPoolItem()):
-            at, name = start_frame + story.frames_of(item).start, item.GetName()
+            position = story.frames_of(item).start / story.rate
+            at, name = round(joined.time_at(position) * source.rate), item.GetName()
             with suppress(StopIteration):
                 original = next(
                     o for frames, o in originals if at in frames and o.GetName() == name

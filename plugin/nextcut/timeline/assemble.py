@@ -18,6 +18,13 @@ class LabelledSpan:
     span: Span
     title: str
     note: str = ""
+    # The parts of the span that play, in order, if it is tightened.
+    parts: Sequence[Span] = ()
+
+    @property
+    def kept(self) -> Sequence[Span]:
+        """The ranges that play, in order."""
+        return self.parts or [self.span]
 
 
 def grid_for(media: MediaInfo) -> FrameGrid:
@@ -30,17 +37,19 @@ def assemble(
 ) -> schema.Timeline:
     """Builds a timeline that plays the ranges, given in media time, end to end in time order.
 
-    Each range gets a marker, a video clip and a linked clip for each of the file's audio tracks.
-    The grid defaults to the file's own frame rate.
+    Each range gets a marker. Each of its kept parts gets a video clip, and a linked clip for each
+    of the file's audio tracks. The grid defaults to the file's own frame rate.
     """
     grid = grid or grid_for(media)
     video_tracks = [new_track("Video 1")] if media.video else []
     audio_tracks = [new_track(f"Audio {n}", audio) for n, audio in enumerate(media.audio_tracks, 1)]
-    for link_group, labelled in enumerate(sorted(ranges, key=lambda r: r.span), 1):
-        source = SourceRange.from_span(media, labelled.span, grid)
+    parts = ((r, part) for r in sorted(ranges, key=lambda r: r.span) for part in r.kept)
+    for link_group, (labelled, part) in enumerate(parts, 1):
+        source = SourceRange.from_span(media, part, grid)
         clips = [source.video_clip(link_group if audio_tracks else None) for _ in video_tracks]
         clips += [source.audio_clip(audio, link_group) for audio in media.audio_tracks]
-        clips[0].markers.append(source.new_marker(labelled.title, labelled.note))
+        if part == labelled.kept[0]:
+            clips[0].markers.append(source.new_marker(labelled.title, labelled.note))
         for track, clip in zip(video_tracks + audio_tracks, clips, strict=True):
             track.append(clip)
     metadata = {RESOLVE_KEY: {"Resolve OTIO Meta Version": "1.0"}}

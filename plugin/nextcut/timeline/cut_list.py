@@ -24,7 +24,7 @@ from nextcut.timeline.otio_effects import resolve_volume_effect
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import audible_parts, gain_of
 from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
-from nextcut.timeline.tracks import is_plain_track, place_clip, stack_start
+from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
 from nextcut_proto.time import Span
 from nextcut_proto.values import AudioTrack, MediaInfo, VideoInfo
 
@@ -208,6 +208,7 @@ class CutList:
         groups = {event.link_key: number for number, event in enumerate(self.events, 1)}
         for track in self.tracks:
             timeline.tracks.append(otio_track := new_track(track.name, track.events[0].audio_track))
+            appender = TrackAppender(otio_track, grid)
             for event in (event for event in track.events if event.enabled):
                 source, group = event.to_source_range(grid), groups[event.link_key]
                 if event.audio_track is None:
@@ -217,7 +218,7 @@ class CutList:
                 if event.speed != 1:
                     clip.effects.append(schema.LinearTimeWarp(time_scalar=float(event.speed)))
                 clip.effects.extend([resolve_volume_effect(event.gain)] if event.gain else [])
-                place_clip(otio_track, event.start_frame / rate, clip, grid)
+                appender.append(event.start_frame / rate, [clip])
         timeline.tracks.markers.extend(
             new_marker(grid, mark.start_frame / rate, mark.title, mark.note, mark.colour)
             for mark in self.all_markers()

@@ -126,6 +126,10 @@ class Edit:
         """Returns the audible audio clips that overlap a span of the timeline, trimmed to it."""
         return _trim_to(self.audio_clips, position)
 
+    def ranges_within(self, position: Span) -> list[MediaRange]:
+        """Returns the ranges of online files that enabled clips play in a span of the timeline."""
+        return self.readable_ranges(_trim_to((c for c in self.clips if c.enabled), position))
+
     @cached_property
     def used_ranges(self) -> list[MediaRange]:
         """The ranges of online files that the timeline uses.

@@ -1,5 +1,6 @@
 """Finds free space on tracks and puts clips there, without moving anything else."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 
 from opentimelineio import schema
@@ -7,6 +8,7 @@ from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.clips import LINK_GROUP_KEY, RESOLVE_KEY
 from nextcut.timeline.times import (
+    ZERO,
     FrameGrid,
     children_with_spans,
     content_duration,
@@ -65,6 +67,22 @@ def place_clip(track: schema.Track, start: Fraction, clip: schema.Clip, grid: Fr
     for offset, item in enumerate(items):
         track.insert(index + offset, item)
     extend_to(track, span.end, grid)
+
+
+class TrackAppender:
+    """Fills an empty track from its start to its end, without measuring it again for each item."""
+
+    def __init__(self, track: schema.Track, grid: FrameGrid) -> None:
+        self.track, self._grid, self._end = track, grid, ZERO
+
+    def append(self, at: Fraction, children: Sequence[Composable]) -> None:
+        """Adds items that follow one another from `at` seconds, after a gap if one is needed."""
+        if not children:
+            return
+        if self._end < at:
+            self.track.append(self._grid.gap(at - self._end))
+        self.track.extend(children)
+        self._end = max(at, self._end) + sum(trimmed_span(child).duration for child in children)
 
 
 def extend_to(item: Item, end: Fraction, grid: FrameGrid) -> None:

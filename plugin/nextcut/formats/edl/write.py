@@ -13,11 +13,19 @@ from nextcut.timeline.keyframes import to_decibels
 from nextcut.timeline.media_index import start_timecode_at_rate
 from nextcut_proto.timecode import supports_drop_frame, timecode_from_frames
 
+# CMX 3600 numbers its events with three digits.
+_MAX_EVENTS = 999
+
 
 def write(request: WriteRequest) -> list[str]:
-    """Writes the timeline's cut list as an EDL. It has no notes for the user."""
+    """Writes the timeline's cut list as an EDL, and returns notes for the user."""
     output.write_text(request.path, serialize(request.cuts, request.is_drop_frame))
-    return []
+    if (count := len(_select_events(request.cuts))) <= _MAX_EVENTS:
+        return []
+    return [
+        f"{request.path.name} has {count} events, and the EDL standard allows {_MAX_EVENTS}. "
+        "If your editor refuses it or stops early, write an .xml or an .otio instead."
+    ]
 
 
 def lost_features(cuts: CutList) -> list[str]:

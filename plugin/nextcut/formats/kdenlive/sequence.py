@@ -55,6 +55,8 @@ class SequenceWriter:
             (project.main_bin, DOCUMENT_PREFIX) if is_old else (tractor, SEQUENCE_PREFIX)
         )
         self._placed: list[tuple[object, Element, int]] = []
+        # The playlists' lengths in frames, so that adding to the end need not walk through them.
+        self._lengths: dict[Element, int] = {}
         self._copies: dict[tuple[Element, Element, int | None, Fraction], Element] = {}
 
     @classmethod
@@ -158,20 +160,24 @@ class SequenceWriter:
         The track must be empty there.
         """
         playlist, end = self._playlist(track), at + len(frames)
-        slots = list(self.project.slots(playlist))
+        if playlist not in self._lengths:
+            slots = self.project.slots(playlist)
+            self._lengths[playlist] = max((s.stop for _, s in slots), default=0)
+        filled = self._lengths[playlist]
+        self._lengths[playlist] = max(filled, end)
+        slots = self.project.slots(playlist) if at < filled else iter(())
         covered = [(blank, s) for blank, s in slots if s.start < end and s.stop > at]
-        filled = slots[-1][1].stop if slots else 0
         opening, closing = (covered[0][1].start, covered[-1][1].stop) if covered else (filled, end)
         entry = make_element(
             "entry", {BIN_ID: get_property(service, BIN_ID)}, producer=service.get("id")
         )
         entry.attrib.update(in_out_attributes(frames.start, len(frames)))
-        index = playlist.index(covered[0][0]) if covered else len(playlist)
-        playlist[index : index + len(covered)] = [
-            *_blank(at - opening),
-            entry,
-            *_blank(closing - end),
-        ]
+        added = [*_blank(at - opening), entry, *_blank(closing - end)]
+        if covered:
+            index = playlist.index(covered[0][0])
+            playlist[index : index + len(covered)] = added
+        else:
+            playlist.extend(added)
         self._extend(track, end)
         self._placed.append(((get_property(service, BIN_ID), at, frames), track, at))
         return entry

@@ -23,7 +23,7 @@ from nextcut.timeline.cut_list import CutListEvent, CutListMarker
 from nextcut.timeline.names import copy_name, is_our_copy, unused_name
 from nextcut.timeline.suggestions import OPTION_PREFIX, SUGGESTION_NAME, Plan, add_sequence
 from nextcut_proto.limits import read_bytes
-from nextcut_proto.time import format_clock
+from nextcut_proto.time import Span, format_clock
 
 _NEW_PROJECT = {"version": "1.1", "kdenliveversion": "24.12.0", "audioChannels": 2}
 
@@ -129,7 +129,7 @@ def write_suggestions(
 def write_stories(project: KdenliveProject, stories: Sequence[LabelledSpan], path: Path) -> None:
     """Writes a copy of the project with a new sequence of the stories, in time order.
 
-    Each story is a nested cut of the active sequence, so that its effects and titles still play.
+    Each kept range is a nested cut of the active sequence, so that its effects and titles play.
     """
     project = _copy(project)
     source, rate = project.active_sequence, project.rate
@@ -137,14 +137,19 @@ def write_stories(project: KdenliveProject, stories: Sequence[LabelledSpan], pat
     writer = SequenceWriter.new(project, unused_name(name, _sequence_names(project)))
     has_audio = any(track.kind == AUDIO for track in tracks_of(project, source))
     tracks = [writer.add_track(is_audio) for is_audio in (False, True)][: 1 + has_audio]
+
+    def frames_of(span: Span) -> range:
+        return range(round(span.start * rate), round(span.end * rate))
+
     markers, at = [], 0
     for story in sorted(stories, key=lambda story: story.span):
-        frames = range(round(story.span.start * rate), round(story.span.end * rate))
-        for track in tracks:
-            writer.place(track, source, at, frames)
-        writer.bin.add_subclip(source, story.title, frames.start, len(frames))
+        whole = frames_of(story.span)
+        writer.bin.add_subclip(source, story.title, whole.start, len(whole))
         markers.append(CutListMarker(at, story.title, story.note))
-        at += len(frames)
+        for frames in map(frames_of, story.kept):
+            for track in tracks:
+                writer.place(track, source, at, frames)
+            at += len(frames)
     writer.add_guides(markers)
     _save(writer, path, has_subtitles=False)
 

@@ -9,7 +9,7 @@ import time
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
@@ -77,19 +77,23 @@ def read_bundle(path: Path) -> Document:
 
 @contextmanager
 def create_bundle(
-    timeline: schema.Timeline, media_index: MediaIndex, path: Path, trim: TrimFunction | None
+    timeline: schema.Timeline,
+    media_index: MediaIndex,
+    path: Path,
+    trim: TrimFunction | None,
+    uncut: Sequence[MediaRange],
 ) -> Iterator[MediaIndex]:
     """Writes a bundle: the used media on entering the context, and the timeline on leaving it.
 
     It relinks the timeline's clips to the packed files, and yields an index of those. Clips that
     are offline or do not play keep their paths. `trim` may be None only if every file is packed
-    whole.
+    whole. Each range in `uncut` is packed in one piece, so that the cuts in it can be undone.
     """
     remove_unused(timeline)
     grid, packed = FrameGrid.from_timeline_or_default(timeline), dict[Path, MediaInfo]()
     with output.new_file(path) as file, zipfile.ZipFile(file, "w", strict_timestamps=False) as zip:
         zip.writestr(BUNDLE_VERSION_FILE, BUNDLE_VERSION, zipfile.ZIP_DEFLATED)
-        for info, span, clips in _used_ranges(timeline, media_index):
+        for info, span, clips in _used_ranges(timeline, media_index, uncut):
             is_audio_used = any(clip.is_audio for clip in clips)
             is_whole = span == info.span and (is_audio_used or not info.audio_tracks)
             suffix = info.path.suffix if is_whole else ".mov" if info.video else ".wav"
@@ -122,7 +126,7 @@ def create_bundle(
 
 
 def _used_ranges(
-    timeline: schema.Timeline, media_index: MediaIndex
+    timeline: schema.Timeline, media_index: MediaIndex, uncut: Sequence[MediaRange]
 ) -> Iterator[tuple[MediaInfo, Span, list[Placement]]]:
     """Yields each range of a file that plays, with handles added, and the clips that play it.
 
@@ -138,23 +142,27 @@ def _used_ranges(
         is_wanted = clip.enabled or timeline.tracks[clip.track_index].name.startswith(OPTION_PREFIX)
         if clip.item in online and is_wanted and (not clip.is_audio or audible_parts(clip, rate)):
             placed[clip.item].append(clip)
-    by_file: dict[Path, list[tuple[Span, Placement]]] = defaultdict(list)
+    by_file: dict[Path, list[tuple[Span, list[Placement]]]] = defaultdict(list)
+    for used in uncut:
+        if span := used.span.overlap(media_index.infos[used.path].span):
+            by_file[used.path].append((span, []))
     for item, clips in placed.items():
         info, ramp = online[item], [value for _, value in clips[0].effects.time_map]
         spans = [media_span(clip, info).padded(_HANDLE_SECONDS) for clip in clips]
         # A speed ramp counts from the start of its file. Only a forward one can be rebased.
         start = min(span.start for span in spans) if ramp == sorted(ramp) else ZERO
         span = Span(start, max(span.end for span in spans))
-        by_file[info.path].append((span.overlap(info.span) or info.span, clips[0]))
+        by_file[info.path].append((span.overlap(info.span) or info.span, clips[:1]))
     for path, uses in by_file.items():
         parts: list[tuple[Span, list[Placement]]] = []
-        for span, clip in sorted(uses, key=lambda use: use[0]):
+        for span, clips in sorted(uses, key=lambda use: use[0]):
             if parts and span.start <= parts[-1][0].end:
-                before, clips = parts.pop()
-                parts.append((Span(before.start, max(before.end, span.end)), [*clips, clip]))
+                before, earlier = parts.pop()
+                earlier += clips
+                parts.append((Span(before.start, max(before.end, span.end)), earlier))
             else:
-                parts.append((span, [clip]))
-        yield from ((media_index.infos[path], span, clips) for span, clips in parts)
+                parts.append((span, clips))
+        yield from ((media_index.infos[path], span, clips) for span, clips in parts if clips)
 
 
 def _otio_clips(clips: Iterable[Placement]) -> Iterator[schema.Clip]:

@@ -18,7 +18,8 @@ def write_otio(request: WriteRequest) -> list[str]:
 def write_otioz(request: WriteRequest) -> list[str]:
     """Writes an .otioz bundle with the media that plays, and returns notes for the user."""
     timeline, media_index = request.timeline.clone(), request.media_index
-    with bundle.create_bundle(timeline, media_index, request.path, request.trim) as packed:
+    path, trim = request.path, request.trim
+    with bundle.create_bundle(timeline, media_index, path, trim, request.uncut) as packed:
         not_packed = sorted({info.path.name for _, info in media_index.online_clips(timeline)})
         note = f"The bundle lacks the media of muted or disabled clips: {', '.join(not_packed)}."
         return [*_adapt(timeline, packed, request.editor), *([note] if not_packed else [])]

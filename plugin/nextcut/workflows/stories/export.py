@@ -66,7 +66,8 @@ def _chapter_notes(found: StorySet, chapter_count: int, of_the_cut: bool) -> Ite
 
 
 def _export_table(found: StorySet, path: Path) -> Written:
-    output.write_text(path, story_lists.format_csv(found.on_frames()))
+    kept = found.kept if found.removals else None
+    output.write_text(path, story_lists.format_csv(found.on_frames(), kept))
     return Written((path,))
 
 
@@ -102,4 +103,6 @@ def _write_timeline(
             f"The stories are written as plain cuts, without the {', '.join(fitted.lost)} of "
             f"{found.path.name}. Their times in it are listed, to cut the original by."
         )
-    return [*notes, *fitted.notes, *target.write(fitted.timeline, found.footage, path)]
+    edit = found.timeline.edit if found.timeline else None
+    uncut = [used for r in ranges if edit and r.parts for used in edit.ranges_within(r.span)]
+    return [*notes, *fitted.notes, *target.write(fitted.timeline, found.footage, path, (), uncut)]

@@ -1,21 +1,23 @@
 """The stories that were found in one recording."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 from opentimelineio import schema
 
 from nextcut.formats import story_lists
 from nextcut.timeline.assemble import LabelledSpan, assemble, assemble_markers, grid_for
-from nextcut.timeline.clips import SourceRange
 from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
-from nextcut.timeline.times import FrameGrid
+from nextcut.timeline.times import ZERO, FrameGrid
 from nextcut.workflows.stories.source import SourceTimeline
 from nextcut_proto.framing import Framing
 from nextcut_proto.tightening import Removal
-from nextcut_proto.time import Span
+from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 from nextcut_proto.values import MediaInfo, Outline, Skipped, Story, TitleKind
 
 
@@ -55,23 +57,51 @@ class StorySet:
 
     def on_frames(self) -> list[Story]:
         """Returns the stories with their edges on the frames that a timeline of them holds."""
-        if (media := self.media) is None or media.rate is None:
+        if self.timeline is None and (self.media is None or self.media.rate is None):
             return list(self.stories)
+        frame = 1 / self._rate
+        spans = (self._to_frames(story.span) for story in self.stories)
         return [
-            replace(
-                story, span=SourceRange.from_span(media, story.span, grid_for(media)).media_span
-            )
-            for story in self.stories
+            replace(story, span=Span(span.start, max(span.end, span.start + frame)))
+            for story, span in zip(self.stories, spans, strict=True)
         ]
 
     def kept(self, span: Span) -> list[Span]:
-        """Returns the ranges of a story's span that play, in order."""
-        return span.without(removal.span for removal in self.removals)
+        """Returns the ranges of a story's span that play, in order.
+
+        A story that would lose everything stays whole.
+        """
+        removed = self._removed_spans
+        first = bisect_right(removed, span.start, key=lambda hole: hole.end)
+        end = bisect_left(removed, span.end, key=lambda hole: hole.start)
+        return span.without(removed[first:end]) or [span]
+
+    def length(self, span: Span) -> Fraction:
+        """Returns how long a story's span plays, in seconds."""
+        return sum((part.duration for part in self.kept(span)), ZERO)
+
+    @cached_property
+    def _removed_spans(self) -> list[Span]:
+        spans = [removal.span for removal in self.removals]
+        if self.media or self.timeline:
+            spans = [self._to_frames(span) for span in spans]
+        return [span for span in spans if span.duration]
+
+    @property
+    def _rate(self) -> Fraction:
+        if self.timeline:
+            return self.timeline.grid.rate
+        return grid_for(self.media).rate if self.media else DEFAULT_RATE
+
+    def _to_frames(self, span: Span) -> Span:
+        rate = self._rate
+        return Span(*(first_frame_from(time, rate) / rate for time in (span.start, span.end)))
 
     def chapters(self, of_the_cut: bool = False) -> list[str]:
         """Returns YouTube's chapter list: of the recording, or of its stories put end to end."""
         if of_the_cut:
-            return story_lists.format_chapters(story_lists.place_end_to_end(self.on_frames()))
+            joined = story_lists.place_end_to_end(self.on_frames(), self.length)
+            return story_lists.format_chapters(joined)
         if self.count and self.is_selection:
             # The list is the same as without a selection.
             return story_lists.format_chapters([*self.on_frames(), *self.left_out], add_intro=False)
@@ -80,10 +110,15 @@ class StorySet:
         )
 
     def labelled_ranges(self) -> list[LabelledSpan]:
-        """Returns each story's range with the title and the note of its marker, best first."""
+        """Returns each story's ranges with the title and the note of its marker, best first."""
         return [
-            LabelledSpan(story.span, story.title, _marker_note(story, rank, len(self.stories)))
-            for rank, story in enumerate(self.stories, 1)
+            LabelledSpan(
+                story.span,
+                story.title,
+                _marker_note(story, rank, len(self.stories)),
+                self.kept(story.span) if self.removals else (),
+            )
+            for rank, story in enumerate(self.on_frames(), 1)
         ]
 
     def build_timeline(
