@@ -23,6 +23,8 @@ if TYPE_CHECKING:
         NextcutError,
         NothingFoundError,
         Progress,
+        RemovedRange,
+        ShotLayout,
         Skipped,
         Span,
         StorageError,
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
         find_stories,
         read_timeline,
         suggest_next,
+        tighten,
         write_timeline,
     )
 
@@ -53,6 +56,8 @@ __all__ = [
     "NextcutError",
     "NothingFoundError",
     "Progress",
+    "RemovedRange",
+    "ShotLayout",
     "Skipped",
     "Span",
     "StorageError",
@@ -64,6 +69,7 @@ __all__ = [
     "find_stories",
     "read_timeline",
     "suggest_next",
+    "tighten",
     "write_timeline",
 ]
 

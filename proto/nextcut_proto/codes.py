@@ -33,6 +33,7 @@ class Code(StrEnum):
     COUNT_WITH_LENGTH = "count_with_length"
     ALL_BACKGROUND = "all_background"
     NO_VIDEO = "no_video"
+    ASPECT_MISSING = "aspect_missing"
     NOTHING_TO_MATCH = "nothing_to_match"
     AUDIO_TRACK_CHOSEN = "audio_track_chosen"
     FONT_MISSING = "font_missing"

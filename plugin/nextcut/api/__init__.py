@@ -6,6 +6,8 @@ from nextcut.api.results import (
     DetectedShots,
     FoundStories,
     FoundStory,
+    RemovedRange,
+    ShotLayout,
     SuggestedShot,
     SuggestedShots,
 )
@@ -32,6 +34,7 @@ detect_shots = _default.detect_shots
 find_stories = _default.find_stories
 read_timeline = _default.read_timeline
 suggest_next = _default.suggest_next
+tighten = _default.tighten
 write_timeline = _default.write_timeline
 
 __all__ = [
@@ -50,6 +53,8 @@ __all__ = [
     "NextcutError",
     "NothingFoundError",
     "Progress",
+    "RemovedRange",
+    "ShotLayout",
     "Skipped",
     "Span",
     "StorageError",
@@ -61,5 +66,6 @@ __all__ = [
     "find_stories",
     "read_timeline",
     "suggest_next",
+    "tighten",
     "write_timeline",
 ]

@@ -32,6 +32,8 @@ PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Seconds = float | Fraction
 EditorName = Literal["resolve", "kdenlive"]
+AspectName = Literal["9:16", "1:1", "4:5", "16:9"]
+LayoutName = Literal["auto", "follow", "split", "slide", "fit"]
 Count = TypeVar("Count", bound=int | None)
 
 # OTIO has no fields for a frame's size or for drop-frame timecode, so they travel in metadata.

@@ -16,7 +16,7 @@ from nextcut_proto.values import Skipped
 
 _ARGUMENTS = (
     "about at bin captions count fill font insert language length model path_map rate relink "
-    "speech_model tls_cert token_file top vertical"
+    "speech_model tls_cert token_file top vertical aspect title_card"
 )
 # The options whose arguments have another name here.
 _RENAMED = {"audio_track": "audio_tracks", "engine": "address"}

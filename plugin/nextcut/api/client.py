@@ -11,7 +11,9 @@ from opentimelineio import schema
 from opentimelineio.opentime import RationalTime
 
 from nextcut.api.arguments import (
+    AspectName,
     EditorName,
+    LayoutName,
     PathLike,
     Paths,
     Seconds,
@@ -31,23 +33,26 @@ from nextcut.api.results import (
     DetectedShot,
     DetectedShots,
     FoundStories,
-    FoundStory,
     SuggestedShot,
     SuggestedShots,
 )
-from nextcut.client.engine import ProgressCallback
+from nextcut.client.engine import Engine, ProgressCallback
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
+from nextcut.formats.document import Document
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions
 from nextcut.formats.write import Target
 from nextcut.workflows import shots
 from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
-from nextcut.workflows.options import read_options
-from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source, title_kind
+from nextcut.workflows.options import named_member, read_options
+from nextcut.workflows.stories.editing import edit_options
+from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source
+from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.timelines import export_timeline
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
+from nextcut_proto.values import SHIPPED_MODEL, StorySource, TitleKind
 
 Rate = float | Fraction | str
 
@@ -106,6 +111,9 @@ class Client:
         top: int | None = None,
         about: str = "",
         titles: Literal["written", "keyphrases", "none"] = "written",
+        tighten: bool = False,
+        aspect: AspectName | None = None,
+        layout: LayoutName | None = None,
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
@@ -126,6 +134,10 @@ class Client:
         `titles` are "written" by a model for English, and are key phrases in other languages.
         "keyphrases" is quicker and needs no title model. With "none", a title is the story's times.
 
+        `tighten` takes long pauses, fillers and retakes out of the stories. `aspect`, such as
+        "9:16", is the shape of their timelines and videos, and `layout` says how the picture fills
+        it. By default that is chosen for each shot.
+
         `transcript` names subtitles to use. Without any, the speech is transcribed, from the
         `audio_tracks` (counted from 1), in `language` (such as "de"), by Whisper of the size
         `speech_model`. `model` is the name or the file of a trained model. `relink` and `rate` are
@@ -137,41 +149,41 @@ class Client:
                 top=to_count(top),
                 about=about,
                 count=to_count(count),
-                titles=title_kind(titles),
+                titles=named_member("titles", titles, TitleKind),
+                edits=edit_options(tighten, aspect=aspect, layout=layout),
             )
             hints = _read_options(relink, rate)
-            if isinstance(source, str | os.PathLike):
-                path, document = Path(source), None
-            else:
-                document = to_document(source, engine, hints)
-                path = document.path
-            named = None if transcript is None else Path(transcript)
-            tracks = to_audio_tracks(audio_tracks)
-            asked = story_source(path, named, tracks, language, speech_model or "")
+            path, document = _path_and_document(source, engine, hints)
+            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
             job = StoryJob(asked, engine, _model_name(model), hints, document)
-            found = job.find(options, engine)
-        stories = tuple(
-            FoundStory(
-                span=story.span,
-                title=story.title,
-                score=story.score,
-                first_sentence=story.first_sentence,
-                last_sentence=story.last_sentence,
-                text=story.text,
-                stands_alone=story.verdict.stands_alone if story.verdict else None,
-                interest=story.verdict.interest if story.verdict else None,
-                reasons=story.verdict.reasons if story.verdict else (),
-            )
-            for story in found.on_frames()
-        )
-        return FoundStories(
-            items=stories,
-            notes=word_notes([*media_warnings(filter(None, [found.media])), *found.notes]),
-            skipped=word_skipped(found.skipped),
-            _calls=self._calls,
-            _job=job,
-            _found=found,
-        )
+            return FoundStories.of(job.find(options, engine), job, self._calls)
+
+    def tighten(
+        self,
+        source: PathLike | schema.Timeline,
+        *,
+        aspect: AspectName | None = None,
+        layout: LayoutName | None = None,
+        transcript: PathLike | None = None,
+        audio_tracks: int | Iterable[int] = (),
+        language: str = "",
+        speech_model: Literal["tiny", "base", "small"] | None = None,
+        relink: Paths | None = None,
+        rate: Rate | None = None,
+        on_progress: ProgressCallback | None = None,
+    ) -> FoundStories:
+        """Takes long pauses, fillers and retakes out of a whole video, audio file or timeline.
+
+        It returns a sequence of one story, whose `kept` and `removed` say what plays and what does
+        not. The arguments are as in `find_stories`.
+        """
+        with self._calls.start(on_progress) as engine:
+            edits = edit_options(True, aspect=aspect, layout=layout)
+            hints = _read_options(relink, rate)
+            path, document = _path_and_document(source, engine, hints)
+            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            job = StoryJob(asked, engine, SHIPPED_MODEL, hints, document)
+            return FoundStories.of(job.take_whole(edits, RenderOptions(), engine), job, self._calls)
 
     def suggest_next(
         self,
@@ -276,6 +288,27 @@ class Client:
             document = to_document(timeline, engine, DEFAULT_READ_OPTIONS)
             written = export_timeline(document, os.fspath(path), to_editor(editor), engine)
         return word_written(written)
+
+
+def _path_and_document(
+    source: PathLike | schema.Timeline, engine: Engine, hints: ReadOptions
+) -> tuple[Path, Document | None]:
+    """Returns a source's path, with its document if it is a timeline that is no file."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source), None
+    document = to_document(source, engine, hints)
+    return document.path, document
+
+
+def _story_source(
+    path: Path,
+    transcript: PathLike | None,
+    audio_tracks: int | Iterable[int],
+    language: str,
+    speech_model: str | None,
+) -> StorySource:
+    named = None if transcript is None else Path(transcript)
+    return story_source(path, named, to_audio_tracks(audio_tracks), language, speech_model or "")
 
 
 def _read_options(relink: Paths | None, rate: Rate | None, bin: Sequence[Path] = ()) -> ReadOptions:

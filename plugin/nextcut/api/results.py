@@ -4,25 +4,35 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar, overload
+from typing import Literal, Self, TypeVar, overload
 
 from opentimelineio import schema
 
 from nextcut.api import arguments
-from nextcut.api.arguments import EditorName, PathLike, copy_document, to_editor, to_path
-from nextcut.api.calls import Calls, log_notes, word_written
+from nextcut.api.arguments import (
+    AspectName,
+    EditorName,
+    LayoutName,
+    PathLike,
+    copy_document,
+    to_editor,
+    to_path,
+)
+from nextcut.api.calls import Calls, log_notes, word_notes, word_skipped, word_written
 from nextcut.client.engine import ProgressCallback
 from nextcut.formats.document import Document
 from nextcut.formats.write import Target
+from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.next_shot.export import export_plan
 from nextcut.workflows.next_shot.job import NextShotJob
 from nextcut.workflows.shots import ShotList
+from nextcut.workflows.stories.editing import edit_options
 from nextcut.workflows.stories.job import StoryJob
-from nextcut.workflows.stories.render import RenderOptions, render_stories
+from nextcut.workflows.stories.render_options import RenderOptions, caption_options
 from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.written import Written
 from nextcut_proto.time import Span
-from nextcut_proto.values import NextResult, Skipped
+from nextcut_proto.values import NextResult, Skipped, Story
 
 Item = TypeVar("Item")
 
@@ -45,6 +55,24 @@ class _Timed:
 
 
 @dataclass(frozen=True)
+class RemovedRange(_Timed):
+    """A stretch that tightening takes out, in seconds from the recording's start."""
+
+    # "pause", "filler" or "retake".
+    kind: str
+    # What is said in it, if that is known.
+    text: str
+
+
+@dataclass(frozen=True)
+class ShotLayout(_Timed):
+    """How a shot of a story fills a frame of another shape."""
+
+    # "follow", "split", "slide" or "fit".
+    layout: str
+
+
+@dataclass(frozen=True)
 class FoundStory(_Timed):
     """A stretch of a recording that stands alone, in seconds from the recording's start."""
 
@@ -62,6 +90,11 @@ class FoundStory(_Timed):
     interest: float | None = None
     # For a spoken short: what speaks for it, and what to check.
     reasons: tuple[str, ...] = ()
+    # The ranges that play, in order, and what tightening has taken out.
+    kept: tuple[Span, ...] = ()
+    removed: tuple[RemovedRange, ...] = ()
+    # Empty without an aspect.
+    layouts: tuple[ShotLayout, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -108,10 +141,22 @@ class _Results(Sequence[Item]):
 
 @dataclass(frozen=True)
 class FoundStories(_Results[FoundStory]):
-    """The stories of one recording, best first. None overlap."""
+    """The stories of one recording, best first, or the given ranges in their order."""
 
     _job: StoryJob = field(repr=False, compare=False)
     _found: StorySet = field(repr=False, compare=False)
+
+    @classmethod
+    def of(cls, found: StorySet, job: StoryJob, calls: Calls) -> Self:
+        """Wraps the workflow's result."""
+        return cls(
+            items=tuple(_found_story(found, story) for story in found.on_frames()),
+            notes=word_notes([*media_warnings(filter(None, [found.media])), *found.notes]),
+            skipped=word_skipped(found.skipped),
+            _calls=calls,
+            _job=job,
+            _found=found,
+        )
 
     def chapters(self) -> list[str]:
         """Returns the lines of a YouTube chapter list, such as "1:30 Title"."""
@@ -121,7 +166,7 @@ class FoundStories(_Results[FoundStory]):
     def to_timeline(self) -> schema.Timeline:
         """Returns a new timeline of the stories in the order of the recording, each marked."""
         found = self._found
-        name = f"{found.path.stem}-stories"
+        name = f"{found.path.stem}-{found.label}"
         timeline, notes = found.build_timeline(name, found.labelled_ranges())
         log_notes(notes)
         if found.timeline is None:
@@ -139,16 +184,58 @@ class FoundStories(_Results[FoundStory]):
         folder: PathLike,
         *,
         vertical: bool = False,
+        aspect: AspectName | None = None,
+        layout: LayoutName | None = None,
         captions: bool = False,
+        caption_style: Literal["bold", "box", "clean"] | None = None,
+        caption_colour: str | None = None,
+        highlight_colour: str | None = None,
+        caption_size: float | None = None,
+        caption_position: Literal["auto", "top", "middle", "bottom"] | None = None,
         font: PathLike | None = None,
+        title_card: bool = False,
         on_progress: ProgressCallback | None = None,
     ) -> Written:
-        """Writes an MP4 of each story into a folder, and an SRT of each one that has words."""
-        options = RenderOptions(vertical, captions, None if font is None else to_path(font))
+        """Writes an MP4 of each story into a folder, and an SRT of each one that has words.
+
+        For a whole recording, `folder` can also be the name of the MP4. `vertical` or `aspect`
+        gives these videos a shape of their own. Any caption option turns captions on: a colour is
+        a name or hex digits, and the size is a percentage.
+        """
         with self._calls.start(on_progress) as engine:
-            source = self._job.source
-            written = render_stories(self._found, source, to_path(folder), options, engine)
+            burnt_in = caption_options(
+                captions,
+                caption_style,
+                caption_colour,
+                highlight_colour,
+                caption_size,
+                caption_position,
+                None if font is None else Path(font),
+            )
+            look = RenderOptions(burnt_in, title_card)
+            edits = edit_options(vertical=vertical, aspect=aspect, layout=layout)
+            written = self._job.render(self._found, to_path(folder), look, engine, edits)
         return word_written(written)
+
+
+def _found_story(found: StorySet, story: Story) -> FoundStory:
+    span, verdict = story.span, story.verdict
+    return FoundStory(
+        span=span,
+        title=story.title,
+        score=story.score,
+        first_sentence=story.first_sentence,
+        last_sentence=story.last_sentence,
+        text=story.text,
+        stands_alone=verdict.stands_alone if verdict else None,
+        interest=verdict.interest if verdict else None,
+        reasons=verdict.reasons if verdict else (),
+        kept=tuple(found.kept(span)),
+        removed=tuple(
+            RemovedRange(r.span, r.kind.name.lower(), r.text) for r in found.removed(span)
+        ),
+        layouts=tuple(ShotLayout(part, kind.name.lower()) for part, kind in found.layouts(span)),
+    )
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from nextcut_proto.version import build_version
 _COMMANDS = {
     "next": ("next_shot", "next_shot"),
     "stories": ("stories", "stories"),
+    "tighten": ("tighten", "tighten"),
     "review": ("review", "review"),
     "shots": ("media", "shots"),
     "index": ("media", "index"),

@@ -18,7 +18,8 @@ from nextcut_proto.values import MediaInfo, Phase, Progress, Skipped
 
 _OPTIONS = (
     "about at audio_track bin captions count engine folds font inputs insert language length model "
-    "rate ray relink speech_model tls_cert token_file top fill vertical"
+    "rate ray relink speech_model tls_cert token_file top fill vertical aspect layout title_card "
+    "caption_style caption_colour highlight_colour caption_size caption_position"
 )
 MESSAGES = Messages(
     {name: f"--{name.replace('_', '-')}" for name in _OPTIONS.split()}

@@ -11,8 +11,9 @@ import typer
 from nextcut.cli import display
 from nextcut.cli.common import ModelName, Output, Rate, Relink
 from nextcut.cli.next_shot import At, Insert
+from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelSize, Transcript
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
-from nextcut.cli.stories import AudioTracks, Count, Language, Length, SpeechModelSize, Transcript
+from nextcut.cli.stories import Count, Length
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin

@@ -18,6 +18,7 @@ from nextcut_proto.atomic import atomic_file, remove_abandoned, write_atomically
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import run_folder
 
+VIDEO_SUFFIX = ".mp4"
 _MAX_TITLE_BYTES = 80
 # By the lock's name: the lock that keeps other processes out, and the thread that has the claim.
 _claims: dict[str, tuple[BaseFileLock, threading.Thread]] = {}
@@ -32,13 +33,16 @@ def is_folder_path(out: str) -> bool:
 
 
 def check_output_path(out: str | None, inputs: Iterable[Path], suffixes: Sequence[str]) -> None:
-    """Raises an error if the output would replace an input, or has none of these suffixes.
+    """Refuses an output that would replace an input, has none of these suffixes or is unwritable.
 
     Call it before any long work starts.
     """
-    if out is None or is_folder_path(out):
+    if out is None:
         return
     path = Path(out).expanduser()
+    if is_folder_path(out):
+        check_writable(path)
+        return
     replaced = [path, path.parent] if path.parent.suffix.lower() == ".fcpxmld" else [path]
     if path.exists() and any(_is_same(one, other) for other in inputs for one in replaced):
         raise BadRequestError("is an input, and is never replaced. Choose another name.", path=path)
@@ -48,6 +52,22 @@ def check_output_path(out: str | None, inputs: Iterable[Path], suffixes: Sequenc
             f"or in {os.sep} for a folder.",
             path=path,
         )
+    check_writable(path.parent)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuses a folder that cannot take new files or, if it is missing, cannot be made."""
+    folder = folder.absolute()
+    existing = next(filter(os.path.lexists, (folder, *folder.parents)), None)
+    if existing is None or not existing.exists():
+        cause = "its drive is not connected"
+    elif not existing.is_dir():
+        cause = f"{existing.name} is a file"
+    elif not _is_writable(existing):
+        cause = "it is read-only"
+    else:
+        return
+    raise _cannot_write_error(folder, cause)
 
 
 def _is_same(path: Path, other: Path) -> bool:
@@ -153,9 +173,11 @@ def _writing_to(path: Path) -> Iterator[None]:
         remove_abandoned(path.parent)
         yield
     except OSError as error:
-        raise StorageError(
-            f"cannot be written ({error.strerror}). Choose another place.", path=path
-        ) from error
+        raise _cannot_write_error(path, error.strerror) from error
+
+
+def _cannot_write_error(path: Path, cause: str | None) -> StorageError:
+    return StorageError(f"cannot be written ({cause}). Choose another place.", path=path)
 
 
 def _is_writable(folder: Path) -> bool:

@@ -10,7 +10,6 @@ from nextcut.formats.write import KDENLIVE, OTIO, Editor, Target
 
 Result = TypeVar("Result")
 
-VIDEO_SUFFIX = ".mp4"
 # The key of the export menu's entry that sends the result into an editor.
 EDITOR_KEY = "editor"
 

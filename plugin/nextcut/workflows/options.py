@@ -1,12 +1,16 @@
 """Checks the options that several jobs take, whichever front end they come from."""
 
 from collections.abc import Sequence
+from enum import Enum
 from pathlib import Path
+from typing import TypeVar
 
 from nextcut.files.bins import is_valid_text
 from nextcut.formats.read import ReadOptions
 from nextcut.timeline.parse_time import parse_rate
 from nextcut_proto.errors import BadRequestError
+
+Member = TypeVar("Member", bound=Enum)
 
 
 def check_text(option: str, text: str) -> None:
@@ -20,6 +24,14 @@ def check_count(option: str, count: int | None, limit: int) -> None:
     if count is not None and not (isinstance(count, int) and 1 <= count <= limit):
         reason = f"give a whole number from 1 to {limit:,}."
         raise BadRequestError(reason, option=option, value=str(count))
+
+
+def named_member(option: str, name: str, kind: type[Member]) -> Member:
+    """Returns the member of an enumeration that a user has named, such as "bold"."""
+    members = {member.name.lower(): member for member in kind}
+    if name not in tuple(members):
+        raise BadRequestError(f"give one of {', '.join(members)}.", option=option, value=str(name))
+    return members[name]
 
 
 def read_options(

@@ -131,7 +131,7 @@ def test_the_notes_of_reading_are_logged(tmp_path, caplog, capsys):
 
 
 def test_the_notes_of_a_timeline_of_stories_are_logged(monkeypatch, caplog):
-    monkeypatch.setattr("nextcut.timeline.excerpts.has_whole_clip_effect", lambda _: True)
+    monkeypatch.setattr("nextcut.timeline.track_cutter.has_whole_clip_effect", lambda _: True)
     api.find_stories(two_clips()).to_timeline()
     assert "starts or ends inside 'a.mov'" in caplog.messages[0]
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from nextcut.client.engine import Engine
 from nextcut.files import backups, output
+from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.formats.write import Target
 from nextcut.projects.schema import Take
 from nextcut.review.export_presets import (
     TIMELINE_PRESETS,
-    VIDEO_SUFFIX,
     ExportPreset,
     OutputLocation,
     sort_default_first,

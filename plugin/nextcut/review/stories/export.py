@@ -1,30 +1,34 @@
 """The ways to export a story review: timelines, videos, chapter lists and a table."""
 
 from nextcut.client.engine import Engine
+from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.formats.write import Target
 from nextcut.review.export_presets import (
     TIMELINE_PRESETS,
-    VIDEO_SUFFIX,
     ExportPreset,
     OutputLocation,
     sort_default_first,
 )
+from nextcut.workflows.stories.editing import VERTICAL, EditOptions
 from nextcut.workflows.stories.export import CHAPTERS, TABLE, export_chapters
 from nextcut.workflows.stories.job import StoryJob
-from nextcut.workflows.stories.render import RenderOptions, render_stories
+from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.written import Written
+from nextcut_proto.rendering import CaptionOptions
 
 _CHAPTERS = ExportPreset("chapters", "YouTube chapters of the recording (.txt)", CHAPTERS)
 _CUT_CHAPTERS = ExportPreset("cut-chapters", "YouTube chapters of the cut (.txt)", CHAPTERS)
 _TEXT_PRESETS = _CHAPTERS, _CUT_CHAPTERS, ExportPreset("table", "Table (.csv)", TABLE)
+_PLAIN, _CAPTIONED = RenderOptions(), RenderOptions(CaptionOptions())
 _VIDEO_PRESETS = {
-    ExportPreset("videos", "MP4s", VIDEO_SUFFIX): RenderOptions(),
-    ExportPreset("captioned", "MP4s with captions", VIDEO_SUFFIX): RenderOptions(captions=True),
-    ExportPreset("vertical", "Vertical MP4s (9:16)", VIDEO_SUFFIX): RenderOptions(vertical=True),
-    ExportPreset("shorts", "Vertical MP4s with captions (9:16)", VIDEO_SUFFIX): RenderOptions(
-        vertical=True, captions=True
-    ),
+    ExportPreset(key, label, VIDEO_SUFFIX): (EditOptions(tighten, aspect), look)
+    for key, label, tighten, aspect, look in (
+        ("videos", "MP4s", False, None, _PLAIN),
+        ("captioned", "MP4s with captions", False, None, _CAPTIONED),
+        ("vertical", "Vertical MP4s (9:16)", False, VERTICAL, _PLAIN),
+        ("shorts", "Vertical MP4s with captions (9:16)", False, VERTICAL, _CAPTIONED),
+    )
 }
 
 
@@ -39,9 +43,9 @@ def presets_for(
         )
     videos = (
         preset
-        for preset, options in _VIDEO_PRESETS.items()
-        if (has_video or not (options.vertical or options.captions))
-        and (has_speech or not options.captions)
+        for preset, (edits, look) in _VIDEO_PRESETS.items()
+        if (has_video or not (edits.aspect or look.captions))
+        and (has_speech or not (edits.tighten or look.captions))
     )
     return sort_default_first((*TIMELINE_PRESETS, *videos, *_TEXT_PRESETS), target)
 
@@ -56,8 +60,8 @@ def export_files(
 ) -> Written:
     """Writes the stories as a preset says."""
     if preset in _VIDEO_PRESETS:
-        folder = location.new_folder_path("stories")
-        return render_stories(found, job.source, folder, _VIDEO_PRESETS[preset], engine)
+        edits, look = _VIDEO_PRESETS[preset]
+        return job.render(found, location.new_folder_path("stories"), look, engine, edits)
     if preset is _CUT_CHAPTERS:
         # A file name that the user gave is for the chapters of the recording.
         path = location.new_path("cut-chapters", preset.suffix)

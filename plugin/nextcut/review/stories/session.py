@@ -25,7 +25,7 @@ from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.time import Span
-from nextcut_proto.values import MediaInfo, Outline, Story, StorySource, TitleKind
+from nextcut_proto.values import Outline, Story, TitleKind
 
 # The exact search decodes video, so it waits this long for another press of Fewer or More.
 _SETTLE_SECONDS = 0.6
@@ -43,7 +43,7 @@ class StoryReview(Review[StoryChoices]):
     ) -> None:
         source, timeline = job.source, job.timeline
         self._job, self._source, self._timeline = job, source, timeline
-        self._media = None if timeline or source.is_subtitles else _probe(source, engine)
+        self._media = job.probe(engine)
         matcher = RecordingMatcher(source, self._media, timeline)
         path = find_choices(StoryChoices, matcher.matches) or choices_path(
             StoryChoices, matcher.key
@@ -419,10 +419,3 @@ class StoryReview(Review[StoryChoices]):
             self._awaited_queries.remove(query)
         note = f"Some titles were not written. {self._title_job.status.text}"
         return [note] if is_any_due() else []
-
-
-def _probe(source: StorySource, engine: Engine) -> MediaInfo:
-    found = engine.probe([source.path])
-    for skipped in found.skipped:
-        raise NothingFoundError.from_skipped(skipped)
-    return found.files[0]

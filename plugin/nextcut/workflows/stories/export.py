@@ -10,7 +10,7 @@ from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.kdenlive.write import write_stories
 from nextcut.formats.write import KDENLIVE, Editor, Target
 from nextcut.timeline.assemble import LabelledSpan
-from nextcut.workflows.stories.result import StorySet
+from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut.workflows.timelines import fit_to_format
 from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
@@ -33,7 +33,7 @@ def export_stories(
         if suffix in write.SUFFIXES:
             written = _export_timelines(found, out, target)
         else:
-            path = output.choose_output_path(out, found.path, "stories", suffix)
+            path = output.choose_output_path(out, found.path, found.label, suffix)
             written = (_export_table if suffix == TABLE else export_chapters)(found, path)
     return written + Written(notes=tuple(backup_notes))
 
@@ -72,9 +72,9 @@ def _export_table(found: StorySet, path: Path) -> Written:
 
 
 def _export_timelines(found: StorySet, out: str | None, target: Target) -> Written:
-    groups = {"stories": found.labelled_ranges()}
-    if out is not None and output.is_folder_path(out):
-        in_order = sorted(groups["stories"], key=lambda story: story.span)
+    groups = {found.label: found.labelled_ranges()}
+    if out is not None and output.is_folder_path(out) and found.origin is not Origin.WHOLE:
+        in_order = sorted(groups[found.label], key=lambda story: story.span)
         groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
     written = Written()
     for label, ranges in groups.items():

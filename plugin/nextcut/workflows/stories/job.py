@@ -12,17 +12,27 @@ from nextcut.formats.document import Document
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions, is_timeline, open_document
 from nextcut.formats.write import Editor
 from nextcut.projects import models
+from nextcut.timeline.times import ZERO
 from nextcut.workflows.options import check_count, check_text
+from nextcut.workflows.stories.editing import EditOptions, edit_stories
 from nextcut.workflows.stories.export import CHAPTERS, STORY_SUFFIXES, export_stories
-from nextcut.workflows.stories.render import RenderOptions
-from nextcut.workflows.stories.result import StorySet
+from nextcut.workflows.stories.render import check_render_path, render_stories
+from nextcut.workflows.stories.render_options import RenderOptions
+from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut.workflows.stories.source import SourceTimeline
 from nextcut.workflows.timelines import input_files
 from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
-from nextcut_proto.errors import BadRequestError, Note, NothingFoundError
+from nextcut_proto.errors import (
+    BadRequestError,
+    MissingFileError,
+    Note,
+    NothingFoundError,
+    UnreadableFileError,
+)
 from nextcut_proto.time import Span
 from nextcut_proto.values import (
+    MediaInfo,
     StoriesRequest,
     StoriesResult,
     Story,
@@ -53,7 +63,8 @@ class StoryOptions:
     coarse_only: bool = False
     with_outline: bool = False
     titles: TitleKind = TitleKind.WRITTEN
-    # How they will be rendered, so that captions which cannot be drawn are refused early.
+    edits: EditOptions = field(default_factory=EditOptions)
+    # How they will be rendered, so that text which cannot be drawn is refused early.
     render: RenderOptions = field(default_factory=RenderOptions)
 
     def __post_init__(self) -> None:
@@ -65,6 +76,8 @@ class StoryOptions:
             raise BadRequestError(
                 reason, code=Code.COUNT_WITH_LENGTH, option="count", value=str(self.count)
             )
+        if self.render.title_card and self.titles is TitleKind.NONE:
+            raise BadRequestError("needs titles, which are turned off.", option="title_card")
 
 
 def story_source(
@@ -90,14 +103,6 @@ def story_source(
     )
 
 
-def title_kind(name: str) -> TitleKind:
-    """Returns the kind of title that a user has named."""
-    kinds = {kind.name.lower(): kind for kind in TitleKind}
-    if name not in tuple(kinds):
-        raise BadRequestError(f"give one of {', '.join(kinds)}.", option="titles", value=str(name))
-    return kinds[name]
-
-
 class StoryJob:
     """One video, audio file, subtitle file or timeline, opened to be cut into stories."""
 
@@ -121,16 +126,67 @@ class StoryJob:
         # As the engine takes it.
         self.source = self.timeline.as_source(source) if self.timeline else source
 
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that no output may replace."""
+        files = input_files(self.timeline.document) if self.timeline else [self.path]
+        return list(filter(None, [*files, self.source.transcript]))
+
     def check_output(self, out: str | None) -> None:
-        """Refuses an output of an unknown format, or one that would replace an input."""
-        inputs = input_files(self.timeline.document) if self.timeline else [self.path]
-        output.check_output_path(
-            out, filter(None, [*inputs, self.source.transcript]), STORY_SUFFIXES
-        )
+        """Refuses an output that cannot be written, or one that would replace an input."""
+        output.check_output_path(out, self.inputs, STORY_SUFFIXES)
+
+    def probe(self, engine: Engine) -> MediaInfo | None:
+        """Returns the facts of the source, if that is a video or an audio file."""
+        if self.timeline or self.source.is_subtitles:
+            return None
+        found = engine.probe([self.path])
+        for skipped in found.skipped:
+            is_missing = skipped.code is Code.MISSING_FILE
+            raise (MissingFileError if is_missing else UnreadableFileError).from_skipped(skipped)
+        return found.files[0]
 
     def find(self, options: StoryOptions, engine: Engine) -> StorySet:
-        """Asks the engine for the stories. It raises NothingFoundError if there are none."""
+        """Finds the stories, and edits them. It raises NothingFoundError if there are none."""
+        self._check_streams(options.edits, options.render, engine)
+        return edit_stories(self._find(options, engine), self.source, options.edits, engine)
+
+    def take_whole(self, edits: EditOptions, look: RenderOptions, engine: Engine) -> StorySet:
+        """Edits the whole recording as one story, without the analysis that finds stories."""
+        self._check_streams(edits, look, engine)
+        found = self._story_set((), self.probe(engine))
+        story = Story(Span(ZERO, self._duration(found)), 0, self.path.stem, has_title=False)
+        whole = replace(found, stories=[story], origin=Origin.WHOLE)
+        return edit_stories(whole, self.source, edits, engine)
+
+    def _duration(self, found: StorySet) -> Fraction:
+        recording = self.source.layout or found.media
+        assert recording is not None
+        return recording.duration
+
+    def _check_streams(self, edits: EditOptions, look: RenderOptions, engine: Engine) -> None:
+        """Refuses to frame or caption what has no picture, or to tighten what has no sound."""
+        needs_picture = edits.aspect is not None or look.has_text
+        if not (needs_picture or edits.tighten):
+            return
+        if self.source.is_subtitles:
+            reason = "has no picture or sound. Name the video, and give this as its transcript."
+            raise BadRequestError(reason, path=self.path)
+        media, layout = self.probe(engine), self.source.layout
+        has_picture = (layout.pictures or layout.layers) if layout else media and media.rate
+        if needs_picture and not has_picture:
+            raise BadRequestError("has no picture.", path=self.path, code=Code.NO_VIDEO)
+        if edits.tighten and not (layout.sounds if layout else media and media.audio_tracks):
+            raise BadRequestError("has no sound, so it cannot be tightened.", path=self.path)
+
+    def _story_set(self, stories: Sequence[Story], media: MediaInfo | None) -> StorySet:
+        timeline = self.timeline
+        notes, skipped = (timeline.document.notes, timeline.edit.skipped) if timeline else ((), ())
+        return StorySet(self.path, stories, media, timeline, tuple(notes), tuple(skipped))
+
+    def _find(self, options: StoryOptions, engine: Engine) -> StorySet:
         shortest, longest = options.length or (None, None)
+        captions = options.render.captions
         request = StoriesRequest(
             source=self.source,
             top=options.top,
@@ -140,22 +196,20 @@ class StoryJob:
             model=self._model,
             coarse_only=options.coarse_only,
             with_outline=options.with_outline,
-            for_captions=options.render.captions,
-            font=options.render.font,
+            for_captions=options.render.has_text,
+            font=captions.font if captions else None,
             count=options.count,
             titles=options.titles,
         )
-        result, timeline = engine.find_stories(request), self.timeline
-        notes = [*(timeline.document.notes if timeline else ()), *result.notes]
+        result = engine.find_stories(request)
+        found = self._story_set(result.stories, result.media)
+        notes = [*found.notes, *result.notes]
         if options.count and len(result.stories) < min(options.count, options.top or MAX_COUNT):
             notes.append(no_room_note(len(result.stories)))
-        return StorySet(
-            path=self.path,
-            stories=result.stories,
-            media=result.media,
-            timeline=timeline,
+        return replace(
+            found,
             notes=(*notes, *_audio_track_notes(result)),
-            skipped=(*(timeline.edit.skipped if timeline else ()), *result.skipped),
+            skipped=(*found.skipped, *result.skipped),
             is_selection=bool(options.top or options.length),
             outline=result.outline,
             count=options.count,
@@ -208,6 +262,21 @@ class StoryJob:
         if out is not None and out.lower().endswith(CHAPTERS):
             found = self.with_other_topics(found, engine)
         return export_stories(found, out, editor, engine.trim)
+
+    def render(
+        self,
+        found: StorySet,
+        path: Path,
+        look: RenderOptions,
+        engine: Engine,
+        edits: EditOptions | None = None,
+    ) -> Written:
+        """Writes a video of each story into the folder `path`, after any further `edits`."""
+        edits = edits or EditOptions()
+        check_render_path(path, self.source, self.inputs, found.origin is Origin.WHOLE)
+        self._check_streams(edits, look, engine)
+        edited = edit_stories(replace(found, notes=()), self.source, edits, engine)
+        return Written(notes=edited.notes) + render_stories(edited, self.source, path, look, engine)
 
 
 def no_room_note(count: int) -> str:

@@ -1,67 +1,94 @@
 """Renders stories as videos, each with its subtitles."""
 
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nextcut.client.engine import Engine
 from nextcut.files import output
+from nextcut.files.bins import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from nextcut.timeline.layout import rendering_notes
-from nextcut.workflows.stories.result import StorySet
+from nextcut.workflows.stories.editing import EditOptions, find_framing
+from nextcut.workflows.stories.render_options import RenderOptions
+from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.framing import FramingRequest
-from nextcut_proto.rendering import CaptionOptions, RenderRequest
-from nextcut_proto.values import Skipped, StorySource
+from nextcut_proto.rendering import RenderRequest
+from nextcut_proto.values import SUBTITLE_SUFFIXES, Skipped, Story, StorySource
 
 
-@dataclass(frozen=True)
-class RenderOptions:
-    """How the videos look."""
+def check_render_path(
+    path: Path, source: StorySource, inputs: Sequence[Path], is_whole: bool = False
+) -> None:
+    """Refuses what is sure to fail. Call it before the long work starts.
 
-    # Crop to 9:16.
-    vertical: bool = False
-    # Draw the words into the picture, in this font or else in one of the system's.
-    captions: bool = False
-    font: Path | None = None
-
-
-def check_can_render(source: StorySource, folder: Path) -> None:
-    """Refuses what is sure to fail. Call it before the long work starts."""
+    `path` is a folder. For a whole recording, it can also be the video's own name.
+    """
     if source.is_subtitles:
         reason = "cannot be rendered. Name the video, and give this as its transcript."
         raise BadRequestError(reason, path=source.path)
-    if folder.exists() and not folder.is_dir():
-        raise BadRequestError("is a file. Name a folder.", path=folder)
+    if is_whole and _names_video(path):
+        output.check_output_path(str(path), inputs, [output.VIDEO_SUFFIX])
+        own_subtitles = source.path.with_suffix(".srt")
+        output.check_output_path(
+            str(path.with_suffix(".srt")), [*inputs, own_subtitles], SUBTITLE_SUFFIXES
+        )
+    elif path.exists() and not path.is_dir():
+        raise BadRequestError("is a file. Name a folder.", path=path)
+    else:
+        output.check_writable(path)
+
+
+def _names_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES | AUDIO_SUFFIXES and not path.is_dir()
 
 
 def render_stories(
-    found: StorySet, source: StorySource, folder: Path, options: RenderOptions, engine: Engine
+    found: StorySet, source: StorySource, path: Path, options: RenderOptions, engine: Engine
 ) -> Written:
-    """Writes an MP4 of each story, best first, and an SRT of each one that has words."""
-    check_can_render(source, folder)
+    """Writes an MP4 of each story, in their order, and an SRT of each one that has words."""
+    stories, framing = found.on_frames(), found.framing
     files: list[Path] = []
     notes: list[str] = []
     skipped: dict[Path, Skipped] = {}
     if found.timeline:
-        notes += rendering_notes(found.timeline.edit, [story.span for story in found.stories])
-    for rank, story in enumerate(found.on_frames(), 1):
-        video = output.new_video_path(folder, f"{rank:02} {output.safe_file_name(story.title)}")
-        spans, framing = (story.span,), None
-        if options.vertical:
-            framing = engine.find_framing(FramingRequest(source, spans, Fraction(9, 16))).framing
-        captions = CaptionOptions(font=options.font) if options.captions else None
-        request = RenderRequest(source, spans, framing, captions)
+        notes += rendering_notes(found.timeline.edit, [story.span for story in stories])
+    if framing is None and options.has_text:
+        # This keeps the recording's frame, and finds the faces and slides to stay off.
+        framed = find_framing(found, source, EditOptions(), engine)
+        framing, notes = framed.framing, [*notes, *framed.notes]
+    for number, story in enumerate(stories, 1):
+        video = _video_path(found, path, number, story)
+        title = story.title if options.title_card and story.has_title else ""
+        spans = tuple(found.kept(story.span))
+        request = RenderRequest(source, spans, framing, options.captions, title)
+        label = f"{number} of {len(stories)}" if len(stories) > 1 else ""
         with output.new_file(video) as file:
-            result = engine.render(request, file.write, f"{rank} of {len(found.stories)}")
+            result = engine.render(request, file.write, label)
         files.append(video)
         if result.subtitles:
             files.append(video.with_suffix(".srt"))
             output.write_text(files[-1], result.subtitles)
         notes += result.notes
         skipped = {entry.path: entry for entry in result.skipped} | skipped
-    if options.captions and not any(story.first_sentence for story in found.stories):
-        notes.append("Nobody speaks in these stories, so they have no captions.")
+    notes += _notes_on_missing_text(stories, options, has_words=len(files) > len(stories))
     known = {entry.path for entry in found.skipped}
     new = tuple(entry for entry in skipped.values() if entry.path not in known)
     return Written(tuple(files), tuple(notes), new)
+
+
+def _video_path(found: StorySet, path: Path, number: int, story: Story) -> Path:
+    if found.origin is not Origin.WHOLE:
+        return output.new_video_path(path, f"{number:02} {output.safe_file_name(story.title)}")
+    if _names_video(path):
+        return path
+    return output.new_video_path(path, f"{output.safe_file_name(found.path.stem)}-{found.label}")
+
+
+def _notes_on_missing_text(
+    stories: Sequence[Story], options: RenderOptions, has_words: bool
+) -> Iterator[str]:
+    if options.captions and not has_words:
+        yield "Nobody speaks, so there are no captions."
+    untitled = [str(number) for number, story in enumerate(stories, 1) if not story.has_title]
+    if options.title_card and untitled:
+        yield f"A story without a title gets no title card: number {', '.join(untitled)}."

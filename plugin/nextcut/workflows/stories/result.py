@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +16,21 @@ from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.times import ZERO, FrameGrid
 from nextcut.workflows.stories.source import SourceTimeline
-from nextcut_proto.framing import Framing
+from nextcut_proto.framing import Framing, Layout
 from nextcut_proto.tightening import Removal
 from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 from nextcut_proto.values import MediaInfo, Outline, Skipped, Story, TitleKind
+
+
+class Origin(Enum):
+    """Where the stories' ranges come from."""
+
+    # The model found and ranked them.
+    FOUND = auto()
+    # The user gave them, in the order in which they play.
+    GIVEN = auto()
+    # The one story is the whole recording.
+    WHOLE = auto()
 
 
 @dataclass(frozen=True)
@@ -43,10 +55,17 @@ class StorySet:
     is_shorts: bool = False
     # How they got their titles, and so how the rest gets them.
     titles: TitleKind = TitleKind.WRITTEN
-    # What tightening takes out of the stories, in order.
+    origin: Origin = Origin.FOUND
+    # Whether tightening has run, and what it takes out of the stories, in order.
+    is_tightened: bool = False
     removals: Sequence[Removal] = ()
     # How their shots are fitted into a frame of another shape, if they are.
     framing: Framing | None = None
+
+    @property
+    def label(self) -> str:
+        """The word that follows the recording's name in the name of an output."""
+        return "tightened" if self.origin is Origin.WHOLE else "stories"
 
     @property
     def footage(self) -> MediaIndex:
@@ -79,6 +98,15 @@ class StorySet:
     def length(self, span: Span) -> Fraction:
         """Returns how long a story's span plays, in seconds."""
         return sum((part.duration for part in self.kept(span)), ZERO)
+
+    def removed(self, span: Span) -> list[Removal]:
+        """Returns what tightening takes out of a story's span, in order."""
+        return [removal for removal in self.removals if removal.span.middle in span]
+
+    def layouts(self, span: Span) -> list[tuple[Span, Layout]]:
+        """Returns the layout of each shot in a story's span, in order, if it is framed."""
+        shots = self.framing.shots if self.framing else ()
+        return [(part, shot.layout) for shot in shots if (part := shot.span.overlap(span))]
 
     @cached_property
     def _removed_spans(self) -> list[Span]:
@@ -115,7 +143,7 @@ class StorySet:
             LabelledSpan(
                 story.span,
                 story.title,
-                _marker_note(story, rank, len(self.stories)),
+                _marker_note(story, rank, len(self.stories)) if self.origin is Origin.FOUND else "",
                 self.kept(story.span) if self.removals else (),
             )
             for rank, story in enumerate(self.on_frames(), 1)
