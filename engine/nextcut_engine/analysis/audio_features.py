@@ -114,13 +114,19 @@ class AudioFeatures:
         return bool(np.sum(levels < self.pause_threshold_db + 6) >= 0.8 * len(levels))
 
     @cached_property
-    def pauses(self) -> Floats:
-        """The pauses in speech, with shape (count, 2): each one's start and end in seconds."""
+    def is_pause(self) -> Flags:
+        """Whether each step lies in a pause in speech."""
         # The detector reports speech a little late and for a little too long.
         near_speech = np.convolve(self.is_speech, np.ones(9), "same") > 0
         quiet = ~near_speech | (self.loudness_db < self.pause_threshold_db)
-        pauses = [run for run in true_runs(quiet) if run[1] - run[0] >= _MIN_PAUSE_STEPS]
-        return np.asarray(np.reshape(pauses, (-1, 2)) / STEPS_PER_SECOND)
+        for start, end in true_runs(quiet):
+            quiet[start:end] = end - start >= _MIN_PAUSE_STEPS
+        return quiet
+
+    @cached_property
+    def pauses(self) -> Floats:
+        """The pauses in speech, with shape (count, 2): each one's start and end in seconds."""
+        return np.asarray(np.reshape(true_runs(self.is_pause), (-1, 2)) / STEPS_PER_SECOND)
 
     @cached_property
     def applause(self) -> Flags:

@@ -10,6 +10,7 @@ from typing import Protocol
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
 from nextcut_engine.encoders.vad import SILERO_VAD
+from nextcut_engine.encoders.word_attention import ALIGNING_WHISPER
 
 
 class PretrainedModel(Protocol):
@@ -86,6 +87,9 @@ VOICE_ACTIVITY = Analysis(
 # that leaves those the same.
 TRANSCRIPT_BATCH = Analysis("transcript batch", version=1)
 TRANSCRIPT = Analysis("transcript", version=1, derived_from=(TRANSCRIPT_BATCH, AUDIO_FEATURES))
+WORD_TIMES = Analysis(
+    "word times", version=1, models=(ALIGNING_WHISPER,), derived_from=(AUDIO_FEATURES,)
+)
 # The voice detector picks the track that is translated.
 TRANSLATION = Analysis(
     "translation", version=1, models=(SILERO_VAD,), derived_from=(AUDIO_DECODING,)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from nextcut_engine.analysis.audio_features import AudioFeatures
 from nextcut_engine.analysis.store import AnalysisStore
@@ -16,6 +16,7 @@ from nextcut_engine.recording.transcript import (
     read_given_subtitles,
     transcript_without_media,
 )
+from nextcut_engine.recording.word_chunks import WordChunk, split_into_chunks
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word, join_words
 
@@ -28,6 +29,11 @@ class AudioAnalysis:
     # None if the recording is silent.
     features: AudioFeatures | None
     transcript: Transcript
+
+    @cached_property
+    def chunks(self) -> list[WordChunk]:
+        """The transcript in the chunks that are aligned with the sound, whatever span is wanted."""
+        return split_into_chunks(self.transcript.words, self.features)
 
     @classmethod
     def of(

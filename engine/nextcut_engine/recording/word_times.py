@@ -24,14 +24,13 @@ def fit_words_to_speech(words: Sequence[Word], audio: AudioFeatures | None) -> l
     if audio is None or not audio.has_speech:
         return list(words)
     pauses = audio.pauses[np.diff(audio.pauses)[:, 0] >= _MIN_PAUSE_SECONDS]
-    boundaries = sorted(
-        {0, *(index for index, word in enumerate(words) if word.is_timed), len(words)}
-    )
-    return [
-        word
-        for first, end in pairwise(boundaries)
-        for word in _fit_subtitle(words[first:end], pauses)
-    ]
+    return [word for cue in cue_slices(words) for word in _fit_subtitle(words[cue], pauses)]
+
+
+def cue_slices(words: Sequence[Word]) -> list[slice]:
+    """Splits words before each that has a time of its own: into cues, or into single words."""
+    edges = sorted({0, *(index for index, word in enumerate(words) if word.is_timed), len(words)})
+    return [slice(first, end) for first, end in pairwise(edges)]
 
 
 def _fit_subtitle(words: Sequence[Word], pauses: Floats) -> Sequence[Word]:

@@ -1,6 +1,7 @@
 """The `Word` type, and functions that split, join, time and store words."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -48,6 +49,13 @@ def split_words(text: str) -> list[str]:
 def add_leading_space(text: str) -> str:
     """Puts a space before the text, unless it is empty or starts in a script without spaces."""
     return text if not text or _IS_UNSPACED.match(text) else f" {text}"
+
+
+def split_off_punctuation(text: str) -> tuple[str, str, str]:
+    """Returns the spaces and punctuation before a word, the word itself, and those after it."""
+    letters = [i for i, letter in enumerate(text) if unicodedata.category(letter)[0] not in "PZ"]
+    first, end = (letters[0], letters[-1] + 1) if letters else (len(text), len(text))
+    return text[:first], text[first:end], text[end:]
 
 
 def merge_word_parts(words: Iterable[Word]) -> list[Word]:

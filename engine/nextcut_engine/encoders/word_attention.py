@@ -1,0 +1,82 @@
+"""Finds where in a clip Whisper listens while it reads each token of a known text."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.batching import run_inference
+from nextcut_engine.encoders.device import best_device
+from nextcut_engine.encoders.hub import FASTEST_WHISPER, WHISPERS
+from nextcut_engine.encoders.lazy import LazyModel
+from nextcut_engine.runtime.task import Task
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from nextcut_engine.encoders.whisper_layers import Whisper
+
+ALIGNING_WHISPER = WHISPERS[FASTEST_WHISPER]
+# Each is a layer, a head and a delay. The first two heads listen to the token that is about to be
+# written, and the third to the one that has just been written.
+_HEADS = ((2, 5, 0), (3, 1, 0), (2, 0, 1))
+# The decoder has 448 positions, and the prompt takes four.
+_MAX_TOKENS = 444
+
+
+@dataclass(frozen=True)
+class _Model:
+    network: "Whisper"
+    tokenizer: Tokenizer
+    language_tokens: list[int]
+
+
+class WordAttention:
+    """The cross-attention of the smallest Whisper, which follows speech in all its languages."""
+
+    def __init__(self) -> None:
+        self._model = LazyModel(ALIGNING_WHISPER, _load)
+
+    def attend(self, samples: Floats, words: Sequence[str], task: Task) -> list[Floats]:
+        """Returns the attention of each word, with a row a token and a column every 20 ms.
+
+        `samples` are up to 30 seconds of mono audio at 16 kHz. No word may be empty.
+        """
+        with self._model.in_use(task) as model:
+            spelt = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+            tokens = [token for word in spelt for token in word]
+            attention = run_inference(lambda: _attend(model, samples, tokens))
+        return np.split(attention, np.cumsum([len(word) for word in spelt[:-1]], dtype=int))
+
+
+def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
+    import torch
+
+    start, *mode = (
+        model.tokenizer.token_to_id(f"<|{name}|>")
+        for name in ("startoftranscript", "transcribe", "notimestamps")
+    )
+    audio = model.network.encode(samples)
+    logits, _ = model.network.decode([start], audio)
+    prompt = [start, model.language_tokens[int(logits[model.language_tokens].argmax())], *mode]
+    rows = []
+    for first in range(0, len(tokens), _MAX_TOKENS):
+        part = tokens[first : first + _MAX_TOKENS]
+        attention = model.network.decode(prompt + part, audio)[1][:, :, len(prompt) - 1 :]
+        heads = [attention[layer, head, delay:][: len(part)] for layer, head, delay in _HEADS]
+        rows.append(torch.stack(heads).mean(0))
+    return torch.cat(rows)
+
+
+def _load(folder: Path) -> _Model:
+    from nextcut_engine.encoders.whisper_layers import Whisper
+
+    languages = json.loads((folder / "generation_config.json").read_bytes())["lang_to_id"]
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    network = Whisper(folder / "model.safetensors", best_device())
+    return _Model(network, tokenizer, list(languages.values()))
