@@ -1,6 +1,7 @@
 """Tests that a render or a preview of a timeline plays what the edit does, in every format."""
 
 import shutil
+from dataclasses import replace
 from fractions import Fraction as F
 from io import BytesIO
 
@@ -24,8 +25,6 @@ from nextcut.workflows.stories.result import StorySet
 from nextcut_engine.jobs.index import probe_files
 from nextcut_engine.jobs.preview import preview
 from nextcut_engine.media.audio import audio_blocks
-from nextcut_engine.media.container import unreadable_error
-from nextcut_engine.rendering.frames import frames_of
 from nextcut_engine.rendering.pipeline import render
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.rendering import RenderRequest
@@ -412,12 +411,12 @@ def test_a_vertical_timeline_is_rendered_in_its_own_frame(store, folder):
 
 
 def test_a_clip_that_breaks_its_decoder_is_left_out_and_listed(store, folder, monkeypatch):
-    def breaking(piece, *arguments):
-        if piece.media.path.name == "red.mov":
-            raise unreadable_error(piece.media.path, "its decoder crashed")
-        yield from frames_of(piece, *arguments)
+    def open_broken(path, task, real=store.open):
+        media = real(path, task)
+        is_broken = path.name == "red.mov"
+        return replace(media, source=replace(media.source, origin=None)) if is_broken else media
 
-    monkeypatch.setattr("nextcut_engine.rendering.compositing.frames_of", breaking)
+    monkeypatch.setattr(store, "open", open_broken)
     pictures = video(clip(folder / "main.mov", 0, 50), clip(folder / "red.mov", 0, 50))
     edit = timeline(pictures, audio(clip(folder / "main.mov", 0, FRAMES)))
     played = Played(store, save(edit, folder / "edit.otio"))

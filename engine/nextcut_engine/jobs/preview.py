@@ -16,9 +16,9 @@ from nextcut_engine.media.jpeg import encode_jpeg
 from nextcut_engine.media.video import keyframe_in
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
-from nextcut_engine.rendering.compositing import composite_frames
-from nextcut_engine.rendering.encoding import OUTPUT_SAMPLE_RATE
 from nextcut_engine.rendering.frames import Size, fit_size, frame_size, size_of
+from nextcut_engine.rendering.isolated import composite_frames
+from nextcut_engine.rendering.soundtrack import OUTPUT_SAMPLE_RATE
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span

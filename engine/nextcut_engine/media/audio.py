@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain
 
 import av
 import numpy as np
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.media.audio_filters import filter_audio, samples_of
 from nextcut_engine.media.container import Source, decode_stream, open_media, seconds_of
 from nextcut_engine.media.downmix import downmix
 from nextcut_proto.time import Span
 
 SAMPLE_RATE = 16_000
+# A change of tempo moves pieces of sound by up to this much from where they are due.
+TEMPO_DRIFT_SECONDS = Fraction(1, 10)
 _BLOCK_SECONDS = 30
 _SEEK_BACK_SECONDS = 2
 # Smaller mismatches between timestamps and samples are rounding, not gaps.
@@ -47,11 +49,11 @@ def audio_blocks(
         return downmix(samples, names, stereo)
 
     shape, total = (2,) if stereo else (), round(span.duration * rate)
-    blocks = _assemble_blocks(
-        _decode_runs(source, track, span.start, rate, mixer), total, shape, rate
-    )
+    runs = _decode_runs(source, track, span.start, rate, mixer)
     if speed == 1:
-        return blocks
+        return _assemble_blocks(runs, total, shape, rate)
+    # Without something beyond the span, the sound would break off a little before its end.
+    blocks = _assemble_blocks(runs, total + round(TEMPO_DRIFT_SECONDS * speed * rate), shape, rate)
     return _assemble_blocks(
         _change_tempo(blocks, speed, rate, stereo), round(total / speed), shape, rate
     )
@@ -140,39 +142,20 @@ def _decode_runs(
             frame.pts = None
             for resampled in resampler.resample(frame):
                 first = first if pending else position
-                pending.append(_samples(resampled).reshape(-1, len(names)))
+                pending.append(samples_of(resampled))
                 position += resampled.samples
             if position - first >= rate:
                 yield from flush()
         yield from flush()
 
 
-def _samples(frame: av.AudioFrame) -> Floats:
-    return np.asarray(frame.to_ndarray(), np.float32)
-
-
 def _change_tempo(
     blocks: Iterable[Floats], speed: Fraction, rate: int, stereo: bool
 ) -> Iterator[_Run]:
     """Changes the speed of audio without changing its pitch, using FFmpeg's `atempo` filter."""
-    layout, graph = "stereo" if stereo else "mono", av.filter.Graph()
     # One `atempo` filter works well from half to twice the speed. Beyond that, two are chained.
     steps = [float(speed)] if 1 / 2 <= speed <= 2 else [float(speed) ** 0.5] * 2
-    graph.link_nodes(
-        graph.add_abuffer(
-            sample_rate=rate, format="flt", layout=layout, time_base=Fraction(1, rate)
-        ),
-        *(graph.add("atempo", str(step)) for step in steps),
-        graph.add("abuffersink"),
-    ).configure()
-    position = 0
-    for block in chain(blocks, [None]):
-        frame = None
-        if block is not None:
-            frame = av.AudioFrame.from_ndarray(block.reshape(1, -1), "flt", layout)
-            frame.sample_rate = rate
-        graph.push(frame)
-        with suppress(av.BlockingIOError, av.EOFError):
-            while isinstance(pulled := graph.pull(), av.AudioFrame):
-                yield position, _samples(pulled).reshape(-1, *(2,) * stereo)
-                position += pulled.samples
+    filters, position = [("atempo", str(step)) for step in steps], 0
+    for frame in filter_audio(blocks, rate, "stereo" if stereo else "mono", filters):
+        yield position, samples_of(frame) if stereo else samples_of(frame)[:, 0]
+        position += frame.samples

@@ -1,15 +1,22 @@
-"""Converts decoded frames to 8-bit Rec. 709 RGB, and tone-maps HDR."""
+"""Converts decoded frames to 8-bit Rec. 709 RGB or YUV, and tone-maps HDR."""
 
 import math
+from fractions import Fraction
 from functools import cache
 
 import av
 import cv2
 import numpy as np
 from av.video.plane import VideoPlane
-from av.video.reformatter import Colorspace, ColorTrc, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, ColorTrc, VideoReformatter
+from numpy.typing import NDArray
 
 from nextcut_engine.arrays import Floats, Image
+
+# The Y, U and V samples of a frame, each of shape (height, width).
+Planes = list[NDArray[np.uint8]]
+# How many pixels lie between two samples of each plane, in 4:2:0 video.
+SUBSAMPLING = 1, 2, 2
 
 _UNTAGGED = 2
 _PLANAR_DTYPES = {
@@ -38,32 +45,85 @@ class ColourConverter:
     def __init__(self, width: int, height: int, for_display: bool) -> None:
         self._size = width, height
         self._for_display = for_display
-        self._reformatter = VideoReformatter()
+        self._reformatter, self._yuv_reformatter = VideoReformatter(), VideoReformatter()
 
     def rgb(self, frame: av.VideoFrame) -> Image:
         """Returns the frame as an image of shape (height, width, 3)."""
-        is_hdr = frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
-        # Players treat untagged HD video as Rec. 709, whereas FFmpeg assumes Rec. 601.
-        is_hd = frame.colorspace == _UNTAGGED and min(frame.width, frame.height) > _SD_LINES
+        is_hdr = _is_hdr(frame)
         pixels: np.ndarray = self._reformatter.reformat(
             frame if self._for_display else _halve_repeatedly(frame, 2 * self._size[0]),
             *self._size,
             "rgb48le" if is_hdr else "rgb24",
-            src_colorspace=Colorspace.ITU709 if is_hd else None,
+            src_colorspace=_assumed_colourspace(frame),
             interpolation="BICUBIC" if self._for_display else "AREA",
             threads=None if self._for_display else 1,
         ).to_ndarray()
         if is_hdr:
             pixels = _tone_map(pixels, frame.color_trc == ColorTrc.ARIB_STD_B67)
         if frame.interlaced_frame and self._for_display:
-            # Blending the two fields removes the combing on moving objects.
-            pixels = cv2.GaussianBlur(pixels, (1, 3), 0)
+            pixels = _blend_fields(pixels)
         return np.asarray(pixels, np.uint8)
+
+    def yuv(self, frame: av.VideoFrame) -> Planes:
+        """Returns the frame as 4:2:0 planes in limited range. They may share the frame's memory."""
+        if _is_hdr(frame):
+            frame = av.VideoFrame.from_ndarray(self.rgb(frame), "rgb24")
+        converted = self._yuv_reformatter.reformat(
+            frame,
+            *self._size,
+            "yuv420p",
+            src_colorspace=_assumed_colourspace(frame),
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation="BICUBIC",
+        )
+        planes = planes_of(converted)
+        return [_blend_fields(plane) for plane in planes] if frame.interlaced_frame else planes
 
     def rgba(self, frame: av.VideoFrame) -> Image:
         """Returns the frame and its alpha channel as an image of shape (height, width, 4)."""
         alpha = av.VideoFrame.from_ndarray(frame.to_ndarray(format="rgba")[..., 3].copy(), "gray")
         return np.dstack([self.rgb(frame), alpha.reformat(*self._size).to_ndarray()])
+
+
+def planes_of(frame: av.VideoFrame) -> Planes:
+    """Returns views of the planes of an 8-bit planar frame."""
+    return [_plane_array(plane, "u1") for plane in frame.planes]
+
+
+def crop_frame(frame: av.VideoFrame, left: int, top: int, width: int, height: int) -> av.VideoFrame:
+    """Returns a part of a frame in any pixel format, without copying or converting it."""
+    if (width, height) == (frame.width, frame.height):
+        return frame
+    graph = av.filter.Graph()
+    graph.threads = 1
+    graph.link_nodes(
+        graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1)),
+        graph.add("crop", f"{width}:{height}:{left}:{top}:exact=1"),
+        graph.add("buffersink"),
+    ).configure()
+    graph.vpush(frame)
+    part = graph.vpull()
+    # The part may be too small to be taken for HD.
+    if _assumed_colourspace(frame) == Colorspace.ITU709:
+        part.colorspace = Colorspace.ITU709
+    return part
+
+
+def _is_hdr(frame: av.VideoFrame) -> bool:
+    return frame.color_trc in (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
+
+
+def _assumed_colourspace(frame: av.VideoFrame) -> Colorspace | None:
+    """Returns the matrix that players assume for an untagged frame, or None for a tagged one."""
+    if frame.colorspace != _UNTAGGED:
+        return None
+    return Colorspace.ITU709 if min(frame.width, frame.height) > _SD_LINES else Colorspace.ITU601
+
+
+def _blend_fields(pixels: np.ndarray) -> Image:
+    """Removes the combing on the moving objects of an interlaced frame."""
+    return np.asarray(cv2.GaussianBlur(pixels, (1, 3), 0), np.uint8)
 
 
 def _halve_repeatedly(frame: av.VideoFrame, min_width: int) -> av.VideoFrame:

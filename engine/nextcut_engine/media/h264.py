@@ -1,4 +1,4 @@
-"""Encodes RGB images as H.264 video in Rec. 709."""
+"""Encodes frames as H.264 video in Rec. 709."""
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -11,36 +11,55 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from nextcut_engine.arrays import Image
 
+_CODEC = "libx264"
+
 
 def add_h264_stream(
     container: OutputContainer, size: tuple[int, int], rate: Fraction, crf: int
 ) -> av.VideoStream:
-    """Adds a libx264 stream to the container, and returns it. `size` is its width and height."""
-    video = container.add_stream("libx264", rate, {"crf": str(crf), "preset": "veryfast"})
+    """Adds a stream that encodes H.264 to the container. `size` is its width and height."""
+    video = container.add_stream(_CODEC, rate)
     assert isinstance(video, av.VideoStream)
-    video.width, video.height = size
-    codec = video.codec_context
-    codec.thread_type = "AUTO"
-    codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
-    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+    _configure(video.codec_context, size, crf)
     return video
 
 
-def encode_h264(
-    video: av.VideoStream, rate: Fraction, images: Iterable[Image]
-) -> Iterator[list["av.Packet[Any]"]]:
-    """Encodes images at a constant frame rate, and yields a list of packets for each image.
+def new_h264_encoder(size: tuple[int, int], rate: Fraction, crf: int) -> av.VideoCodecContext:
+    """Returns an encoder like that of `add_h264_stream`, whose packets are muxed elsewhere."""
+    codec = av.CodecContext.create(_CODEC, "w")
+    assert isinstance(codec, av.VideoCodecContext)
+    codec.framerate, codec.time_base = rate, 1 / rate
+    _configure(codec, size, crf)
+    return codec
 
-    A list may be empty while the encoder buffers. One more list at the end holds what it had left.
+
+def _configure(codec: av.VideoCodecContext, size: tuple[int, int], crf: int) -> None:
+    codec.options = {"crf": str(crf), "preset": "veryfast"}
+    (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
+    codec.thread_type = "AUTO"
+    codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
+    codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
+
+
+def encode_h264(
+    encoder: av.VideoStream | av.VideoCodecContext,
+    rate: Fraction,
+    frames: Iterable[av.VideoFrame | Image],
+) -> Iterator[list["av.Packet[Any]"]]:
+    """Encodes at a constant frame rate, and yields a list of packets for each frame.
+
+    A frame is an RGB image, or is already 4:2:0 in Rec. 709. A list may be empty while the encoder
+    buffers. One more list at the end holds what it had left.
     """
     reformatter = VideoReformatter()
-    for number, image in enumerate(images):
-        frame = reformatter.reformat(
-            av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "rgb24"),
-            format="yuv420p",
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-        )
+    for number, frame in enumerate(frames):
+        if not isinstance(frame, av.VideoFrame):
+            frame = reformatter.reformat(
+                av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), "rgb24"),
+                format="yuv420p",
+                dst_colorspace=Colorspace.ITU709,
+                dst_color_range=ColorRange.MPEG,
+            )
         frame.pts, frame.time_base = number, 1 / rate
-        yield video.encode(frame)
-    yield video.encode()
+        yield encoder.encode(frame)
+    yield encoder.encode(None)

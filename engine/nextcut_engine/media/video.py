@@ -50,6 +50,12 @@ _REORDER_DEPTH = 6
 
 # A file's index is in decoding order, which can differ from display order by this many frames.
 _MAX_REORDERED_FRAMES = 16
+# Across a longer gap than this, seeking is quicker than decoding every frame.
+_SEEK_SECONDS = 3
+_ENDLESS = Fraction(10**9)
+
+# A frame as the decoder gave it, after the media time at which it is first shown.
+_TimedFrame = tuple[Fraction, av.VideoFrame]
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def sample_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
     step = min(_SAMPLE_STEP, duration / _MIN_SAMPLES)
     # A short clip's only keyframe may be its first frame, which is the least representative one.
     max_gap = min(_MAX_KEYFRAME_GAP, duration * Fraction(11, 20))
-    next_sample_time = Fraction(0)
+    next_sample_time, convert = Fraction(0), image_converter(source, None)
     with open_media(source.info.path) as container:
         reader = _VideoReader(source, container)
         if decodes_all or duration < _MAX_KEYFRAME_GAP:
@@ -92,7 +98,7 @@ def sample_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
         for frame in frames:
             if (time := reader.time_of(frame.pts)) >= next_sample_time:
                 next_sample_time = time + step
-                yield reader.convert(frame)
+                yield Frame(time, convert(frame))
 
 
 def every_frame(
@@ -107,21 +113,44 @@ def every_frame(
     if source.video_stream is None:
         yield _heic_frame(source, size)
         return
+    convert = image_converter(source, size)
+    for time, frame in _decode_span(source, span, span.duration, fast_decode):
+        yield Frame(time, convert(frame))
+
+
+def image_converter(
+    source: Source, size: tuple[int, int] | None, with_alpha: bool = False
+) -> Callable[[av.VideoFrame], Image]:
+    """Returns a function that scales a file's decoded frames to RGB, and rotates them for display.
+
+    `size` is as in `every_frame`. `with_alpha` adds alpha as a fourth channel.
+    """
+    assert source.info.video is not None
+    quarter_turns = source.info.video.rotation // 90
+    width, height = (size or analysis_size(source.info.video))[:: -1 if quarter_turns % 2 else 1]
+    converter = ColourConverter(width, height, for_display=size is not None)
+    to_pixels = converter.rgba if with_alpha else converter.rgb
+    return lambda frame: np.rot90(to_pixels(frame), quarter_turns).astype(np.uint8, "C")
+
+
+def _decode_span(
+    source: Source, span: Span, expected_seconds: Fraction, fast_decode: bool = False
+) -> Iterator[_TimedFrame]:
+    """Decodes a span, on the GPU if the `expected_seconds` that will be read of it are many."""
     latest = None
-    if device := device_for(source.info, float(span.duration)):
+    if device := device_for(source.info, float(expected_seconds)):
         with suppress(FileError, RuntimeError):
-            for frame in _frames_in(source, span, size, False, HWAccel(device)):
-                latest = frame.time
-                yield frame
+            for latest, frame in _frames_in(source, span, False, HWAccel(device)):
+                yield latest, frame
         if latest is None:
             failed_devices.add(device)
         elif min(span.end, source.info.duration) - latest <= 2 / (source.info.rate or 1):
             return
     # The CPU decodes whatever the GPU did not.
     rest = span if latest is None else Span(latest, span.end)
-    for frame in _frames_in(source, rest, size, fast_decode, None):
-        if latest is None or frame.time > latest:
-            yield frame
+    for time, frame in _frames_in(source, rest, fast_decode, None):
+        if latest is None or time > latest:
+            yield time, frame
 
 
 def _heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:
@@ -133,16 +162,15 @@ def _heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:
 def _frames_in(
     source: Source,
     span: Span,
-    size: tuple[int, int] | None,
     fast_decode: bool,
     hwaccel: HWAccel | None,
     with_alpha: bool = False,
-) -> Iterator[Frame]:
+) -> Iterator[_TimedFrame]:
     """Seeks to a span and yields its frames, as `every_frame` does, with one choice of decoder."""
     # Some containers seek past the target, so try earlier targets until a seek lands before it.
     for back_off in (0, 3, 15, span.start):
         with open_media(source.info.path, hwaccel) as container:
-            reader = _VideoReader(source, container, size, fast_decode, with_alpha)
+            reader = _VideoReader(source, container, fast_decode)
             needs_seek = span.start > back_off
             if needs_seek and not reader.seek(span.start - back_off):
                 continue
@@ -158,35 +186,77 @@ def _frames_in(
                 if time >= span.end:
                     break
                 if time > span.start:
-                    yield reader.convert(current)
+                    yield reader.time_of(current.pts), current
                 current = frame
-            yield reader.convert(current)
+            yield reader.time_of(current.pts), current
             return
 
 
-def images_at(
-    source: Source, times: Sequence[Fraction], size: tuple[int, int], with_alpha: bool = False
-) -> Iterator[Image | None]:
-    """Yields the image that is on screen at each of `times`, which must be in ascending order.
+class FrameFinder:
+    """Finds the frame that is on screen at any time of a file, and keeps its decoder in between.
 
-    `with_alpha` adds alpha as a fourth channel. Where damage has lost the file's frames, it yields
-    None, starting one second after the last good frame.
+    `expected_seconds` is about how much will be read, which decides whether the GPU is worth it.
+    `with_alpha` chooses a decoder that keeps the alpha channel.
     """
-    span = Span(min(times[0], source.info.duration), times[-1] + Fraction(1, 10**6))
-    if with_alpha:
-        frames = _frames_in(source, span, size, fast_decode=False, hwaccel=None, with_alpha=True)
-    else:
-        frames = every_frame(source, span, size)
-    current, upcoming = next(frames, None), next(frames, None)
-    if current is None:
-        raise unreadable_error(source.info.path, "its video cannot be decoded")
-    checked, is_lost = Fraction(0), False
+
+    def __init__(self, source: Source, expected_seconds: Fraction, with_alpha: bool) -> None:
+        self.source = source
+        self._expected_seconds, self._with_alpha = expected_seconds, with_alpha
+        self._frames: Iterator[_TimedFrame] = iter(())
+        self._current: _TimedFrame | None = None
+        self._upcoming: _TimedFrame | None = None
+        self._asked = self._checked = Fraction(0)
+        self._is_lost = False
+
+    def is_near(self, time: Fraction) -> bool:
+        """Returns whether `frame_at` reaches this time without a seek."""
+        if self._current is None or time < min(self._asked, self._current[0]):
+            return False
+        return self._upcoming is None or time < self._upcoming[0] + _SEEK_SECONDS
+
+    def frame_at(self, time: Fraction) -> av.VideoFrame | None:
+        """Returns the frame as it was decoded: the same object for as long as it is on screen.
+
+        Where damage has lost the file's frames, it returns None, starting one second after the last
+        good frame.
+        """
+        if not self.is_near(time):
+            self._seek(time)
+        self._asked = time
+        while self._upcoming is not None and self._upcoming[0] <= time:
+            self._current, self._upcoming = self._upcoming, next(self._frames, None)
+            self._is_lost = False
+        if self._current is None:
+            raise unreadable_error(self.source.info.path, "its video cannot be decoded")
+        shown_since, frame = self._current
+        if not self._is_lost and time > max(shown_since, self._checked) + 1:
+            self._checked = time
+            self._is_lost = _has_lost_frames(self.source, Span(shown_since, time))
+        return None if self._is_lost else frame
+
+    def _seek(self, time: Fraction) -> None:
+        source, info = self.source, self.source.info
+        rest = Span(min(time, info.duration), _ENDLESS)
+        if source.video_stream is None:
+            assert info.video is not None
+            photo = decode_heic(info.path, (info.video.width, info.video.height))
+            self._frames = iter([(Fraction(0), av.VideoFrame.from_ndarray(photo, "rgb24"))])
+        elif self._with_alpha:
+            self._frames = _frames_in(source, rest, False, None, with_alpha=True)
+        else:
+            self._frames = _decode_span(source, rest, self._expected_seconds)
+        self._current, self._upcoming = next(self._frames, None), next(self._frames, None)
+        self._checked, self._is_lost = Fraction(0), False
+
+
+def images_at(
+    source: Source, times: Sequence[Fraction], size: tuple[int, int]
+) -> Iterator[Image | None]:
+    """Yields the image that is on screen at each of `times`, or None where frames are lost."""
+    finder = FrameFinder(source, abs(times[-1] - times[0]), with_alpha=False)
+    convert = image_converter(source, size)
     for time in times:
-        while upcoming is not None and upcoming.time <= time:
-            current, upcoming, is_lost = upcoming, next(frames, None), False
-        if not is_lost and time > max(current.time, checked) + 1 and not source.info.is_photo:
-            is_lost = _has_lost_frames(source, Span(current.time, checked := time))
-        yield None if is_lost else current.rgb
+        yield None if (frame := finder.frame_at(time)) is None else convert(frame)
 
 
 def _has_lost_frames(source: Source, span: Span) -> bool:
@@ -194,6 +264,8 @@ def _has_lost_frames(source: Source, span: Span) -> bool:
 
     This tells damage from a screen recording that holds one frame for a long time.
     """
+    if source.info.is_photo:
+        return False
     with open_media(source.info.path) as container:
         stream = _VideoReader(source, container).stream
         timestamps = (
@@ -209,14 +281,14 @@ def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | No
     Returns None if that keyframe lies before the span, or cannot be decoded by itself.
     """
     with open_media(source.info.path) as container:
-        reader = _VideoReader(source, container, size)
+        reader = _VideoReader(source, container)
         reader.stream.thread_type = "SLICE"
         if not reader.seek(span.end):
             return None
         for packet in islice(iter_packets(container, reader.stream), 1):
             if packet.pts is not None and span.start <= reader.time_of(packet.pts) <= span.end:
-                frames = reader.decode_group([packet] * packet.is_keyframe)
-                return next(map(reader.convert, frames), None)
+                for frame in reader.decode_group([packet] * packet.is_keyframe):
+                    return Frame(reader.time_of(frame.pts), image_converter(source, size)(frame))
     return None
 
 
@@ -233,15 +305,10 @@ def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["a
 
 
 class _VideoReader:
-    """Seeks, decodes and converts the video stream of an open container."""
+    """Seeks and decodes the video stream of an open container."""
 
     def __init__(
-        self,
-        source: Source,
-        container: InputContainer,
-        size: tuple[int, int] | None = None,
-        fast_decode: bool = False,
-        with_alpha: bool = False,
+        self, source: Source, container: InputContainer, fast_decode: bool = False
     ) -> None:
         assert source.video_stream is not None and source.info.video is not None
         stream = container.streams[source.video_stream]
@@ -255,12 +322,6 @@ class _VideoReader:
         self.stream = stream
         self._container = container
         self._origin = source.origin
-        self._quarter_turns = source.info.video.rotation // 90
-        width, height = (size or analysis_size(source.info.video))[
-            :: -1 if self._quarter_turns % 2 else 1
-        ]
-        converter = ColourConverter(width, height, for_display=size is not None)
-        self._to_pixels = converter.rgba if with_alpha else converter.rgb
 
     def time_of(self, ticks: int | None) -> Fraction:
         """Converts one of the stream's timestamps to media time."""
@@ -334,10 +395,3 @@ class _VideoReader:
                 if timestamp > latest:
                     oldest.pts = latest = timestamp
                     yield oldest
-
-    def convert(self, frame: av.VideoFrame) -> Frame:
-        """Scales a decoded frame, converts it to RGB or RGBA, and rotates it for display."""
-        rgb = self._to_pixels(frame)
-        return Frame(
-            self.time_of(frame.pts), np.rot90(rgb, self._quarter_turns).astype(np.uint8, "C")
-        )

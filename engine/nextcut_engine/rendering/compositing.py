@@ -2,15 +2,20 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Image, black_image
+from nextcut_engine.media.video import image_converter
 from nextcut_engine.recording.composition import Clip, Composition
-from nextcut_engine.rendering.frames import Size, fit_size, frames_of, size_of
-from nextcut_engine.runtime.task import Task
+from nextcut_engine.rendering.decoders import Decoders, has_alpha
+from nextcut_engine.rendering.frames import Size, fit_size, size_of
+from nextcut_proto.framing import WHOLE_FRAME, Rect
 from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.values import Layer, LayerKeyframe
 
@@ -18,27 +23,91 @@ from nextcut_proto.values import Layer, LayerKeyframe
 _BLUR_WIDTH = 12
 
 
-def composite_frames(
-    recording: Composition, positions: Sequence[Fraction], size: Size, task: Task
-) -> Iterator[Image]:
-    """Yields the finished frame at each position. The positions must be in ascending order."""
-    # A frame belongs to a clip that starts a little after it, as in `first_frame_from`.
-    slack = 1 / (recording.rate or DEFAULT_RATE) / 4
-    layers = recording.layers or [(Layer(clip.position), clip) for clip in recording.video_clips]
-    painters = []
-    for layer, clip in layers:
-        first, end = (
-            bisect_left(positions, t - slack) for t in (layer.position.start, layer.position.end)
-        )
-        if first < end:
-            painter = _LayerPainter(layer, clip, positions[first:end], size, task, recording)
-            painters.append((range(first, end), painter))
-    for number, position in enumerate(positions):
+@dataclass(frozen=True)
+class Picture:
+    """All that a recording shows at one time, in whichever pixel format and size it came."""
+
+    frame: av.VideoFrame
+    # How often the frame must be turned anticlockwise for display.
+    quarter_turns: int = 0
+    # The part of the recording's frame that it then fills. The rest is black.
+    area: Rect = WHOLE_FRAME
+
+
+class Compositor:
+    """Decodes and composites the frames of a recording, in the process that it is sent to.
+
+    Each call takes positions in ascending order. Decoders stay open from one call to the next.
+    `size` is that of the composited frame, and `expected_seconds` is about how much will be read.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[tuple[Layer, Clip | None]],
+        rate: Fraction | None,
+        size: Size,
+        expected_seconds: Fraction,
+    ) -> None:
+        self._layers, self._size = layers, size
+        # A frame belongs to a clip that starts a little after it, as in `first_frame_from`.
+        self._slack = 1 / (rate or DEFAULT_RATE) / 4
+        edges = [(layer.position.start, layer.position.end) for layer, _ in layers]
+        self._edges = np.array(edges, float).reshape(-1, 2)
+        self._decoders = Decoders(expected_seconds)
+
+    @property
+    def damaged_files(self) -> set[Path]:
+        """The files that have lacked a frame so far."""
+        return self._decoders.damaged_files
+
+    def images(self, positions: Sequence[Fraction]) -> Iterator[Image]:
+        """Yields the finished RGB frame at each position."""
+        for position, painters in self._painters(positions):
+            yield self._paint(painters, position)
+
+    def pictures(self, positions: Sequence[Fraction]) -> Iterator[Picture]:
+        """Yields the picture at each position.
+
+        Where one clip shows without effects, that is the file's own frame. It needs no conversion,
+        and may have a higher resolution than the timeline.
+        """
+        for position, painters in self._painters(positions):
+            plain = painters[0].plain_picture() if len(painters) == 1 else None
+            yield plain or Picture(
+                av.VideoFrame.from_ndarray(self._paint(painters, position), "rgb24")
+            )
+
+    def _painters(
+        self, positions: Sequence[Fraction]
+    ) -> Iterator[tuple[Fraction, list["_LayerPainter"]]]:
+        """Yields each position with its layers from the bottom up, each with its frame decoded."""
+        starts, ends = self._edges.T
+        is_near = (starts <= float(positions[-1] + 2 * self._slack)) & (ends > float(positions[0]))
+        painters = []
+        for layer, clip in (self._layers[index] for index in np.flatnonzero(is_near)):
+            edges = layer.position.start, layer.position.end
+            first, end = (bisect_left(positions, edge - self._slack) for edge in edges)
+            if first < end:
+                frames = clip and self._decoders.frames_of(clip, positions[first:end])
+                painters.append((range(first, end), _LayerPainter(layer, clip, frames, self._size)))
+        for number, position in enumerate(positions):
+            shown = [painter for numbers, painter in painters if number in numbers]
+            for painter in shown:
+                painter.advance()
+            self._decoders.close_unused()
+            yield position, shown
+            painters = [entry for entry in painters if number + 1 < entry[0].stop]
+
+    def _paint(self, painters: Sequence["_LayerPainter"], position: Fraction) -> Image:
         frame = None
-        for painter in (painter for frames, painter in painters if number in frames):
+        for painter in painters:
             frame = painter.paint(frame, float(position))
-        painters = [(frames, painter) for frames, painter in painters if number + 1 < frames.stop]
-        yield black_image(size) if frame is None else frame
+        return black_image(self._size) if frame is None else frame
+
+
+def layers_of(recording: Composition) -> list[tuple[Layer, Clip | None]]:
+    """Returns what a recording shows, from the bottom up."""
+    return recording.layers or [(Layer(clip.position), clip) for clip in recording.video_clips]
 
 
 def keyframe_at(keyframes: Sequence[LayerKeyframe], seconds: float) -> LayerKeyframe:
@@ -54,63 +123,78 @@ def keyframe_at(keyframes: Sequence[LayerKeyframe], seconds: float) -> LayerKeyf
 
 
 class _LayerPainter:
-    """Draws one layer. `paint` must be called once for each of its positions, in order."""
+    """Draws one layer. `frames` are those of its clip, if it has one."""
 
     def __init__(
         self,
         layer: Layer,
         clip: Clip | None,
-        positions: Sequence[Fraction],
+        frames: Iterator[av.VideoFrame | None] | None,
         size: Size,
-        task: Task,
-        recording: Composition,
     ) -> None:
-        self._layer, self._size = layer, size
-        self._images: Iterator[Image] | None = None
+        self._layer, self._clip, self._frames, self._size = layer, clip, frames, size
+        self._frame: av.VideoFrame | None = None
+        self._image: Image | None = None
         if clip is not None:
-            video = clip.media.info.video
-            has_alpha = video is not None and video.has_alpha
-            decoded_size = self._decoded_size(size_of(clip.media))
-            self._images = frames_of(
-                clip, positions, decoded_size, task, has_alpha, recording.report_lost_frames
-            )
-            self._remaining = len(positions)
+            self._image_size = self._largest_size(size_of(clip.media))
+            self._convert = image_converter(clip.media.source, self._image_size, has_alpha(clip))
+
+    def advance(self) -> None:
+        """Decodes the frame for the layer's next position."""
+        if self._frames is not None and (frame := next(self._frames)) is not self._frame:
+            self._frame, self._image = frame, None
+
+    def plain_picture(self) -> Picture | None:
+        """Returns the clip's frame as it was decoded, or None if the layer has to be painted."""
+        layer, clip = self._layer, self._clip
+        if (
+            not clip
+            or self._frame is None
+            or layer.keyframes
+            or layer.is_blurred
+            or has_alpha(clip)
+        ):
+            return None
+        assert clip.media.info.video is not None
+        quarter_turns = clip.media.info.video.rotation // 90
+        return Picture(self._frame, quarter_turns, _centred(self._image_size, self._size))
 
     def paint(self, frame: Image | None, seconds: float) -> Image | None:
         """Returns `frame` with the layer over it, without changing it. None means black."""
-        layer, (width, height) = self._layer, self._size
-        if (image := self._next_image(frame)) is None:
+        layer = self._layer
+        if (image := self._own_image(frame)) is None:
             return frame
         if layer.is_blurred:
             image = _blur(image)
-        image_height, image_width = image.shape[:2]
+        image_size = image.shape[1], image.shape[0]
         if layer.keyframes:
             keyframe = keyframe_at(layer.keyframes, seconds)
-        elif (image_width, image_height) == self._size and image.shape[2] == 3:
+        elif image_size == self._size and image.shape[2] == 3:
             return image
         else:
-            left, top = (width - image_width) // 2 / width, (height - image_height) // 2 / height
-            centred = (image_width / width, 0, left, 0, image_height / height, top)
-            keyframe = LayerKeyframe(seconds, 1, (0, 0, 1, 1), centred)
+            area = _centred(image_size, self._size)
+            matrix = area.width, 0, area.left, 0, area.height, area.top
+            keyframe = LayerKeyframe(seconds, 1, (0, 0, 1, 1), matrix)
         return _draw_image(black_image(self._size) if frame is None else frame, image, keyframe)
 
-    def _next_image(self, below: Image | None) -> Image | None:
-        """Returns the clip's next frame, a plain colour, what is below (to blur it), or None."""
-        if self._images is not None:
-            image = next(self._images)
-            self._remaining -= 1
-            if not self._remaining:
-                # Exhaust the iterator, so that its decoder worker is free for the next clip.
-                next(self._images, None)
-            return image
+    def _own_image(self, below: Image | None) -> Image | None:
+        """Returns the clip's frame, a plain colour, what is below (to blur it), or None."""
+        if self._clip is not None:
+            if self._image is None:
+                self._image = (
+                    black_image(self._image_size)
+                    if self._frame is None
+                    else self._convert(self._frame)
+                )
+            return self._image
         if (colour := self._layer.colour) is not None:
             return black_image(self._size) + np.frombuffer(colour.to_bytes(4)[1:], np.uint8)
         return below if self._layer.is_blurred else None
 
-    def _decoded_size(self, source_size: Size) -> Size:
+    def _largest_size(self, source_size: Size) -> Size:
         """Returns the largest size at which the clip is shown.
 
-        The clip is decoded at that size, because the decoder scales down better than a warp does.
+        Its frames are converted at that size, because FFmpeg scales down better than a warp does.
         """
         if not self._layer.keyframes:
             return fit_size(source_size, self._size)
@@ -120,6 +204,12 @@ class _LayerPainter:
         sides = np.linalg.norm(matrices[:, :, :2] * np.array(self._size)[:, None], axis=1).max(0)
         width, height = np.clip(np.rint(sides), 2, np.maximum(source_size, 2)).astype(int).tolist()
         return width, height
+
+
+def _centred(size: Size, frame: Size) -> Rect:
+    """Returns the part of a frame that an image of this size covers when it is centred."""
+    left, top = (frame[0] - size[0]) // 2 / frame[0], (frame[1] - size[1]) // 2 / frame[1]
+    return Rect(left, top, left + size[0] / frame[0], top + size[1] / frame[1])
 
 
 def _draw_image(frame: Image, image: Image, keyframe: LayerKeyframe) -> Image:

@@ -22,13 +22,20 @@ def file_to_send(send_chunk: SendChunk) -> Iterator[Path]:
 
     Nothing is sent if the block raises.
     """
-    # If the engine is killed, the cache deletes the leftover file later.
-    path = new_partial_path(cache_folder())
-    try:
+    with temporary_file() as path:
         yield path
         with path.open("rb") as file:
             while chunk := file.read(_CHUNK_BYTES):
                 send_chunk(chunk)
+
+
+@contextmanager
+def temporary_file() -> Iterator[Path]:
+    """Gives a path in the cache to write to, and deletes the file afterwards."""
+    # If the engine is killed, the cache deletes the leftover file later.
+    path = new_partial_path(cache_folder())
+    try:
+        yield path
     except (OSError, av.FFmpegError) as error:
         reason = f"cannot be written ({error.strerror}). Free some space."
         raise StorageError(reason, path=path.parent) from error
