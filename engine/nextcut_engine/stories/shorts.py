@@ -15,7 +15,6 @@ from nextcut_engine.models.trunet.shorts.proposals import LengthRange
 from nextcut_engine.models.trunet.shorts.selection import select
 from nextcut_engine.models.trunet.shorts.sentences import SentenceScores
 from nextcut_engine.models.trunet.shorts_ranking import (
-    RankedShorts,
     rank_spoken,
     rank_unspoken,
     score_sentences,
@@ -25,12 +24,12 @@ from nextcut_engine.runtime.lru import LruCache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
 from nextcut_engine.stories.query import rerank_by_query
-from nextcut_engine.stories.reasons import reasons_for
 from nextcut_engine.stories.results import Detections
-from nextcut_proto.values import SHIPPED_MODEL, ShortsVerdict, StoriesRequest, StorySource
+from nextcut_engine.stories.verdicts import verdict_on
+from nextcut_proto.values import SHIPPED_MODEL, StoriesRequest, StorySource
 
-# Below this chance of standing alone, a passage is offered only if more are asked for.
-_MIN_STANDS_ALONE = 0.17
+# Below this chance of matching a short, a passage is offered only if more are asked for.
+_MIN_MATCH_PROBABILITY = 0.17
 # With fewer good passages than this in an hour, a note says that they are few.
 _FEW_SHORTS = 5
 _RECENT_SCORES: LruCache[StorySource, tuple[StoryDetector, SentenceScores]] = LruCache(capacity=3)
@@ -61,12 +60,13 @@ def find_shorts(
     if sentences is None:
         return Detections(ScoredIntervals(spans[rows], scores), notes)
     # A subject is what the user wants most, even if it is not put well.
-    is_good = (ranked.stands_alone[rows] >= _MIN_STANDS_ALONE) | bool(request.about.strip())
+    is_good = ranked.match_probabilities[rows] >= _MIN_MATCH_PROBABILITY
+    is_good |= bool(request.about.strip())
     notes += _notes_on_few(is_good, request.top, inputs.streams.seconds)
     if not request.top:
         is_good[:1] = True
         rows, scores = rows[is_good], scores[is_good]
-    verdicts = [_verdict(ranked, sentences, row) for row in rows]
+    verdicts = [verdict_on(ranked, sentences, row) for row in rows]
     said = [range(*pair) for pair in sentences.gaps.next_sentence[ranked.edges[rows]].tolist()]
     return Detections(ScoredIntervals(spans[rows], scores), notes, said, verdicts)
 
@@ -104,12 +104,6 @@ def _sentence_scores(
     sentences = with_second_look(store, sentences, texts, task)
     _RECENT_SCORES.put(store, inputs.recording.source, (detector, sentences))
     return sentences
-
-
-def _verdict(ranked: RankedShorts, sentences: SentenceScores, row: int) -> ShortsVerdict:
-    assert ranked.interest is not None
-    reasons = reasons_for(ranked, sentences, row)
-    return ShortsVerdict(float(ranked.stands_alone[row]), float(ranked.interest[row]), reasons)
 
 
 def _notes_on_few(is_good: np.ndarray, top: int | None, seconds: int) -> list[str]:

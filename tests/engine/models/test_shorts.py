@@ -16,7 +16,7 @@ from nextcut_engine.models.trunet.shorts.selection import select
 from nextcut_engine.models.trunet.shorts.sentences import SentenceScores
 from nextcut_engine.models.trunet.shorts_ranking import rank_spoken, rank_unspoken, score_sentences
 from nextcut_engine.models.trunet.talk import TalkDetector, detector_for
-from nextcut_engine.stories.reasons import reasons_for
+from nextcut_engine.stories.verdicts import verdict_on
 from nextcut_engine.text.terms import hash_tokens
 from programmes import scene_example, text_stream
 from talks import LINES
@@ -146,10 +146,21 @@ def test_a_short_takes_in_a_brief_pause_but_not_past_a_break_or_the_longest_leng
     assert spans.tolist() == [[0, 26], [26, 46], [70, 92], [96, 122], [130, 150]]
 
 
-def reasons_of(sentences, first, end):
+def verdict_of(sentences, first, end):
     ranked = rank_spoken(None, sentences, LengthRange(4, 90))
     row = sentences.gaps.next_sentence[ranked.edges].tolist().index([first, end])
-    return reasons_for(ranked, sentences, row)
+    return verdict_on(ranked, sentences, row)
+
+
+def reasons_of(sentences, first, end):
+    return verdict_of(sentences, first, end).reasons
+
+
+def test_a_short_stands_alone_only_if_both_its_start_and_its_end_do():
+    sentences = replace(scores_with([(10, 20), (50, 60)]), opening_logits={10: 3, 50: -3})
+    assert verdict_of(sentences, 10, 20).stands_alone > 0.75
+    assert verdict_of(sentences, 50, 60).stands_alone < 0.1
+    assert verdict_of(sentences, 10, 11).stands_alone < 0.3
 
 
 def test_the_reasons_say_what_the_bans_found():
@@ -198,11 +209,11 @@ def stored_models_figures():
     # The second look is no part of a stored model.
     sentences = replace(sentences, opening_logits=dict.fromkeys(range(36), 30))
     ranked = rank_spoken(model.shorts.judge, sentences, SHORTS)
-    row = ranked.stands_alone.argmax()
+    row = ranked.match_probabilities.argmax()
     return [
         *sentences.logits[12],
         *ranked.edges[row],
-        ranked.stands_alone[row],
+        ranked.match_probabilities[row],
         ranked.interest[row],
     ]
 

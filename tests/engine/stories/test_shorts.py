@@ -140,14 +140,14 @@ def test_a_wide_range_shares_the_recording_among_the_shorts_that_were_asked_for(
 
 
 def test_a_subject_comes_first_even_if_it_does_not_stand_alone(store, subtitles, monkeypatch):
-    monkeypatch.setattr(shorts, "_MIN_STANDS_ALONE", 1.1)
+    monkeypatch.setattr(shorts, "_MIN_MATCH_PROBABILITY", 1.1)
     result = find(store, subtitles(timed_cues()), 8, 20, about="Jupiter")
     assert "Jupiter" in result.stories[0].text and len(result.stories) > 3
     assert result.notes == ()
 
 
 def test_where_nothing_stands_alone_only_the_best_is_offered(store, subtitles, monkeypatch):
-    monkeypatch.setattr(shorts, "_MIN_STANDS_ALONE", 1.1)
+    monkeypatch.setattr(shorts, "_MIN_MATCH_PROBABILITY", 1.1)
     path, few = subtitles(timed_cues()), "No passage of that length seems to stand alone."
     best, three = find(store, path, 8, 20), find(store, path, 8, 20, 3)
     assert (len(three.stories), best.stories) == (3, three.stories[:1])

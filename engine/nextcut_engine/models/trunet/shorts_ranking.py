@@ -43,8 +43,8 @@ class RankedShorts:
     edges: Ints
     # What to choose them by.
     scores: Floats
-    # The chance that each matches a passage which stands alone.
-    stands_alone: Floats
+    # The chance that each matches one of the passages that a producer would list.
+    match_probabilities: Floats
     # How interesting each is if it does. None without speech.
     interest: Floats | None = None
 
@@ -93,8 +93,8 @@ def rank_spoken(
     interest = (outputs.interest_logit[:, 0] + lift).sigmoid().numpy()
     openings = sentences.openings(proposals.edges) ** _OPENING_WEIGHT
     scores = np.sqrt(outputs.iou_logit.sigmoid().numpy() * openings * interest)
-    stands_alone = outputs.story_logit.sigmoid().numpy() * openings
-    return RankedShorts(points, proposals.edges, scores, stands_alone, interest)
+    matches = outputs.story_logit.sigmoid().numpy() * openings
+    return RankedShorts(points, proposals.edges, scores, matches, interest)
 
 
 def rank_unspoken(detector: StoryDetector, lengths: LengthRange) -> RankedShorts:
