@@ -3,7 +3,7 @@
 import math
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -29,19 +29,12 @@ def captions_of(words: Sequence[Word], start: float, end: float, max_letters: in
     """
     inside = [word for word in words if start <= word.middle < end]
     has_word_times = sum(word.is_timed for word in words) > 0.6 * len(words)
-    # A source subtitle may end inside a Japanese word, so the text is split afresh. A pause is
-    # always a break.
-    edges = sorted({0, *_pause_indices(inside), len(inside)})
-    parts = [
-        part
-        for first, last in pairwise(edges)
-        for part in _split_at_break_points(inside[first:last])
-    ]
-    groups = [
-        group
-        for phrase in _split_into_phrases(parts, has_word_times)
-        for group in _split_evenly(phrase, max_letters)
-    ]
+    parts = split_into_parts(inside)
+    if has_word_times:
+        phrases = split_at_sentences_and_pauses(parts)
+    else:
+        phrases = _split_at(parts, {index for index, part in enumerate(parts) if part.is_timed})
+    groups = [group for phrase in phrases for group in _split_evenly(phrase, max_letters)]
     cues = []
     for index, group in enumerate(groups):
         next_start = groups[index + 1][0].start if index + 1 < len(groups) else end
@@ -50,11 +43,23 @@ def captions_of(words: Sequence[Word], start: float, end: float, max_letters: in
     return [cue for cue in cues if cue.end > cue.start]
 
 
-def _split_at_break_points(words: list[Word]) -> list[Word]:
-    """Splits the words' text again into the parts that a caption must keep whole.
+def split_into_parts(words: list[Word]) -> list[Word]:
+    """Splits the words' text afresh into the parts that a caption must keep whole.
 
-    Their times are interpolated from the positions of their letters in the original words.
+    A subtitle or a recogniser may end a word inside a Japanese one. A pause is always a break.
     """
+    runs = _split_at(words, _pause_indices(words))
+    return [part for run in runs for part in _split_at_break_points(run)]
+
+
+def split_at_sentences_and_pauses(words: list[Word]) -> list[list[Word]]:
+    """Splits timed words into phrases, at each sentence's end and at each pause."""
+    ends = np.cumsum([len(sentence.words) for sentence in sentences_of(words)]).tolist()
+    return _split_at(words, {*ends, *_pause_indices(words)})
+
+
+def _split_at_break_points(words: list[Word]) -> list[Word]:
+    """Returns the parts of a run of words, timed by the positions of their letters in the words."""
     offsets = np.cumsum([0, *(len(word.text) for word in words)]).tolist()
 
     def locate(letter: int, is_end: bool) -> tuple[float, Word]:
@@ -74,14 +79,8 @@ def _split_at_break_points(words: list[Word]) -> list[Word]:
     return parts
 
 
-def _split_into_phrases(words: list[Word], has_word_times: bool) -> list[list[Word]]:
-    """Splits timed words at sentence ends and pauses, and others at their original cues."""
-    if has_word_times:
-        ends = set(np.cumsum([len(sentence.words) for sentence in sentences_of(words)]).tolist())
-        ends |= _pause_indices(words)
-    else:
-        ends = {index for index, word in enumerate(words) if word.is_timed}
-    return [words[first:end] for first, end in pairwise(sorted({0, *ends, len(words)}))]
+def _split_at(words: list[Word], indices: Iterable[int]) -> list[list[Word]]:
+    return [words[first:end] for first, end in pairwise(sorted({0, *indices, len(words)}))]
 
 
 def _pause_indices(words: Sequence[Word]) -> set[int]:
@@ -89,13 +88,13 @@ def _pause_indices(words: Sequence[Word]) -> set[int]:
     return {i for i, (a, b) in enumerate(pairwise(words), 1) if b.start - a.end > _PAUSE_SECONDS}
 
 
-def _split_evenly(words: list[Word], max_letters: int) -> Iterator[list[Word]]:
+def _split_evenly(words: list[Word], max_letters: int) -> list[list[Word]]:
     """Splits a phrase into groups of similar width, as few as `max_letters` allows."""
     # A character of three bytes in UTF-8, such as a Chinese one, is about as wide as two letters.
     widths = np.cumsum([(len(w.text) + len(w.text.encode())) // 2 for w in words])
     count = math.ceil(widths[-1] / max_letters)
     ends = np.searchsorted(widths, widths[-1] * np.arange(1, count) / count, "right")
-    return (words[a:b] for a, b in pairwise(sorted({0, *ends.tolist(), len(words)})))
+    return _split_at(words, ends.tolist())
 
 
 def format_srt(cues: Sequence[Cue]) -> str:

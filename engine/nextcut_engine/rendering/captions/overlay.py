@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+from PIL import Image as Pillow
+
 from nextcut_engine.arrays import Image
 
 
@@ -15,3 +18,15 @@ class Overlay:
     left: int
     top: int
     image: Image
+
+
+def centred_overlay(canvas: Pillow.Image, middle: float, size: tuple[int, int]) -> Overlay | None:
+    """Centres a canvas across a frame, and on the row `middle`. Returns None if nothing shows."""
+    if (ink := canvas.getbbox()) is None:
+        return None
+    x, y = (size[0] - canvas.width) // 2, round(middle - canvas.height / 2)
+    left, top = max(0, x + ink[0]) // 2 * 2, max(0, y + ink[1]) // 2 * 2
+    right, bottom = min(size[0], x + ink[2] + 1) // 2 * 2, min(size[1], y + ink[3] + 1) // 2 * 2
+    if right <= left or bottom <= top:
+        return None
+    return Overlay(left, top, np.array(canvas.crop((left - x, top - y, right - x, bottom - y))))
