@@ -31,7 +31,8 @@ _VIRAMA = 9
 # How many lines wide a part may be before it is split after a hyphen or within a script without
 # spaces, and before it is split between any letters. Up to there, smaller text is the lesser evil.
 _MAX_PHRASE_WIDTH, _MAX_WORD_WIDTH = 1.15, 2.3
-_MAX_PART_LENGTH = 200
+# A longer part is too wide without being measured.
+_MAX_PART_LENGTH = 64
 
 
 def split_at_break_points(text: str) -> list[str]:
@@ -59,7 +60,7 @@ def split_long_part(part: str, width_of: Callable[[str], float]) -> list[str]:
     if not allowed:
         return [part]
     # A change of script, as from katakana to Han, is likely the edge of a word.
-    place = min(allowed, key=lambda i: abs(i - len(part) / 2) - 2 * _changes_script(part, i))
+    place = min(allowed, key=lambda i: abs(i - len(part) / 2) - 4 * _changes_script(part, i))
     return [*split_long_part(part[:place], width_of), *split_long_part(part[place:], width_of)]
 
 

@@ -46,7 +46,7 @@ class Drawing:
             middle = height / 2 + (number - (len(block.lines) - 1) / 2) * block.pitch * em
             self._add_line(line, middle)
         self._backing = Pillow.new("RGBA", (width, height))
-        if look.plate_opacity:
+        if look.plate_opacity and widest:
             half = widest / 2 + PLATE_PADDING[0], block.height / 2
             x, y = half[0] * em, half[1] * em
             plate = width / 2 - x, height / 2 - y, width / 2 + x, height / 2 + y

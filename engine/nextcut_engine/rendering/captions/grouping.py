@@ -54,7 +54,10 @@ def group_words(
                     texts[-1] = _FINAL_STOP.sub("", texts[-1])
                 starts = tuple(accumulate((word.start for word in chosen), max))
                 line_texts = tuple(tuple(texts[first:end]) for first, end in lines)
-                start = max(starts[0], band.start, captions[-1].start if captions else -math.inf)
+                # The last caption ends at a cut that moves the band, so this one starts there.
+                start = band.start if starts[0] < band.start + _LINGER_SECONDS else starts[0]
+                if captions and captions[-1].band is band:
+                    start = max(starts[0], captions[-1].start)
                 captions.append(
                     Caption(start, chosen[-1].end, line_texts, starts, phrase.right_to_left, band)
                 )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import Image as Pillow
 
@@ -20,8 +21,12 @@ class Overlay:
     image: Image
 
 
-def centred_overlay(canvas: Pillow.Image, middle: float, size: tuple[int, int]) -> Overlay | None:
+def centred_overlay(
+    canvas: Pillow.Image, middle: float, size: tuple[int, int], scale: float = 1
+) -> Overlay | None:
     """Centres a canvas across a frame, and on the row `middle`. Returns None if nothing shows."""
+    if scale != 1:
+        canvas = Pillow.fromarray(cv2.resize(np.asarray(canvas), None, fx=scale, fy=scale))
     if (ink := canvas.getbbox()) is None:
         return None
     x, y = (size[0] - canvas.width) // 2, round(middle - canvas.height / 2)

@@ -18,10 +18,9 @@ ShotRegions = tuple[float, float, tuple[Rect, ...]]
 
 # Text keeps this far from a face or a slide where there is room.
 _CLEARANCE = 0.05
-# Captions stay where the last shot had them, unless a place this much better is free.
-_MOVE_COST = 0.15
-# What covering something with all of the text costs, against the distance from the usual place.
-_COVER_COST = 50
+# Costs, on the scale of the distance from the usual place: of a move from where the last shot had
+# the captions; of one line fewer; of using up the clearance; and of reaching into a region.
+_MOVE_COST, _LINE_COST, _CLEARANCE_COST, _COVER_COST = 0.15, 0.25, 0.1, 30
 
 
 @dataclass(frozen=True)
@@ -86,12 +85,12 @@ def caption_bands(
         shots = [(0, math.inf, ())]
     bands: list[Band] = []
     for start, _, regions in sorted(shots, key=lambda shot: shot[0]):
-        for lines in range(len(heights), 0, -1):
-            height = heights[lines - 1]
-            previous = bands[-1].top if bands else None
-            top = best_top(safe, height, middle, regions, previous)
-            if lines == 1 or (height <= safe.height and is_clear(safe, top, height, regions)):
-                break
+        previous, choices = bands[-1].top if bands else None, []
+        for lines, height in enumerate(heights, 1):
+            if lines == 1 or height <= safe.height:
+                cost, top = best_strip(safe, height, middle, regions, previous)
+                choices.append((cost - _LINE_COST * lines, top, height, lines))
+        _, top, height, lines = min(choices)
         if not bands:
             bands.append(Band(-math.inf, math.inf, top, height, lines))
         elif (top, lines) != (bands[-1].top, bands[-1].lines):
@@ -100,35 +99,30 @@ def caption_bands(
     return bands
 
 
-def best_top(
+def best_strip(
     safe: Rect, height: float, middle: float, regions: Sequence[Rect], previous: float | None = None
-) -> float:
-    """Returns the top of the strip that covers least of the regions, and is nearest to `middle`."""
+) -> tuple[float, float]:
+    """Returns the cost and the top of the strip that covers least, and is nearest to `middle`."""
     tops = np.linspace(safe.top, max(safe.top, safe.bottom - height), 400)
-    moved = np.ones(len(tops))
     if previous is not None and previous <= tops[-1]:
-        tops, moved = np.append(tops, previous), np.append(moved, 0)
-    costs = (
-        _COVER_COST * _covered(safe, tops, height, regions) / height
-        + 40 * _covered(safe, tops - _CLEARANCE, height + 2 * _CLEARANCE, regions, power=2)
-        + np.abs(tops + height / 2 - middle)
-        + _MOVE_COST * moved
-    )
-    return float(tops[costs.argmin()])
+        tops = np.append(tops, previous)
+    costs = np.abs(tops + height / 2 - middle) + _MOVE_COST * (tops != previous)
+    for region in regions:
+        # A strip hides more of a face than of a slide, since the face is smaller.
+        area = max(region.width * region.height, 0.01)
+        costs += _COVER_COST * _depth(safe, tops, height, region) / area
+        nearness = _depth(safe, tops - _CLEARANCE, height + 2 * _CLEARANCE, region) / _CLEARANCE
+        costs += _CLEARANCE_COST * np.minimum(nearness, 1) ** 2
+    return float(costs.min()), float(tops[costs.argmin()])
 
 
 def is_clear(safe: Rect, top: float, height: float, regions: Sequence[Rect]) -> bool:
     """Returns whether a strip of the safe area covers none of the regions, but for a hair."""
-    return bool(_covered(safe, np.array([top]), height, regions)[0] < 0.002)
+    return all(_depth(safe, np.array(top), height, region) < 0.002 for region in regions)
 
 
-def _covered(
-    safe: Rect, tops: Floats, height: float, regions: Sequence[Rect], power: int = 1
-) -> Floats:
-    """Sums, for the strip at each top, the heights by which it reaches into the regions."""
-    total = np.zeros(len(tops))
-    for region in regions:
-        if region.left < safe.right and region.right > safe.left:
-            depth = np.minimum(tops + height, region.bottom) - np.maximum(tops, region.top)
-            total += np.maximum(depth, 0) ** power
-    return total
+def _depth(safe: Rect, tops: Floats, height: float, region: Rect) -> Floats:
+    """Returns how far the strip at each top reaches into a region."""
+    depth = np.minimum(tops + height, region.bottom) - np.maximum(tops, region.top)
+    is_beside = region.right <= safe.left or region.left >= safe.right
+    return np.zeros_like(tops) if is_beside else np.maximum(depth, 0)

@@ -3,8 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from PIL import Image as Pillow
-
 from nextcut_engine.rendering.captions.drawing import Drawing
 from nextcut_engine.rendering.captions.grouping import Caption, group_words
 from nextcut_engine.rendering.captions.overlay import Overlay, centred_overlay
@@ -72,7 +70,7 @@ class CaptionRenderer:
         index = bisect_right(self._captions, seconds, key=lambda caption: caption.start) - 1
         if index < 0 or seconds >= (caption := self._captions[index]).end:
             return None
-        spoken = max(0, bisect_right(caption.word_starts, seconds) - 1)
+        spoken = bisect_right(caption.word_starts, seconds) - 1
         # The first frame may become the video's thumbnail, so nothing pops in there.
         scales = _POP_SCALES if self._look.pops_in and caption.start > 0 else ()
         step = min(len(scales), int((seconds - caption.start) / _POP_SECONDS))
@@ -80,11 +78,11 @@ class CaptionRenderer:
             if index not in self._drawings:
                 block = self._typesetter.set(caption.lines, caption.right_to_left)
                 self._drawings = {index: Drawing(block, self._look)}
-            canvas = self._drawings[index].image(spoken)
-            if step < len(scales):
-                width, height = (max(1, round(side * scales[step])) for side in canvas.size)
-                canvas = canvas.resize((width, height), Pillow.Resampling.BILINEAR)
-            self._overlays = {state: centred_overlay(canvas, self._middle_of(caption), self._size)}
+            canvas = self._drawings[index].image(spoken if spoken >= 0 else None)
+            overlay = centred_overlay(
+                canvas, self._middle_of(caption), self._size, (*scales, 1)[step]
+            )
+            self._overlays = {state: overlay}
         return self._overlays[state]
 
     def _middle_of(self, caption: Caption) -> float:

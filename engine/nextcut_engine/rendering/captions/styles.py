@@ -6,9 +6,8 @@ from nextcut_proto.errors import BadRequestError
 from nextcut_proto.rendering import CaptionOptions, CaptionStyle
 
 BLACK, WHITE = 0x000000, 0xFFFFFF
-_MIN_SCALE, _MAX_SCALE = 0.1, 10
-# The least contrast ratio at which large text is legible, by WCAG.
-_MIN_CONTRAST = 3
+# The least contrast ratio for text. WCAG asks 3 of large text.
+_MIN_CONTRAST = 3.5
 _HIGHLIGHT_ON_WHITE = 0xD91E18
 
 
@@ -74,10 +73,8 @@ _LOOKS = {
 
 def caption_look(options: CaptionOptions) -> Look:
     """Returns a style with the user's changes. Dark text gets a white outline or plate."""
-    if not _MIN_SCALE <= options.scale <= _MAX_SCALE:
-        raise BadRequestError(
-            f"their size must be from {_MIN_SCALE:.0%} to {_MAX_SCALE:.0%}.", option="captions"
-        )
+    if not options.scale > 0:
+        raise BadRequestError("must be more than 0.", option="caption_size")
     look = _LOOKS[options.style]
     colour = look.colour if options.colour is None else options.colour
     backing = legible_on(colour, BLACK)

@@ -11,7 +11,7 @@ from nextcut_engine.rendering.captions.overlay import Overlay, centred_overlay
 from nextcut_engine.rendering.captions.placement import (
     Band,
     ShotRegions,
-    best_top,
+    best_strip,
     is_clear,
     shape_of,
 )
@@ -56,7 +56,7 @@ class TitleCard:
             em = scale * look.size * shape.text_scale * min(size)
             block, is_whole = _set_title(title, fonts, look, em, safe.width * size[0])
             height = block.height * block.em / size[1]
-            top = best_top(safe, height, safe.top, regions)
+            _, top = best_strip(safe, height, safe.top, regions)
             if is_whole and is_clear(safe, top, height, regions):
                 break
         canvas = Drawing(block, look).image()

@@ -18,6 +18,7 @@ PLATE_PADDING, BOX_PADDING = (0.5, 0.34), (0.18, 0.15)
 _MIN_NARROWING = 0.8
 # Several words are narrowed only so little that it does not show.
 _UNSEEN_NARROWING = 0.93
+_SAMPLE_LETTERS = 20
 # These scripts look smaller than Latin does at the same size.
 _SCRIPT_SCALES = dict.fromkeys(("Arab", "Thai", "Laoo", "Deva", "Beng", "Guru", "Gujr"), 1.12)
 
@@ -62,11 +63,13 @@ class Typesetter:
         self._fonts, self._look, self._widths = fonts, look, dict[str, float]()
         padding = PLATE_PADDING if look.plate_opacity else BOX_PADDING if look.has_box else (0, 0)
         self._margin = tuple(max(side, look.outline) for side in padding)
+        em *= _SCRIPT_SCALES.get(main_script("".join(words)) or "", 1)
         # However large the text is asked to be, a line holds a short word.
-        self.em = min(em * _SCRIPT_SCALES.get(main_script("".join(words)) or "", 1), width / 4)
+        self.em = min(max(em, 1), width / 4)
         self.line_width = width / self.em - 2 * self._margin[0]
         # The letters are measured, since fonts' own metrics leave room for every script they have.
-        inks = [ink for word in set(words) if (ink := ink_bounds(self._shape([word]).words[0]))]
+        samples = (self._shape([word[:_SAMPLE_LETTERS]]).words[0] for word in set(words))
+        inks = [ink for glyphs in samples if (ink := ink_bounds(glyphs))]
         self._ascent = max(0.7, float(np.quantile([ink[3] for ink in inks] or [0], 0.8)))
         self._descent = max(0.0, float(np.quantile([-ink[1] for ink in inks] or [0], 0.8)))
 
