@@ -17,8 +17,8 @@ from nextcut_proto.errors import BadRequestError, UnreadableFileError
 # text's own script.
 _MAX_MISSING_FRACTION = 0.1
 # How much the strokes of a system font that is too light are thickened, in ems: for each unit of
-# weight that it lacks, and at most. More would close up dense Han characters.
-_THICKENING, _MAX_THICKENING = 0.00005, 0.02
+# weight that it lacks, and at most. Han characters are so dense that they would close up sooner.
+_THICKENING, _MAX_THICKENING, _MAX_HAN_THICKENING = 0.00011, 0.03, 0.01
 
 
 class Fonts:
@@ -73,7 +73,8 @@ class Fonts:
         if face not in self._loaded:
             font = self._loaded[face] = face.load(self._weight)
             if face not in self._user_faces and face.max_weight < self._weight:
-                ems = min(_MAX_THICKENING, _THICKENING * (self._weight - face.max_weight))
+                limit = _MAX_HAN_THICKENING if _has_glyph(font, "\u4e00") else _MAX_THICKENING
+                ems = min(limit, _THICKENING * (self._weight - face.max_weight))
                 font.synthetic_bold = (ems, ems, False)
         return self._loaded[face]
 
