@@ -18,7 +18,7 @@ from nextcut_engine.text.shaping import Bounds, ink_bounds
 Box = tuple[float, float, float, float]
 
 # In ems: the room around a block for its shadow and for tall accents; the shadow's drop and blur.
-_BLEED, _SHADOW_DROP, _SHADOW_BLUR = 0.7, 0.05, 0.06
+_BLEED, _SHADOW_DROP, _SHADOW_BLUR = 0.7, 0.05, 0.15
 _BOX_RADIUS, _PLATE_RADIUS = 0.22, 0.36
 _MIN_BOX_PADDING = 0.05
 
@@ -113,9 +113,10 @@ class Drawing:
         radius = max(1, round(look.outline * em))
         steps = np.arange(-radius, radius + 1)
         disc = np.hypot(steps, steps[:, None]) <= radius + 0.3
-        outline = np.asarray(cv2.dilate(self._letters, disc.astype(np.uint8)))
+        outline = np.asarray(cv2.dilate(self._letters, disc.astype(np.uint8)), np.uint8)
         lowered = np.roll(outline, round(_SHADOW_DROP * em), axis=0)
-        shadow = np.asarray(cv2.stackBlur(lowered, (2 * round(2.5 * _SHADOW_BLUR * em) + 1,) * 2))
+        side = 2 * round(_SHADOW_BLUR * em) + 1
+        shadow = np.asarray(cv2.stackBlur(lowered, (side, side)), np.uint8)
         _paint(self._backing, BLACK, shadow, opacity=look.shadow_opacity)
         _paint(self._backing, look.backing, outline)
 
