@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import compress
 from pathlib import Path
 
 import av
@@ -84,7 +85,7 @@ class Compositor:
         starts, ends = self._edges.T
         is_near = (starts <= float(positions[-1] + 2 * self._slack)) & (ends > float(positions[0]))
         painters = []
-        for layer, clip in (self._layers[index] for index in np.flatnonzero(is_near)):
+        for layer, clip in compress(self._layers, is_near.tolist()):
             edges = layer.position.start, layer.position.end
             first, end = (bisect_left(positions, edge - self._slack) for edge in edges)
             if first < end:

@@ -81,7 +81,8 @@ def _with_soft_edges(clip: Clip, duration: Fraction) -> Clip | None:
 
 def _ramp(times: Floats, start: float, end: float, length: float) -> Floats:
     """Returns gains that rise from 0 at `start`, and fall to 0 at `end`, each over `length`."""
-    return np.clip(np.minimum(times - start, end - times) / length, 0, 1)
+    gains: Floats = np.clip(np.minimum(times - start, end - times) / length, 0, 1)
+    return gains
 
 
 class _SampleReader:

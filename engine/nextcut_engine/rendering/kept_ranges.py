@@ -1,11 +1,12 @@
 """Maps the kept ranges of a recording, which play end to end, to the clock of the video."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from nextcut_engine.text.words import Word
+from nextcut_proto.framing import FramedShot, Framing
 from nextcut_proto.time import Span
 
 # Across a shorter gap, it is quicker to read on than to start anew.
@@ -31,11 +32,21 @@ class KeptRange:
 
     def moved_words(self, words: Sequence[Word]) -> list[Word]:
         """Returns the words whose middles are kept, on the video's clock and inside the range."""
-        first, last, shift = float(self.span.start), float(self.span.end), float(self.shift)
+        start, end, shift = float(self.span.start), float(self.span.end), float(self.shift)
+        first, last = (bisect_left(words, time, key=lambda w: w.middle) for time in (start, end))
         return [
-            replace(word, start=max(word.start, first) + shift, end=min(word.end, last) + shift)
-            for word in words
-            if first <= word.middle < last
+            replace(word, start=max(word.start, start) + shift, end=min(word.end, end) + shift)
+            for word in words[first:last]
+        ]
+
+    def moved_shots(self, framing: Framing) -> list[FramedShot]:
+        """Returns the kept parts of a framing's shots, with their spans on the video's clock."""
+        first = bisect_right(framing.shots, self.span.start, key=lambda shot: shot.span.end)
+        end = bisect_left(framing.shots, self.span.end, key=lambda shot: shot.span.start)
+        return [
+            replace(shot, span=part.shifted(self.shift))
+            for shot in framing.shots[first:end]
+            if (part := shot.span.overlap(self.span))
         ]
 
 

@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,13 @@ def write_mp4(
             tracks.append(
                 _add_audio(output, stack.enter_context(av.open(str(soundtrack), "r", "mp4")))
             )
-        for packet in heapq.merge(*tracks, key=lambda packet: packet.dts * packet.time_base):
+        for packet in heapq.merge(*tracks, key=_decoding_time):
             output.mux(packet)
+
+
+def _decoding_time(packet: "av.Packet[Any]") -> Fraction:
+    assert packet.dts is not None and packet.time_base is not None
+    return packet.dts * packet.time_base
 
 
 def _add_video(

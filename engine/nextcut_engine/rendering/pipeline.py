@@ -11,11 +11,11 @@ from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.recording.forced_alignment import timed_words
 from nextcut_engine.rendering.captions import CaptionRenderer
 from nextcut_engine.rendering.frames import frame_size
-from nextcut_engine.rendering.kept_ranges import KeptRange, end_to_end, nearby_groups
+from nextcut_engine.rendering.kept_ranges import KeptRange, nearby_groups
 from nextcut_engine.rendering.muxing import write_mp4
 from nextcut_engine.rendering.sending import SendChunk, file_to_send, temporary_file
 from nextcut_engine.rendering.soundtrack import write_soundtrack
-from nextcut_engine.rendering.validation import has_picture, validate
+from nextcut_engine.rendering.validation import has_picture, validated_ranges
 from nextcut_engine.rendering.video_track import VideoTrack
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.captions import captions_of, format_srt
@@ -49,7 +49,7 @@ def _render(
     task: Task,
     send_chunk: SendChunk,
 ) -> RenderResult:
-    ranges = end_to_end(validate(request, recording))
+    ranges = validated_ranges(request, recording)
     mix, words = _mix_and_words(store, recording, request, ranges, task)
     video = _video_track(recording, request, ranges, words) if has_picture(recording) else None
     # A muted timeline gets a silent track, so it is not mistaken for a video without audio.
@@ -106,10 +106,9 @@ def _video_track(
     framing, captions = request.framing or _own_framing(recording), None
     if request.captions or request.title:
         keep_clear = [
-            (float(part.start + kept.shift), float(part.end + kept.shift), shot.keep_clear)
+            (float(shot.span.start), float(shot.span.end), shot.keep_clear)
             for kept in ranges
-            for shot in framing.shots
-            if (part := shot.span.overlap(kept.span))
+            for shot in kept.moved_shots(framing)
         ]
         captions = CaptionRenderer(
             words if request.captions else [],

@@ -1,10 +1,10 @@
 """Refuses a request to render that cannot be met, before any long work."""
 
 import math
-from bisect import bisect_left, bisect_right
 from itertools import pairwise
 
 from nextcut_engine.recording.composition import Composition
+from nextcut_engine.rendering.kept_ranges import KeptRange, end_to_end
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.framing import Framing, Pane
@@ -13,7 +13,7 @@ from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span, first_frame_from, format_clock
 
 
-def validate(request: RenderRequest, recording: Composition) -> list[Span]:
+def validated_ranges(request: RenderRequest, recording: Composition) -> list[KeptRange]:
     """Checks the request, and returns its spans aligned to frames, without those that hold none."""
     path, spans = request.source.path, list(request.spans)
     if not spans:
@@ -30,9 +30,10 @@ def validate(request: RenderRequest, recording: Composition) -> list[Span]:
         raise BadRequestError(f"has no video or audio to render at {at}.", path=path)
     if (request.framing or request.captions or request.title) and not has_picture(recording):
         raise BadRequestError("has no picture.", path=path, code=Code.NO_VIDEO)
+    ranges = end_to_end(kept)
     if request.framing:
-        _validate_framing(request.framing, kept, recording)
-    return kept
+        _validate_framing(request.framing, ranges, recording)
+    return ranges
 
 
 def has_picture(recording: Composition) -> bool:
@@ -40,7 +41,7 @@ def has_picture(recording: Composition) -> bool:
     return bool((recording.video_clips or recording.layers) and recording.rate)
 
 
-def _validate_framing(framing: Framing, spans: list[Span], recording: Composition) -> None:
+def _validate_framing(framing: Framing, ranges: list[KeptRange], recording: Composition) -> None:
     if any(side % 2 or not 2 <= side <= MAX_FRAME_SIDE for side in (framing.width, framing.height)):
         raise BadRequestError(f"A frame's sides must be even, and from 2 to {MAX_FRAME_SIDE}.")
     shots = [shot.span for shot in framing.shots]
@@ -49,10 +50,9 @@ def _validate_framing(framing: Framing, spans: list[Span], recording: Compositio
     if not all(_is_valid(pane) for shot in framing.shots for pane in shot.panes):
         raise BadRequestError("A pane needs a place and a crop, each with a width and a height.")
     assert recording.rate is not None
-    for span in spans:
-        first = bisect_right(shots, span.start, key=lambda shot: shot.end)
-        end = bisect_left(shots, span.end, key=lambda shot: shot.start)
-        for gap in span.without(shots[first:end]):
+    for kept in ranges:
+        framed = (shot.span.shifted(-kept.shift) for shot in kept.moved_shots(framing))
+        for gap in kept.span.without(framed):
             # A shot may end a frame early, if its span was rounded the other way.
             if min(gap.end, recording.duration) - gap.start > 1 / recording.rate:
                 raise BadRequestError(f"The framing has no shot at {format_clock(gap.start)}.")

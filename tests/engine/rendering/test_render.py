@@ -7,6 +7,7 @@ import numpy as np
 import pysubs2
 import pytest
 from av.video.reformatter import ColorRange, ColorTrc
+from PIL import Image
 
 from clips import HEIGHT, NTSC, WIDTH, decode_video, number_in, numbered, solid_frames, take, write
 from nextcut_engine.rendering import pipeline
@@ -62,6 +63,20 @@ def test_nearby_ranges_share_one_decoder_and_far_ones_seek(store, counter, tmp_p
 def test_a_reversed_clip_plays_backwards(store, counter, tmp_path):
     edit = edit_of(tmp_path, [placed(counter, 1, 3, 0, is_reversed=True)])
     assert numbers_in(rendered(store, edit, 0, 2, tmp_path / "out.mp4")) == [*range(74, 24, -1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "mode"), [("a.jpg", "RGB"), ("a.jpg", "L"), ("a.png", "P"), ("a.bmp", "RGB")]
+)
+def test_a_photo_of_an_odd_size_is_cropped_like_a_video(store, tmp_path, name, mode):
+    photo = Image.new("RGB", (333, 187), "black")
+    photo.paste("white", (0, 0, 333, 93))
+    photo.convert(mode).save(tmp_path / name)
+    edit = edit_of(tmp_path, [placed(tmp_path / name, 0, 2, 0)])
+    framing = one_shot(90, 160, pane(Rect(0.7, 0, 1, 1)))
+    images = decode_video(rendered(store, edit, 0, 2, tmp_path / "out.mp4", framing=framing))
+    assert len(images) == 50
+    assert images[-1][[5, 75, 85, 155], -1, 0] == pytest.approx([255, 255, 0, 0], abs=6)
 
 
 def test_lost_frames_are_black_and_reported(store, tmp_path):
