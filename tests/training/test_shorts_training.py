@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 from locations import STORED
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.checkpoints import load_stories_model, save_stories_model
-from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER
+from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER
 from nextcut_engine.encoders.minilm import load_tokenizer
 from nextcut_engine.models.trunet.intervals import iou
 from nextcut_engine.models.trunet.shorts.ban import BEST, END, GOOD, HIGHLIGHT, INSIDE, START
@@ -25,7 +25,7 @@ from nextcut_engine.runtime.task import Task
 from nextcut_training import rebuild
 from nextcut_training.stories.corpus import load_shorts_folds
 from nextcut_training.stories.podcasts import TEST_SHOWS, read_show
-from nextcut_training.stories.shorts import context_encoder, corpus, recipes
+from nextcut_training.stories.shorts import context_encoder, corpus, openings, recipes
 from nextcut_training.stories.shorts.corpus import ShortsExample
 from nextcut_training.stories.shorts.labels import ShortsLabels
 from podcasts import SENTENCE_SECONDS, save_show, talk_example
@@ -164,3 +164,22 @@ def test_rebuilding_writes_an_adapter_and_a_model(podcasts, stubbed, tmp_path, m
     assert all(tensor.any() and tensor.isfinite().all() for tensor in trained.values())
     assert all(tensor.isfinite().all() for tensor in model.network.shorts.parameters())
     assert (len(model.network.shorts.bans), len(model.trained_on)) == (2, 2)
+
+
+@pytest.mark.slow
+def test_rebuilding_the_second_look_gives_an_adapter_like_the_shipped_one(tmp_path, monkeypatch):
+    (tmp_path / "podcasts").mkdir()
+    save_labelled_show(tmp_path / "podcasts" / "show.jsonl.gz", id="one")
+    grades = " ".join(f"{row * SENTENCE_SECONDS}:{row % 3}" for row in range(32))
+    (labels := tmp_path / "labels.csv").write_text(f"show,episode,openings\nshow,one,{grades}\n")
+    monkeypatch.setattr(openings, "LABELS", labels)
+    monkeypatch.setattr(torch, "set_flush_denormal", lambda _: None)
+
+    (episode,) = read_show(tmp_path / "podcasts", "show")
+    fifth = openings.read_openings(tmp_path / "podcasts")[4]
+    assert fifth == ([sentence.text for sentence in episode.sentences[4:7]], 1)
+
+    rebuild.openings(tmp_path, output=tmp_path / "adapter.safetensors")
+    trained, shipped = load_file(tmp_path / "adapter.safetensors"), load_file(OPENINGS_ADAPTER.path)
+    assert {n: t.shape for n, t in trained.items()} == {n: t.shape for n, t in shipped.items()}
+    assert all(tensor.any() and tensor.isfinite().all() for tensor in trained.values())
