@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral, Real
@@ -19,18 +19,21 @@ from nextcut.files.bins import absolute_path
 from nextcut.files.output import safe_file_name
 from nextcut.formats.document import Document, is_from_kdenlive
 from nextcut.formats.otio import dialects
+from nextcut.formats.range_table import RangeRow, RangeTable, read_range_table
 from nextcut.formats.read import ReadOptions, open_document
 from nextcut.formats.relink import Relinker
 from nextcut.formats.validation import validate_timeline
 from nextcut.formats.write import Editor
 from nextcut.timeline.media_paths import make_paths_absolute
 from nextcut.timeline.parse_time import parse_length
+from nextcut.workflows.options import check_text
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut_proto.errors import BadRequestError
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Seconds = float | Fraction
+Ranges = PathLike | Iterable[Sequence[Seconds | str]]
 EditorName = Literal["resolve", "kdenlive"]
 AspectName = Literal["9:16", "1:1", "4:5", "16:9"]
 LayoutName = Literal["auto", "follow", "split", "slide", "fit"]
@@ -82,6 +85,25 @@ def to_position(at: Seconds | RationalTime | str | None) -> str | None:
     if at is None or isinstance(at, str):
         return at
     return _seconds_text(at.to_seconds() if isinstance(at, RationalTime) else at, "at")
+
+
+def to_range_table(ranges: Ranges) -> RangeTable:
+    """Takes a CSV file, or rows of a start, an end and perhaps a title."""
+    if isinstance(ranges, str | os.PathLike):
+        return read_range_table(to_path(ranges))
+    rows = []
+    for number, row in enumerate(ranges, 1):
+        if isinstance(row, str) or not isinstance(row, Collection) or len(row) not in (2, 3):
+            reason = 'give a start, an end and perhaps a title, as in [(10, 25.5, "Title")].'
+            raise BadRequestError(reason, option="ranges", value=str(row))
+        start, end, *rest = row
+        times = (
+            t.strip() if isinstance(t, str) else _seconds_text(t, "ranges") for t in (start, end)
+        )
+        title = " ".join(str(rest[0] or "").split()) if rest else ""
+        check_text("ranges", title)
+        rows.append(RangeRow(number, next(times), next(times), title))
+    return RangeTable(rows)
 
 
 def _seconds_text(seconds: Seconds, option: str) -> str:

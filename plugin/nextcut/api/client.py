@@ -16,6 +16,7 @@ from nextcut.api.arguments import (
     LayoutName,
     PathLike,
     Paths,
+    Ranges,
     Seconds,
     copy_document,
     to_audio_tracks,
@@ -26,6 +27,7 @@ from nextcut.api.arguments import (
     to_path,
     to_paths,
     to_position,
+    to_range_table,
     to_timeline,
 )
 from nextcut.api.calls import Calls, log_notes, remedy_noted, word_notes, word_skipped, word_written
@@ -111,6 +113,7 @@ class Client:
         top: int | None = None,
         about: str = "",
         titles: Literal["written", "keyphrases", "none"] = "written",
+        ranges: Ranges | None = None,
         tighten: bool = False,
         aspect: AspectName | None = None,
         layout: LayoutName | None = None,
@@ -134,6 +137,9 @@ class Client:
         `titles` are "written" by a model for English, and are key phrases in other languages.
         "keyphrases" is quicker and needs no title model. With "none", a title is the story's times.
 
+        `ranges` are used as they are, in place of finding any. They are a CSV file with the columns
+        start, end and title, or a list such as [(10, 25.5, "Title"), ("1:05", "1:30")].
+
         `tighten` takes long pauses, fillers and retakes out of the stories. `aspect`, such as
         "9:16", is the shape of their timelines and videos, and `layout` says how the picture fills
         it. By default that is chosen for each shot.
@@ -144,18 +150,21 @@ class Client:
         as in `read_timeline`.
         """
         with self._calls.start(on_progress) as engine:
+            table = None if ranges is None else to_range_table(ranges)
             options = StoryOptions(
                 length=to_length(length),
                 top=to_count(top),
                 about=about,
                 count=to_count(count),
                 titles=named_member("titles", titles, TitleKind),
+                ranges=table,
                 edits=edit_options(tighten, aspect=aspect, layout=layout),
             )
             hints = _read_options(relink, rate)
             path, document = _path_and_document(source, engine, hints)
             asked = _story_source(path, transcript, audio_tracks, language, speech_model)
-            job = StoryJob(asked, engine, _model_name(model), hints, document)
+            ranges_path = table.path if table else None
+            job = StoryJob(asked, engine, _model_name(model), hints, document, ranges_path)
             return FoundStories.of(job.find(options, engine), job, self._calls)
 
     def tighten(

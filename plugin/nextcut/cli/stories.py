@@ -15,6 +15,7 @@ from nextcut.cli.story_outputs import Outputs
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import absolute_path
+from nextcut.formats.range_table import read_range_table
 from nextcut.timeline.parse_time import parse_length
 from nextcut.workflows.options import named_member, read_options
 from nextcut.workflows.stories.editing import edit_options
@@ -59,6 +60,14 @@ def stories(
         int | None, typer.Option(min=1, max=MAX_STORIES, metavar="N", help="Keep only the best N.")
     ] = None,
     about: Annotated[str, typer.Option(metavar="TEXT", help="Rank by this subject.")] = "",
+    ranges: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE.csv",
+            help="Use your own ranges instead of finding any: a table with the columns start, end "
+            "and title.",
+        ),
+    ] = None,
     tighten: Annotated[
         bool, typer.Option("--tighten", help="Take out long pauses, fillers and retakes.")
     ] = False,
@@ -136,19 +145,21 @@ def stories(
     edits = edit_options(tighten, vertical, aspect, layout)
     look = RenderOptions(burnt_in, title_card)
     outputs = Outputs(out, editor, render and absolute_path(render), as_json, edits, look)
+    ranges = ranges and absolute_path(ranges)
     options = StoryOptions(
         length=None if length is None else parse_length(length),
         top=top,
         about=about,
         count=count,
         titles=named_member("titles", titles, TitleKind),
+        ranges=None if ranges is None else read_range_table(ranges),
         edits=edits,
         render=look,
     )
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     with display.progress_display() as show:
         engine = Engine(show, remote)
-        job = StoryJob(recording, engine, model, read_options(relink, rate))
+        job = StoryJob(recording, engine, model, read_options(relink, rate), ranges_path=ranges)
         outputs.check_paths(job.source, job.inputs)
         found = job.find(options, engine)
         written = outputs.write(job, found, engine)

@@ -50,13 +50,15 @@ def format_csv(
         )
     )
     for rank, story in enumerate(stories, 1):
-        ends = story.span.start, story.span.end
+        # An edge outside the kept ranges would look like one that the user has moved.
+        parts = kept(story.span) if kept else [story.span]
+        ends = parts[0].start, parts[-1].end
         times = [_format_seconds(time) for time in ends]
         # A spreadsheet would take `1:05` for an hour and five minutes.
         times += [format_clock(Fraction(int(time)), with_hours=True) for time in ends]
         texts = story.title, story.first_sentence, story.last_sentence
         row = (rank, *times, f"{story.score:.3f}", *map(_escape_formula, texts))
-        table.writerow((*row, *(_kept_cells(kept(story.span)) if kept else ())))
+        table.writerow((*row, *(_kept_cells(parts) if kept else ())))
     return f"\ufeff{text.getvalue()}"
 
 
@@ -73,6 +75,11 @@ def _format_seconds(seconds: Fraction) -> str:
 def _escape_formula(text: str) -> str:
     """Quotes text that a spreadsheet would otherwise run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def unescape_formula(cell: str) -> str:
+    """Returns a cell's text without the quote that kept it from being run as a formula."""
+    return cell[1:] if _escape_formula(cell[1:]) == cell else cell
 
 
 def format_chapters(

@@ -164,7 +164,7 @@ class ClipJob:
                 timeline, story_set.footage, project.size if project else None
             )
 
-        stories = sorted(story_set.labelled_ranges(), key=lambda story: story.span)
+        stories = story_set.labelled_ranges()
         name, taken = f"{self._source.stem} stories", {p.name for p in self._out.parent.iterdir()}
         folder = self._out.with_name(unused_name(name, taken))
         for number, story in enumerate(stories, 1):

@@ -62,7 +62,7 @@ def add_stories(
     session.check_still_open()
     session.resolve.OpenPage("edit")
     pool, folder = MediaPool(session), session.new_bin(f"{name} stories")
-    stories, timelines = sorted(story_set.labelled_ranges(), key=lambda story: story.span), []
+    stories, timelines = story_set.labelled_ranges(), []
     notes = list(story_set.notes)
     with session.in_bin(folder):
         for number, story in enumerate(stories, 1):

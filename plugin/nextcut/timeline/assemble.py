@@ -35,7 +35,7 @@ def grid_for(media: MediaInfo) -> FrameGrid:
 def assemble(
     name: str, media: MediaInfo, ranges: Sequence[LabelledSpan], grid: FrameGrid | None = None
 ) -> schema.Timeline:
-    """Builds a timeline that plays the ranges, given in media time, end to end in time order.
+    """Builds a timeline that plays the ranges, given in media time, end to end in their order.
 
     Each range gets a marker. Each of its kept parts gets a video clip, and a linked clip for each
     of the file's audio tracks. The grid defaults to the file's own frame rate.
@@ -43,7 +43,7 @@ def assemble(
     grid = grid or grid_for(media)
     video_tracks = [new_track("Video 1")] if media.video else []
     audio_tracks = [new_track(f"Audio {n}", audio) for n, audio in enumerate(media.audio_tracks, 1)]
-    parts = ((r, part) for r in sorted(ranges, key=lambda r: r.span) for part in r.kept)
+    parts = ((r, part) for r in ranges for part in r.kept)
     for link_group, (labelled, part) in enumerate(parts, 1):
         source = SourceRange.from_span(media, part, grid)
         clips = [source.video_clip(link_group if audio_tracks else None) for _ in video_tracks]
@@ -63,8 +63,8 @@ def assemble_markers(name: str, ranges: Sequence[LabelledSpan]) -> schema.Timeli
     """
     grid, track = FrameGrid.from_rate(DEFAULT_RATE), new_track("Video 1")
     timeline = schema.Timeline(name, [track], grid.time(ZERO))
-    end = ZERO
-    for labelled in sorted(ranges, key=lambda r: r.span):
+    last = ZERO
+    for labelled in ranges:
         start, end = (
             round(t * grid.rate) / grid.rate for t in (labelled.span.start, labelled.span.end)
         )
@@ -72,5 +72,6 @@ def assemble_markers(name: str, ranges: Sequence[LabelledSpan]) -> schema.Timeli
             new_marker(grid, start, labelled.title, labelled.note, "GREEN")
         )
         timeline.tracks.markers[-1].marked_range = grid.range(Span(start, end))
-    track.append(grid.gap(end))
+        last = max(last, end)
+    track.append(grid.gap(last))
     return timeline

@@ -29,7 +29,7 @@ class ExcerptBuilder:
         return list(dict.fromkeys(names))
 
     def build(self, name: str, ranges: Sequence[LabelledSpan]) -> schema.Timeline:
-        """Builds a timeline that plays the ranges end to end in time order, each with a marker.
+        """Builds a timeline that plays the ranges end to end in their order, each with a marker.
 
         The ranges are in seconds from the original timeline's start. Only their kept parts play.
         """
@@ -41,7 +41,7 @@ class ExcerptBuilder:
         result.tracks.extend(appender.track for appender in appenders)
         start, origin = ZERO, stack_start(source)
         link_group_offsets = count(0, unused_link_group(source))
-        for labelled in sorted(ranges, key=lambda r: r.span):
+        for labelled in ranges:
             whole = labelled.span.shifted(origin)
             joined = JoinedSpans([part.shifted(origin) for part in labelled.kept], start)
             for at, span in joined:

@@ -10,7 +10,8 @@ from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_f
 _CLOCK = re.compile(r"(\d{1,6}(?::[0-5]\d){0,2})(?:[.,](\d{1,9}))?\s*(s|sec|seconds?)?", re.ASCII)
 _NUMBER = r"\s*(\d{1,6}(?:[.,]\d{1,9})?)\s*"
 _UNITS = re.compile(
-    rf"(?:{_NUMBER}h(?:ours?)?)?(?:{_NUMBER}m(?:in|ins|inutes?)?)?(?:{_NUMBER}s(?:ec|econds?)?)?",
+    rf"(?:{_NUMBER}h(?:ours?)?)?(?:{_NUMBER}m(?:in|ins|inutes?)?)?(?:{_NUMBER}s(?:ec|econds?)?)?"
+    r"(?:\s*(\d{1,3})ms)?",
     re.ASCII,
 )
 _RATE = re.compile(r"(\d{1,6}(?:[.,]\d{1,12})?)(?:/([1-9]\d{0,5}))?\s*(?:fps|p)?", re.ASCII)
@@ -24,7 +25,8 @@ def parse_seconds(text: str) -> Fraction | None:
     if match := _CLOCK.fullmatch(re.sub(r"(:[\d.,]+)\s*m(in)?$", r"\1", text)):
         parts, rest = match[1].split(":"), Fraction(f"0.{match[2] or 0}")
     elif text and (match := _UNITS.fullmatch(text)):
-        parts, rest = [part.replace(",", ".") for part in match.groups("0")], Fraction(0)
+        *parts, milliseconds = (part.replace(",", ".") for part in match.groups("0"))
+        rest = Fraction(milliseconds) / 1000
     else:
         return None
     return sum((Fraction(part) * 60**place for place, part in enumerate(reversed(parts))), rest)

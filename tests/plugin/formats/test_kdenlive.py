@@ -259,7 +259,7 @@ def test_subtitles_come_along_for_both_sequences(tmp_path):
 
 
 def test_stories_of_a_project_are_cuts_of_its_sequence(tmp_path):
-    stories = [LabelledSpan(Span(F(4), F(5)), "late"), LabelledSpan(Span(F(1), F(3)), "<early>")]
+    stories = [LabelledSpan(Span(F(1), F(3)), "<early>"), LabelledSpan(Span(F(4), F(5)), "late")]
     write_stories(opened(talk(tmp_path)), stories, out := tmp_path / "out.kdenlive")
     assert (
         read_cuts(out) == [[("a.mov", 0, 35, 60), ("b.mov", 25, 20, 45), ("b.mov", 50, 70, 95)]] * 2

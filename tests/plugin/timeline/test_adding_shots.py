@@ -213,7 +213,7 @@ def test_for_kdenlive_track_ranges_grow_and_runners_up_are_a_marker():
 
 def test_stories_go_in_time_order_with_every_sound_track():
     source = media_info("a.mov", tracks=(*STEREO, AudioTrack(2, 1, 48_000)))
-    ranges = [LabelledSpan(Span(F(10), F(12)), "late"), LabelledSpan(Span(F(0), F(1)), "early")]
+    ranges = [LabelledSpan(Span(F(0), F(1)), "early"), LabelledSpan(Span(F(10), F(12)), "late")]
     edit = assemble("name", source, ranges)
     assert layout(edit) == [[("a.mov", 0, 25), ("a.mov", 25, 50)]] * 3
     assert [item.markers[0].name for item in edit.tracks[0]] == ["early", "late"]

@@ -137,7 +137,7 @@ def test_the_table_and_the_chapters_count_tightened_time(tmp_path):
     rows = csv.DictReader(table.read_text("utf-8-sig").splitlines())
     assert [(row["end"], row["length"], row["kept"]) for row in rows] == [
         ("40.000", "25.000", "0.000-10.000; 25.000-40.000"),
-        ("80.000", "20.000", "50.000-70.000"),
+        ("70.000", "20.000", "50.000-70.000"),
         ("130.000", "30.000", "100.000-130.000"),
     ]
     export_chapters(found, chapters := tmp_path / "out.txt", of_the_cut=True)

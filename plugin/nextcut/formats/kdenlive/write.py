@@ -142,7 +142,7 @@ def write_stories(project: KdenliveProject, stories: Sequence[LabelledSpan], pat
         return range(round(span.start * rate), round(span.end * rate))
 
     markers, at = [], 0
-    for story in sorted(stories, key=lambda story: story.span):
+    for story in stories:
         whole = frames_of(story.span)
         writer.bin.add_subclip(source, story.title, whole.start, len(whole))
         markers.append(CutListMarker(at, story.title, story.note))

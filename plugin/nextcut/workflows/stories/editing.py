@@ -12,7 +12,7 @@ from nextcut.workflows.stories.result import StorySet
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.framing import FramingRequest, FramingResult, Layout
-from nextcut_proto.tightening import TightenRequest
+from nextcut_proto.tightening import TightenRequest, TightenResult
 from nextcut_proto.time import Span
 from nextcut_proto.values import StorySource
 
@@ -57,8 +57,9 @@ def edit_stories(
 ) -> StorySet:
     """Returns the stories with what tightening takes out of them, and with their framing."""
     if options.tighten:
-        spans = _split_at_edges([story.span for story in found.on_frames()])
-        result = engine.tighten(TightenRequest(source, spans))
+        loose = [story.span for story in found.on_frames() if story.span not in found.given_parts]
+        request = TightenRequest(source, _split_at_edges(loose))
+        result = engine.tighten(request) if loose else TightenResult(())
         notes = found.notes + result.notes
         found = replace(found, is_tightened=True, removals=result.removals, notes=notes)
     if options.aspect:

@@ -59,14 +59,14 @@ def _chapter_notes(found: StorySet, chapter_count: int, of_the_cut: bool) -> Ite
         text = "YouTube shows chapters only if there are at least three."
         if found.is_shorts:
             yield Note(text, code=Code.LENGTH_TOO_LONG)
-        elif (found.count or 0) < story_lists.MIN_CHAPTERS:
+        elif found.origin is Origin.FOUND and (found.count or 0) < story_lists.MIN_CHAPTERS:
             yield Note(text, code=Code.COUNT_TOO_LOW)
         else:
             yield text
 
 
 def _export_table(found: StorySet, path: Path) -> Written:
-    kept = found.kept if found.removals else None
+    kept = found.kept if found.has_inner_cuts else None
     output.write_text(path, story_lists.format_csv(found.on_frames(), kept))
     return Written((path,))
 
@@ -74,7 +74,7 @@ def _export_table(found: StorySet, path: Path) -> Written:
 def _export_timelines(found: StorySet, out: str | None, target: Target) -> Written:
     groups = {found.label: found.labelled_ranges()}
     if out is not None and output.is_folder_path(out) and found.origin is not Origin.WHOLE:
-        in_order = sorted(groups[found.label], key=lambda story: story.span)
+        in_order = groups[found.label]
         groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
     written = Written()
     for label, ranges in groups.items():

@@ -9,6 +9,7 @@ from nextcut.client.engine import Engine
 from nextcut.files import output
 from nextcut.files.bins import absolute_path
 from nextcut.formats.document import Document
+from nextcut.formats.range_table import RangeTable
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions, is_timeline, open_document
 from nextcut.formats.write import Editor
 from nextcut.projects import models
@@ -16,6 +17,7 @@ from nextcut.timeline.times import ZERO
 from nextcut.workflows.options import check_count, check_text
 from nextcut.workflows.stories.editing import EditOptions, edit_stories
 from nextcut.workflows.stories.export import CHAPTERS, STORY_SUFFIXES, export_stories
+from nextcut.workflows.stories.ranges import with_given_ranges
 from nextcut.workflows.stories.render import check_render_path, render_stories
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import Origin, StorySet
@@ -63,6 +65,8 @@ class StoryOptions:
     coarse_only: bool = False
     with_outline: bool = False
     titles: TitleKind = TitleKind.WRITTEN
+    # The user's own ranges, to use in place of finding any.
+    ranges: RangeTable | None = None
     edits: EditOptions = field(default_factory=EditOptions)
     # How they will be rendered, so that text which cannot be drawn is refused early.
     render: RenderOptions = field(default_factory=RenderOptions)
@@ -76,7 +80,12 @@ class StoryOptions:
             raise BadRequestError(
                 reason, code=Code.COUNT_WITH_LENGTH, option="count", value=str(self.count)
             )
-        if self.render.title_card and self.titles is TitleKind.NONE:
+        if self.ranges:
+            for option in ("length", "count", "top", "about"):
+                if getattr(self, option):
+                    reason = "is for finding stories, so it cannot be combined with given ranges."
+                    raise BadRequestError(reason, option=option)
+        elif self.render.title_card and self.titles is TitleKind.NONE:
             raise BadRequestError("needs titles, which are turned off.", option="title_card")
 
 
@@ -113,10 +122,12 @@ class StoryJob:
         model: str | None = None,
         hints: ReadOptions = DEFAULT_READ_OPTIONS,
         document: Document | None = None,
+        ranges_path: Path | None = None,
     ) -> None:
         """`model` is a name or a path, or None for the user's default.
 
         A timeline is read from the source's path, unless it is given as `document`.
+        `ranges_path` is the file that the user's ranges come from, which must not be replaced.
         """
         self.path = source.path
         self._model = models.resolve(model, models.STORIES)
@@ -125,12 +136,13 @@ class StoryJob:
         self.timeline = SourceTimeline.of(document, engine) if document else None
         # As the engine takes it.
         self.source = self.timeline.as_source(source) if self.timeline else source
+        self._other_inputs = [source.transcript, ranges_path]
 
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
         files = input_files(self.timeline.document) if self.timeline else [self.path]
-        return list(filter(None, [*files, self.source.transcript]))
+        return list(filter(None, [*files, *self._other_inputs]))
 
     def check_output(self, out: str | None) -> None:
         """Refuses an output that cannot be written, or one that would replace an input."""
@@ -138,6 +150,8 @@ class StoryJob:
 
     def probe(self, engine: Engine) -> MediaInfo | None:
         """Returns the facts of the source, if that is a video or an audio file."""
+        if self.source.is_subtitles and not self.path.exists():
+            raise MissingFileError.at(self.path)
         if self.timeline or self.source.is_subtitles:
             return None
         found = engine.probe([self.path])
@@ -149,20 +163,24 @@ class StoryJob:
     def find(self, options: StoryOptions, engine: Engine) -> StorySet:
         """Finds the stories, and edits them. It raises NothingFoundError if there are none."""
         self._check_streams(options.edits, options.render, engine)
-        return edit_stories(self._find(options, engine), self.source, options.edits, engine)
+        if options.ranges:
+            empty = self._story_set((), self.probe(engine))
+            found = with_given_ranges(empty, options.ranges, self._duration(empty))
+        else:
+            found = self._find(options, engine)
+        return edit_stories(found, self.source, options.edits, engine)
 
     def take_whole(self, edits: EditOptions, look: RenderOptions, engine: Engine) -> StorySet:
         """Edits the whole recording as one story, without the analysis that finds stories."""
         self._check_streams(edits, look, engine)
         found = self._story_set((), self.probe(engine))
-        story = Story(Span(ZERO, self._duration(found)), 0, self.path.stem, has_title=False)
+        story = Story(Span(ZERO, self._duration(found) or ZERO), 0, self.path.stem, has_title=False)
         whole = replace(found, stories=[story], origin=Origin.WHOLE)
         return edit_stories(whole, self.source, edits, engine)
 
-    def _duration(self, found: StorySet) -> Fraction:
+    def _duration(self, found: StorySet) -> Fraction | None:
         recording = self.source.layout or found.media
-        assert recording is not None
-        return recording.duration
+        return recording.duration if recording else None
 
     def _check_streams(self, edits: EditOptions, look: RenderOptions, engine: Engine) -> None:
         """Refuses to frame or caption what has no picture, or to tighten what has no sound."""

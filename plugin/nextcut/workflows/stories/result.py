@@ -1,8 +1,8 @@
 """The stories that were found in one recording."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
@@ -59,6 +59,8 @@ class StorySet:
     # Whether tightening has run, and what it takes out of the stories, in order.
     is_tightened: bool = False
     removals: Sequence[Removal] = ()
+    # By a story's span: the ranges of it that the user's table keeps, in place of those removals.
+    given_parts: Mapping[Span, Sequence[Span]] = field(default_factory=dict)
     # How their shots are fitted into a frame of another shape, if they are.
     framing: Framing | None = None
 
@@ -66,6 +68,16 @@ class StorySet:
     def label(self) -> str:
         """The word that follows the recording's name in the name of an output."""
         return "tightened" if self.origin is Origin.WHOLE else "stories"
+
+    @property
+    def has_frames(self) -> bool:
+        """Whether the recording has a frame rate of its own, as a video and a timeline do."""
+        return self.timeline is not None or (self.media is not None and self.media.rate is not None)
+
+    @property
+    def has_inner_cuts(self) -> bool:
+        """Whether anything is taken out of any story."""
+        return bool(self.removals or self.given_parts)
 
     @property
     def footage(self) -> MediaIndex:
@@ -76,10 +88,10 @@ class StorySet:
 
     def on_frames(self) -> list[Story]:
         """Returns the stories with their edges on the frames that a timeline of them holds."""
-        if self.timeline is None and (self.media is None or self.media.rate is None):
+        if not self.has_frames:
             return list(self.stories)
-        frame = 1 / self._rate
-        spans = (self._to_frames(story.span) for story in self.stories)
+        frame = 1 / self.rate
+        spans = (self.to_frames(story.span) for story in self.stories)
         return [
             replace(story, span=Span(span.start, max(span.end, span.start + frame)))
             for story, span in zip(self.stories, spans, strict=True)
@@ -90,6 +102,8 @@ class StorySet:
 
         A story that would lose everything stays whole.
         """
+        if span in self.given_parts:
+            return list(self.given_parts[span])
         removed = self._removed_spans
         first = bisect_right(removed, span.start, key=lambda hole: hole.end)
         end = bisect_left(removed, span.end, key=lambda hole: hole.start)
@@ -101,7 +115,8 @@ class StorySet:
 
     def removed(self, span: Span) -> list[Removal]:
         """Returns what tightening takes out of a story's span, in order."""
-        return [removal for removal in self.removals if removal.span.middle in span]
+        removals = () if span in self.given_parts else self.removals
+        return [removal for removal in removals if removal.span.middle in span]
 
     def layouts(self, span: Span) -> list[tuple[Span, Layout]]:
         """Returns the layout of each shot in a story's span, in order, if it is framed."""
@@ -112,17 +127,19 @@ class StorySet:
     def _removed_spans(self) -> list[Span]:
         spans = [removal.span for removal in self.removals]
         if self.media or self.timeline:
-            spans = [self._to_frames(span) for span in spans]
+            spans = [self.to_frames(span) for span in spans]
         return [span for span in spans if span.duration]
 
     @property
-    def _rate(self) -> Fraction:
+    def rate(self) -> Fraction:
+        """The frame rate of a timeline of the stories."""
         if self.timeline:
             return self.timeline.grid.rate
         return grid_for(self.media).rate if self.media else DEFAULT_RATE
 
-    def _to_frames(self, span: Span) -> Span:
-        rate = self._rate
+    def to_frames(self, span: Span) -> Span:
+        """Moves both edges of a span onto frames."""
+        rate = self.rate
         return Span(*(first_frame_from(time, rate) / rate for time in (span.start, span.end)))
 
     def chapters(self, of_the_cut: bool = False) -> list[str]:
@@ -138,16 +155,20 @@ class StorySet:
         )
 
     def labelled_ranges(self) -> list[LabelledSpan]:
-        """Returns each story's ranges with the title and the note of its marker, best first."""
-        return [
+        """Returns each story's ranges with the title and the note of its marker, as they play.
+
+        That is in the recording's order, unless the user has given the ranges.
+        """
+        ranges = [
             LabelledSpan(
                 story.span,
                 story.title,
                 _marker_note(story, rank, len(self.stories)) if self.origin is Origin.FOUND else "",
-                self.kept(story.span) if self.removals else (),
+                self.kept(story.span) if self.has_inner_cuts else (),
             )
             for rank, story in enumerate(self.on_frames(), 1)
         ]
+        return ranges if self.origin is Origin.GIVEN else sorted(ranges, key=lambda r: r.span)
 
     def build_timeline(
         self, name: str, ranges: Sequence[LabelledSpan], grid: FrameGrid | None = None

@@ -1,6 +1,7 @@
 """A timeline that stories are cut from."""
 
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
 
 from opentimelineio import schema
@@ -12,7 +13,7 @@ from nextcut.formats.read import open_document
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.layout import flatten_timeline
 from nextcut.timeline.media_paths import make_paths_absolute
-from nextcut.timeline.times import FrameGrid
+from nextcut.timeline.times import FrameGrid, to_seconds
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.values import StorySource
 
@@ -50,6 +51,11 @@ class SourceTimeline:
     @property
     def timeline(self) -> schema.Timeline:
         return self.document.timeline
+
+    @property
+    def start_seconds(self) -> Fraction:
+        """The timecode of the first frame."""
+        return to_seconds(self.timeline.global_start_time)
 
     def as_source(self, source: StorySource) -> StorySource:
         """Returns the source with this timeline flattened into it, as the engine takes it."""
