@@ -56,7 +56,8 @@ def test_a_video_gets_its_subtitles_and_captions(nextcut, tmp_path):
     pictures = np.array(decode_video(video), int)
     changed = np.sum(np.abs(pictures - pictures[0]).max(3) > 100, axis=2)
     shown = [round(start * 25) + n for n in np.flatnonzero(changed.sum(1) > 50)]
-    assert shown == [*range(150, 200), *range(250, 300)]
+    # A caption stays for 0.4 s after its last word.
+    assert shown == [*range(150, 210), *range(250, 310)]
     assert not changed[:, : HEIGHT // 2].any()
 
 

@@ -16,7 +16,7 @@ _UNSPACED = re.compile(f"[{UNSPACED_SCRIPTS}]")
 # No line may start with a closing mark or end with an opening one, even in French, which sets
 # them off with a space.
 _CLOSING_MARKS = re.compile(
-    r"\s*[!?:;%\u20ac\u00bb\u203a\u2026\u2013\u2014\u060c\u061f\u0964\u0e46\u3001\u3002\uff01"
+    r"\s*[!?:;%\u20ac\u00bb\u203a\u2026\u060c\u061f\u0964\u0e46\u3001\u3002\uff01"
     r"\uff0c\uff1f\u300d\u300f\uff09]+\W*$"
 )
 _OPENING_MARK = re.compile(r"[\u00ab\u2039\u300a\u300c\u300e\u3010\uff08]$")
@@ -83,11 +83,14 @@ def _splits_syllable(before: str, after: str) -> bool:
 def _must_join(before: str, part: str) -> bool:
     """Returns whether a line may not break between two parts, as within `10 000` or before `!`."""
     is_thousands = before[-1].isdigit() and re.match(r" \d{3}(?!\d)", part)
+    # After a sentence's end, a dash opens the next speaker's line.
+    is_dash = before[-1].isalnum() and part.strip() in ("\u2013", "\u2014")
     return bool(
         _CLOSING_MARKS.match(part)
         or _OPENING_MARK.search(before)
         or not before.strip()
         or is_thousands
+        or is_dash
         or (not part[0].isspace() and _splits_syllable(before[-1], part[0]))
     )
 

@@ -26,3 +26,12 @@ def test_no_break_parts_a_letter_from_its_vowel_or_its_stacked_consonant(text):
 )
 def test_a_part_that_is_too_wide_is_split_where_it_hurts_least(part, pieces):
     assert split_long_part(part, lambda text: len(text) / 10) == pieces
+
+
+def test_a_dash_ends_a_line_unless_it_opens_a_reply():
+    assert split_at_break_points("So \u2014 no. \u2014 Yes") == [
+        "So \u2014",
+        " no.",
+        " \u2014",
+        " Yes",
+    ]
