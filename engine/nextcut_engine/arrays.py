@@ -37,6 +37,12 @@ def fill_gaps(flags: Flags, max_gap: int) -> Flags:
     return filled
 
 
+def moving_average(values: Floats, window: int) -> Floats:
+    """Returns the mean over a centred window, made odd. Beyond each end, its value is repeated."""
+    width = window // 2 * 2 + 1
+    return np.convolve(np.pad(values, width // 2, "edge"), np.full(width, 1 / width), "valid")
+
+
 def prefix_sums(rows: Floats) -> Floats:
     """Returns cumulative sums that start with 0: `sums[b] - sums[a]` is the sum of `rows[a:b]`."""
     sums = np.zeros((len(rows) + 1, *rows.shape[1:]), np.float32)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.haar import HAAR_CASCADES
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
 from nextcut_engine.encoders.vad import SILERO_VAD
 from nextcut_engine.encoders.word_attention import ALIGNING_WHISPER
@@ -73,6 +74,8 @@ EXACT_TIER_WITH_FEATURES = Analysis(
 IMAGE_EMBEDDINGS = Analysis(
     "image embeddings", version=1, models=(SIGLIP,), derived_from=(COARSE_TIER,)
 )
+# This includes everything in `subjects/`, and `rendering/compositing.py`.
+SUBJECTS = Analysis("subjects", version=1, models=(HAAR_CASCADES,), derived_from=(EXACT_TIER,))
 
 # Audio.
 AUDIO_FEATURES = Analysis(

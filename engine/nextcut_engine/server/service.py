@@ -12,6 +12,7 @@ import grpc
 from google.protobuf.message import Message
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.framing.pipeline import find_framing
 from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
 from nextcut_engine.jobs.index import index_files, probe_files
@@ -30,6 +31,7 @@ from nextcut_engine.stories.pipeline import find_stories, write_titles
 from nextcut_engine.tightening.pipeline import tighten
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
 from nextcut_proto.errors import BadRequestError, NextcutError
+from nextcut_proto.framing import FramingRequest
 from nextcut_proto.home import log_file
 from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.status import status_code_of, trailing_metadata_of
@@ -115,6 +117,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     )
     Tighten = _streaming_rpc(
         tighten, TightenRequest, engine_pb2.TightenEvent, Priority.LONG_RUNNING
+    )
+    FindFraming = _streaming_rpc(
+        find_framing, FramingRequest, engine_pb2.FramingEvent, Priority.LONG_RUNNING
     )
     Render = _file_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
     Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)

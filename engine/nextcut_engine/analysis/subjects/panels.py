@@ -1,0 +1,96 @@
+"""Finds the rectangles of a composed picture: inside its black bars, and around a webcam."""
+
+from collections.abc import Sequence
+from itertools import product
+
+import cv2
+import numpy as np
+
+from nextcut_engine.arrays import Flags, Floats, Image
+
+# In grey levels.
+_MAX_BLACK = 10
+_MIN_EDGE_CONTRAST = 7
+# A side's support is the fraction of its length that lies on an edge. The frame's own sides need
+# none, and count as this much.
+_FRAME_SUPPORT = 0.8
+_MIN_SUPPORT = 0.6
+_CANDIDATES_PER_SIDE = 4
+
+
+def find_content(grey: Image) -> Floats:
+    """Returns the left, top, right and bottom of what lies between any black bars, in pixels.
+
+    Bars come in equal pairs, which tells them from the dark side of a picture.
+    """
+    bars = []
+    for axis in (0, 1):
+        is_lit = grey.max(axis=axis) > _MAX_BLACK
+        first, last = int(is_lit.argmax()), int(is_lit[::-1].argmax())
+        # The row next to a bar is partly black.
+        is_pair = first > 1 and abs(first - last) <= 2
+        bars.append(max(first, last) + 1 if is_pair else 0 if is_lit.any() else len(is_lit) / 2)
+    (x, y), (height, width) = bars, grey.shape
+    return np.array([x, y, width - x, height - y], np.float32)
+
+
+class PanelFinder:
+    """Finds the rectangle of straight edges around a face, in some grey frames of one shot."""
+
+    def __init__(self, frames: Sequence[Image]) -> None:
+        self._upright = _lasting_edges(frames)
+        self._level = _lasting_edges([np.ascontiguousarray(frame.T) for frame in frames])
+
+    def around(self, face: Floats) -> Floats | None:
+        """Returns the panel's left, top, right and bottom, or None if the face is in no panel.
+
+        `face` is its centre's x and y, and its size. All are in pixels.
+        """
+        x, y, size = face
+        lefts, rights = _candidates(self._upright, x, y, size)
+        tops, bottoms = _candidates(self._level, y, x, size)
+        height, width = len(self._upright) - 1, len(self._level) - 1
+        best, best_score = None, _FRAME_SUPPORT - 0.15
+        for left, top, right, bottom in product(lefts, tops, rights, bottoms):
+            supports = [
+                *(_support(self._upright, side, top, bottom) for side in (left, right)),
+                *(_support(self._level, side, left, right) for side in (top, bottom)),
+            ]
+            area = (right - left) * (bottom - top) / (width * height)
+            score = (min(supports) + sum(supports) / 4) / 2 - 0.15 * area
+            if min(supports) >= _MIN_SUPPORT and area < 0.75 and score > best_score:
+                best, best_score = np.array([left, top, right, bottom], np.float32), score
+        return best
+
+
+def _lasting_edges(frames: Sequence[Image]) -> Floats:
+    """Counts, down each column, the pixels that are on an upright edge in every frame."""
+    is_edge: Flags = np.ones(frames[0].shape, bool)
+    for frame in frames:
+        contrast = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((1, 3)))
+        # Texture and soft edges have as much contrast a little to each side.
+        beside = np.minimum(np.roll(contrast, 3, axis=1), np.roll(contrast, -3, axis=1))
+        is_edge &= (contrast >= _MIN_EDGE_CONTRAST) & (contrast // 4 > beside)
+    return np.pad(np.cumsum(is_edge, axis=0, dtype=np.float32), ((1, 0), (0, 0)))
+
+
+def _support(edges: Floats, column: int, start: int, end: int) -> float:
+    if column in (0, edges.shape[1]):
+        return _FRAME_SUPPORT
+    return float(edges[end, column] - edges[start, column]) / max(1, end - start)
+
+
+def _candidates(
+    edges: Floats, across: float, along: float, size: float
+) -> tuple[list[int], list[int]]:
+    """Returns the likeliest columns before and after a face, with the frame's own sides."""
+    start, end = np.clip([along - size, along + size], 0, len(edges) - 1).astype(int)
+    support = (edges[end] - edges[start]) / max(1, end - start)
+    columns = np.arange(len(support))
+    is_peak = (support >= np.roll(support, 1)) & (support > np.roll(support, -1))
+    is_candidate = is_peak & (support > 0.3) & (columns > 0)
+    before, after = (
+        sorted(columns[is_candidate & side].tolist(), key=lambda column: -support[column])
+        for side in (columns < across - 0.55 * size, columns > across + 0.55 * size)
+    )
+    return [0, *before[:_CANDIDATES_PER_SIDE]], [len(support), *after[:_CANDIDATES_PER_SIDE]]

@@ -1,0 +1,86 @@
+"""Tells who speaks in a shot, from whose lips move while there is a voice, and in time with it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND, AudioFeatures
+from nextcut_engine.arrays import Flags, Floats, Ints, moving_average
+from nextcut_engine.framing.people import Person
+from nextcut_engine.framing.shots import Shot
+
+NOBODY = -1
+# Lips that change less than the first are still, and those that reach the second are talking.
+_STILL_LIPS, _TALKING_LIPS = 0.02, 0.09
+# The score of lips that were not tracked lies between those two, so a speaker who has turned away
+# wins against a listener and loses against a talker.
+_UNSEEN_SCORE = 0.45
+_SYNC_SECONDS, _SYNC_WEIGHT = 2, 0.8
+# A switch must gain this many seconds of clear evidence: in a pause, and in the middle of speech.
+_PAUSE_SWITCH_COST, _SPEECH_SWITCH_COST = 0.15, 0.3
+
+
+@dataclass(frozen=True)
+class Voice:
+    """The sound during each sample of a shot."""
+
+    is_speech: Flags
+    loudness_db: Floats
+
+    @classmethod
+    def during(cls, shot: Shot, audio: AudioFeatures) -> "Voice":
+        """Reads a recording's audio features at a shot's samples."""
+        steps = np.minimum(shot.seconds * STEPS_PER_SECOND, len(audio.loudness_db) - 1).astype(int)
+        near = np.clip(steps[:, None] + np.arange(-1, 3), 0, len(audio.loudness_db) - 1)
+        loudness = np.maximum(audio.loudness_db[near], audio.pause_threshold_db)
+        is_loud = (loudness > audio.pause_threshold_db).any(axis=1)
+        return cls(audio.is_speech[steps] & is_loud, loudness.mean(axis=1, dtype=float))
+
+
+def find_speakers(shot: Shot, voice: Voice) -> Ints:
+    """Returns for each sample the index of the person who holds the floor, or `NOBODY`.
+
+    A speaker keeps the floor through a pause, until just before the next one starts.
+    """
+    evidence = [_evidence(shot, person, voice) * voice.is_speech for person in shot.people]
+    scores = np.array(evidence) / shot.samples_in(1)
+    is_present = np.array([person.is_present for person in shot.people])
+    costs = np.where(voice.is_speech, _SPEECH_SWITCH_COST, _PAUSE_SWITCH_COST)
+    costs -= 0.01 * np.roll(voice.is_speech, -shot.samples_in(0.15))
+    # Being absent is far worse than any switch.
+    path = _best_path((scores - 10 * ~is_present).T, costs)
+    return np.where(is_present.any(axis=0), path, NOBODY)
+
+
+def _evidence(shot: Shot, person: Person, voice: Voice) -> Floats:
+    """Returns how much somebody looks like the speaker in each sample, from about 0 to 1."""
+    is_seen = ~np.isnan(person.lip_change)
+    change = moving_average(np.nan_to_num(person.lip_change), shot.samples_in(0.3))
+    talking = np.interp(change, (_STILL_LIPS, _TALKING_LIPS), (0, 1))
+    # A mouth opens as its voice gets louder.
+    opening = np.nan_to_num(person.lip_opening)
+    rise = np.diff(voice.loudness_db, prepend=voice.loudness_db[0])
+    sync = _moving_correlation(opening, rise, shot.samples_in(_SYNC_SECONDS))
+    return np.where(is_seen, talking * (1 + _SYNC_WEIGHT * sync), _UNSEEN_SCORE)
+
+
+def _moving_correlation(first: Floats, second: Floats, window: int) -> Floats:
+    products = (moving_average(a * b, window) for a, b in ((first, first), (second, second)))
+    return np.asarray(
+        moving_average(first * second, window) / np.sqrt(np.prod([*products], 0) + 1e-12)
+    )
+
+
+def _best_path(scores: Floats, switch_costs: Floats) -> Ints:
+    """Returns the column for each row that gives the best sum less its switches, by Viterbi."""
+    totals = np.zeros(scores.shape[1])
+    columns = np.arange(scores.shape[1])
+    sources = np.zeros(scores.shape, int)
+    for row, cost in enumerate(switch_costs):
+        switched = totals.max() - cost
+        sources[row] = np.where(totals >= switched, columns, totals.argmax())
+        totals = np.maximum(totals, switched) + scores[row]
+    path = np.full(len(scores), totals.argmax())
+    for row in range(len(scores) - 1, 0, -1):
+        path[row - 1] = sources[row, path[row]]
+    return path
