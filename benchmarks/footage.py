@@ -59,6 +59,18 @@ def encode_film(film: Film, encoding: Encoding, work: Path) -> Path:
     return path
 
 
+def join_clips(clips: list[Path], encoding: Encoding, path: Path) -> Path:
+    """Encodes clips of one format end to end, with their sound."""
+    if not path.exists():
+        with _atomic_output(path) as partial:
+            quoted = (str(clip.resolve()).replace("'", r"'\''") for clip in clips)
+            (listing := path.with_suffix(".txt")).write_text(
+                "".join(f"file '{name}'\n" for name in quoted)
+            )
+            ffmpeg("-f", "concat", "-safe", 0, "-i", listing, *_ffmpeg_options(encoding), partial)
+    return path
+
+
 def make_excerpt(video: Path, start: int, seconds: int, path: Path) -> Path:
     """Copies part of a video without re-encoding it. `start` should be on a keyframe.
 

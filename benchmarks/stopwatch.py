@@ -63,6 +63,14 @@ def write_edit(clips: Sequence[Path], path: Path, start: int = 0, rate: int = 30
     return path
 
 
+def cpu_seconds() -> float:
+    """Returns the CPU time so far of the engine, its workers and the commands that were run."""
+    engine = psutil.Process(ensure_engine().pid)
+    processes = engine, *engine.children(recursive=True)
+    finished = os.times().children_user + os.times().children_system
+    return finished + sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
 class PeakMemory:
     """Tracks the peak resident memory of the engine and its workers together, in `megabytes`."""
 

@@ -11,6 +11,7 @@ from av.video.reformatter import ColorPrimaries, ColorRange, Colorspace, ColorTr
 
 from nextcut_engine.arrays import Image
 
+X264_PRESET = "veryfast"
 _CODEC = "libx264"
 
 
@@ -34,7 +35,7 @@ def new_h264_encoder(size: tuple[int, int], rate: Fraction, crf: int) -> av.Vide
 
 
 def _configure(codec: av.VideoCodecContext, size: tuple[int, int], crf: int) -> None:
-    codec.options = {"crf": str(crf), "preset": "veryfast"}
+    codec.options = {"crf": str(crf), "preset": X264_PRESET}
     (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
     codec.thread_type = "AUTO"
     codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG

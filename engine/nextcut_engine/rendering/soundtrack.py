@@ -16,7 +16,7 @@ from nextcut_engine.rendering.loudness import TARGET_LOUDNESS, Sound, normalise
 from nextcut_engine.runtime.task import Task
 
 OUTPUT_SAMPLE_RATE = 48_000
-_BIT_RATE = 192_000
+AUDIO_BIT_RATE = 192_000
 
 
 def write_soundtrack(
@@ -49,7 +49,7 @@ def _encode(path: Path, task: Task, blocks: Iterable[Floats]) -> Sound:
     """Writes stereo blocks as AAC, and returns a function that decodes them again."""
     with av.open(str(path), "w", "mp4") as container:
         stream = container.add_stream("aac", OUTPUT_SAMPLE_RATE, layout="stereo")
-        stream.bit_rate = _BIT_RATE
+        stream.bit_rate = AUDIO_BIT_RATE
         clipped = (block.clip(-1, 1) for block in blocks)
         for frame in audio_frames(clipped, OUTPUT_SAMPLE_RATE, "stereo"):
             container.mux(stream.encode(frame))

@@ -19,7 +19,7 @@ from nextcut_engine.rendering.panes import PanePainter
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.framing import Framing
 
-_CRF = 18
+CRF = 18
 # Positions are listed this many at a time, so that memory does not grow with a range's length.
 _BATCH_FRAMES = 1000
 
@@ -65,7 +65,7 @@ class VideoTrack:
 
 
 def _encode(compositor: Compositor, track: VideoTrack) -> Iterator[list[EncodedFrame]]:
-    encoder = new_h264_encoder(track.size, track.rate, _CRF)
+    encoder = new_h264_encoder(track.size, track.rate, CRF)
     for packets in encode_h264(encoder, track.rate, _frames(compositor, track)):
         yield [EncodedFrame(bytes(p), p.pts, p.dts, p.is_keyframe) for p in packets]
 
