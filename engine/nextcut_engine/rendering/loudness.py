@@ -12,6 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.vad import speech_probability
+from nextcut_engine.media.audio import SAMPLE_RATE
 from nextcut_engine.media.audio_filters import filter_audio, samples_of
 
 # In LUFS and dBTP.
@@ -27,8 +29,10 @@ _METER_HEADROOM = 0.15
 _WINDOW_SECONDS, _SILENCE = 0.4, -70.0
 # The limiter may take away this many LU, which more gain makes up for.
 _MAX_MAKE_UP = 20.0
-# A room's noise is under this loudness, and stays within this many LU for most of the time.
-_MAX_ROOM_NOISE, _ROOM_NOISE_RANGE = -40.0, 4.0
+# Sound that stays under this loudness for most of the time is a room's noise, unless it has speech.
+_FAINT, _MOST_OF_THE_TIME = -40.0, 0.8
+# Speech has at least this many of the voice detector's steps of 32 ms over this probability.
+_MIN_SPEECH_STEPS, _SPEECH_THRESHOLD = 8, 0.5
 _OVERSAMPLING = 4
 
 # Gives the same stereo blocks of shape (samples, 2) each time that it is called.
@@ -41,8 +45,8 @@ class Loudness:
 
     # In LUFS.
     integrated: float
-    # The loudness of the steady, faint noise that most of it is. None if it is anything else.
-    room_noise: float | None
+    # Whether most of what is not silent is faint.
+    is_faint: bool
     # In dBTP.
     true_peak: float
 
@@ -66,12 +70,10 @@ def measure(blocks: Iterable[Floats], rate: int, with_peak: bool = False) -> Lou
             readings = frame.metadata
             momentary.append(float(readings["lavfi.r128.M"]))
     audible = np.array(momentary)[np.array(momentary) > _SILENCE]
-    low, usual = np.percentile(audible, [10, 80]).tolist() if len(audible) else (_SILENCE,) * 2
-    is_room_noise = usual < _MAX_ROOM_NOISE and usual - low < _ROOM_NOISE_RANGE
     peak = float(readings.get("lavfi.r128.true_peak", 0))
     return Loudness(
         integrated=float(readings["lavfi.r128.I"]),
-        room_noise=usual if is_room_noise else None,
+        is_faint=bool(np.sum(audible < _FAINT) >= _MOST_OF_THE_TIME * len(audible)),
         true_peak=20 * math.log10(peak) if peak else -math.inf,
     )
 
@@ -116,8 +118,10 @@ def normalise(sound: Sound, rate: int, encode: Callable[[Iterable[Floats]], Soun
     decode them. The result is the measurement of those.
     """
     original = measure(sound(), rate)
-    max_gain = _max_gain(original)
-    level = Level(min(TARGET_LOUDNESS - original.integrated, max_gain))
+    gain = TARGET_LOUDNESS - original.integrated
+    is_noise = original.is_silent or (original.is_faint and not _has_speech(sound(), rate))
+    max_gain = 0 if is_noise else gain + _MAX_MAKE_UP
+    level = Level(min(gain, max_gain))
     # What the codec adds to the loudness.
     codec_gain = 0.0
     for _ in range(_MAX_SEARCH_STEPS):
@@ -133,15 +137,16 @@ def normalise(sound: Sound, rate: int, encode: Callable[[Iterable[Floats]], Soun
     return heard
 
 
-def _max_gain(original: Loudness) -> float:
-    """Returns the most gain that is good for some sound."""
-    if original.is_silent:
-        return 0
-    enough = TARGET_LOUDNESS - original.integrated + _MAX_MAKE_UP
-    if original.room_noise is None:
-        return enough
-    # The noise may get only as loud as what stands out of it was. So noise alone stays as it is.
-    return min(enough, max(0, original.integrated - original.room_noise))
+def _has_speech(blocks: Iterable[Floats], rate: int) -> bool:
+    """Returns whether someone speaks. It listens before any gain, which would bring up murmurs."""
+    filters = [
+        ("aformat", f"sample_rates={SAMPLE_RATE}:channel_layouts=mono"),
+        ("asetnsamples", f"{30 * SAMPLE_RATE}:pad=0"),
+    ]
+    return any(
+        np.sum(speech_probability(samples_of(frame)[:, 0]) > _SPEECH_THRESHOLD) >= _MIN_SPEECH_STEPS
+        for frame in filter_audio(blocks, rate, "stereo", filters)
+    )
 
 
 def _find_gain(

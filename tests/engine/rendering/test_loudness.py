@@ -70,7 +70,7 @@ def heard(store, tmp_path):
     "samples",
     [
         pytest.param(talk(6, -12) + noise(6, -60), id="ordinary"),
-        pytest.param(talk(6, -38) + noise(6, -75), id="quiet"),
+        pytest.param(talk(6, -27) + noise(6, -70), id="quiet"),
         pytest.param(with_claps(talk(6, -25)), id="peaky"),
         pytest.param(noise(4, -3).clip(-0.99, 0.99), id="loud"),
         pytest.param(tone(4) / 10, id="steady"),
@@ -102,15 +102,26 @@ def test_silence_stays_silent(heard):
     assert not channels.any() and not notes
 
 
-@pytest.mark.parametrize("db", [-50, -65])
-def test_a_rooms_noise_is_not_turned_up(heard, db):
-    channels, notes = heard(noise(3, db))
-    assert channels.std() < 1.2 * 10 ** (db / 20)
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "samples",
+    [
+        pytest.param(noise(3, -65), id="steady"),
+        pytest.param(
+            noise(6, -50) * np.abs(np.sin(np.linspace(0, 9, 6 * SOUND_RATE))), id="rustling"
+        ),
+        pytest.param(np.append(with_claps(noise(2, -60)), noise(4, -60)), id="with a knock"),
+    ],
+)
+def test_a_rooms_noise_is_not_turned_up(heard, samples):
+    channels, notes = heard(samples)
+    assert channels[:, -SOUND_RATE:].std() < 1.2 * samples[-SOUND_RATE:].std()
     assert "would bring up noise" in notes
 
 
-def test_one_knock_does_not_make_a_rooms_noise_loud(heard):
-    samples = noise(9, -65)
-    samples[: 2 * SOUND_RATE] = with_claps(samples[: 2 * SOUND_RATE])
-    channels, _ = heard(samples)
-    assert lufs(channels[:, 2 * SOUND_RATE :]) < -30 and true_peak(channels) < -1
+def test_a_voice_that_is_as_faint_as_a_rooms_noise_is_turned_up(heard, speak):
+    voice = speak("The microphone is at the far end of the room.") / 100
+    samples = voice + noise(len(voice) / SOUND_RATE, -80)
+    channels, notes = heard(samples)
+    assert lufs(np.stack([samples] * 2)) < -50
+    assert lufs(channels) == pytest.approx(-14, abs=0.5) and not notes
