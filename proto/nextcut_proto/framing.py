@@ -43,6 +43,8 @@ class Rect:
 
 
 WHOLE_FRAME = Rect(0, 0, 1, 1)
+# A blurred pane is darkened to this fraction, in a render and in a timeline.
+BACKGROUND_BRIGHTNESS = 0.7
 
 
 @dataclass(frozen=True)

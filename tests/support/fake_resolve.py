@@ -338,7 +338,15 @@ class Pool(Proxy):
 
 
 class Timeline(Proxy):
-    def GetSetting(self, _):
+    def SetSetting(self, name, value):
+        settings = self._.setdefault("settings", {})
+        if name == "useCustomSettings" or settings.get("useCustomSettings") == "1":
+            settings[name] = value
+        return True
+
+    def GetSetting(self, name):
+        if name != "timelineFrameRate":
+            return self._.get("settings", {}).get(name, "")
         return self._["rate"] if "DF" in self._["rate"] else float(self._["rate"])
 
     def GetStartFrame(self):

@@ -17,14 +17,13 @@ from nextcut_engine.arrays import Floats
 from nextcut_engine.media.colour import SUBSAMPLING, ColourConverter, Planes, crop_frame, planes_of
 from nextcut_engine.rendering.compositing import Picture
 from nextcut_engine.rendering.frames import Size
-from nextcut_proto.framing import WHOLE_FRAME, Pane, Rect
+from nextcut_proto.framing import BACKGROUND_BRIGHTNESS, WHOLE_FRAME, Pane, Rect
 
 _BLACK = 16, 128, 128
 # The filter that moves an image by a fraction of a pixel reads this many pixels to each side.
 _LANCZOS_RADIUS = 3
 # A background is blurred with this many pixels on its longer side, and this sigma in those.
 _BLUR_PIXELS, _BLUR_SIGMA = 96, 2.5
-_BACKGROUND_BRIGHTNESS = 0.7
 _ROTATIONS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
@@ -161,7 +160,7 @@ def _blur(planes: Planes) -> Planes:
     blurred = []
     for plane, black in zip(planes, _BLACK, strict=True):
         soft = cv2.GaussianBlur(plane, (0, 0), _BLUR_SIGMA * max(plane.shape) / _BLUR_PIXELS)
-        blurred.append(np.rint(black + (soft - float(black)) * _BACKGROUND_BRIGHTNESS).astype("u1"))
+        blurred.append(np.rint(black + (soft - float(black)) * BACKGROUND_BRIGHTNESS).astype("u1"))
     return blurred
 
 

@@ -44,6 +44,8 @@ class TimelineFormat:
 
     # Whether it holds a whole OTIO timeline, and not just a cut list.
     holds_otio: bool = False
+    # Whether it holds a frame size, and each clip's crop, scale and position in that frame.
+    holds_framing: bool = True
     holds_disabled_clips: bool = True
     holds_empty_timeline: bool = True
     # If it may give only the names of media files, they are searched for in the bin too.
@@ -123,6 +125,7 @@ FORMATS = (
         suffixes=(".edl",),
         reader=_lazy_reader("nextcut.formats.edl.read"),
         writer=edl.write,
+        holds_framing=False,
         holds_disabled_clips=False,
         holds_empty_timeline=False,
         holds_media_paths=False,
@@ -138,6 +141,8 @@ FORMATS = (
         xml_root_tag="mlt",
         editor=Editor.kdenlive,
         result_suffix=".kdenlive",
+        # It becomes a clip in a project, which has a frame of its own.
+        holds_framing=False,
         holds_empty_timeline=False,
     ),
 )

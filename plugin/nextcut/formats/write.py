@@ -23,8 +23,10 @@ from nextcut.timeline.cut_list import (
 )
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.media_paths import make_paths_absolute
+from nextcut.timeline.reframing import frame_file_ranges
 from nextcut.timeline.times import FrameGrid, FrameOrigin, speed_of
 from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.framing import Framing
 from nextcut_proto.values import MediaInfo, MediaRange
 
 __all__ = ["KDENLIVE", "OTIO", "SUFFIXES", "Editor", "Target"]
@@ -96,6 +98,11 @@ class Target:
         """Whether the format or its importer ignores that a clip is disabled."""
         return self.editor is Editor.kdenlive or not self.format.holds_disabled_clips
 
+    @property
+    def holds_framing(self) -> bool:
+        """Whether the format holds a framing, and the editor's importer keeps it."""
+        return self.format.holds_framing and not (self.is_otio and self.editor is Editor.kdenlive)
+
     def would_lose(self, timeline: schema.Timeline, media_index: MediaIndex) -> list[str]:
         """Names the features of the timeline or its source that the written file would lack."""
         lost = list(self.source.unsupported if self.source else ())
@@ -143,7 +150,11 @@ class Target:
         return self.format.writer(request)
 
     def write_ranges(
-        self, media: MediaInfo, ranges: Sequence[LabelledSpan], path: Path
+        self,
+        media: MediaInfo,
+        ranges: Sequence[LabelledSpan],
+        path: Path,
+        framing: Framing | None = None,
     ) -> list[str]:
         """Writes a new timeline of ranges of one media file, and returns notes for the user.
 
@@ -151,7 +162,8 @@ class Target:
         """
         rate = grid_for(media).rate
         if self.format.choose_rate and (video := media.video):
-            rate = self.format.choose_rate(rate, (video.width, video.height))
+            frame = framing or video
+            rate = self.format.choose_rate(rate, (frame.width, frame.height))
         grid = FrameGrid.from_rate(rate, self.frame_origin)
         subclips = [
             Subclip(
@@ -162,7 +174,8 @@ class Target:
         media_index = MediaIndex(path.parent, {media.path: media})
         uncut = [MediaRange(media.path, r.span) for r in ranges if r.parts]
         timeline = assemble(path.stem, media, ranges, grid)
-        return self.write(timeline, media_index, path, subclips, uncut)
+        notes = frame_file_ranges(timeline, media, ranges, grid, framing) if framing else []
+        return [*notes, *self.write(timeline, media_index, path, subclips, uncut)]
 
     def _check_cuts(self, cuts: CutList, path: Path) -> None:
         """Raises an error if the format cannot hold the cut list at all."""

@@ -32,6 +32,7 @@ from nextcut.timeline.names import unused_name
 from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
+from nextcut.workflows.stories.export import NO_FRAMING
 from nextcut.workflows.stories.result import StorySet
 from nextcut_proto.errors import FileError, NextcutError, StorageError
 from nextcut_proto.time import Span, format_clock
@@ -155,10 +156,10 @@ class ClipJob:
             project.rate if project else grid_for(story_set.media).rate if story_set.media else None
         )
         grid = FrameGrid.from_rate(rate, FrameOrigin.NEAREST) if rate else None
-        notes = list(story_set.notes)
+        notes = [*story_set.notes, *([NO_FRAMING] if story_set.reframing else [])]
 
         def build_cut_list(name: str, ranges: Sequence[LabelledSpan]) -> CutList:
-            timeline, more_notes = story_set.build_timeline(name, ranges, grid)
+            timeline, more_notes = story_set.join(name, ranges, grid)
             notes.extend(more_notes)
             return CutList.from_timeline(
                 timeline, story_set.footage, project.size if project else None

@@ -3,12 +3,14 @@
 import math
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 from opentimelineio import schema
 
 from nextcut.client.engine import Engine
 from nextcut.files.output import safe_file_name
+from nextcut.formats.otio.write import blur_notes
 from nextcut.formats.write import Target
 from nextcut.menus.common import MESSAGES, find_stories
 from nextcut.resolve.bridge import ResolveProxy
@@ -68,20 +70,22 @@ def add_stories(
         for number, story in enumerate(stories, 1):
             # Resolve names a rendered file after its timeline, so this must be a safe file name.
             title = f"{number:02} {safe_file_name(story.title)}".strip()
-            excerpt, more_notes = story_set.build_timeline(title, [story])
+            excerpt, more_notes = story_set.join(title, [story])
             notes += more_notes
             cuts = CutList.from_timeline(excerpt, story_set.footage)
             _add_subclip(pool, story_set, story.span, title)
-            timeline = source and _import_timeline(session, excerpt, story_set.footage, cuts)
+            timeline = _import_framed(session, story_set, excerpt, story, notes)
+            if source and not timeline:
+                timeline = _import_timeline(session, excerpt, story_set.footage, cuts)
             timelines.append(
                 timeline or _build_timeline(session, pool, excerpt, story_set.footage, cuts, story)
             )
             if source:
                 _copy_grades(session, source, timelines[-1], story)
     session.make_current(timelines[0].proxy)
-    session.notes += MESSAGES.notes(notes, story_set.skipped)
+    session.notes += MESSAGES.notes(list(dict.fromkeys(notes)), story_set.skipped)
     if source and "titles" in features_beyond_cuts(
-        story_set.build_timeline("", stories)[0], story_set.footage
+        story_set.join("", stories)[0], story_set.footage
     ):
         session.notes.append(
             "Text+ and adjustment clips do not survive. Copy them from the original."
@@ -91,11 +95,34 @@ def add_stories(
 
 def _add_subclip(pool: MediaPool, story_set: StorySet, span: Span, title: str) -> None:
     """Adds a subclip for a story's whole span, if that is one range of one file."""
-    whole, _ = story_set.build_timeline(title, [LabelledSpan(span, title)])
+    whole, _ = story_set.join(title, [LabelledSpan(span, title)])
     cuts = CutList.from_timeline(whole, story_set.footage)
     events = [event for event in cuts.events if event.enabled]
     if len({e.link_key for e in events}) == 1 and _can_place(events[0], story_set.footage):
         pool.add_subclip(events[0].media, _media_span(events[0], cuts.rate), title)
+
+
+def _import_framed(
+    session: ResolveSession,
+    story_set: StorySet,
+    excerpt: schema.Timeline,
+    story: LabelledSpan,
+    notes: list[str],
+) -> LiveTimeline | None:
+    """Imports a story in its framing, and adds to `notes`. It is None if that cannot be done.
+
+    Only an import can bring keyframes, since the API sets none.
+    """
+    if (framing := story_set.reframing) is None:
+        return None
+    framed, footage = excerpt.clone(), story_set.footage
+    framing_notes = story_set.apply_framing(framed, [story])
+    timeline = _import_timeline(session, framed, footage, CutList.from_timeline(framed, footage))
+    session.warn_unless(timeline, "import a framed story, so it keeps the recording's frame")
+    if timeline:
+        timeline.set_size(framing.width, framing.height)
+        notes += [*framing_notes, *blur_notes(framed)]
+    return timeline
 
 
 def _import_timeline(
@@ -185,8 +212,13 @@ def _copy_grades(
 ) -> None:
     """Copies the grades of the source's clips to a story that plays those ranges of it."""
     joined = JoinedSpans(ranges.kept)
+    by_track = {
+        track: [(source.frames_of(item), item) for item in source.items(VIDEO, track)]
+        for track in source.tracks(VIDEO)
+    }
     for track in story.tracks(VIDEO):
-        originals = [(source.frames_of(item), item) for item in source.items(VIDEO, track)]
+        # A framed story has tracks of its own, so a clip may come from any of the source's.
+        originals = list(chain(by_track.get(track, ()), *by_track.values()))
         for item in (item for item in story.items(VIDEO, track) if item.GetMediaPoolItem()):
             position = story.frames_of(item).start / story.rate
             at, name = round(joined.time_at(position) * source.rate), item.GetName()

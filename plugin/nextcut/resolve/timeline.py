@@ -51,6 +51,16 @@ class LiveTimeline:
         # At the timeline's end, the playhead may stop on the last frame instead of after it.
         self._session.warn_unless(self.playhead in (at, at - 1), "move the playhead")
 
+    def set_size(self, width: int, height: int) -> None:
+        """Gives the timeline a frame size of its own, and leaves a note if Resolve does not."""
+        sizes = {"timelineResolutionWidth": str(width), "timelineResolutionHeight": str(height)}
+        for name, value in {"useCustomSettings": "1", **sizes}.items():
+            self.proxy.SetSetting(name, value)
+        self._session.warn_unless(
+            all(str(self.proxy.GetSetting(name)) == value for name, value in sizes.items()),
+            f"set the resolution to {width}x{height}. Set it in each story's Timeline Settings",
+        )
+
     def tracks(self, kind: str) -> range:
         """Returns the numbers of the tracks of a kind."""
         return range(1, int(self.proxy.GetTrackCount(kind) or 0) + 1)

@@ -20,9 +20,16 @@ from nextcut.timeline.media_index import (
     source_channels,
 )
 from nextcut.timeline.media_paths import media_path
+from nextcut.timeline.metadata import (
+    frame_size_of,
+    is_background,
+    mark_as_background,
+    set_frame_size,
+)
+from nextcut.timeline.motion import Motion, sample_states
 from nextcut.timeline.otio_effects import resolve_volume_effect
 from nextcut.timeline.placements import Placement
-from nextcut.timeline.playback import audible_parts, gain_of
+from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of
 from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
 from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
 from nextcut_proto.time import Span
@@ -71,6 +78,10 @@ class CutListEvent:
     # Keyframes as (frames from the event's start, linear gain). A single keyframe is a constant
     # gain, and none leaves the level unchanged.
     gain: tuple[tuple[int, float], ...] = ()
+    # Set for the video events of a cut list that keeps motion.
+    motion: Motion | None = None
+    # Whether it is a framed shot's background, which is to be blurred.
+    is_background: bool = False
 
     @classmethod
     def from_source_range(
@@ -119,6 +130,10 @@ class CutListTrack:
     is_audio: bool
     events: list[CutListEvent] = field(default_factory=list)
 
+    @property
+    def is_background(self) -> bool:
+        return any(event.is_background for event in self.events)
+
 
 @dataclass(frozen=True)
 class CutList:
@@ -138,22 +153,33 @@ class CutList:
 
     @classmethod
     def from_timeline(
-        cls, timeline: schema.Timeline, media_index: MediaIndex, size: tuple[int, int] | None = None
+        cls,
+        timeline: schema.Timeline,
+        media_index: MediaIndex,
+        size: tuple[int, int] | None = None,
+        with_motion: bool = False,
     ) -> "CutList":
         """Flattens a timeline. Speeds and audio levels are kept, and other effects are dropped.
 
         Clips of a nested timeline that overlap get extra tracks. `size` is the frame's width and
-        height, and defaults to that of the first video.
+        height, and defaults to that of the first video. Transforms and opacities are kept too
+        `with_motion`, and in a framed timeline.
         """
         edit = Edit(timeline, media_index.folder, media_index.probe, size)
         rate, tracks = edit.rate, list[CutListTrack]()
-        overlays = [c for c in edit.clips if c.enabled and not c.is_audio and edit.is_overlay(c)]
+        videos = [clip for clip in edit.clips if clip.enabled and not clip.is_audio]
+        if frame_size_of(timeline):
+            with_motion, overlays = True, list[Placement]()
+        else:
+            overlays = list(
+                filter(edit.is_keyed_overlay if with_motion else edit.is_overlay, videos)
+            )
         disabled = {clip.item for clip in overlays}
         placements = [replace(c, enabled=False) if c.item in disabled else c for c in edit.clips]
         placements.sort(key=lambda clip: (clip.is_audio, clip.track_index))
         for (is_audio, index), clips in groupby(placements, lambda p: (p.is_audio, p.track_index)):
             subtracks: list[CutListTrack] = []
-            for event in (event for clip in clips for event in _to_events(clip, media_index, rate)):
+            for event in (event for c in clips for event in _to_events(c, edit, with_motion)):
                 free = next(
                     (
                         track
@@ -170,9 +196,9 @@ class CutList:
         markers = [
             m for parent in parents for m in _to_markers(parent, -stack_start(timeline), rate)
         ]
-        videos = (p.media.video for track in tracks for p in track.events if p.media.rate)
-        size = size or next(
-            ((v.width, v.height) for v in videos if v and v.width), DEFAULT_FRAME_SIZE
+        streams = (p.media.video for track in tracks for p in track.events if p.media.rate)
+        size = (edit.size if with_motion else size) or next(
+            ((v.width, v.height) for v in streams if v and v.width), DEFAULT_FRAME_SIZE
         )
         start = round(to_seconds(timeline.global_start_time) * rate)
         names = list(dict.fromkeys(edit.path_of(clip).name for clip in overlays))
@@ -182,6 +208,10 @@ class CutList:
     def events(self) -> list[CutListEvent]:
         """The events of all tracks, track by track."""
         return [event for track in self.tracks for event in track.events]
+
+    @property
+    def has_motion(self) -> bool:
+        return any(event.motion for event in self.events)
 
     @property
     def frame_count(self) -> int:
@@ -205,9 +235,13 @@ class CutList:
         timeline = schema.Timeline(
             self.name, global_start_time=grid.time(self.start_timecode_frame / rate)
         )
+        if self.has_motion:
+            set_frame_size(timeline, self.size)
         groups = {event.link_key: number for number, event in enumerate(self.events, 1)}
         for track in self.tracks:
             timeline.tracks.append(otio_track := new_track(track.name, track.events[0].audio_track))
+            if track.is_background:
+                mark_as_background(otio_track)
             appender = TrackAppender(otio_track, grid)
             for event in (event for event in track.events if event.enabled):
                 source, group = event.to_source_range(grid), groups[event.link_key]
@@ -218,6 +252,8 @@ class CutList:
                 if event.speed != 1:
                     clip.effects.append(schema.LinearTimeWarp(time_scalar=float(event.speed)))
                 clip.effects.extend([resolve_volume_effect(event.gain)] if event.gain else [])
+                if event.motion:
+                    event.motion.apply_to(clip)
                 appender.append(event.start_frame / rate, [clip])
         timeline.tracks.markers.extend(
             new_marker(grid, mark.start_frame / rate, mark.title, mark.note, mark.colour)
@@ -277,14 +313,12 @@ def _is_image_sequence(clip: schema.Clip) -> bool:
     return isinstance(clip.media_reference, schema.ImageSequenceReference)
 
 
-def _to_events(
-    placement: Placement, media_index: MediaIndex, rate: Fraction
-) -> Iterator[CutListEvent]:
+def _to_events(placement: Placement, edit: Edit, with_motion: bool) -> Iterator[CutListEvent]:
     """Yields a video clip's event, or an audio clip's event for each audio track that it plays.
 
     Titles, image sequences and freeze frames yield nothing.
     """
-    clip = placement.item
+    clip, media_index, rate = placement.item, edit.media_index, edit.rate
     path = media_path(clip, media_index.folder)
     if path is None or _is_image_sequence(clip):
         return
@@ -309,13 +343,22 @@ def _to_events(
         speed=speed,
     )
     if not placement.is_audio:
-        yield event
+        track = edit.timeline.tracks[placement.track_index]
+        motion = _motion_of(placement, edit, at) if with_motion else None
+        yield replace(event, motion=motion, is_background=with_motion and is_background(track))
         return
     is_audible = placement.enabled and bool(audible_parts(placement, rate))
     event = replace(event, enabled=is_audible, gain=_gain_keyframes(placement, rate))
     chosen = source_channels(placement, media)
     for track in [t for t in media.audio_tracks if t.index in chosen] or media.audio_tracks:
         yield replace(event, audio_track=track, channels=chosen.get(track.index, ()))
+
+
+def _motion_of(clip: Placement, edit: Edit, start_frame: int) -> Motion:
+    image = edit.size_of(clip)
+    states = sample_states(MovingLayer(clip, image, edit.size), edit.rate)
+    from_start = {frame - start_frame: state for frame, state in states.items()}
+    return Motion.from_states(from_start, image, edit.size)
 
 
 def _gain_keyframes(clip: Placement, rate: Fraction) -> tuple[tuple[int, float], ...]:

@@ -15,6 +15,7 @@ from nextcut.files import network_shares
 from nextcut.timeline.geometry import Geometry
 from nextcut.timeline.media_index import MediaIndex, media_span, source_channels
 from nextcut.timeline.media_paths import media_path
+from nextcut.timeline.metadata import frame_size_of
 from nextcut.timeline.placements import Placement, find_placements, topmost
 from nextcut.timeline.playback import (
     audible_parts,
@@ -99,6 +100,7 @@ class Edit:
         }
         self._reject_mismatched_files()
         self.media_index = MediaIndex(folder, self._infos)
+        size = frame_size_of(timeline) or size
         self.size = size if size and 0 < min(size) <= max(size) < 2**31 else self._dominant_size()
         self.shots = self._find_shots()
         enabled_audio = (clip for clip in self.clips if clip.is_audio and clip.enabled)

@@ -104,6 +104,7 @@ class Effects:
 
     def attach_to(self, item: Item) -> None:
         """Stores the effects, if any, in an item's metadata for `attached_effects` to read."""
+        item.metadata.pop(METADATA_KEY, None)
         if self != NO_EFFECTS:
             item.metadata[METADATA_KEY] = json.dumps(asdict(self), allow_nan=False)
 

@@ -1,11 +1,11 @@
 """Computes where an image lies in the frame, after its own transforms and its parents'."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from nextcut.timeline.effects import Transform
-from nextcut.timeline.keyframes import value_at
+from nextcut.timeline.keyframes import Curve, scale_curve, value_at
 
 # Width and height, in pixels.
 Size = tuple[float, float]
@@ -46,8 +46,19 @@ class Geometry:
     @property
     def coverage(self) -> float:
         """The fraction of the frame's area that the image's bounding box covers."""
-        left, top, right, bottom = _intersection(_bounding_box(self.matrix, self.crop), _UNIT_BOX)
+        left, top, right, bottom = self.box_in_frame
         return (right - left) * (bottom - top)
+
+    @property
+    def box_in_frame(self) -> Box:
+        """The part of the frame that the cropped image's bounding box covers."""
+        return _intersection(_bounding_box(self.matrix, self.crop), _UNIT_BOX)
+
+    @property
+    def part_in_frame(self) -> Box:
+        """The box around the part of the image that would lie in the frame without the crop."""
+        inverse = _inverse(self.matrix)
+        return _intersection(_bounding_box(inverse, _UNIT_BOX), _UNIT_BOX) if inverse else _UNIT_BOX
 
     @property
     def covers_frame(self) -> bool:
@@ -73,6 +84,36 @@ class Geometry:
         return Geometry(crop, matrix)
 
 
+def convert_curves(
+    curves: Mapping[str, Curve], units: Transform, image: Size, frame: Size
+) -> dict[str, Curve]:
+    """Converts the curves of a transform that has no fit and counts in frames to other units.
+
+    With the fit and the unit of `units`, the result puts the image in the same place.
+    """
+    matrix = _evaluate(units, 0, image, frame).matrix
+    fitted = matrix[0] * frame[0], matrix[4] * frame[1]
+    unit = _offset_unit(units, fitted, frame)
+    factors = {
+        "scale_x": image[0] / fitted[0],
+        "scale_y": image[1] / fitted[1],
+        "x": frame[0] / unit[0],
+        "y": frame[1] / unit[1],
+        **dict.fromkeys(("left", "right"), 1 / _side_crop_unit(units, image)),
+    }
+    return {name: scale_curve(curve, factors.get(name, 1)) for name, curve in curves.items()}
+
+
+def _offset_unit(transform: Transform, fitted: Size, frame: Size) -> Size:
+    """Returns how many pixels an `x` and a `y` of 1 are. `fitted` is the image's fitted size."""
+    return {"frame": frame, "picture": fitted, "height": (frame[1], frame[1])}[transform.unit]
+
+
+def _side_crop_unit(transform: Transform, image: Size) -> float:
+    """Returns the fraction of the image's width that a left or right crop of 1 takes off."""
+    return image[1] / image[0] if transform.unit == "height" else 1
+
+
 def _evaluate(transform: Transform, seconds: float, image: Size, frame: Size) -> Geometry:
     """Returns the geometry that one transform gives at a time."""
 
@@ -80,7 +121,7 @@ def _evaluate(transform: Transform, seconds: float, image: Size, frame: Size) ->
         curve = transform.curves.get(name)
         return value_at(curve, seconds) if curve else float(name in _ONE_BY_DEFAULT)
 
-    side_crop_scale = image[1] / image[0] if transform.unit == "height" else 1
+    side_crop_scale = _side_crop_unit(transform, image)
     uncropped = (
         side_crop_scale * value("left"),
         value("top"),
@@ -96,8 +137,7 @@ def _evaluate(transform: Transform, seconds: float, image: Size, frame: Size) ->
         factors = width / image[0], height / image[1]
         factor = {"fit": min(factors), "fill": max(factors), "none": 1}[transform.fit]
         width, height = factor * image[0], factor * image[1]
-    units = {"frame": frame, "picture": (width, height), "height": (frame[1], frame[1])}
-    unit = units[transform.unit]
+    unit = _offset_unit(transform, (width, height), frame)
     anchor_unit = unit if transform.unit == "height" else (width, height)
     anchor = value("anchor_x") * anchor_unit[0], value("anchor_y") * anchor_unit[1]
     x = frame[0] / 2 + value("x") * unit[0] + transform.keeps_anchor * anchor[0]

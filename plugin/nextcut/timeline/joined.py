@@ -1,4 +1,4 @@
-"""Converts between a recording's times and positions in some spans of it that play end to end."""
+"""Converts between a recording's times and positions in spans of it that play end to end."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence

@@ -15,6 +15,7 @@ STEP_SECONDS = 0.002
 # The bottom of Final Cut's fader, which it treats as silence.
 _SILENCE_DB = -96
 _STEPS_PER_SEGMENT = 8
+_SAME_VALUE = 1e-6
 
 
 def parse_bounded_float(value: Any) -> float:
@@ -51,6 +52,17 @@ def scale_curve(curve: Curve, factor: float) -> Curve:
 def shift_curve(curve: Curve, by: float) -> Curve:
     """Returns a curve with its keyframes moved later by `by` seconds."""
     return [(seconds + by, value) for seconds, value in curve]
+
+
+def simplify(curve: Curve) -> Curve:
+    """Drops the keyframes that make no difference. A constant curve keeps one, at time 0."""
+    if all(abs(value - curve[0][1]) <= _SAME_VALUE for _, value in curve):
+        return constant_curve(curve[0][1])
+    kept = [curve[0]]
+    for (seconds, value), following in pairwise(curve[1:]):
+        if abs(value_at([kept[-1], following], seconds) - value) > _SAME_VALUE:
+            kept.append((seconds, value))
+    return [*kept, curve[-1]]
 
 
 def fade_curves(duration: float, fade_in: float, fade_out: float) -> list[Curve]:

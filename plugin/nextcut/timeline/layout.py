@@ -8,6 +8,7 @@ from opentimelineio import schema
 
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.geometry import Geometry
+from nextcut.timeline.names import format_names
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import audible_parts, geometry_of, layer_keyframes, spans_where
 from nextcut.timeline.times import clamp_span_for_wire, to_seconds, trimmed_span
@@ -72,14 +73,10 @@ def rendering_notes(edit: Edit, spans: Sequence[Span]) -> list[str]:
         "The videos lack these effects": unapplied,
     }
     return [
-        f"{fact}: {_format_names(list(names))}. Export from your editor to keep them as they are."
+        f"{fact}: {format_names(list(names))}. Export from your editor to keep them as they are."
         for fact, names in differences.items()
         if names
     ]
-
-
-def _format_names(names: Sequence[str]) -> str:
-    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")
 
 
 def _is_blurred(clip: Placement) -> bool:

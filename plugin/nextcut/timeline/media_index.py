@@ -13,7 +13,7 @@ from nextcut.timeline.placements import Placement
 from nextcut.timeline.times import ZERO, speed_of, to_seconds, trimmed_span
 from nextcut_proto.time import Span, exact_rate
 from nextcut_proto.timecode import frames_from_timecode
-from nextcut_proto.values import FilesResult, MediaInfo
+from nextcut_proto.values import FilesResult, MediaInfo, VideoInfo
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,11 @@ class MediaIndex:
     def probe(self, paths: Iterable[Path]) -> FilesResult:
         """Stands in for `Engine.probe`, without opening any file. Unknown paths are left out."""
         return FilesResult(tuple(self.infos[path] for path in paths if path in self.infos), ())
+
+    def video_of(self, clip: schema.Clip) -> VideoInfo | None:
+        """Returns the video of a clip's file, or None if it has none or is not in the index."""
+        path = media_path(clip, self.folder)
+        return self.infos[path].video if path and path in self.infos else None
 
     def online_clips(self, timeline: schema.Timeline) -> Iterator[tuple[schema.Clip, MediaInfo]]:
         """Yields each clip of a timeline whose file is in the index, with that file's details."""

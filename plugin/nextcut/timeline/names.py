@@ -1,7 +1,7 @@
-"""Chooses names for the timelines and bins that nextcut adds inside an editor."""
+"""Chooses names for the timelines and bins that nextcut adds, and lists names in notes."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 
 _COPY = re.compile(r" \(nextcut(?: \d+)?\)$")
@@ -22,3 +22,8 @@ def unused_name(name: str, taken: Collection[str]) -> str:
     """Returns the first of `name`, `name 2`, `name 3` and so on that is not taken."""
     names = (f"{name} {n}" if n > 1 else name for n in count(1))
     return next(name for name in names if name not in taken)
+
+
+def format_names(names: Sequence[str]) -> str:
+    """Lists names in a note for the user: the first eight, and how many more there are."""
+    return ", ".join(names[:8]) + (f" and {len(names) - 8} more" if names[8:] else "")

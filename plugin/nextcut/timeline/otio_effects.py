@@ -45,6 +45,16 @@ _RESOLVE_CURVES = {
     "transformationRotationAngle": ("rotation", 1),
     **{f"crop{side.title()}": (side, 1) for side in SIDES},
 }
+# Resolve fits a picture into the frame, and counts its position in that fitted size.
+RESOLVE_UNITS = Transform(unit="picture", keeps_anchor=True)
+# The name and the type number of the inspector's panel that holds a parameter, by its id's start.
+_RESOLVE_PANELS = {
+    "transformation": ("Transform", 2),
+    "crop": ("Cropping", 3),
+    "opacity": ("Composite", 1),
+    "scale": ("Retime and Scaling", 22),
+}
+_RESOLVE_FIT = 2
 _RESOLVE_FLIPS = {"transformationFlipX": "scale_x", "transformationFlipY": "scale_y"}
 _RESOLVE_FITS: dict[int, Fit] = {1: "none", 3: "fill", 4: "stretch"}
 _IGNORED_PARAMETERS = ("eq band index", "transformationZoomLink", "cropSoftness")
@@ -59,6 +69,9 @@ _MOTION_CURVES = {
 # Premiere stores a clip's level as a fraction of the fader's maximum, which is +15 dB.
 _PREMIERE_MAX_GAIN = 10 ** (15 / 20)
 _PREMIERE_NORMAL_BLEND = 18
+_PREMIERE_OPACITY, _PREMIERE_MOTION = "AE.ADBE Opacity", "AE.ADBE Motion"
+_PREMIERE_CROP = "AE.ADBE AECrop"
+_KDENLIVE_VIDEO_FADES = ("fade_from_black", "fade_to_black")
 _SOLID_GENERATOR = re.compile(r"solid|black|colou?r|matte|slug", re.IGNORECASE)
 
 Parameter = Mapping[str, Any]
@@ -101,20 +114,76 @@ def effects_of(item: Item, rate: Fraction) -> Effects:
 
 def resolve_volume_effect(gain: Sequence[tuple[int, float]]) -> schema.Effect:
     """Builds a Resolve volume effect from (frames from the clip's start, linear gain) pairs."""
-    double = {"Variant Type": "Double"}
-    keyframes = {
-        str(frame): {"Value": float(to_decibels(level)), **double} for frame, level in gain
-    }
-    volume = {
-        "Parameter ID": "volume",
-        "Parameter Value": keyframes[str(gain[0][0])]["Value"],
-        "Default Parameter Value": 0.0,
-        "Key Frames": keyframes if len(gain) > 1 else {},
-        **double,
-    }
-    names = {"Effect Name": "Fairlight Clip Volume and Fades", "Name": "Volume", "Type": 62}
-    settings = {**names, "Enabled": True, "Parameters": [volume]}
+    volume = _animated_parameter("volume", map_curve(gain, to_decibels), 0)
+    return _resolve_effect("Fairlight Clip Volume and Fades", 62, [volume], "Volume")
+
+
+def set_resolve_motion(clip: schema.Clip, curves: Mapping[str, Curve]) -> None:
+    """Adds Resolve's effects for a transform's curves, in `RESOLVE_UNITS`, and for "opacity".
+
+    Their times are frames from the clip's start. The clip must have none of these settings yet.
+    """
+    # Whatever the project does with other sizes, this clip is fitted.
+    parameters = [_parameter("scale", _RESOLVE_FIT, 0, "UInt")]
+    for id, (name, sign) in _RESOLVE_CURVES.items():
+        is_scale = name in _RESOLVE_FLIPS.values()
+        curve = map_curve(curves[name], abs) if is_scale else scale_curve(curves[name], sign)
+        if any(value != is_scale for _, value in curve):
+            parameters.append(_animated_parameter(id, curve, is_scale))
+    flipped = (id for id, name in _RESOLVE_FLIPS.items() if curves[name][0][1] < 0)
+    parameters += [_parameter(id, True, False, "Bool") for id in flipped]
+    if any(value != 1 for _, value in curves["opacity"]):
+        parameters.append(_animated_parameter("opacity", scale_curve(curves["opacity"], 100), 100))
+    present = {s.get("Effect Name"): s for e in clip.effects if (s := e.metadata.get(RESOLVE_KEY))}
+    for prefix, (name, number) in _RESOLVE_PANELS.items():
+        own = [entry for entry in parameters if entry["Parameter ID"].startswith(prefix)]
+        if own and name in present:
+            settings = present[name]
+            others = settings.get("Parameters") if settings.get("Enabled", True) else None
+            settings["Parameters"], settings["Enabled"] = [*(others or ()), *own], True
+        elif own:
+            clip.effects.append(_resolve_effect(name, number, own))
+
+
+def remove_motion(item: Item) -> None:
+    """Removes all that `effects_of` reads as an item's transforms and opacities."""
+    replace(attached_effects(item), transforms=[], opacities=[]).attach_to(item)
+    ids = (*_RESOLVE_CURVES, *_RESOLVE_FLIPS, "transformationAnchorPoint", "scale", "opacity")
+    ids += (FADE_INS[1], FADE_OUTS[1])
+    others = (_PREMIERE_OPACITY, _PREMIERE_MOTION, _PREMIERE_CROP, *_KDENLIVE_VIDEO_FADES)
+    for index, effect in reversed(list(enumerate(item.effects))):
+        with suppress(AttributeError, KeyError, TypeError):
+            if (settings := effect.metadata.get(RESOLVE_KEY)) is not None:
+                listed = settings["Parameters"]
+                for number in reversed(range(len(listed))):
+                    if listed[number]["Parameter ID"] in ids:
+                        del listed[number]
+            elif (
+                effect.metadata.get(PREMIERE_KEY, {}).get("MatchName", effect.effect_name) in others
+            ):
+                del item.effects[index]
+
+
+def _resolve_effect(
+    name: str, type_number: int, parameters: Sequence[Parameter], short_name: str = ""
+) -> schema.Effect:
+    names = {"Effect Name": name, "Name": short_name or name, "Type": type_number}
+    settings = {**names, "Enabled": True, "Parameters": list(parameters)}
     return schema.Effect(effect_name="Resolve Effect", metadata={RESOLVE_KEY: settings})
+
+
+def _parameter(id: str, value: float, default: float, kind: str) -> dict[str, Any]:
+    values = {"Parameter Value": value, "Default Parameter Value": default}
+    return {"Parameter ID": id, **values, "Variant Type": kind}
+
+
+def _animated_parameter(id: str, curve: Curve, default: float) -> dict[str, Any]:
+    """Builds a Resolve parameter from a curve whose times are frames from the clip's start."""
+    keyframes = {
+        str(int(frame)): {"Value": float(value), "Variant Type": "Double"} for frame, value in curve
+    }
+    parameter = _parameter(id, float(curve[0][1]), float(default), "Double")
+    return parameter | {"Key Frames": keyframes if len(curve) > 1 else {}}
 
 
 def shift_keyframes(clip: schema.Clip, shift: Fraction, grid: FrameGrid) -> None:
@@ -201,7 +270,7 @@ class _ResolveEffectReader:
         for name in self._flipped:
             self._curves[name] = scale_curve(self._curves.get(name, constant_curve(1)), -1)
         if self._curves or self._fit != "fit":
-            transform = Transform(self._curves, self._fit, "picture", keeps_anchor=True)
+            transform = replace(RESOLVE_UNITS, curves=self._curves, fit=self._fit)
             self._effects.transforms.append(transform)
 
     def _read_parameter(self, name: str, parameter: Parameter) -> bool:
@@ -268,11 +337,11 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
         return [sorted(zip(times, values, strict=True))] if keys else []
 
     kind = str(settings.get("MatchName"))
-    if kind == "AE.ADBE Opacity":
+    if kind == _PREMIERE_OPACITY:
         effects.opacities += [scale_curve(curve, 0.01) for curve in curves(1)]
         if any(curve[0][1] != _PREMIERE_NORMAL_BLEND for curve in curves(2)):
             effects.unapplied.append("a blend mode")
-    elif kind == "AE.ADBE Motion":
+    elif kind == _PREMIERE_MOTION:
         found = {n: scale_curve(c, k) for i, (n, k) in _MOTION_CURVES.items() for c in curves(i)}
         if all(is_uniform[0][1] for is_uniform in curves(4)):
             found["scale_x"] = found.get("scale_y", constant_curve(1))
@@ -283,7 +352,7 @@ def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str)
         for motion in premiere_motion(found):
             cropped = dict(effects.transforms.pop().curves) if effects.transforms else {}
             effects.transforms.append(replace(motion, curves={**motion.curves, **cropped}))
-    elif kind == "AE.ADBE AECrop" and parameters.keys() >= {1, 2, 3, 4}:
+    elif kind == _PREMIERE_CROP and parameters.keys() >= {1, 2, 3, 4}:
         sides = enumerate(SIDES, 1)
         cropped = {side: scale_curve(curve, 0.01) for n, side in sides for curve in curves(n)}
         # Premiere applies Crop before Motion, in whichever order it lists them.
@@ -311,7 +380,7 @@ def _read_kdenlive(
             for at, db in keyed
         )
         effects.gains.append(from_decibels(sorted(levels) or constant_curve(0)))
-    elif kind in ("fadein", "fadeout", "fade_from_black", "fade_to_black"):
+    elif kind in ("fadein", "fadeout", *_KDENLIVE_VIDEO_FADES):
         length = float(to_seconds(effect.metadata["duration"]))
         fade_lengths = (length, 0.0) if kind in ("fadein", "fade_from_black") else (0.0, length)
         (effects.opacities if "_" in kind else effects.gains).extend(

@@ -17,6 +17,8 @@ from nextcut_proto.time import Span
 from nextcut_proto.values import GainKeyframe, LayerKeyframe
 
 Keyframe = TypeVar("Keyframe", GainKeyframe, LayerKeyframe)
+# A video clip's opacity and geometry at one moment.
+LayerState = tuple[float, Geometry]
 # A curve, an offset and a speed. At position t, the curve is read at `offset + speed * t`.
 _TimedCurve = tuple[Curve, float, float]
 
@@ -29,7 +31,8 @@ def gain_of(clip: Placement) -> tuple[GainKeyframe, ...]:
     timed = [
         (c, offset, speed) for effects, offset, speed in clip.effect_chain() for c in effects.gains
     ]
-    times = _keyframe_positions(clip, timed, lambda at: _product(timed, at)) if timed else []
+    positions = _keyframe_positions(clip, timed) if timed else []
+    times = subdivide(positions, lambda at: _product(timed, at))
     keyframes = tuple(GainKeyframe(at, _product(timed, at)) for at in times)
     return keyframes if any(keyframe.gain != 1 for keyframe in keyframes) else ()
 
@@ -44,27 +47,46 @@ def audible_parts(clip: Placement, rate: Fraction) -> list[Placement]:
     return [clip.with_position(part) for part in clip.position.without(silent)]
 
 
+class MovingLayer:
+    """A video clip under all its transforms and opacities, and then under `outer`, if given.
+
+    The keyframes of `outer` are at timeline positions.
+    """
+
+    def __init__(
+        self, clip: Placement, image: Size, frame: Size, outer: Transform | None = None
+    ) -> None:
+        self.clip, self._image, self._frame = clip, image, frame
+        chain = list(clip.effect_chain())
+        self._opacities = [(c, offset, speed) for e, offset, speed in chain for c in e.opacities]
+        self._transforms = [
+            *([] if clip.effects.transforms else [(Transform(), 0.0, 0.0)]),
+            *((t, offset, speed) for e, offset, speed in chain for t in e.transforms),
+            *([(outer, 0.0, 1.0)] if outer else []),
+        ]
+
+    @property
+    def keyframe_positions(self) -> list[float]:
+        """The clip's two ends, and the positions of the keyframes between them."""
+        transforms = self._transforms
+        curves = [(c, offset, speed) for t, offset, speed in transforms for c in t.curves.values()]
+        return _keyframe_positions(self.clip, self._opacities + curves)
+
+    def state_at(self, position: float) -> LayerState:
+        timed = ((t, offset + speed * position) for t, offset, speed in self._transforms)
+        geometry = Geometry.from_transforms(timed, self._image, self._frame)
+        return min(_product(self._opacities, position), 1), geometry
+
+
 def layer_keyframes(clip: Placement, image: Size, frame: Size) -> tuple[LayerKeyframe, ...]:
     """Returns keyframes of a clip's opacity and geometry.
 
     There are none for an opaque clip that is simply fitted into the frame.
     """
-    chain = list(clip.effect_chain())
-    opacities = [(c, offset, speed) for effects, offset, speed in chain for c in effects.opacities]
-    transforms = [
-        (t, offset, speed) for effects, offset, speed in chain for t in effects.transforms
-    ]
-    if not opacities and not transforms:
+    if not any(effects.opacities or effects.transforms for effects, _, _ in clip.effect_chain()):
         return ()
-    if not clip.effects.transforms:
-        transforms.insert(0, (Transform(), 0, 0))
-
-    def state(at: float) -> tuple[float, Geometry]:
-        timed = ((transform, offset + speed * at) for transform, offset, speed in transforms)
-        return min(_product(opacities, at), 1), Geometry.from_transforms(timed, image, frame)
-
-    curves = [(c, offset, speed) for t, offset, speed in transforms for c in t.curves.values()]
-    states = {at: state(at) for at in _keyframe_positions(clip, opacities + curves, state)}
+    layer = MovingLayer(clip, image, frame)
+    states = {at: layer.state_at(at) for at in subdivide(layer.keyframe_positions, layer.state_at)}
     if set(states.values()) == {(1, Geometry.from_transforms([], image, frame))}:
         return ()
     return tuple(
@@ -113,10 +135,8 @@ def _product(curves: Iterable[_TimedCurve], at: float) -> float:
     )
 
 
-def _keyframe_positions(
-    clip: Placement, curves: Iterable[_TimedCurve], value: Callable[[float], object]
-) -> list[float]:
-    """Returns the positions at which to sample a clip: its ends, its keyframes and some between."""
+def _keyframe_positions(clip: Placement, curves: Iterable[_TimedCurve]) -> list[float]:
+    """Returns the positions of a clip's ends, and of the keyframes between them."""
     start, end = float(clip.position.start), float(clip.position.end)
     keys = ((at - offset) / speed for c, offset, speed in curves if len(c) > 1 for at, _ in c)
-    return subdivide([start, end, *(at for at in keys if start < at < end)], value)
+    return sorted({start, end, *(at for at in keys if start < at < end)})

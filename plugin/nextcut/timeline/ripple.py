@@ -137,8 +137,13 @@ def _shift_markers(parent: Item, at: Fraction, length: Fraction, grid: FrameGrid
 
 def has_whole_clip_effect(item: Item) -> bool:
     """Whether an item has a speed ramp or dynamic zoom, which a split may restart."""
+    return any(map(is_ramp, item.effects)) or has_dynamic_zoom(item)
+
+
+def has_dynamic_zoom(item: Item) -> bool:
+    """Whether an item has Resolve's dynamic zoom turned on."""
     names = (str(parameter.get("Parameter ID")) for parameter in _resolve_parameters(item))
-    return any(map(is_ramp, item.effects)) or any(name.startswith("dynamicZoom") for name in names)
+    return any(name.startswith("dynamicZoom") for name in names)
 
 
 def _refusal(track: Item, fact: str, code: Code | None = None) -> BadRequestError:

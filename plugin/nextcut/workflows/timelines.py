@@ -39,11 +39,20 @@ class FittedTimeline:
     notes: tuple[str, ...] = ()
 
 
-def fit_to_format(timeline: schema.Timeline, footage: MediaIndex, target: Target) -> FittedTimeline:
-    """Returns the timeline itself if the format holds all of it, and else its plain cuts."""
+def fit_to_format(
+    timeline: schema.Timeline,
+    footage: MediaIndex,
+    target: Target,
+    motion_size: tuple[int, int] | None = None,
+) -> FittedTimeline:
+    """Returns the timeline itself if the format holds all of it, and else its plain cuts.
+
+    Given the timeline's frame as `motion_size`, the cuts keep their transforms and opacities.
+    """
     if not (lost := target.would_lose(timeline, footage)):
         return FittedTimeline(timeline)
-    cuts = CutList.from_timeline(timeline, footage, target.source.size if target.source else None)
+    size = motion_size or (target.source.size if target.source else None)
+    cuts = CutList.from_timeline(timeline, footage, size, with_motion=motion_size is not None)
     if target.is_otio and target.editor is Editor.kdenlive:
         lost.append("levels and retimed clips")
         cuts = cuts.without_retimed()

@@ -5,16 +5,30 @@ import shutil
 import time
 from bisect import bisect
 from contextlib import suppress
+from dataclasses import astuple
 from pathlib import Path
 
 import av
 import numpy as np
 import pytest
+from PIL import Image
 
 import kdenlive_app
-from clips import HEIGHT, NTSC, WIDTH, number_in, numbered, take, tone, write
+from clips import (
+    HEIGHT,
+    NTSC,
+    WIDTH,
+    decode_audio,
+    decode_video,
+    number_in,
+    numbered,
+    take,
+    tone,
+    write,
+)
 from exports import FRAMES, kdenlive_edit, mlt_filter, resolve_effect
-from fake_engine import read_cuts
+from fake_engine import FakeEngine, read_cuts
+from framings import KEPT, framed, panes_at, vertical_framing, wide
 from kdenlive_app import Kdenlive, wait_for
 from kdenlive_projects import effect, entry, file, project, track
 from nextcut.formats.kdenlive.mlt import MltFile, get_property
@@ -22,6 +36,8 @@ from nextcut.formats.kdenlive.project import KdenliveProject
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
 from nextcut.menus.status_window import StatusWindow
+from nextcut.workflows.stories.export import export_stories
+from nextcut.workflows.stories.source import SourceTimeline
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.values import Progress
 from requirements import skip_or_fail
@@ -124,6 +140,61 @@ def test_stories_of_a_project_render_its_own_frames(nextcut, kdenlive, card, tmp
     shown = numbers(kdenlive.render(out))
     assert shown == [round(frame * NTSC / 25) for frame in range(first, end)]
     assert len({bisect([500, 1101], number) for number in shown}) == 1
+
+
+@pytest.mark.parametrize("in_project", [False, True])
+def test_a_tightened_story_renders_its_kept_frames(kdenlive, tmp_path, in_project):
+    write(tmp_path / "main.mov", numbered(take(1, FRAMES)), sounds=[tone(4)])
+    engine = FakeEngine(media := wide(tmp_path, size=(WIDTH, HEIGHT), seconds=4))
+    source = SourceTimeline.read(kdenlive_edit(tmp_path), engine) if in_project else None
+    export_stories(framed(None if source else media, source, None), str(tmp_path / "out.kdenlive"))
+    assert numbers(kdenlive.render(tmp_path / "out.kdenlive")) == KEPT
+
+
+def framed_picture(picture, framing, seconds):
+    """Draws a frame's panes. A background is darkened, and left sharp."""
+    size = np.array([framing.width, framing.height])
+    frame = np.zeros((*size[::-1], 3))
+    for pane in panes_at(framing, seconds):
+        place, crop = np.reshape([astuple(pane.place), astuple(pane.crop_at(seconds))], (2, 2, 2))
+        (left, top), (right, bottom) = np.round(place * size).astype(int)
+        box = (crop * picture.shape[1::-1]).ravel().tolist()
+        shown = Image.fromarray(picture).resize((right - left, bottom - top), box=box)
+        frame[top:bottom, left:right] = np.array(shown) * (0.7 if pane.is_blurred else 1)
+    return frame
+
+
+@pytest.mark.parametrize("from_project", [False, True])
+def test_kdenlive_renders_the_framing(kdenlive, tmp_path, from_project):
+    """The picture to match is the file's, or else Kdenlive's own render of the project."""
+    # They are grey, since MLT converts the colours of so small a file only where it is scaled.
+    main, over = ([p[..., [1, 1, 1]].copy() for p in take(seed, FRAMES)] for seed in (1, 2))
+    recording = write(tmp_path / "main.mov", numbered(main), sounds=[tone(4)])
+    write(tmp_path / "over.mov", over)
+    files = [wide(tmp_path, name, (WIDTH, HEIGHT), seconds=4) for name in ("main.mov", "over.mov")]
+    framing, source = vertical_framing(288, 512), None
+    kdenlive.show_a_screen()
+    if from_project:
+        inset = mlt_filter("qtblend", rect="0=0 0 160 90 1;99=160 90 160 90 1")
+        flip = mlt_filter("avfilter.hflip")
+        path = kdenlive_edit(tmp_path, main=flip, over="over.mov", over_effects=inset)
+        recording, source = kdenlive.render(path), SourceTimeline.read(path, FakeEngine(*files))
+    found = framed(None if source else files[0], source, framing)
+    export_stories(found, str(out := tmp_path / "out.kdenlive"))
+    recorded, rendered = decode_video(recording), decode_video(video := kdenlive.render(out))
+    for frame, picture in zip(KEPT, rendered, strict=True):
+        wanted = framed_picture(recorded[frame], framing, frame / 25)
+        sharp = slice(177, 335) if frame >= 70 else slice(None)
+        errors = {
+            shift: np.abs(picture - np.roll(wanted, shift, (0, 1)))[sharp].mean()
+            for shift in [(0, 0), (0, 3), (0, -3), (3, 0), (-3, 0)]
+        }
+        assert min(errors, key=errors.get) == (0, 0), frame
+        assert errors[0, 0] < 6, frame
+    background, unblurred = rendered[-1][:170].astype(float), wanted[:170]
+    assert background.mean() == pytest.approx(unblurred.mean(), rel=0.1)
+    assert np.abs(np.diff(background, axis=1)).max() < np.abs(np.diff(unblurred, axis=1)).max() / 2
+    assert decode_audio(video)[0].std() == pytest.approx(tone(4).std(), rel=0.1)
 
 
 def test_clock_text_means_to_us_what_it_means_to_mlt(kdenlive, tmp_path):

@@ -1,16 +1,28 @@
-"""Reads the filters of a clip in Final Cut Pro 7 XML: levels, motion, crop, opacity and speed."""
+"""Reads and writes the filters of a clip in Final Cut Pro 7 XML, such as levels and motion."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from lxml import etree
+
 from nextcut.formats.track_builder import TimeMap, constant_speed_map
 from nextcut.formats.xml_text import Element
+from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant_curve, parse_bounded_float, scale_curve
+from nextcut.timeline.motion import OPACITY, Motion
 from nextcut.timeline.otio_effects import premiere_motion
 
+# Frames from a clip's start, each with a parameter's numbers.
+_Keyframes = Sequence[tuple[int, Sequence[float]]]
+
 _FLIPS = {"horizontal flip": "scale_x", "vertical flip": "scale_y"}
+# Premiere scales a clip from its size in pixels, and gives its centre as a fraction of that size.
+# Final Cut gives the centre as a fraction of the frame.
+_PREMIERE_UNITS = Transform(fit="none", unit="picture")
+_PERCENT, _CLOCKWISE = 0.01, -1
+_BLUR_RADIUS_IN_HEIGHTS = 0.07
 
 
 def read_effects(
@@ -38,17 +50,19 @@ def read_effects(
         if kind == "audiolevels":
             effects.gains.append(curve(effect, "level", 1))
         elif kind == "opacity":
-            effects.opacities.append(scale_curve(curve(effect, "opacity", 100), 0.01))
+            effects.opacities.append(scale_curve(curve(effect, "opacity", 100), _PERCENT))
         elif kind == "basic":
-            curves["scale_x"] = curves["scale_y"] = scale_curve(curve(effect, "scale", 100), 0.01)
-            curves["rotation"] = scale_curve(curve(effect, "rotation", 0), -1)
+            curves["scale_x"] = curves["scale_y"] = scale_curve(
+                curve(effect, "scale", 100), _PERCENT
+            )
+            curves["rotation"] = scale_curve(curve(effect, "rotation", 0), _CLOCKWISE)
             for prefix, name in (("", "center"), ("anchor_", "centerOffset")):
                 curves[f"{prefix}x"] = curve(effect, name, 0, "/horiz")
                 curves[f"{prefix}y"] = curve(effect, name, 0, "/vert")
-            cropped = {s: scale_curve(curve(effect, f"{s}crop", 0), 0.01) for s in SIDES}
+            cropped = {s: scale_curve(curve(effect, f"{s}crop", 0), _PERCENT) for s in SIDES}
             curves = cropped | curves
         elif kind == "crop":
-            curves |= {side: scale_curve(curve(effect, side, 0), 0.01) for side in SIDES}
+            curves |= {side: scale_curve(curve(effect, side, 0), _PERCENT) for side in SIDES}
         elif kind in _FLIPS:
             flips.append(Transform({_FLIPS[kind]: constant_curve(-1)}))
         elif kind != "timeremap" and not (
@@ -57,10 +71,79 @@ def read_effects(
             effects.unapplied.append(effect_name(effect.findtext("name") or kind, kind))
     if element.findtext("compositemode", "normal") != "normal":
         effects.unapplied.append("a blend mode")
-    # Premiere gives the centre as a fraction of the clip's size, and Final Cut of the frame's.
-    moves = (replace(t, unit="picture") if is_from_premiere else t for t in premiere_motion(curves))
-    effects.transforms = [*moves, *flips]
+    unit = _PREMIERE_UNITS.unit if is_from_premiere else "frame"
+    effects.transforms = [*(replace(t, unit=unit) for t in premiere_motion(curves)), *flips]
     return effects
+
+
+def write_filters(item: Element, event: CutListEvent) -> None:
+    """Adds the filters for an event's speed, audio level, motion and blur to its clip."""
+    kind = "audio" if event.audio_track else "video"
+    if event.speed != 1:
+        effect = _add_effect(item, "Time Remap", "timeremap", "motion", kind)
+        _add_element(effect, "parameter", parameterid="variablespeed", value=0)
+        _add_element(effect, "parameter", parameterid="speed", value=float(100 * abs(event.speed)))
+        _add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
+    if event.gain:
+        effect = _add_effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
+        _add_parameter(effect, "level", [(at, [gain]) for at, gain in event.gain], event)
+    if event.motion:
+        _write_motion(item, event.motion.in_units(_PREMIERE_UNITS), event)
+
+
+def _write_motion(item: Element, motion: Motion, event: CutListEvent) -> None:
+    def add(effect: Element, id: str, keyframes: _Keyframes, unit: float) -> None:
+        scaled = [(at, [value / unit + 0 for value in values]) for at, values in keyframes]
+        _add_parameter(effect, id, scaled, event).set("authoringApp", "PremierePro")
+
+    if event.is_background:
+        blur = _add_effect(item, "Gaussian Blur", "Gaussian Blur", "Blur", "video", "filter")
+        add(blur, "radius", [(0, [min(100, _BLUR_RADIUS_IN_HEIGHTS * motion.image[1])])], 1)
+    basic = _add_effect(item, "Basic Motion", "basic", "motion", "video")
+    # At exactly 100%, a centred clip would pass for an untouched one, which is fitted.
+    scales = [(at, [abs(scale) + 1e-7]) for at, (scale,) in motion.keyframes("scale_y")]
+    add(basic, "scale", scales, _PERCENT)
+    add(basic, "rotation", motion.keyframes("rotation"), _CLOCKWISE)
+    add(basic, "center", motion.keyframes("x", "y"), 1)
+    if motion.is_cropped:
+        crop = _add_effect(item, "Crop", "crop", "motion", "video")
+        for side in SIDES:
+            add(crop, side, motion.keyframes(side), _PERCENT)
+    if not motion.is_opaque:
+        opacity = _add_effect(item, "Opacity", "opacity", "motion", "video")
+        add(opacity, "opacity", motion.keyframes(OPACITY), _PERCENT)
+
+
+def _add_effect(
+    item: Element, name: str, id: str, category: str, kind: str, effect_type: str = ""
+) -> Element:
+    fields = {"effectcategory": category, "effecttype": effect_type or category, "mediatype": kind}
+    return _add_element(_add_element(item, "filter"), "effect", name=name, effectid=id, **fields)
+
+
+def _add_parameter(effect: Element, id: str, keyframes: _Keyframes, event: CutListEvent) -> Element:
+    """Adds a parameter whose values are each one number, or the two of a point."""
+
+    def add_value(parent: Element, numbers: Sequence[float]) -> None:
+        texts = [f"{number:.6f}" for number in numbers]
+        if len(texts) == 1:
+            _add_element(parent, "value").text = texts[0]
+        else:
+            _add_element(parent, "value", horiz=texts[0], vert=texts[1])
+
+    parameter = _add_element(effect, "parameter", parameterid=id, name=id.title())
+    add_value(parameter, keyframes[0][1])
+    for frame, numbers in keyframes if len(keyframes) > 1 else ():
+        add_value(_add_element(parameter, "keyframe", when=event.source_frame + frame), numbers)
+    return parameter
+
+
+def _add_element(parent: Element, tag: str, **texts: object) -> Element:
+    """Appends an element that has a child with text for each keyword argument."""
+    element = etree.SubElement(parent, tag)
+    for name, text in texts.items():
+        etree.SubElement(element, name).text = str(text)
+    return element
 
 
 def read_time_map(clip: Element, rate: Fraction, length: Fraction) -> TimeMap:

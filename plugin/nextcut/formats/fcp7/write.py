@@ -10,10 +10,12 @@ from opentimelineio import adapters, schema
 from opentimelineio.opentime import RationalTime
 
 from nextcut.files import output
+from nextcut.formats.fcp7.effects import write_filters
 from nextcut.formats.interface import WriteRequest
 from nextcut.formats.xml_text import Element, file_url, sanitize_text, serialize_xml
 from nextcut.timeline.clips import full_available_range
 from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker, CutListTrack
+from nextcut.timeline.names import format_names
 from nextcut.timeline.times import FrameGrid
 from nextcut_proto.time import Span
 from nextcut_proto.timecode import supports_drop_frame
@@ -23,9 +25,22 @@ _STILL_DURATION_SECONDS = 3600
 
 
 def write(request: WriteRequest) -> list[str]:
-    """Writes the timeline's cut list as Final Cut Pro 7 XML. It has no notes for the user."""
+    """Writes the timeline's cut list as Final Cut Pro 7 XML, and returns notes for the user."""
     output.write_text(request.path, serialize(request.cuts, request.is_drop_frame))
-    return []
+    names = list(dict.fromkeys(e.name for e in request.cuts.events if _may_be_misplaced(e)))
+    note = (
+        "This format cannot place a clip that is flipped, stretched or stored on its side: "
+        f"{format_names(names)}. Check them in the new frame."
+    )
+    return [note] if names else []
+
+
+def _may_be_misplaced(event: CutListEvent) -> bool:
+    if not event.enabled or (motion := event.motion) is None:
+        return False
+    is_on_its_side = bool(event.media.video and event.media.video.rotation % 180)
+    is_flipped = motion.is_flipped("scale_x") or motion.is_flipped("scale_y")
+    return is_on_its_side or is_flipped or motion.is_stretched
 
 
 def serialize(cuts: CutList, is_drop_frame: bool) -> str:
@@ -51,7 +66,7 @@ def serialize(cuts: CutList, is_drop_frame: bool) -> str:
     timeline.tracks.markers.extend(_marker(marker, 0, grid) for marker in cuts.markers)
     root = etree.fromstring(adapters.write_to_string(timeline, ADAPTER).encode())
     for item in root.iter("clipitem"):
-        _add_filters(item, _event_of(item, ids))
+        write_filters(item, _event_of(item, ids))
     _add_links(root, ids)
     return serialize_xml(root, "<!DOCTYPE xmeml>")
 
@@ -134,45 +149,19 @@ def _event_of(item: Element, ids: Mapping[int, CutListEvent]) -> CutListEvent:
     return ids[int(item.attrib["id"].removeprefix("clipitem-"))]
 
 
-def _add_filters(item: Element, event: CutListEvent) -> None:
-    """Adds the speed and audio level filters, which the adapter leaves out."""
-    kind = "audio" if event.audio_track else "video"
-    if event.speed != 1:
-        effect = _add_effect(item, "Time Remap", "timeremap", "motion", kind)
-        _add_element(effect, "parameter", parameterid="variablespeed", value=0)
-        _add_element(effect, "parameter", parameterid="speed", value=float(100 * abs(event.speed)))
-        _add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
-    if event.gain:
-        effect = _add_effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
-        level = _add_element(
-            effect, "parameter", parameterid="level", value=f"{event.gain[0][1]:.6f}"
-        )
-        for frame, gain in event.gain if len(event.gain) > 1 else ():
-            _add_element(level, "keyframe", when=event.source_frame + frame, value=f"{gain:.6f}")
-
-
-def _add_effect(item: Element, name: str, id: str, category: str, kind: str) -> Element:
-    fields = {"effectid": id, "effectcategory": category, "effecttype": category, "mediatype": kind}
-    return _add_element(_add_element(item, "filter"), "effect", name=name, **fields)
-
-
-def _add_element(parent: Element, tag: str, **texts: object) -> Element:
-    """Appends an element that has a child with text for each keyword argument."""
-    element = etree.SubElement(parent, tag)
-    for name, text in texts.items():
-        etree.SubElement(element, name).text = str(text)
-    return element
-
-
 def _add_links(root: Element, ids: Mapping[int, CutListEvent]) -> None:
-    """Links each video clip with its audio clips, which the adapter does not do."""
-    groups = defaultdict(list)
+    """Links each video clip with its audio clips, which the adapter does not do.
+
+    Premiere links only one video clip, so of several panes that is the first.
+    """
+    groups = defaultdict[object, list[tuple[Element, tuple[object, ...]]]](list)
     for kind in ("video", "audio"):
         for track_number, track in enumerate(root.iterfind(f".//sequence/media/{kind}/track"), 1):
             for index, item in enumerate(track.iterfind("clipitem"), 1):
-                groups[_event_of(item, ids).link_key].append(
-                    (item, (item.attrib["id"], kind, track_number, index))
-                )
+                event = _event_of(item, ids)
+                group = groups[event.link_key]
+                if kind == "audio" or not (group or event.is_background):
+                    group.append((item, (item.attrib["id"], kind, track_number, index)))
     for group in (group for group in groups.values() if len(group) > 1):
         for item, _ in group:
             for _, values in group:

@@ -1,11 +1,15 @@
-"""Reads a Final Cut clip's adjustments: volume, fades, mutes, transform, crop and opacity."""
+"""Reads a Final Cut clip's audio and video adjustments, and writes its crop and transform."""
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import PurePosixPath
 
-from nextcut.formats.fcpxml.times import read_time
+from lxml import etree
+
+from nextcut.formats.fcpxml.times import format_time, read_time
 from nextcut.formats.xml_text import Element
 from nextcut.timeline.effects import SIDES, Effects, Fit, Transform, effect_name
 from nextcut.timeline.keyframes import (
@@ -16,6 +20,7 @@ from nextcut.timeline.keyframes import (
     mute_curve,
     scale_curve,
 )
+from nextcut.timeline.motion import OPACITY, Motion
 from nextcut_proto.time import Span
 
 _FITS: dict[str, Fit] = {"fill": "fill", "none": "none"}
@@ -25,6 +30,8 @@ _UNAPPLIED_AUDIO_TAGS = re.compile(
 _UNAPPLIED_VIDEO_TAGS = re.compile(
     r"filter-video.*|adjust-(corners|stabilization|360-transform|reorient)"
 )
+# Final Cut counts positions and crops in hundredths of a height.
+_UNITS, _CROP_FACTOR = Transform(unit="height"), 0.01
 # For each attribute of <adjust-transform>: its default, and a curve name and a factor per number.
 _TRANSFORM = (
     ("position", "0 0", (("x", 0.01), ("y", -0.01))),
@@ -71,14 +78,58 @@ def add_video_effects(effects: Effects, owner: Element, clip_span: Span) -> None
     conform = owner.find("adjust-conform")
     fit = _FITS.get("fit" if conform is None else conform.get("type", "fit"), "fit")
     if curves or fit != "fit":
-        effects.transforms.append(Transform(curves, fit, "height", zooms_to_crop=mode != "trim"))
+        placed = replace(_UNITS, curves=curves, fit=fit, zooms_to_crop=mode != "trim")
+        effects.transforms.append(placed)
     effects.unapplied += _effect_names(owner, _UNAPPLIED_VIDEO_TAGS)
+
+
+def write_motion(clip: Element, motion: Motion, start: Fraction, rate: Fraction) -> None:
+    """Adds a clip's crop, transform and opacity. `start` is its first frame's local time."""
+    motion = motion.in_units(_UNITS)
+
+    def set_value(element: Element, name: str, parts: Sequence[tuple[str, float]]) -> None:
+        texts = [
+            (frame, " ".join(f"{v / f + 0:.8g}" for v, (_, f) in zip(values, parts, strict=True)))
+            for frame, values in motion.keyframes(*(curve for curve, _ in parts))
+        ]
+        element.set(name, texts[0][1])
+        add_keyframes(element, name, texts, start, rate, curve="linear")
+
+    if motion.is_cropped:
+        trim = etree.SubElement(etree.SubElement(clip, "adjust-crop", mode="trim"), "trim-rect")
+        for side in SIDES:
+            set_value(trim, side, [(side, _CROP_FACTOR)])
+    etree.SubElement(clip, "adjust-conform", type=_UNITS.fit)
+    transform = etree.SubElement(clip, "adjust-transform")
+    for name, _, parts in _TRANSFORM:
+        if parts[0][0] in motion.curves:
+            set_value(transform, name, parts)
+    if not motion.is_opaque:
+        set_value(etree.SubElement(clip, "adjust-blend"), "amount", [(OPACITY, 1)])
+
+
+def add_keyframes(
+    adjustment: Element,
+    name: str,
+    texts: Sequence[tuple[int, str]],
+    start: Fraction,
+    rate: Fraction,
+    **attributes: str,
+) -> None:
+    """Animates an adjustment's value, if there are several. Frames count from the time `start`."""
+    if len(texts) > 1:
+        parameter = etree.SubElement(adjustment, "param", name=name)
+        keys = etree.SubElement(parameter, "keyframeAnimation")
+        for frame, text in texts:
+            values = {"time": format_time(start + frame / rate), "value": text}
+            etree.SubElement(keys, "keyframe", values | attributes)
 
 
 def _crop(rectangles: list[Element], clip_span: Span) -> dict[str, Curve]:
     """Returns a curve for each side. A Ken Burns crop has two rectangles: the start and the end."""
     if len(rectangles) == 1:
-        return {s: scale_curve(_curve(rectangles[0], s, "0", clip_span.start), 0.01) for s in SIDES}
+        curves = {side: _curve(rectangles[0], side, "0", clip_span.start) for side in SIDES}
+        return {side: scale_curve(curve, _CROP_FACTOR) for side, curve in curves.items()}
     ends = list(zip((0, float(clip_span.duration)), rectangles, strict=False))
     return {
         side: [(time, _numbers(rectangle.get(side, "0"))[0] / 100) for time, rectangle in ends]

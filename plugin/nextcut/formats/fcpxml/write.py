@@ -8,12 +8,16 @@ from pathlib import Path
 from lxml import etree
 
 from nextcut.files import output
+from nextcut.formats.fcpxml.effects import add_keyframes, write_motion
 from nextcut.formats.fcpxml.times import conform_speed, format_time
 from nextcut.formats.interface import WriteRequest
 from nextcut.formats.xml_text import Element, file_url, sanitize_text, serialize_xml
 from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker, CutListTrack
 from nextcut.timeline.keyframes import to_decibels
 from nextcut_proto.values import MediaInfo
+
+_BLUR_UID = ".../Effects.localized/Blur.localized/Gaussian.localized/Gaussian.moef"
+_BLUR_AMOUNT_KEY = "9999/986883370/100/986883376/2/100"
 
 
 def write(request: WriteRequest) -> list[str]:
@@ -49,22 +53,29 @@ class _FcpxmlWriter:
 
     def __init__(self, cuts: CutList, resources: Element) -> None:
         self._cuts, self._resources = cuts, resources
-        self._ids: dict[Path | tuple[Fraction | None, int, int], str] = {}
+        self._ids: dict[str | Path | tuple[Fraction | None, int, int], str] = {}
 
     def fill(self, spine: Element) -> None:
-        """Writes the lowest video track as the primary storyline, and connects the rest to it."""
+        """Writes the lowest video track as the primary storyline, and connects the rest to it.
+
+        A background is connected below the storyline.
+        """
         cuts = self._cuts
-        video = [track for track in cuts.tracks if not track.is_audio] or [CutListTrack("", False)]
-        audio = [track for track in cuts.tracks if track.is_audio]
+        video = [t for t in cuts.tracks if not t.is_audio and not t.is_background]
+        video = video or [CutListTrack("", False)]
+        below = [track for track in reversed(cuts.tracks) if track.is_background]
+        below += [track for track in cuts.tracks if track.is_audio]
         storyline = list(self._add_storyline(spine, video[0].events))
         starts = [at for at, _, _, _ in storyline]
-        connected = [*enumerate(video[1:], 1), *((-n, track) for n, track in enumerate(audio, 1))]
+        connected = [*enumerate(video[1:], 1), *((-n, track) for n, track in enumerate(below, 1))]
         for lane, track in connected:
             for event in track.events:
                 _, parent, time_origin, _ = storyline[bisect_right(starts, event.start_frame) - 1]
                 clip = self._add_clip(parent, event, time_origin + event.start_frame / cuts.rate)
                 clip.set("lane", str(lane))
                 self._add_markers(clip, event.markers, self._time_origin(event))
+                if event.is_background:
+                    self._add_blur(clip)
         # Within an element, markers must come after the connected clips.
         for _, parent, time_origin, markers in storyline:
             self._add_markers(parent, markers, time_origin)
@@ -123,6 +134,10 @@ class _FcpxmlWriter:
         if not event.enabled:
             clip.set("enabled", "0")
         self._retime(clip, event)
+        if event.motion:
+            # Without its own format, a clip has the timeline's shape, and is cropped as that.
+            clip.set("format", self._format_of(media))
+            write_motion(clip, event.motion, start, rate)
         _set_volume(clip, event, start, rate)
         origin = format_time(media.timecode_start_seconds)
         duration = format_time(max(media.duration, event.media_span(rate).end))
@@ -157,6 +172,18 @@ class _FcpxmlWriter:
                 point = {"time": format_time(time), "value": format_time(value), "interp": "linear"}
                 etree.SubElement(time_map, "timept", point)
 
+    def _add_blur(self, clip: Element) -> None:
+        if _BLUR_UID not in self._ids:
+            id = self._ids[_BLUR_UID] = f"r{len(self._ids) + 1}"
+            etree.SubElement(self._resources, "effect", id=id, name="Gaussian", uid=_BLUR_UID)
+        blur = etree.SubElement(clip, "filter-video", ref=self._ids[_BLUR_UID], name="Gaussian")
+        etree.SubElement(blur, "param", name="Amount", key=_BLUR_AMOUNT_KEY, value="1")
+
+    def _format_of(self, media: MediaInfo) -> str:
+        video = media.video
+        size = (video.width, video.height) if video and video.width else self._cuts.size
+        return self.format_id(media.rate, *size)
+
     def _asset_id(self, media: MediaInfo) -> str:
         """Returns the id of the file's `<asset>`, which is added if it is new."""
         if media.path not in self._ids:
@@ -165,9 +192,8 @@ class _FcpxmlWriter:
                 "start": format_time(media.timecode_start_seconds),
                 "duration": format_time(media.duration),
             }
-            if video := media.video:
-                size = (video.width, video.height) if video.width else self._cuts.size
-                attributes |= {"hasVideo": "1", "format": self.format_id(video.rate, *size)}
+            if media.video:
+                attributes |= {"hasVideo": "1", "format": self._format_of(media)}
             if tracks := media.audio_tracks:
                 attributes |= {"hasAudio": "1", "audioSources": str(len(tracks))}
                 attributes |= {"audioChannels": str(sum(track.channels for track in tracks))}
@@ -194,9 +220,4 @@ def _set_volume(clip: Element, event: CutListEvent, start: Fraction, rate: Fract
     if not levels:
         return
     volume = etree.SubElement(clip, "adjust-volume", amount=levels[0][1])
-    if levels[1:]:
-        keys = etree.SubElement(
-            etree.SubElement(volume, "param", name="amount"), "keyframeAnimation"
-        )
-        for frame, level in levels:
-            etree.SubElement(keys, "keyframe", time=format_time(start + frame / rate), value=level)
+    add_keyframes(volume, "amount", levels, start, rate)

@@ -21,7 +21,7 @@ from nextcut.timeline.keyframes import (
     value_at,
 )
 
-_FLIPS = {"avfilter.hflip": "scale_x", "avfilter.vflip": "scale_y"}
+FLIPS = {"avfilter.hflip": "scale_x", "avfilter.vflip": "scale_y"}
 # The services that place the image in a rectangle, each with the property that holds the rectangle.
 _RECTANGLES = {"qtblend": "rect", "affine": "transition.rect", "composite": "geometry"}
 _FADES = ("fade_from_black", "fade_to_black")
@@ -131,9 +131,9 @@ class EffectReader:
             placed = Transform(self._pending, zooms_to_crop=True)
             self._effects.transforms += [placed, Transform(sides)]
             self._pending = {}
-        elif service in _FLIPS:
-            self._pending[_FLIPS[service]] = scale_curve(
-                self._pending.get(_FLIPS[service], constant_curve(1)), -1
+        elif service in FLIPS:
+            self._pending[FLIPS[service]] = scale_curve(
+                self._pending.get(FLIPS[service], constant_curve(1)), -1
             )
         elif service == "opencv.tracker" and self._curve(effect, "blur", frames, 0)[0][1]:
             self._effects.unapplied.append("a tracked blur")

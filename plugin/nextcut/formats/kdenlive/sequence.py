@@ -1,5 +1,6 @@
 """Creates, copies and adds to a sequence in a project's XML. Existing clips are never moved."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
 from fractions import Fraction
@@ -13,6 +14,7 @@ from nextcut.formats.kdenlive.mlt import (
     make_element,
     set_properties,
 )
+from nextcut.formats.kdenlive.motion import motion_filters
 from nextcut.formats.kdenlive.project import (
     BIN_ID,
     DOCUMENT_PREFIX,
@@ -54,7 +56,8 @@ class SequenceWriter:
         self._settings_element, self._prefix = (
             (project.main_bin, DOCUMENT_PREFIX) if is_old else (tractor, SEQUENCE_PREFIX)
         )
-        self._placed: list[tuple[object, Element, int]] = []
+        # The new entries' frames and tracks, by their bin clip and its offset on the timeline.
+        self._placed: dict[tuple[str, int], list[tuple[range, Element]]] = defaultdict(list)
         # The playlists' lengths in frames, so that adding to the end need not walk through them.
         self._lengths: dict[Element, int] = {}
         self._copies: dict[tuple[Element, Element, int | None, Fraction], Element] = {}
@@ -150,9 +153,10 @@ class SequenceWriter:
                 mlt.retime(copy, event.media, event.speed, self.project.rate)
             self.project.insert(copy, self._playlist(track))
         frames = range(event.source_frame, event.source_frame + event.frame_count)
-        self.place(track, self._copies[key], event.start_frame, frames).extend(
-            mlt.volume_filters(event)
-        )
+        entry = self.place(track, self._copies[key], event.start_frame, frames)
+        entry.extend(mlt.volume_filters(event))
+        if self.project.size:
+            entry.extend(motion_filters(event, self.project.size))
 
     def place(self, track: Element, service: Element, at: int, frames: range) -> Element:
         """Places `frames` of a service at frame `at` of a track, and returns the new entry.
@@ -179,7 +183,9 @@ class SequenceWriter:
         else:
             playlist.extend(added)
         self._extend(track, end)
-        self._placed.append(((get_property(service, BIN_ID), at, frames), track, at))
+        self._placed[get_property(service, BIN_ID), at - frames.start].append(
+            (range(at, end), track)
+        )
         return entry
 
     def add_guides(self, markers: Iterable[CutListMarker]) -> None:
@@ -237,21 +243,28 @@ class SequenceWriter:
             use.attrib.update(in_out_attributes(0, count))
 
     def _link_clips(self) -> None:
-        """Groups the new entries that play the same frames of one clip at the same position."""
-        groups: dict[object, list[str]] = {}
+        """Groups the new entries that overlap and play one clip in sync."""
+        groups: list[list[tuple[range, Element]]] = []
+        for entries in self._placed.values():
+            end = -1
+            for frames, track in sorted(entries, key=lambda entry: entry[0].start):
+                groups += [[]] if frames.start >= end else []
+                groups[-1].append((frames, track))
+                end = max(end, frames.stop)
+        linked = [self._to_group(group) for group in groups if len(group) > 1]
+        self.set("groups", self._list_setting("groups") + linked)
+
+    def _to_group(self, entries: Sequence[tuple[range, Element]]) -> dict[str, object]:
         # The last field is a subtitle layer. Projects without sequences do not have it.
         layer = ":-1" if get_property(self.tractor, UUID) else ""
-        for link, track, at in self._placed:
-            groups.setdefault(link, []).append(f"{self._track_index(track) - 1}:{at}{layer}")
-        linked = [
-            {
-                "type": "AVSplit",
-                "children": [{"data": d, "leaf": "clip", "type": "Leaf"} for d in g],
-            }
-            for g in groups.values()
-            if len(g) > 1
-        ]
-        self.set("groups", self._list_setting("groups") + linked)
+        leaves = (f"{self._track_index(t) - 1}:{frames.start}{layer}" for frames, t in entries)
+        video_count = sum(not get_property(track, "kdenlive:audio_track") for _, track in entries)
+        # Kdenlive's link is for one video clip and audio of the same length.
+        is_link = video_count <= 1 and len({frames for frames, _ in entries}) == 1
+        return {
+            "type": "AVSplit" if is_link else "Normal",
+            "children": [{"data": data, "leaf": "clip", "type": "Leaf"} for data in leaves],
+        }
 
     def _renumber_tracks(self, number: int) -> None:
         """Updates the references to tracks, to make room for a new track at index `number`.

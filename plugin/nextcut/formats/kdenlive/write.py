@@ -51,6 +51,8 @@ def write_new_project(request: WriteRequest) -> list[str]:
     writer = SequenceWriter.new(KdenliveProject(root, path), cuts.name)
     for cut_track in cuts.tracks:
         track = writer.add_track(cut_track.is_audio)
+        if any(event.motion for event in cut_track.events):
+            set_properties(track, {"kdenlive:track_name": cut_track.name})
         for event in (event for event in cut_track.events if event.enabled):
             writer.place_event(track, event)
     for is_audio in {False, True} - {cut_track.is_audio for cut_track in cuts.tracks}:

@@ -6,6 +6,7 @@ from nextcut.formats.interface import Editor, WriteRequest
 from nextcut.formats.otio import bundle, dialects
 from nextcut.formats.otio.serialization import write_timeline
 from nextcut.timeline.media_index import MediaIndex
+from nextcut.timeline.metadata import frame_size_of, is_background
 
 
 def write_otio(request: WriteRequest) -> list[str]:
@@ -30,4 +31,16 @@ def _adapt(timeline: schema.Timeline, media_index: MediaIndex, editor: Editor) -
     if editor is Editor.kdenlive:
         return dialects.adapt_for_kdenlive(timeline, media_index)
     dialects.adapt_for_resolve(timeline, media_index)
-    return []
+    if (size := frame_size_of(timeline)) is None:
+        return []
+    note = (
+        f"An OTIO file cannot set the frame size, so set the timeline resolution to "
+        f"{size[0]}x{size[1]} when Resolve imports it."
+    )
+    return [note, *blur_notes(timeline)]
+
+
+def blur_notes(timeline: schema.Timeline) -> list[str]:
+    """Returns a note for the user if a timeline has a background, which OTIO cannot blur."""
+    note = "OTIO cannot carry a blur, so add Gaussian Blur to the clips of the Background track."
+    return [note] if any(map(is_background, timeline.tracks)) else []

@@ -1,6 +1,7 @@
 """Writes stories as timelines, as a table or as a chapter list."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nextcut.files import backups, output
@@ -18,6 +19,10 @@ from nextcut_proto.errors import Note
 
 TABLE, CHAPTERS = ".csv", ".txt"
 STORY_SUFFIXES = (*write.SUFFIXES, TABLE, CHAPTERS)
+NO_FRAMING = (
+    "This format cannot carry the framing, so the stories keep the recording's frame. "
+    "A .kdenlive, .xml or .fcpxml file carries it, and so does an .otio for Resolve."
+)
 
 
 def export_stories(
@@ -77,6 +82,8 @@ def _export_timelines(found: StorySet, out: str | None, target: Target) -> Writt
         in_order = groups[found.label]
         groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
     written = Written()
+    if found.reframing and not target.holds_framing:
+        found, written = replace(found, framing=None), Written(notes=(NO_FRAMING,))
     for label, ranges in groups.items():
         path = output.choose_output_path(out, found.path, label, target.suffix)
         written += Written((path,), tuple(_write_timeline(found, ranges, target, path)))
@@ -88,21 +95,28 @@ def _write_timeline(
 ) -> list[str]:
     """Returns notes for the user."""
     project = project_of(target.source) if target.suffix == KDENLIVE else None
-    if project and project.sequences:
+    if project and project.sequences and not found.reframing:
         write_stories(project, ranges, path)
         return []
     if found.media:
-        return target.write_ranges(found.media, ranges, path)
+        return target.write_ranges(found.media, ranges, path, found.reframing)
     # Resolve refuses a timeline whose name is taken, so the name follows the file's.
-    timeline, notes = found.build_timeline(path.stem, ranges)
-    if project:
+    timeline, notes = found.join(path.stem, ranges)
+    if project and found.reframing:
+        notes.insert(
+            0, "All of a project's sequences have one frame size, so this is a new project."
+        )
+    elif project:
         notes.insert(0, "A project from before 23.04 has one timeline, so this is a new one.")
-    fitted = fit_to_format(timeline, found.footage, target)
+    edit = found.timeline.edit if found.timeline else None
+    motion_size = edit.size if edit and found.reframing else None
+    fitted = fit_to_format(timeline, found.footage, target, motion_size)
     if fitted.lost:
+        kept = ", apart from each clip's size, position and opacity" if motion_size else ""
         notes.append(
             f"The stories are written as plain cuts, without the {', '.join(fitted.lost)} of "
-            f"{found.path.name}. Their times in it are listed, to cut the original by."
+            f"{found.path.name}{kept}. Their times in it are listed, to cut the original by."
         )
-    edit = found.timeline.edit if found.timeline else None
+    notes += [*fitted.notes, *found.apply_framing(fitted.timeline, ranges)]
     uncut = [used for r in ranges if edit and r.parts for used in edit.ranges_within(r.span)]
-    return [*notes, *fitted.notes, *target.write(fitted.timeline, found.footage, path, (), uncut)]
+    return [*notes, *target.write(fitted.timeline, found.footage, path, (), uncut)]

@@ -14,6 +14,7 @@ from nextcut.formats import story_lists
 from nextcut.timeline.assemble import LabelledSpan, assemble, assemble_markers, grid_for
 from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
+from nextcut.timeline.reframing import Reframer, changes_picture, frame_file_ranges
 from nextcut.timeline.times import ZERO, FrameGrid
 from nextcut.workflows.stories.source import SourceTimeline
 from nextcut_proto.framing import Framing, Layout
@@ -85,6 +86,13 @@ class StorySet:
         if self.timeline:
             return self.timeline.edit.media_index
         return MediaIndex(self.path.parent, {}).with_files(filter(None, [self.media]))
+
+    @cached_property
+    def reframing(self) -> Framing | None:
+        """The framing, unless there is no picture or it leaves the picture as it is."""
+        has_picture = self.timeline or (self.media and self.media.video)
+        framing = self.framing
+        return framing if framing and has_picture and changes_picture(framing) else None
 
     def on_frames(self) -> list[Story]:
         """Returns the stories with their edges on the frames that a timeline of them holds."""
@@ -173,10 +181,28 @@ class StorySet:
     def build_timeline(
         self, name: str, ranges: Sequence[LabelledSpan], grid: FrameGrid | None = None
     ) -> tuple[schema.Timeline, list[str]]:
-        """Returns a new timeline of those ranges, and notes for the user.
+        """Returns a new timeline of those ranges in the stories' framing, and notes for the user.
 
         `grid` sets the frame rate for a file's stories, which by default keep the file's.
         """
+        timeline, notes = self.join(name, ranges, grid)
+        return timeline, notes + self.apply_framing(timeline, ranges, grid)
+
+    def apply_framing(
+        self, joined: schema.Timeline, ranges: Sequence[LabelledSpan], grid: FrameGrid | None = None
+    ) -> list[str]:
+        """Frames a timeline that `join` built from these arguments, and returns notes."""
+        if (framing := self.reframing) is None:
+            return []
+        if self.timeline:
+            return Reframer(joined, self.footage, self.timeline.edit.size, framing).apply(ranges)
+        assert self.media is not None
+        return frame_file_ranges(joined, self.media, ranges, grid or grid_for(self.media), framing)
+
+    def join(
+        self, name: str, ranges: Sequence[LabelledSpan], grid: FrameGrid | None = None
+    ) -> tuple[schema.Timeline, list[str]]:
+        """Does what `build_timeline` does, but keeps the recording's own frame."""
         if self.timeline is None:
             if self.media is None:
                 return assemble_markers(name, ranges), []
