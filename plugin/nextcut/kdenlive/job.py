@@ -24,7 +24,7 @@ from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
 from nextcut.kdenlive.open_project import guess_open_project, read_open_project
 from nextcut.kdenlive.settings import KdenliveFolders
-from nextcut.menus.common import LABELS, MESSAGES, find_stories
+from nextcut.menus.common import LABELS, MESSAGES, find_stories, tighten
 from nextcut.review.export_presets import EditorCallback, OutputLocation
 from nextcut.timeline.assemble import LabelledSpan, grid_for
 from nextcut.timeline.cut_list import CutList
@@ -33,7 +33,7 @@ from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut.workflows.stories.export import NO_FRAMING
-from nextcut.workflows.stories.result import StorySet
+from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.errors import FileError, NextcutError, StorageError
 from nextcut_proto.time import Span, format_clock
 from nextcut_proto.values import MediaRange, Progress
@@ -113,6 +113,10 @@ class ClipJob:
         """Cuts the clip into stories. `length` is as typed, such as "30-90"."""
         self._write_stories(find_stories(self._source, length, self._engine))
 
+    def tighten(self) -> None:
+        """Writes the clip without its long pauses, fillers and retakes."""
+        self._write_stories(tighten(self._source, self._engine))
+
     def review_stories(self, length: str | None) -> None:
         """Opens the review page for the clip's stories, and writes those that the user
         sends back.
@@ -166,17 +170,17 @@ class ClipJob:
             )
 
         stories = story_set.labelled_ranges()
-        name, taken = f"{self._source.stem} stories", {p.name for p in self._out.parent.iterdir()}
-        folder = self._out.with_name(unused_name(name, taken))
-        for number, story in enumerate(stories, 1):
-            path = folder / f"{number:02} {output.safe_file_name(story.title)}.mlt"
-            playlist.write(build_cut_list(f"{number:02} {story.title}", [story]), path)
-            self._add_to_bin(path)
+        name = f"{self._source.stem} {story_set.label}"
+        if story_set.origin is not Origin.WHOLE:
+            taken = {path.name for path in self._out.parent.iterdir()}
+            folder = self._out.with_name(unused_name(name, taken))
+            for number, story in enumerate(stories, 1):
+                path = folder / f"{number:02} {output.safe_file_name(story.title)}.mlt"
+                playlist.write(build_cut_list(f"{number:02} {story.title}", [story]), path)
+                self._add_to_bin(path)
+            notes.append(f"Each story is a clip in {folder}.")
         self._write_result(build_cut_list(name, stories), {})
-        for line in (
-            *MESSAGES.notes(notes, story_set.skipped),
-            f"Each story is a clip in {folder}.",
-        ):
+        for line in MESSAGES.notes(notes, story_set.skipped):
             _log(line)
         return name
 
@@ -241,6 +245,8 @@ def main() -> None:
                 job.review_next_shots()
             case "stories":
                 job.stories(arguments.length)
+            case "tighten":
+                job.tighten()
             case _:
                 job.review_stories(arguments.length)
     except (NextcutError, OSError) as error:

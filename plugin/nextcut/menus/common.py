@@ -10,9 +10,11 @@ from nextcut.client.engine import Engine
 from nextcut.client.launcher import path_settings
 from nextcut.timeline.parse_time import parse_length
 from nextcut.workflows.messages import COMMANDS, Messages
+from nextcut.workflows.stories.editing import EditOptions
 from nextcut.workflows.stories.job import StoryJob, StoryOptions
+from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import StorySet
-from nextcut_proto.values import StorySource
+from nextcut_proto.values import SHIPPED_MODEL, StorySource
 
 # The text of each menu entry, by the job name that the entry passes to nextcut.
 LABELS = {
@@ -20,6 +22,7 @@ LABELS = {
     "next-review": "Review next shots",
     "stories": "Cut into stories",
     "stories-review": "Review stories",
+    "tighten": "Tighten speech",
 }
 # A menu entry has no options but the length that it was installed with.
 MESSAGES = Messages({"length": "length", **COMMANDS})
@@ -62,3 +65,9 @@ def find_stories(path: Path, length: str | None, engine: Engine) -> StorySet:
     """Finds the stories of a file or a timeline. `length` is as typed, such as "30-90"."""
     options = StoryOptions(length=parse_length(length) if length else None)
     return StoryJob(StorySource(path), engine).find(options, engine)
+
+
+def tighten(path: Path, engine: Engine) -> StorySet:
+    """Takes the long pauses, fillers and retakes out of a whole file or timeline."""
+    job = StoryJob(StorySource(path), engine, SHIPPED_MODEL)
+    return job.take_whole(EditOptions(tighten=True), RenderOptions(), engine)

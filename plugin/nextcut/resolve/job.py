@@ -6,13 +6,13 @@ import tempfile
 from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.menus.common import LABELS, MESSAGES
+from nextcut.menus.common import LABELS, MESSAGES, find_stories, tighten
 from nextcut.menus.status_window import StatusWindow
 from nextcut.resolve.bridge import Bridge
 from nextcut.resolve.next_shot import suggest_next_shot
 from nextcut.resolve.self_test import self_test
 from nextcut.resolve.session import ResolveSession
-from nextcut.resolve.stories import cut_into_stories
+from nextcut.resolve.stories import cut_up
 from nextcut_proto.errors import CancelledError, NextcutError
 from nextcut_proto.values import Progress
 
@@ -42,7 +42,9 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
             if job == "next":
                 lines.append(suggest_next_shot(session, engine))
             elif job == "stories":
-                lines.append(cut_into_stories(session, engine, length))
+                lines.append(cut_up(session, engine, lambda p: find_stories(p, length, engine)))
+            elif job == "tighten":
+                lines.append(cut_up(session, engine, lambda path: tighten(path, engine)))
             elif job == "next-review":
                 # The server's libraries take a while to import, and only a review needs them.
                 from nextcut.resolve.review import review_next_shots

@@ -1,7 +1,9 @@
-"""Resolve's "Cut into stories" entry, which makes a bin with a subclip and a timeline for each."""
+"""Resolve's entries for stories and for tightening, which make a bin of timelines and subclips."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
@@ -12,7 +14,7 @@ from nextcut.client.engine import Engine
 from nextcut.files.output import safe_file_name
 from nextcut.formats.otio.write import blur_notes
 from nextcut.formats.write import Target
-from nextcut.menus.common import MESSAGES, find_stories
+from nextcut.menus.common import MESSAGES
 from nextcut.resolve.bridge import ResolveProxy
 from nextcut.resolve.media_pool import BinClip, MediaPool, file_clips
 from nextcut.resolve.session import RefusedError, ResolveSession
@@ -23,19 +25,19 @@ from nextcut.timeline.joined import JoinedSpans
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.names import unused_name
 from nextcut.timeline.times import FrameGrid
-from nextcut.workflows.stories.result import StorySet
+from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.time import Span
 
 
-def cut_into_stories(session: ResolveSession, engine: Engine, length: str | None) -> str:
+def cut_up(session: ResolveSession, engine: Engine, cut: Callable[[Path], StorySet]) -> str:
     """Cuts each selected clip, or else the current timeline. Returns a summary for the user."""
     summaries = []
     clips = file_clips(session.pool.GetSelectedClips())
     for path in dict.fromkeys(source_of(session, clip, engine) for clip in clips):
-        summaries.append(add_stories(session, find_stories(path, length, engine), path.stem))
+        summaries.append(add_stories(session, cut(path), path.stem))
     if not summaries:
         source = LiveTimeline(session, session.current_timeline())
-        story_set = find_stories(session.export(source.proxy), length, engine)
+        story_set = cut(session.export(source.proxy))
         summaries.append(add_stories(session, story_set, source.proxy.GetName(), source))
     return "\n".join(summaries)
 
@@ -63,17 +65,22 @@ def add_stories(
     """
     session.check_still_open()
     session.resolve.OpenPage("edit")
-    pool, folder = MediaPool(session), session.new_bin(f"{name} stories")
+    pool, folder = MediaPool(session), session.new_bin(f"{name} {story_set.label}")
     stories, timelines = story_set.labelled_ranges(), []
+    if is_whole := story_set.origin is Origin.WHOLE:
+        # An exported timeline's file has another name than the timeline.
+        stories = [replace(story, title=name) for story in stories]
     notes = list(story_set.notes)
     with session.in_bin(folder):
         for number, story in enumerate(stories, 1):
             # Resolve names a rendered file after its timeline, so this must be a safe file name.
-            title = f"{number:02} {safe_file_name(story.title)}".strip()
+            safe = safe_file_name(story.title)
+            title = (f"{safe} {story_set.label}" if is_whole else f"{number:02} {safe}").strip()
             excerpt, more_notes = story_set.join(title, [story])
             notes += more_notes
             cuts = CutList.from_timeline(excerpt, story_set.footage)
-            _add_subclip(pool, story_set, story.span, title)
+            if not is_whole:
+                _add_subclip(pool, story_set, story.span, title)
             timeline = _import_framed(session, story_set, excerpt, story, notes)
             if source and not timeline:
                 timeline = _import_timeline(session, excerpt, story_set.footage, cuts)
@@ -90,7 +97,8 @@ def add_stories(
         session.notes.append(
             "Text+ and adjustment clips do not survive. Copy them from the original."
         )
-    return f"Added {len(stories)} stories to the bin {folder.GetName()!r}."
+    added = "the tightened timeline" if is_whole else f"{len(stories)} stories"
+    return f"Added {added} to the bin {folder.GetName()!r}."
 
 
 def _add_subclip(pool: MediaPool, story_set: StorySet, span: Span, title: str) -> None:

@@ -421,7 +421,13 @@ def test_installing_and_uninstalling_touch_only_our_scripts(home, platform, fold
     assert sorted(written) == sorted(path for path in home.rglob("*") if path.is_file())
     assert written == [
         folder / f"{name}.py"
-        for name in ("Suggest next shot", "Review next shots", "Cut into stories", "Review stories")
+        for name in (
+            "Suggest next shot",
+            "Review next shots",
+            "Cut into stories",
+            "Review stories",
+            "Tighten speech",
+        )
     ]
     written[0].write_text("print('mine')")
     with pytest.raises(Exception, match="is another script"):

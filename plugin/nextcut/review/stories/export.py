@@ -9,7 +9,7 @@ from nextcut.review.export_presets import (
     OutputLocation,
     sort_default_first,
 )
-from nextcut.workflows.stories.editing import VERTICAL, EditOptions
+from nextcut.workflows.stories.editing import ASPECTS, VERTICAL, EditOptions
 from nextcut.workflows.stories.export import CHAPTERS, TABLE, export_chapters
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.stories.render_options import RenderOptions
@@ -28,6 +28,9 @@ _VIDEO_PRESETS = {
         ("captioned", "MP4s with captions", False, None, _CAPTIONED),
         ("vertical", "Vertical MP4s (9:16)", False, VERTICAL, _PLAIN),
         ("shorts", "Vertical MP4s with captions (9:16)", False, VERTICAL, _CAPTIONED),
+        ("tight-shorts", "Vertical MP4s with captions, tightened", True, VERTICAL, _CAPTIONED),
+        ("square", "Square MP4s with captions (1:1)", False, ASPECTS["1:1"], _CAPTIONED),
+        ("tight", "MP4s, tightened", True, None, _PLAIN),
     )
 }
 
