@@ -670,20 +670,22 @@ class CaptionOptions(_message.Message):
     def __init__(self, style: _Optional[_Union[CaptionStyle, str]] = ..., font: _Optional[str] = ..., colour: _Optional[int] = ..., highlight_colour: _Optional[int] = ..., scale: _Optional[float] = ..., position: _Optional[_Union[CaptionPosition, str]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
-    __slots__ = ("source", "spans", "framing", "captions", "title", "without_words")
+    __slots__ = ("source", "spans", "framing", "captions", "title", "without_words", "check_only")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SPANS_FIELD_NUMBER: _ClassVar[int]
     FRAMING_FIELD_NUMBER: _ClassVar[int]
     CAPTIONS_FIELD_NUMBER: _ClassVar[int]
     TITLE_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_WORDS_FIELD_NUMBER: _ClassVar[int]
+    CHECK_ONLY_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     spans: _containers.RepeatedCompositeFieldContainer[Span]
     framing: Framing
     captions: CaptionOptions
     title: str
     without_words: bool
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., framing: _Optional[_Union[Framing, _Mapping]] = ..., captions: _Optional[_Union[CaptionOptions, _Mapping]] = ..., title: _Optional[str] = ..., without_words: bool = ...) -> None: ...
+    check_only: bool
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., framing: _Optional[_Union[Framing, _Mapping]] = ..., captions: _Optional[_Union[CaptionOptions, _Mapping]] = ..., title: _Optional[str] = ..., without_words: bool = ..., check_only: bool = ...) -> None: ...
 
 class RenderResult(_message.Message):
     __slots__ = ("subtitles", "skipped", "notes")

@@ -51,6 +51,7 @@ class RenderRequest:
     captions: CaptionOptions | None = None
     title: str = ""
     without_words: bool = False
+    check_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import typer
 
 from fake_engine import FakeEngine
 from nextcut.cli import build_app, display
-from nextcut_proto.errors import NextcutError
+from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.framing import (
     WHOLE_FRAME,
     CropKeyframe,
@@ -36,13 +36,16 @@ REMOVALS = (
 
 
 class EditingEngine(FakeEngine):
-    """Finds `STORIES`, and those of `REMOVALS` that lie in a span. It lists its `requests`."""
+    """Finds `STORIES`, and those of `REMOVALS` that lie in a span. It lists its `requests`.
+
+    Its fonts have only ASCII, for titles and for its `speech`.
+    """
 
     trim = None
 
     def __init__(self, *known):
         super().__init__(*known)
-        self.requests = []
+        self.requests, self.speech = [], "Hello."
 
     def asked(self, name):
         """Returns the requests of one class, such as "Render"."""
@@ -70,6 +73,11 @@ class EditingEngine(FakeEngine):
         return FramingResult(Framing(int(1440 * aspect), 1440, tuple(shots)))
 
     def render(self, request, write, label=""):
+        if request.check_only:
+            text = request.title + (self.speech if request.captions else "")
+            if not text.isascii():
+                raise BadRequestError("no font here has that.", option="captions")
+            return RenderResult("")
         self.requests.append(request)
         write(b"video")
         return RenderResult("" if request.without_words else "subtitles")

@@ -50,6 +50,9 @@ def _render(
     send_chunk: SendChunk,
 ) -> RenderResult:
     ranges = validated_ranges(request, recording)
+    if request.check_only:
+        _mix_and_words(store, recording, request, [], task)
+        return RenderResult("")
     mix, words = _mix_and_words(store, recording, request, ranges, task)
     video = _video_track(recording, request, ranges, words) if has_picture(recording) else None
     # A muted timeline gets a silent track, so it is not mistaken for a video without audio.

@@ -194,6 +194,7 @@ class FoundStories(_Results[FoundStory]):
         caption_position: Literal["auto", "top", "middle", "bottom"] | None = None,
         font: PathLike | None = None,
         title_card: bool = False,
+        srt: bool = True,
         on_progress: ProgressCallback | None = None,
     ) -> Written:
         """Writes an MP4 of each story into a folder, and an SRT of each one that has words.
@@ -212,7 +213,7 @@ class FoundStories(_Results[FoundStory]):
                 caption_position,
                 None if font is None else Path(font),
             )
-            look = RenderOptions(burnt_in, title_card)
+            look = RenderOptions(burnt_in, title_card, srt)
             edits = edit_options(vertical=vertical, aspect=aspect, layout=layout)
             written = self._job.render(self._found, to_path(folder), look, engine, edits)
         return word_written(written)

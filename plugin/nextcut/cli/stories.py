@@ -117,6 +117,7 @@ def stories(
             rich_help_panel=video_options.VIDEO_PANEL,
         ),
     ] = False,
+    srt: video_options.Srt = True,
     captions: video_options.Captions = False,
     caption_style: video_options.CaptionStyleName = None,
     caption_colour: video_options.CaptionColour = None,
@@ -143,7 +144,7 @@ def stories(
         font,
     )
     edits = edit_options(tighten, vertical, aspect, layout)
-    look = RenderOptions(burnt_in, title_card)
+    look = RenderOptions(burnt_in, title_card, srt)
     outputs = Outputs(out, editor, render and absolute_path(render), as_json, edits, look)
     ranges = ranges and absolute_path(ranges)
     options = StoryOptions(

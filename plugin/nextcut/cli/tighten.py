@@ -42,6 +42,7 @@ def tighten(
     vertical: video_options.Vertical = False,
     aspect: video_options.Aspect = None,
     layout: video_options.LayoutName = None,
+    srt: video_options.Srt = True,
     captions: video_options.Captions = False,
     caption_style: video_options.CaptionStyleName = None,
     caption_colour: video_options.CaptionColour = None,
@@ -66,7 +67,7 @@ def tighten(
         caption_position,
         font,
     )
-    edits, look = edit_options(True, vertical, aspect, layout), RenderOptions(burnt_in)
+    edits, look = edit_options(True, vertical, aspect, layout), RenderOptions(burnt_in, srt=srt)
     video = render and absolute_path(render)
     outputs = Outputs(out, editor, video, as_json, edits, look, is_whole=True)
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)

@@ -30,6 +30,14 @@ LayoutName = Annotated[
         rich_help_panel=VIDEO_PANEL,
     ),
 ]
+Srt = Annotated[
+    bool,
+    typer.Option(
+        help="Write subtitles beside each video. Without them and without captions, rendering "
+        "needs no transcription.",
+        rich_help_panel=VIDEO_PANEL,
+    ),
+]
 Captions = Annotated[
     bool,
     typer.Option(

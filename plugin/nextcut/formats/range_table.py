@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -118,9 +119,15 @@ def _read_rows(
                 path=path,
             )
         texts = {
-            field: unescape_formula(" ".join(cells[index].split()))
+            field: _clean(cells[index], is_time=field != "title")
             for field, index in columns.items()
             if index < len(cells)
         }
         if any(texts.values()):
             yield RangeRow(number, **texts)
+
+
+def _clean(cell: str, is_time: bool) -> str:
+    text = unescape_formula(" ".join(cell.split()))
+    # Keyboards for Chinese and Japanese type wide digits and colons.
+    return unicodedata.normalize("NFKC", text) if is_time else text

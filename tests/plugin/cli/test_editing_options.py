@@ -106,6 +106,29 @@ def test_the_font_is_checked_with_the_search(run, tmp_path):
     assert search.font == run.engine.asked("Render")[0].captions.font == tmp_path / "font.ttf"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tighten a.mp4 --captions",
+        "stories a.mp4 --ranges r.csv --tighten --captions",
+        "stories a.mp4 --ranges r.csv --title-card",
+    ],
+)
+def test_text_without_a_font_is_refused_before_tightening_and_framing(run, line):
+    Path("r.csv").write_text("start,end,title\n1,5,Plain\n6,9,\u4f60\u597d", "utf-8")
+    run.engine.speech = "\u4f60\u597d"
+    assert "no font" in run.error(f"{line} --vertical --render out")
+    assert run.engine.requests == []
+
+
+@pytest.mark.parametrize(("options", "needs_words"), [("", False), ("--captions", True)])
+def test_without_subtitle_files_only_captions_need_the_words(run, options, needs_words):
+    result = run.json(f"stories a.mp4 --render out --no-srt {options}")
+    assert [Path(name).suffix for name in result["outputs"]] == [".mp4", ".mp4"]
+    assert {r.without_words for r in run.engine.asked("Render")} == {not needs_words}
+    assert result["notes"] == []
+
+
 def test_only_a_real_title_gets_a_card(run):
     result = run.json("stories a.mp4 --render out --title-card")
     assert [request.title for request in run.engine.asked("Render")] == ["=Later, but better", ""]

@@ -147,6 +147,7 @@ def test_a_table_is_read_however_it_was_saved(run, text, encoding):
         ("start,end\n01:00:10:00,01:00:20:05", "camera.mov", (10, 20.2)),
         ("start,end\n00:00:00;00,00:00:10;00", "ntsc.mp4", (0, 10.01)),
         ("start,end\n50,1:00.8", "a.mp4", (50, 60)),
+        ("start,end\n\uff15,\uff10\uff1a\uff13\uff10", "a.mp4", (5, 30)),
         ("start,end\n.5,1.234", "a.wav", (0.5, 1.234)),
     ],
 )

@@ -18,7 +18,7 @@ from nextcut.workflows.options import check_count, check_text
 from nextcut.workflows.stories.editing import EditOptions, edit_stories
 from nextcut.workflows.stories.export import CHAPTERS, STORY_SUFFIXES, export_stories
 from nextcut.workflows.stories.ranges import with_given_ranges
-from nextcut.workflows.stories.render import check_render_path, render_stories
+from nextcut.workflows.stories.render import check_fonts, check_render_path, render_stories
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut.workflows.stories.source import SourceTimeline
@@ -168,6 +168,7 @@ class StoryJob:
             found = with_given_ranges(empty, options.ranges, self._duration(empty))
         else:
             found = self._find(options, engine)
+        check_fonts(found, self.source, options.render, engine)
         return edit_stories(found, self.source, options.edits, engine)
 
     def take_whole(self, edits: EditOptions, look: RenderOptions, engine: Engine) -> StorySet:
@@ -176,6 +177,7 @@ class StoryJob:
         found = self._story_set((), self.probe(engine))
         story = Story(Span(ZERO, self._duration(found) or ZERO), 0, self.path.stem, has_title=False)
         whole = replace(found, stories=[story], origin=Origin.WHOLE)
+        check_fonts(whole, self.source, look, engine)
         return edit_stories(whole, self.source, edits, engine)
 
     def _duration(self, found: StorySet) -> Fraction | None:
@@ -293,6 +295,7 @@ class StoryJob:
         edits = edits or EditOptions()
         check_render_path(path, self.source, self.inputs, found.origin is Origin.WHOLE)
         self._check_streams(edits, look, engine)
+        check_fonts(found, self.source, look, engine)
         edited = edit_stories(replace(found, notes=()), self.source, edits, engine)
         return Written(notes=edited.notes) + render_stories(edited, self.source, path, look, engine)
 

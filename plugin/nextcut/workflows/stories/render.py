@@ -42,6 +42,24 @@ def _names_video(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES | AUDIO_SUFFIXES and not path.is_dir()
 
 
+def check_fonts(
+    found: StorySet, source: StorySource, options: RenderOptions, engine: Engine
+) -> None:
+    """Refuses titles or captions that no font can draw, before tightening and framing start."""
+    titles = (_card_title(story, options) for story in found.stories)
+    unusual = " ".join(title for title in titles if not title.isascii())
+    if options.captions or unusual:
+        request = RenderRequest(
+            source,
+            (found.on_frames()[0].span,),
+            captions=options.captions,
+            title=unusual,
+            without_words=not options.captions,
+            check_only=True,
+        )
+        engine.render(request, len)
+
+
 def render_stories(
     found: StorySet, source: StorySource, path: Path, options: RenderOptions, engine: Engine
 ) -> Written:
@@ -50,6 +68,7 @@ def render_stories(
     files: list[Path] = []
     notes: list[str] = []
     skipped: dict[Path, Skipped] = {}
+    has_words = False
     if found.timeline:
         notes += rendering_notes(found.timeline.edit, [story.span for story in stories])
     if framing is None and options.has_text:
@@ -58,22 +77,32 @@ def render_stories(
         framing, notes = framed.framing, [*notes, *framed.notes]
     for number, story in enumerate(stories, 1):
         video = _video_path(found, path, number, story)
-        title = story.title if options.title_card and story.has_title else ""
-        spans = tuple(found.kept(story.span))
-        request = RenderRequest(source, spans, framing, options.captions, title)
+        request = RenderRequest(
+            source,
+            tuple(found.kept(story.span)),
+            framing,
+            options.captions,
+            _card_title(story, options),
+            without_words=not (options.captions or options.srt),
+        )
         label = f"{number} of {len(stories)}" if len(stories) > 1 else ""
         with output.new_file(video) as file:
             result = engine.render(request, file.write, label)
         files.append(video)
-        if result.subtitles:
+        has_words = has_words or bool(result.subtitles)
+        if result.subtitles and options.srt:
             files.append(video.with_suffix(".srt"))
             output.write_text(files[-1], result.subtitles)
         notes += result.notes
         skipped = {entry.path: entry for entry in result.skipped} | skipped
-    notes += _notes_on_missing_text(stories, options, has_words=len(files) > len(stories))
+    notes += _notes_on_missing_text(stories, options, has_words)
     known = {entry.path for entry in found.skipped}
     new = tuple(entry for entry in skipped.values() if entry.path not in known)
     return Written(tuple(files), tuple(notes), new)
+
+
+def _card_title(story: Story, options: RenderOptions) -> str:
+    return story.title if options.title_card and story.has_title else ""
 
 
 def _video_path(found: StorySet, path: Path, number: int, story: Story) -> Path:

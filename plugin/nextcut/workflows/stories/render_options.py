@@ -1,4 +1,4 @@
-"""Checks the options that say what is drawn into a rendered video."""
+"""Checks the options that say which text goes into a rendered video, and beside it."""
 
 import re
 from dataclasses import dataclass
@@ -15,14 +15,17 @@ MIN_CAPTION_PERCENT, MAX_CAPTION_PERCENT = 50, 200
 
 @dataclass(frozen=True)
 class RenderOptions:
-    """What is drawn into the videos."""
+    """The text that the videos get."""
 
     captions: CaptionOptions | None = None
     # Open each video with its story's title, if it has one.
     title_card: bool = False
+    # Write the subtitles of each video beside it.
+    srt: bool = True
 
     @property
     def has_text(self) -> bool:
+        """Whether anything is drawn into the picture."""
         return self.captions is not None or self.title_card
 
 
