@@ -23,6 +23,8 @@ from nextcut.timeline.cut_list import (
 )
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.media_paths import make_paths_absolute
+from nextcut.timeline.metadata import frame_size_of
+from nextcut.timeline.otio_effects import remove_motion
 from nextcut.timeline.reframing import frame_file_ranges
 from nextcut.timeline.times import FrameGrid, FrameOrigin, speed_of
 from nextcut_proto.errors import BadRequestError, NothingFoundError
@@ -106,6 +108,10 @@ class Target:
     def would_lose(self, timeline: schema.Timeline, media_index: MediaIndex) -> list[str]:
         """Names the features of the timeline or its source that the written file would lack."""
         lost = list(self.source.unsupported if self.source else ())
+        if self.holds_framing and frame_size_of(timeline):
+            timeline = timeline.clone()
+            for clip in timeline.find_clips():
+                remove_motion(clip)
         if not self.is_otio:
             lost += features_beyond_cuts(timeline, media_index)
         elif self.editor is Editor.kdenlive:

@@ -44,6 +44,7 @@ _MAY_BE_MISPLACED = "These clips are offline, rotated or have an effect that may
 ToFrames = Callable[[Span], Span]
 # A pane's place among the tracks: whether it is in front of the background, and its number there.
 _Level = tuple[bool, int]
+_FIRST_PANE = (True, 1)
 
 
 @dataclass(frozen=True)
@@ -111,12 +112,15 @@ class Reframer:
         stretches = list(self._stretches(ranges, to_frames or (lambda span: span)))
         levels = self._split_tracks(stretches)
         shots: dict[tuple[int, _Level], list[Placement]] = defaultdict(list)
+        states: dict[Item, dict[int, LayerState]] = defaultdict(dict)
         for clip in find_placements(self._timeline):
             if not clip.is_audio:
                 at = clip.position.middle
                 number = bisect_right(stretches, at, key=lambda stretch: stretch.position.start)
                 shots[number - 1, levels[clip.track_index]].append(clip)
-        states: dict[Item, dict[int, LayerState]] = defaultdict(dict)
+            elif clip.track_index < len(levels) and levels[clip.track_index] == _FIRST_PANE:
+                # The sound inside a nested clip must play once.
+                states[clip.item] = {}
         for (number, level), clips in shots.items():
             for clip, own in self._pane_states(clips, stretches[number], level):
                 states[clip.item] |= own
@@ -177,7 +181,7 @@ class Reframer:
                 track.name = f"{name}: {track.name or f'Video {count}'}" if cutters[1:] else name
                 if not is_front:
                     mark_as_background(track)
-                if level == (True, 1):
+                if level == _FIRST_PANE:
                     self._note_lost_transitions(cutter.track, track)
                     track.markers.extend(marker.clone() for marker in cutter.track.markers)
                 else:
@@ -225,7 +229,7 @@ class Reframer:
             yield clip, {round(offset * rate + speed * at): own for at, own in states.items()}
 
     def _set_motions(self, parent: Item, states: dict[Item, dict[int, LayerState]]) -> None:
-        """Gives each clip in a track or stack its motion, or replaces it with a gap."""
+        """Gives each clip in a track or stack its motion. One that is not listed becomes a gap."""
         remove_motion(parent)
         children: list[Composable] = list(parent)
         for index, child in enumerate(children):

@@ -20,6 +20,7 @@ from nextcut.timeline.playback import MovingLayer
 from nextcut.workflows.stories.export import NO_FRAMING, export_stories
 from nextcut.workflows.stories.result import Origin
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut.workflows.timelines import export_timeline
 from nextcut_proto.framing import WHOLE_FRAME, FramedShot, Framing, Layout, Rect
 from nextcut_proto.time import Span
 from nextcut_proto.values import Story
@@ -234,6 +235,26 @@ def test_a_title_plays_once_and_what_is_not_framed_is_named(tmp_path):
     edit = SourceTimeline.read(path, engine).edit
     assert seen(edit, F(3), 0.02, 0.5)[2] == pytest.approx((0.02, 0.5))
     assert seen(edit, F(3), 0.5, 0.1) is None
+
+
+def test_the_sound_inside_a_nested_clip_plays_once(tmp_path):
+    engine = FakeEngine(media := wide(tmp_path))
+    nested = schema.Stack("compound", [kind(clip(media.path, 0, 100)) for kind in (video, audio)])
+    source = read_source(timeline(video(nested)), tmp_path, engine)
+    export_stories(framed(source=source), str(path := tmp_path / "out.otio"))
+    sounds = SourceTimeline.read(path, engine).edit.audio_clips
+    assert sum(own.position.duration for own in sounds) * 25 == len(KEPT)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES[1:])
+def test_a_framed_otio_keeps_its_framing_in_another_format(tmp_path, suffix):
+    engine = FakeEngine(media := wide(tmp_path))
+    engine.trim = None
+    export_stories(framed(media), str(first := tmp_path / "out.otio"))
+    path, document = tmp_path / f"copy{suffix}", SourceTimeline.read(first, engine).document
+    assert not export_timeline(document, str(path), None, engine).notes
+    source = read_source(timeline(video(clip(media.path, 0, 100))), tmp_path, engine)
+    assert_shows_the_framing(path, engine, source.edit, step=9)
 
 
 def test_a_hidden_camera_stays_out_of_the_background(tmp_path):

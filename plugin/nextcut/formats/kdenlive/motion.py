@@ -11,7 +11,7 @@ from nextcut.timeline.effects import SIDES
 from nextcut.timeline.motion import OPACITY, Motion
 
 _PLACEMENT = ("x", "y", "scale_x", "scale_y")
-_BLUR_SIGMA_IN_HEIGHTS = 0.02
+_BLUR_SIGMA_IN_HEIGHTS = 0.025
 
 
 def motion_filters(event: CutListEvent, size: tuple[int, int]) -> list[Element]:
