@@ -88,7 +88,8 @@ def _start_errors(words: Sequence[Word], labels: Sequence[Word]) -> list[float]:
 
 def main(speech: Path, work: Path, is_tuning: bool) -> None:
     work.mkdir(parents=True, exist_ok=True)
-    store, errors = AnalysisStore(Cache(work / "cache", 10**9)), defaultdict(list)
+    store = AnalysisStore(Cache(work / "cache", 10**9))
+    errors: dict[str, list[float]] = defaultdict(list)
     audio_seconds = cpu_seconds = 0.0
     for path in sorted(speech.glob("*.flac")):
         labels = _read_labels(path.with_suffix(".json"))

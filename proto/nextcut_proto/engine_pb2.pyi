@@ -397,21 +397,123 @@ class FlatTimeline(_message.Message):
     is_muted: bool
     def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., pictures: _Optional[_Iterable[_Union[PlacedClip, _Mapping]]] = ..., sounds: _Optional[_Iterable[_Union[PlacedClip, _Mapping]]] = ..., layers: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., is_muted: bool = ...) -> None: ...
 
+class Correction(_message.Message):
+    __slots__ = ("heard", "written", "at", "before", "after")
+    HEARD_FIELD_NUMBER: _ClassVar[int]
+    WRITTEN_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    heard: str
+    written: str
+    at: Rational
+    before: str
+    after: str
+    def __init__(self, heard: _Optional[str] = ..., written: _Optional[str] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+
+class FileCorrections(_message.Message):
+    __slots__ = ("path", "corrections", "terms", "exported")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    CORRECTIONS_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    EXPORTED_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    corrections: _containers.RepeatedCompositeFieldContainer[Correction]
+    terms: _containers.RepeatedScalarFieldContainer[str]
+    exported: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, path: _Optional[str] = ..., corrections: _Optional[_Iterable[_Union[Correction, _Mapping]]] = ..., terms: _Optional[_Iterable[str]] = ..., exported: _Optional[_Iterable[str]] = ...) -> None: ...
+
 class StorySource(_message.Message):
-    __slots__ = ("path", "layout", "transcript", "audio_tracks", "language", "speech_model")
+    __slots__ = ("path", "layout", "transcript", "audio_tracks", "language", "speech_model", "corrections")
     PATH_FIELD_NUMBER: _ClassVar[int]
     LAYOUT_FIELD_NUMBER: _ClassVar[int]
     TRANSCRIPT_FIELD_NUMBER: _ClassVar[int]
     AUDIO_TRACKS_FIELD_NUMBER: _ClassVar[int]
     LANGUAGE_FIELD_NUMBER: _ClassVar[int]
     SPEECH_MODEL_FIELD_NUMBER: _ClassVar[int]
+    CORRECTIONS_FIELD_NUMBER: _ClassVar[int]
     path: str
     layout: FlatTimeline
     transcript: str
     audio_tracks: _containers.RepeatedScalarFieldContainer[int]
     language: str
     speech_model: str
-    def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[FlatTimeline, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ...) -> None: ...
+    corrections: _containers.RepeatedCompositeFieldContainer[FileCorrections]
+    def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[FlatTimeline, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ..., corrections: _Optional[_Iterable[_Union[FileCorrections, _Mapping]]] = ...) -> None: ...
+
+class TimedWord(_message.Message):
+    __slots__ = ("start", "end", "text")
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    TEXT_FIELD_NUMBER: _ClassVar[int]
+    start: float
+    end: float
+    text: str
+    def __init__(self, start: _Optional[float] = ..., end: _Optional[float] = ..., text: _Optional[str] = ...) -> None: ...
+
+class SpokenSentence(_message.Message):
+    __slots__ = ("words", "speaker")
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKER_FIELD_NUMBER: _ClassVar[int]
+    words: _containers.RepeatedCompositeFieldContainer[TimedWord]
+    speaker: str
+    def __init__(self, words: _Optional[_Iterable[_Union[TimedWord, _Mapping]]] = ..., speaker: _Optional[str] = ...) -> None: ...
+
+class TranscribeRequest(_message.Message):
+    __slots__ = ("source",)
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ...) -> None: ...
+
+class TranscribeResult(_message.Message):
+    __slots__ = ("sentences", "srt", "vtt", "notes", "skipped")
+    SENTENCES_FIELD_NUMBER: _ClassVar[int]
+    SRT_FIELD_NUMBER: _ClassVar[int]
+    VTT_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    sentences: _containers.RepeatedCompositeFieldContainer[SpokenSentence]
+    srt: str
+    vtt: str
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    def __init__(self, sentences: _Optional[_Iterable[_Union[SpokenSentence, _Mapping]]] = ..., srt: _Optional[str] = ..., vtt: _Optional[str] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+
+class TranscribeEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: TranscribeResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TranscribeResult, _Mapping]] = ...) -> None: ...
+
+class CorrectionsRequest(_message.Message):
+    __slots__ = ("source", "wanted", "edited", "terms")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    WANTED_FIELD_NUMBER: _ClassVar[int]
+    EDITED_FIELD_NUMBER: _ClassVar[int]
+    TERMS_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    wanted: _containers.RepeatedCompositeFieldContainer[Correction]
+    edited: str
+    terms: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., wanted: _Optional[_Iterable[_Union[Correction, _Mapping]]] = ..., edited: _Optional[str] = ..., terms: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class CorrectionsResult(_message.Message):
+    __slots__ = ("files", "notes")
+    FILES_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    files: _containers.RepeatedCompositeFieldContainer[FileCorrections]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, files: _Optional[_Iterable[_Union[FileCorrections, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class CorrectionsEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: CorrectionsResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CorrectionsResult, _Mapping]] = ...) -> None: ...
 
 class StoriesRequest(_message.Message):
     __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "coarse_only", "with_outline", "for_captions", "font", "count", "titles")

@@ -66,6 +66,16 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
                 _registered_method=True)
+        self.Transcribe = channel.unary_stream(
+                '/nextcut.v1.Engine/Transcribe',
+                request_serializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.TranscribeEvent.FromString,
+                _registered_method=True)
+        self.FindCorrections = channel.unary_stream(
+                '/nextcut.v1.Engine/FindCorrections',
+                request_serializer=nextcut__proto_dot_engine__pb2.CorrectionsRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.CorrectionsEvent.FromString,
+                _registered_method=True)
         self.Tighten = channel.unary_stream(
                 '/nextcut.v1.Engine/Tighten',
                 request_serializer=nextcut__proto_dot_engine__pb2.TightenRequest.SerializeToString,
@@ -160,6 +170,21 @@ class EngineServicer(object):
 
     def WriteTitles(self, request, context):
         """Writes titles for spans of a recording, such as stories that were split or merged.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Transcribe(self, request, context):
+        """Returns all that is said in a recording, with the time of each word.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindCorrections(self, request, context):
+        """Works out which files' words a change to a transcript concerns. The engine stores nothing: the
+        client keeps the corrections, and sends them with each StorySource.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -268,6 +293,16 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.WriteTitles,
                     request_deserializer=nextcut__proto_dot_engine__pb2.TitlesRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.TitlesEvent.SerializeToString,
+            ),
+            'Transcribe': grpc.unary_stream_rpc_method_handler(
+                    servicer.Transcribe,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.TranscribeEvent.SerializeToString,
+            ),
+            'FindCorrections': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindCorrections,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.CorrectionsRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.CorrectionsEvent.SerializeToString,
             ),
             'Tighten': grpc.unary_stream_rpc_method_handler(
                     servicer.Tighten,
@@ -484,6 +519,60 @@ class Engine(object):
             '/nextcut.v1.Engine/WriteTitles',
             nextcut__proto_dot_engine__pb2.TitlesRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.TitlesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Transcribe(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Transcribe',
+            nextcut__proto_dot_engine__pb2.TranscribeRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.TranscribeEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindCorrections(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindCorrections',
+            nextcut__proto_dot_engine__pb2.CorrectionsRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.CorrectionsEvent.FromString,
             options,
             channel_credentials,
             insecure,

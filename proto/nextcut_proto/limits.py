@@ -1,5 +1,6 @@
 """Defines the size limits on input, and reads the user's files within those limits."""
 
+import hashlib
 import stat
 from fractions import Fraction
 from pathlib import Path
@@ -41,6 +42,11 @@ def read_bytes(path: Path, megabytes: int = MAX_TIMELINE_MEGABYTES) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise file_error(path, error) from error
+
+
+def text_digest(path: Path) -> str:
+    """Returns the SHA-256 of a text file, in hex."""
+    return hashlib.sha256(read_bytes(path, MAX_TEXT_MEGABYTES)).hexdigest()
 
 
 def read_text(path: Path, megabytes: int = MAX_TEXT_MEGABYTES) -> str:

@@ -304,6 +304,27 @@ class FlatTimeline:
 
 
 @dataclass(frozen=True)
+class Correction:
+    """Words that were heard wrongly, and what to write for them."""
+
+    heard: str
+    written: str
+    at: Fraction | None = None
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class FileCorrections:
+    """What the user has said about the words of one file."""
+
+    path: Path
+    corrections: tuple[Correction, ...] = ()
+    terms: tuple[str, ...] = ()
+    exported: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class StorySource:
     """The file or timeline to find stories in, and how to get its transcript."""
 
@@ -313,6 +334,12 @@ class StorySource:
     audio_tracks: tuple[int, ...] = ()
     language: str = ""
     speech_model: str = ""
+    corrections: tuple[FileCorrections, ...] = ()
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        """The names and terms that the user has given for any of its files."""
+        return tuple(dict.fromkeys(term for file in self.corrections for term in file.terms))
 
     @property
     def is_subtitles(self) -> bool:

@@ -6,6 +6,7 @@ with torch, and does not support MPS.
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,8 @@ from nextcut_proto.errors import BadRequestError
 _MAX_COMPRESSION_RATIO = 2.4
 # Each clip in a batch takes about 130 MB, and the engine as a whole should stay under 2 GB.
 _CPU_BATCH_SIZE = 2
+# The prompt shares 448 tokens with the text, and slows each of its steps.
+_MAX_PROMPT_BYTES = 300
 
 
 class Transcriber:
@@ -34,12 +37,15 @@ class Transcriber:
     def __init__(self, source: HubModel) -> None:
         self._source = source
 
-    def transcribe(self, clips: Sequence[Floats], language: str, task: Task) -> list[list[Word]]:
+    def transcribe(
+        self, clips: Sequence[Floats], language: str, task: Task, terms: Sequence[str] = ()
+    ) -> list[list[Word]]:
         """Returns the words in each clip, timed in seconds from the start of that clip.
 
         A clip is up to 30 seconds of mono audio at 16 kHz. An empty `language` is detected.
+        Whisper reads `terms` as if they had just been said, and so expects them.
         """
-        return self._run(clips, language or None, "transcribe", task)
+        return self._run(clips, language or None, "transcribe", task, _prompt_of(terms))
 
     def translate_to_english(self, samples: Floats, task: Task) -> str:
         """Returns what is said in the first 30 seconds of the audio, translated into English."""
@@ -47,12 +53,24 @@ class Transcriber:
         return "".join(word.text for word in words).strip()
 
     def _run(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str, task: Task
+        self,
+        clips: Sequence[Floats],
+        language: str | None,
+        whisper_task: str,
+        task: Task,
+        prompt: str = "",
     ) -> list[list[Word]]:
         device = best_device()
         prepare = convert_to_ct2 if device == "cpu" else lambda folder, _: folder
-        arguments = device, thread_count(), clips, language, whisper_task
+        arguments = device, thread_count(), clips, language, whisper_task, prompt
         return run_in_model_worker(self._source, prepare, task, _run_in_worker, *arguments)
+
+
+def _prompt_of(terms: Sequence[str]) -> str:
+    """Lists as many of the first terms as fit."""
+    sizes = accumulate(len(term.encode()) + 2 for term in terms)
+    listed = [term for term, size in zip(terms, sizes, strict=True) if size <= _MAX_PROMPT_BYTES]
+    return f"{', '.join(listed)}." if listed else ""
 
 
 def _run_in_worker(
@@ -62,8 +80,9 @@ def _run_in_worker(
     clips: Sequence[Floats],
     language: str | None,
     whisper_task: str,
+    prompt: str,
 ) -> list[list[Word]]:
-    return _load_backend(folder, device, threads).transcribe(clips, language, whisper_task)
+    return _load_backend(folder, device, threads).transcribe(clips, language, whisper_task, prompt)
 
 
 def check_language(code: str) -> None:
@@ -86,7 +105,7 @@ class FasterWhisperBackend:
         self._model = WhisperModel(str(folder), "cpu", cpu_threads=threads)
 
     def transcribe(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str
+        self, clips: Sequence[Floats], language: str | None, whisper_task: str, prompt: str = ""
     ) -> list[list[Word]]:
         """Returns the words in each clip. `whisper_task` is "transcribe" or "translate".
 
@@ -94,7 +113,7 @@ class FasterWhisperBackend:
         """
         words = []
         for clip, segments in zip(
-            clips, self._segments(clips, language, whisper_task), strict=True
+            clips, self._segments(clips, language, whisper_task, hotwords=prompt), strict=True
         ):
             if any(segment.compression_ratio > _MAX_COMPRESSION_RATIO for _, segment in segments):
                 (segments,) = self._segments([clip], language, whisper_task, no_repeat_ngram_size=6)
@@ -103,7 +122,7 @@ class FasterWhisperBackend:
         return words
 
     def _segments(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str, **options: int
+        self, clips: Sequence[Floats], language: str | None, whisper_task: str, **options: int | str
     ) -> list[list[tuple[int, Any]]]:
         """Transcribes the clips as one recording, in which each is padded to 30 seconds.
 
@@ -146,10 +165,13 @@ class TransformersBackend:
         self._batcher = Batcher(cpu_batch_size=1)
 
     def transcribe(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str
+        self, clips: Sequence[Floats], language: str | None, whisper_task: str, prompt: str = ""
     ) -> list[list[Word]]:
         """Returns the words in each clip. `whisper_task` is "transcribe" or "translate"."""
         options = {"language": language, "task": whisper_task, "num_beams": 1}
+        if prompt:
+            tokens = self._pipeline.tokenizer.get_prompt_ids(prompt, return_tensors="pt")
+            options["prompt_ids"] = tokens.to(best_device())
 
         def run(batch: Sequence[Floats]) -> Any:
             return self._pipeline(

@@ -25,7 +25,8 @@ ALIGNING_WHISPER = WHISPERS[FASTEST_WHISPER]
 # Each is a layer, a head and a delay. The first two heads listen to the token that is about to be
 # written, and the third to the one that has just been written.
 _HEADS = ((2, 5, 0), (3, 1, 0), (2, 0, 1))
-# The decoder has 448 positions, and the prompt takes four.
+# The language's token goes after the first of these. Together they take 4 of 448 positions.
+_PROMPT = "<|startoftranscript|><|transcribe|><|notimestamps|>"
 _MAX_TOKENS = 444
 
 
@@ -57,10 +58,7 @@ class WordAttention:
 def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
     import torch
 
-    start, *mode = (
-        model.tokenizer.token_to_id(f"<|{name}|>")
-        for name in ("startoftranscript", "transcribe", "notimestamps")
-    )
+    start, *mode = model.tokenizer.encode(_PROMPT, add_special_tokens=False).ids
     audio = model.network.encode(samples)
     logits, _ = model.network.decode([start], audio)
     prompt = [start, model.language_tokens[int(logits[model.language_tokens].argmax())], *mode]

@@ -8,6 +8,7 @@ from nextcut_engine.analysis.audio_features import AudioFeatures
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition
+from nextcut_engine.recording.corrections import correct_transcript
 from nextcut_engine.recording.subtitle_choice import SubtitleChooser, TextCheck
 from nextcut_engine.recording.transcript import (
     Transcript,
@@ -45,6 +46,8 @@ class AudioAnalysis:
     ) -> "AudioAnalysis":
         """Mixes and measures the audio, and takes the transcript from the best source there is.
 
+        The transcript has the user's corrections.
+
         `check` is given the text as early as possible, and may raise to stop the analysis.
         """
         return cls.prepare(store, recording, check)(task)
@@ -81,5 +84,6 @@ class AudioAnalysis:
             transcript = align_given_subtitles(chooser, given_words, source.transcript)
         else:
             transcript = transcript_without_media(given_words, source.path)
+        transcript = correct_transcript(transcript, recording)
         check(join_words(transcript.words))
         return cls(mix, features, transcript)

@@ -60,7 +60,7 @@ def _align(
     store: AnalysisStore, mix: AudioMix, audio: AudioFeatures, chunk: WordChunk, task: Task
 ) -> list[Word]:
     first = int(chunk.start * STEPS_PER_SECOND)
-    end = int(min(chunk.end, mix.duration) * STEPS_PER_SECOND)
+    end = int(min(chunk.end, float(mix.duration)) * STEPS_PER_SECOND)
     # Punctuation has no sound, and would take steps from the words or the pauses.
     texts = [add_leading_space(split_off_punctuation(word.text)[1]) or " " for word in chunk.words]
     bounds = np.rint(chunk.bounds * STEPS_PER_SECOND) - first

@@ -26,7 +26,7 @@ from nextcut_engine.text.terms import terms_of
 from nextcut_engine.text.transcripts import read_cues
 from nextcut_engine.text.words import Word, from_arrays, join_words, to_arrays
 from nextcut_proto.errors import FileError, ModelUnavailableError, Note
-from nextcut_proto.limits import check_duration
+from nextcut_proto.limits import check_duration, text_digest
 from nextcut_proto.time import format_clock
 
 # A callback that gets transcript text as soon as it is known, and may raise to reject it.
@@ -116,11 +116,22 @@ class SubtitleChooser:
         return AlignedSubtitles(shifted, alignment, {path: f"{note}."})
 
     def sidecars(self, path: Path) -> list[Sidecar]:
-        """Returns a file's sidecars, or none if the engine may not read its folder."""
+        """Returns a file's sidecars, or none if the engine may not read its folder.
+
+        A transcript that nextcut exported is left out while nobody has changed it. It knows nothing
+        new, and would keep out later corrections, terms and speech models.
+        """
         with suppress(FileError):
             self.store.allowlist.check(path.parent)
-            return find_sidecars(path, self.recording.source.language)
+            found = find_sidecars(path, self.recording.source.language)
+            return [sidecar for sidecar in found if not self._is_exported(sidecar.path)]
         return []
+
+    def _is_exported(self, path: Path) -> bool:
+        exported = {digest for f in self.recording.source.corrections for digest in f.exported}
+        with suppress(FileError):
+            return bool(exported) and text_digest(self.store.allowlist.check(path)) in exported
+        return False
 
     def embedded_words(self, media: Media, track: int | None) -> list[Word]:
         """Returns the words of the file's subtitle stream, or an empty list if it has none.
@@ -137,17 +148,20 @@ class SubtitleChooser:
         )
 
     def transcribe_speech(
-        self, check: TextCheck, only: Flags | None = None, size: str = ""
+        self, check: TextCheck, only: Flags | None = None, is_sample: bool = False
     ) -> list[Word]:
         """Transcribes the recording with Whisper. The recording must not be silent.
 
-        `only` is a mask of the 20 ms steps to transcribe. `size` overrides the source's choice of
-        model.
+        `only` is a mask of the 20 ms steps to transcribe. A sample is for checking subtitles, and
+        takes the fastest model, without the user's terms.
         """
         source, audio = self.recording.source, self.audio_features
         assert audio is not None
-        size, language = whisper_size(size or source.speech_model), source.language
-        return transcribe(self.store, self.mix, audio, size, language, self.task, check, only)
+        size = FASTEST_WHISPER if is_sample else whisper_size(source.speech_model)
+        terms = () if is_sample else source.terms
+        return transcribe(
+            self.store, self.mix, audio, size, source.language, self.task, check, only, terms
+        )
 
     def _read_matching(self, sidecars: Sequence[Sidecar]) -> Iterator[AlignedSubtitles]:
         """Yields the sidecars that can be read and that match the audio, and notes the others."""
@@ -204,7 +218,7 @@ class SubtitleChooser:
         Returns no words if the model is unavailable, because subtitles must work without Whisper.
         """
         with suppress(ModelUnavailableError):
-            return self.transcribe_speech(lambda _: None, only, FASTEST_WHISPER)
+            return self.transcribe_speech(lambda _: None, only, is_sample=True)
         return []
 
 

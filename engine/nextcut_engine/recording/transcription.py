@@ -39,11 +39,13 @@ def transcribe(
     task: Task,
     check: Callable[[str], None] = lambda _: None,
     only: Flags | None = None,
+    terms: Sequence[str] = (),
 ) -> list[Word]:
     """Returns the timed words of a mix, from the Whisper model of the given size.
 
     An empty `language` lets Whisper detect it. `check` gets the text of the first batch, and may
     raise to stop early. `only` is a mask of the 20 ms steps to transcribe, or None for all speech.
+    `terms` are names and terms for Whisper to expect.
     """
     model = WHISPERS[size]
     wanted = audio.is_speech if only is None else audio.is_speech & only
@@ -55,7 +57,7 @@ def transcribe(
 
         def compute() -> Arrays:
             results = store.encoders.whisper[size].transcribe(
-                [samples for _, samples in batch], language, task
+                [samples for _, samples in batch], language, task, terms
             )
             chunks = zip(intervals, speech_seconds, results, strict=True)
             return to_arrays(
@@ -68,7 +70,7 @@ def transcribe(
             )
 
         digest = hashlib.sha256(b"".join(samples.tobytes() for _, samples in batch)).hexdigest()
-        parameters = language, intervals, speech_seconds, digest
+        parameters = language, intervals, speech_seconds, digest, *terms
         return from_arrays(
             store.get_or_compute(TRANSCRIPT_BATCH.with_model(model), [], compute, task, parameters)
         )
@@ -100,7 +102,7 @@ def transcribe(
         return to_arrays(trim_silence_from_words(audio, words))
 
     mask_digest = "" if only is None else hashlib.sha256(only.tobytes()).hexdigest()
-    analysis, parameters = TRANSCRIPT.with_model(model), (language, mask_digest)
+    analysis, parameters = TRANSCRIPT.with_model(model), (language, mask_digest, *terms)
     return from_arrays(mix.get_or_compute(store, analysis, compute_all, task, parameters))
 
 

@@ -13,6 +13,7 @@ from google.protobuf.message import Message
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.framing.pipeline import find_framing
+from nextcut_engine.jobs.corrections import find_corrections
 from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
 from nextcut_engine.jobs.index import index_files, probe_files
@@ -20,6 +21,7 @@ from nextcut_engine.jobs.preview import preview
 from nextcut_engine.jobs.ray.submit import index_files_with_ray
 from nextcut_engine.jobs.shots import find_shots
 from nextcut_engine.jobs.speech import find_speech
+from nextcut_engine.jobs.transcribe import transcribe_recording
 from nextcut_engine.jobs.trim import trim
 from nextcut_engine.next_shot.pipeline import suggest_next
 from nextcut_engine.rendering.pipeline import render
@@ -36,6 +38,7 @@ from nextcut_proto.home import log_file
 from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.status import status_code_of, trailing_metadata_of
 from nextcut_proto.tightening import TightenRequest
+from nextcut_proto.transcripts import CorrectionsRequest, TranscribeRequest
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
 
@@ -114,6 +117,12 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     )
     WriteTitles = _streaming_rpc(
         write_titles, values.TitlesRequest, engine_pb2.TitlesEvent, Priority.LONG_RUNNING
+    )
+    Transcribe = _streaming_rpc(
+        transcribe_recording, TranscribeRequest, engine_pb2.TranscribeEvent, Priority.LONG_RUNNING
+    )
+    FindCorrections = _streaming_rpc(
+        find_corrections, CorrectionsRequest, engine_pb2.CorrectionsEvent, Priority.LONG_RUNNING
     )
     Tighten = _streaming_rpc(
         tighten, TightenRequest, engine_pb2.TightenEvent, Priority.LONG_RUNNING

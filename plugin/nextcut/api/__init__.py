@@ -11,6 +11,7 @@ from nextcut.api.results import (
     SuggestedShot,
     SuggestedShots,
 )
+from nextcut.api.transcripts import Sentence, StoredCorrection, Transcript, Word
 from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import (
@@ -35,6 +36,7 @@ find_stories = _default.find_stories
 read_timeline = _default.read_timeline
 suggest_next = _default.suggest_next
 tighten = _default.tighten
+transcribe = _default.transcribe
 write_timeline = _default.write_timeline
 
 __all__ = [
@@ -54,18 +56,23 @@ __all__ = [
     "NothingFoundError",
     "Progress",
     "RemovedRange",
+    "Sentence",
     "ShotLayout",
     "Skipped",
     "Span",
     "StorageError",
+    "StoredCorrection",
     "SuggestedShot",
     "SuggestedShots",
+    "Transcript",
     "UnreadableFileError",
+    "Word",
     "Written",
     "detect_shots",
     "find_stories",
     "read_timeline",
     "suggest_next",
     "tighten",
+    "transcribe",
     "write_timeline",
 ]

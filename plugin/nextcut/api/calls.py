@@ -15,11 +15,12 @@ from nextcut_proto.errors import NextcutError
 from nextcut_proto.values import Skipped
 
 _ARGUMENTS = (
+    "correct terms undo "
     "about at bin captions count fill font insert language length model path_map rate relink "
     "speech_model tls_cert token_file top vertical aspect title_card"
 )
 # The options whose arguments have another name here.
-_RENAMED = {"audio_track": "audio_tracks", "engine": "address"}
+_RENAMED = {"audio_track": "audio_tracks", "engine": "address", "remove_term": "remove_terms"}
 MESSAGES = Messages(
     {name: f"`{_RENAMED.get(name, name)}`" for name in (*_ARGUMENTS.split(), *_RENAMED)} | COMMANDS
 )

@@ -38,6 +38,7 @@ from nextcut.api.results import (
     SuggestedShot,
     SuggestedShots,
 )
+from nextcut.api.transcripts import Transcript
 from nextcut.client.engine import Engine, ProgressCallback
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
@@ -52,6 +53,8 @@ from nextcut.workflows.stories.editing import edit_options
 from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.timelines import export_timeline
+from nextcut.workflows.transcripts.changes import Changes, correction_pair, read_terms, tidy_terms
+from nextcut.workflows.transcripts.job import TranscriptJob
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import SHIPPED_MODEL, StorySource, TitleKind
@@ -194,6 +197,52 @@ class Client:
             job = StoryJob(asked, engine, SHIPPED_MODEL, hints, document)
             return FoundStories.of(job.take_whole(edits, RenderOptions(), engine), job, self._calls)
 
+    def transcribe(
+        self,
+        source: PathLike | schema.Timeline,
+        *,
+        correct: Mapping[str, str] | None = None,
+        at: Seconds | RationalTime | str | None = None,
+        edited: PathLike | None = None,
+        terms: PathLike | Iterable[str] = (),
+        undo: int | str | Iterable[int] = (),
+        remove_terms: str | Iterable[str] = (),
+        transcript: PathLike | None = None,
+        audio_tracks: int | Iterable[int] = (),
+        language: str = "",
+        speech_model: Literal["tiny", "base", "small"] | None = None,
+        relink: Paths | None = None,
+        rate: Rate | None = None,
+        on_progress: ProgressCallback | None = None,
+    ) -> Transcript:
+        """Returns all that is said in a video, an audio file, subtitles or a timeline.
+
+        It is a sequence of sentences, each with `start`, `end`, `text`, `speaker` and `words`.
+
+        `correct` maps misheard words to the right ones: everywhere, or only near the time `at`.
+        `edited` names a written transcript whose changes become corrections. `terms` are names and
+        terms to expect. All of these are stored, and hold for every later call and command. `undo`
+        takes numbers from the result's `corrections`, and `remove_terms` forgets terms. The other
+        arguments are as in `find_stories`.
+        """
+        with self._calls.start(on_progress) as engine:
+            changes = Changes(
+                correct=[correction_pair(*pair) for pair in (correct or {}).items()],
+                at=to_position(at),
+                edited=None if edited is None else to_path(edited),
+                terms=(read_terms if isinstance(terms, str | os.PathLike) else tidy_terms)(
+                    _each(terms)
+                ),
+                undo=_each(undo),
+                remove_terms=_each(remove_terms),
+            )
+            hints = _read_options(relink, rate)
+            path, document = _path_and_document(source, engine, hints)
+            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            job = TranscriptJob(StoryJob(asked, engine, SHIPPED_MODEL, hints, document))
+            notes, result = job.change(changes, engine), job.transcribe(engine)
+        return Transcript.of(replace(result, notes=notes + result.notes), job, self._calls)
+
     def suggest_next(
         self,
         timeline: PathLike | schema.Timeline,
@@ -323,6 +372,13 @@ def _story_source(
 def _read_options(relink: Paths | None, rate: Rate | None, bin: Sequence[Path] = ()) -> ReadOptions:
     text = f"{rate:.6f}" if isinstance(rate, float) else None if rate is None else str(rate)
     return read_options(to_paths(relink), text, bin)
+
+
+def _each(values: object) -> list[str]:
+    """Returns one value, or each of several, as text."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [str(values)]
+    return [str(value) for value in values]
 
 
 def _model_name(model: PathLike | None) -> str | None:

@@ -118,7 +118,9 @@ class DetectedShot(_Timed):
 
 
 @dataclass(frozen=True)
-class _Results(Sequence[Item]):
+class Results(Sequence[Item]):
+    """What every result has."""
+
     items: tuple[Item, ...]
     # Sentences for people about how the result came about.
     notes: tuple[str, ...]
@@ -140,7 +142,7 @@ class _Results(Sequence[Item]):
 
 
 @dataclass(frozen=True)
-class FoundStories(_Results[FoundStory]):
+class FoundStories(Results[FoundStory]):
     """The stories of one recording, best first, or the given ranges in their order."""
 
     _job: StoryJob = field(repr=False, compare=False)
@@ -240,7 +242,7 @@ def _found_story(found: StorySet, story: Story) -> FoundStory:
 
 
 @dataclass(frozen=True)
-class SuggestedShots(_Results[SuggestedShot]):
+class SuggestedShots(Results[SuggestedShot]):
     """The shots to cut to, best first, or with `fill` in playing order. It may be empty."""
 
     # Where they go, in seconds from the timeline's start.
@@ -266,7 +268,7 @@ class SuggestedShots(_Results[SuggestedShot]):
 
 
 @dataclass(frozen=True)
-class DetectedShots(_Results[DetectedShot]):
+class DetectedShots(Results[DetectedShot]):
     """The shots of one video, in order."""
 
     # The dissolves and fades between them.

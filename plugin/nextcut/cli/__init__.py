@@ -15,6 +15,7 @@ _COMMANDS = {
     "next": ("next_shot", "next_shot"),
     "stories": ("stories", "stories"),
     "tighten": ("tighten", "tighten"),
+    "transcribe": ("transcribe", "transcribe"),
     "review": ("review", "review"),
     "shots": ("media", "shots"),
     "index": ("media", "index"),

@@ -17,6 +17,7 @@ from nextcut_proto.time import Span, format_clock
 from nextcut_proto.values import MediaInfo, Phase, Progress, Skipped
 
 _OPTIONS = (
+    "correct terms undo remove_term "
     "about at audio_track bin captions count engine folds font inputs insert language length model "
     "rate ray relink speech_model tls_cert token_file top fill vertical aspect layout title_card "
     "caption_style caption_colour highlight_colour caption_size caption_position"

@@ -19,6 +19,12 @@ from nextcut_proto.home import log_file
 from nextcut_proto.rendering import RenderRequest, RenderResult
 from nextcut_proto.status import error_from_call
 from nextcut_proto.tightening import TightenRequest, TightenResult
+from nextcut_proto.transcripts import (
+    CorrectionsRequest,
+    CorrectionsResult,
+    TranscribeRequest,
+    TranscribeResult,
+)
 from nextcut_proto.wire import Value, from_message, to_message
 
 ProgressCallback = Callable[[values.Progress], None]
@@ -88,6 +94,14 @@ class Engine:
     def write_titles(self, request: values.TitlesRequest) -> values.TitlesResult:
         """Writes a title for each of some spans of a recording."""
         return self._call("WriteTitles", self._with_remote_model(request), values.TitlesResult)
+
+    def transcribe(self, request: TranscribeRequest) -> TranscribeResult:
+        """Returns all that is said in a recording, with the time of each word."""
+        return self._call("Transcribe", request, TranscribeResult)
+
+    def find_corrections(self, request: CorrectionsRequest) -> CorrectionsResult:
+        """Turns changes to a recording's transcript into corrections of its files."""
+        return self._call("FindCorrections", request, CorrectionsResult)
 
     def tighten(self, request: TightenRequest) -> TightenResult:
         """Finds the long pauses, fillers and retakes in some spans of a recording."""

@@ -1,1 +1,1 @@
-"""What is stored for the user: review choices, settings and trained models."""
+"""What is stored for the user: review choices, corrections, settings and trained models."""

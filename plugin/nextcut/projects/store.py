@@ -1,7 +1,6 @@
 """Stores a review's choices in a JSON file. Every change is saved at once, and can be undone."""
 
 import hashlib
-import json
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,14 +9,12 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import TypeAdapter
 
-from nextcut.files import output
 from nextcut.projects.fingerprints import fingerprint
 from nextcut.projects.schema import VERSION, ShotChoices, StoryChoices
-from nextcut_proto.errors import FileError, StorageError, UnreadableFileError
+from nextcut.projects.versioned import read_versioned, write_versioned
+from nextcut_proto.errors import FileError, StorageError
 from nextcut_proto.home import data_folder, run_folder
-from nextcut_proto.limits import read_bytes
 
 Choices = TypeVar("Choices", ShotChoices, StoryChoices)
 
@@ -33,14 +30,7 @@ def review_files(kind: type[Choices]) -> list[Path]:
 
 def read_choices(path: Path, kind: type[Choices]) -> Choices:
     """Reads a file of choices. It refuses one that is damaged or from a newer nextcut."""
-    data = read_bytes(path)
-    try:
-        if json.loads(data)["version"] > VERSION:
-            raise UnreadableFileError("is from a newer nextcut. Upgrade nextcut.", path=path)
-        return TypeAdapter(kind).validate_json(data)
-    except (ValueError, KeyError, TypeError, ArithmeticError) as error:
-        reason = "holds a review's choices, and is damaged. Move it away to start afresh."
-        raise UnreadableFileError(reason, path=path) from error
+    return read_versioned(path, kind, VERSION, "a review's choices")
 
 
 def choices_path(kind: type[Choices], key: str) -> Path:
@@ -77,7 +67,6 @@ class ChoiceStore(Generic[Choices]):
         self._takeover_marker = run_folder() / f"{name}.wanted"
         self._lock = FileLock(run_folder() / f"{name}.lock", thread_local=False)
         self._take_over()
-        self._adapter: TypeAdapter[Choices] = TypeAdapter(type(empty))
         self.choices: Choices = (
             read_choices(self.path, type(empty)) if self.path.exists() else empty
         )
@@ -113,7 +102,7 @@ class ChoiceStore(Generic[Choices]):
             if (digest := known.get(path) or fingerprint(path))
         }
         choices = replace(choices, fingerprints=fingerprints, version=VERSION)
-        output.save_text(self.path, self._adapter.dump_json(choices).decode())
+        write_versioned(self.path, choices)
         self.choices = choices
 
     def undo(self) -> None:

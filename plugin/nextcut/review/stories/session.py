@@ -41,7 +41,8 @@ class StoryReview(Review[StoryChoices]):
         engine: Engine,
         editor: EditorCallback[StorySet] | None = None,
     ) -> None:
-        source, timeline = job.source, job.timeline
+        # The source is saved with the choices, and corrections have a file of their own.
+        source, timeline = replace(job.source, corrections=()), job.timeline
         self._job, self._source, self._timeline = job, source, timeline
         self._media = job.probe(engine)
         matcher = RecordingMatcher(source, self._media, timeline)

@@ -60,12 +60,25 @@ class TitleFiller:
             title = self._answers.get(key) if sentences else ""
             return story if title is None else replace(story, title=title, titled_span=story.span)
 
-        return replace(shown, stories=tuple(filled(s) if is_due(s) else s for s in shown.stories))
+        stories = (
+            replace(s, titled_span=None) if self._is_misheard(s) else s for s in shown.stories
+        )
+        return replace(shown, stories=tuple(filled(s) if is_due(s) else s for s in stories))
 
     def start(self) -> None:
         """Starts the background job, if a title is due and it is not running."""
         if not self._job.is_running and self._next_list():
             self._job.start("Writing the titles", self._run)
+
+    def _is_misheard(self, story: ReviewedStory) -> bool:
+        """Whether the engine's title has words that the user has corrected since."""
+        files = () if story.is_renamed else self._story_job.source.corrections
+        phrases = (c.heard.strip(".,!?").casefold() for file in files for c in file.corrections)
+        if not (heard := [phrase for phrase in phrases if phrase in story.title.casefold()]):
+            return False
+        sentences = sentence_range(story.span, self._outline)
+        text = " ".join(self._outline.sentences[index].text for index in sentences)
+        return any(phrase not in text.casefold() for phrase in heard)
 
     def _next_list(self) -> StoryList | None:
         return next((s for s in self._wanted_lists() if any(map(is_due, s.stories))), None)

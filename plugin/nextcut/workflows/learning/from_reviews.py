@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from nextcut.projects.corrections import with_corrections
 from nextcut.projects.schema import ReviewedStory, ShotChoices, StoryChoices, StoryList
 from nextcut.projects.store import Choices, read_choices, review_files
 from nextcut_proto.errors import FileError
@@ -45,7 +46,7 @@ def iter_reviewed_stories(skipped: list[Skipped]) -> Iterator[StoryExample]:
             story_list for story_list in choices.lists if _is_full_segmentation(story_list)
         ][-1:]:
             kept = sorted(story.span for story in latest.stories if not story.is_dropped)
-            yield StoryExample(choices.source, tuple(kept))
+            yield StoryExample(with_corrections(choices.source), tuple(kept))
 
 
 def iter_reviewed_shorts(skipped: list[Skipped]) -> Iterator[StoryExample]:
@@ -65,7 +66,8 @@ def iter_reviewed_shorts(skipped: list[Skipped]) -> Iterator[StoryExample]:
                 and story.span.duration >= length[0]
             )
             if kept or dropped:
-                yield StoryExample(choices.source, shorts=ReviewedShorts(*length, kept, dropped))
+                shorts = ReviewedShorts(*length, kept, dropped)
+                yield StoryExample(with_corrections(choices.source), shorts=shorts)
 
 
 def _judged_shorts(stories: Sequence[ReviewedStory]) -> list[ReviewedStory]:

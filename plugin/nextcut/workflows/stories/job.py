@@ -13,6 +13,7 @@ from nextcut.formats.range_table import RangeTable
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions, is_timeline, open_document
 from nextcut.formats.write import Editor
 from nextcut.projects import models
+from nextcut.projects.corrections import with_corrections
 from nextcut.timeline.times import ZERO
 from nextcut.workflows.options import check_count, check_text
 from nextcut.workflows.stories.editing import EditOptions, edit_stories
@@ -135,7 +136,7 @@ class StoryJob:
             document = open_document(source.path, engine.probe, hints)
         self.timeline = SourceTimeline.of(document, engine) if document else None
         # As the engine takes it.
-        self.source = self.timeline.as_source(source) if self.timeline else source
+        self.source = with_corrections(self.timeline.as_source(source) if self.timeline else source)
         self._other_inputs = [source.transcript, ranges_path]
 
     @property

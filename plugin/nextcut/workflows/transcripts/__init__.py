@@ -1,0 +1,1 @@
+"""The workflow that writes the whole transcript of a recording, and keeps its corrections."""
