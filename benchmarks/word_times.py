@@ -32,7 +32,7 @@ _TUNING_MEETINGS = ("ami_EN2001", "ami_EN2002", "ami_EN2003", "ami_EN2004")
 _MAX_CUE_LETTERS, _MAX_PAUSE_SECONDS = 70, 1
 
 
-def _read_labels(path: Path) -> list[Word]:
+def read_labels(path: Path) -> list[Word]:
     """Returns the labelled words that a subtitler would write: no fillers and no broken words."""
     return [
         Word(word["start"], word["end"], f" {word['word']}", speaker=word.get("speaker", ""))
@@ -76,12 +76,21 @@ def _write_subtitles(cues: Sequence[Sequence[Word]], path: Path) -> None:
     path.write_text(json.dumps({"segments": segments}))
 
 
+def plain_words(words: Sequence[Word]) -> list[str]:
+    """Returns the words without their case and punctuation."""
+    return [split_off_punctuation(word.text)[1].casefold() for word in words]
+
+
+def without_sidecars(path: Path, work: Path) -> Path:
+    """Returns a copy of a recording, away from its labels, which would be taken for subtitles."""
+    (copy := work / "audio" / path.name).parent.mkdir(parents=True, exist_ok=True)
+    copy.write_bytes(path.read_bytes())
+    return copy
+
+
 def _start_errors(words: Sequence[Word], labels: Sequence[Word]) -> list[float]:
     """Pairs the words with the labels by their text alone, and returns each pair's error."""
-    found, labelled = (
-        [split_off_punctuation(word.text)[1].casefold() for word in side]
-        for side in (words, labels)
-    )
+    found, labelled = plain_words(words), plain_words(labels)
     blocks = SequenceMatcher(None, found, labelled, autojunk=False).get_matching_blocks()
     return [abs(words[a + i].start - labels[b + i].start) for a, b, n in blocks for i in range(n)]
 
@@ -92,16 +101,13 @@ def main(speech: Path, work: Path, is_tuning: bool) -> None:
     errors: dict[str, list[float]] = defaultdict(list)
     audio_seconds = cpu_seconds = 0.0
     for path in sorted(speech.glob("*.flac")):
-        labels = _read_labels(path.with_suffix(".json"))
+        labels = read_labels(path.with_suffix(".json"))
         if not labels or path.name.startswith(_TUNING_MEETINGS) != is_tuning:
             continue
         cues, subtitles = list(_cues(labels)), work / f"{path.stem}.json"
         _write_subtitles(cues, subtitles)
         subtitled = [word for cue in cues for word in cue]
-        # A copy has no labels beside it, which would be taken for subtitles.
-        (alone := work / "audio" / path.name).parent.mkdir(exist_ok=True)
-        if not alone.exists():
-            alone.write_bytes(path.read_bytes())
+        alone = without_sidecars(path, work)
         for before, after, transcript, truth in (
             ("subtitles, shared by letters", "subtitles, aligned", subtitles, subtitled),
             ("transcription, Whisper's own times", "transcription, aligned", None, labels),

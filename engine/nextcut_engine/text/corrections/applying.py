@@ -61,10 +61,11 @@ def correct_once(words: list[Word], correction: Correction) -> bool:
         score += sum(one == other for one, other in zip(found, neighbours, strict=True))
         distance = abs(passage.time_of(place) - at)
         if distance <= (_FAR_SECONDS if score > _TEXT_SCORE else _CLOSE_SECONDS):
-            candidates.append((-score, distance, place))
+            candidates.append((-score, place[0] == place[1], distance, place))
     if not candidates:
         return False
-    if (place := min(candidates)[2])[0] < place[1]:
+    _, is_deleted_already, _, place = min(candidates)
+    if not is_deleted_already:
         words[nearby] = passage.replaced([place], correction.heard, correction.written)
     return True
 

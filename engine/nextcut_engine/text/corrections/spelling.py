@@ -84,7 +84,8 @@ def _sounds_like(heard: str, wanted: str) -> bool:
     # "Androids" and "Australian" are right as they are, and so is another version number.
     if one.startswith(other) or other.startswith(one) or re.search(r"\d", one + other):
         return False
-    return SequenceMatcher(None, one, other).ratio() >= _MIN_SIMILARITY
+    similarity = SequenceMatcher(None, one, other).ratio()
+    return abs(len(one) - len(other)) <= 1 and similarity >= _MIN_SIMILARITY
 
 
 @lru_cache(maxsize=10_000)

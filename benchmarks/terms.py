@@ -1,0 +1,66 @@
+"""Measures whether a list of names and terms mends a transcript, and whether it invents words.
+
+    python -m benchmarks.terms DATA WORK [SIZE ...]
+
+DATA holds `presenter/*.mp4`, each of which says ".NET MAUI" once, and the meetings in `speech/` and
+the subtitles in `talks/`, which say none of the terms. SIZE is a size of Whisper.
+"""
+
+import sys
+from difflib import SequenceMatcher
+from pathlib import Path
+
+from benchmarks.word_times import plain_words, read_labels, without_sidecars
+from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.recording.audio import AudioAnalysis
+from nextcut_engine.recording.composition import open_composition
+from nextcut_engine.runtime.cache import Cache
+from nextcut_engine.runtime.task import Task
+from nextcut_engine.text.words import Word, join_words
+from nextcut_proto.values import FileCorrections, StorySource
+
+_SAID = ".NET MAUI"
+_UNSAID = ("Xamarin", "Blazor", "NuGet", "Kubernetes", "Visual Studio Code", "Siobhan", "Marc")
+_TERMS = (_SAID, *_UNSAID)
+
+
+def _words(store: AnalysisStore, path: Path, size: str, terms: tuple[str, ...]) -> list[Word]:
+    source = StorySource(path, speech_model=size, corrections=(FileCorrections(path, terms=terms),))
+    return AudioAnalysis.of(store, open_composition(store, source, Task()), Task()).transcript.words
+
+
+def _errors(words: list[Word], truth: list[Word]) -> int:
+    """Counts the words that are wrong, added or missing."""
+    matcher = SequenceMatcher(None, plain_words(words), plain_words(truth), autojunk=False)
+    return sum(max(b - a, d - c) for kind, a, b, c, d in matcher.get_opcodes() if kind != "equal")
+
+
+def _count(terms: tuple[str, ...], transcripts: list[list[Word]]) -> int:
+    return sum(join_words(words).count(term) for words in transcripts for term in terms)
+
+
+def main(data: Path, work: Path, sizes: list[str]) -> None:
+    store = AnalysisStore(Cache(work / "cache", 10**9))
+    clips, meetings = sorted(data.glob("presenter/*.mp4")), sorted(data.glob("speech/ami_*.flac"))
+    truths = [read_labels(path.with_suffix(".json")) for path in meetings]
+    for size in sizes:
+        for terms in ((), _TERMS):
+            said = [_words(store, path, size, terms) for path in clips]
+            other = [_words(store, without_sidecars(path, work), size, terms) for path in meetings]
+            error_rate = sum(map(_errors, other, truths)) / sum(map(len, truths))
+            print(
+                f"{size}, {len(terms)} terms: {_SAID} is right in {_count((_SAID,), said)} of "
+                f"{len(clips)}, {_count(_UNSAID, said) + _count(_TERMS, other)} terms are invented, "
+                f"and the meetings have {error_rate:.1%} errors"
+            )
+    talks = sorted(data.glob("talks/*.srt"))
+    before, after = ([_words(store, path, "", terms) for path in talks] for terms in ((), _TERMS))
+    for one, other in zip(before, after, strict=True):
+        if changed := {word.text for word in one} ^ {word.text for word in other}:
+            print(f"Changed in subtitles: {sorted(changed)}")
+    added = _count(_TERMS, after) - _count(_TERMS, before)
+    print(f"{added} terms were put into {sum(map(len, before)):,} words of subtitles")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:] or ["small"])
