@@ -33,6 +33,9 @@ Length = Annotated[
 @app.command()
 def resolve(
     length: Length = None,
+    vertical: Annotated[
+        bool, typer.Option("--vertical", help="Have Cut into stories make vertical timelines.")
+    ] = False,
     self_test: Annotated[
         bool, typer.Option("--self-test", help="Add an entry that checks your Resolve, too.")
     ] = False,
@@ -44,9 +47,8 @@ def resolve(
     _check_length(length)
     for line in _FREE_RESOLVE_ADVICE.split("\n"):
         display.print_line(line)
-    _report_install(
-        resolve_menu.install(length, self_test), "Restart Resolve, and open Workspace > Scripts."
-    )
+    result = resolve_menu.install(length, self_test, aspect="9:16" if vertical else None)
+    _report_install(result, "Restart Resolve, and open Workspace > Scripts.")
 
 
 @app.command()

@@ -32,7 +32,6 @@ from nextcut.timeline.names import unused_name
 from nextcut.timeline.suggestions import Plan
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
-from nextcut.workflows.stories.export import NO_FRAMING
 from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.errors import FileError, NextcutError, StorageError
 from nextcut_proto.time import Span, format_clock
@@ -160,7 +159,7 @@ class ClipJob:
             project.rate if project else grid_for(story_set.media).rate if story_set.media else None
         )
         grid = FrameGrid.from_rate(rate, FrameOrigin.NEAREST) if rate else None
-        notes = [*story_set.notes, *([NO_FRAMING] if story_set.reframing else [])]
+        notes = list(story_set.notes)
 
         def build_cut_list(name: str, ranges: Sequence[LabelledSpan]) -> CutList:
             timeline, more_notes = story_set.join(name, ranges, grid)

@@ -10,7 +10,7 @@ from nextcut.client.engine import Engine
 from nextcut.client.launcher import path_settings
 from nextcut.timeline.parse_time import parse_length
 from nextcut.workflows.messages import COMMANDS, Messages
-from nextcut.workflows.stories.editing import EditOptions
+from nextcut.workflows.stories.editing import EditOptions, edit_options
 from nextcut.workflows.stories.job import StoryJob, StoryOptions
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import StorySet
@@ -24,7 +24,7 @@ LABELS = {
     "stories-review": "Review stories",
     "tighten": "Tighten speech",
 }
-# A menu entry has no options but the length that it was installed with.
+# A menu entry has no options but those that it was installed with.
 MESSAGES = Messages({"length": "length", **COMMANDS})
 _INHERITED_VARIABLES = (
     "NEXTCUT_CACHE_MB",
@@ -61,9 +61,12 @@ def menu_environment() -> dict[str, str]:
     return settings | path_settings()
 
 
-def find_stories(path: Path, length: str | None, engine: Engine) -> StorySet:
+def find_stories(
+    path: Path, length: str | None, engine: Engine, aspect: str | None = None
+) -> StorySet:
     """Finds the stories of a file or a timeline. `length` is as typed, such as "30-90"."""
-    options = StoryOptions(length=parse_length(length) if length else None)
+    lengths = parse_length(length) if length else None
+    options = StoryOptions(length=lengths, edits=edit_options(aspect=aspect))
     return StoryJob(StorySource(path), engine).find(options, engine)
 
 

@@ -16,11 +16,12 @@ _MAC_PYTHON = Path("/usr/local/bin/python3")
 
 
 def install(
-    length: str | None, with_self_test: bool, platform: str = sys.platform
+    length: str | None, with_self_test: bool, platform: str = sys.platform, aspect: str | None = None
 ) -> InstallResult:
     """Writes a copy of `menu_script` for each menu entry, with its command filled in.
 
     `length` is the range of story lengths that the entries ask for, such as `30-90`, if any.
+    `aspect` is the shape that "Cut into stories" gives them, such as `9:16`.
     """
     folder, result = _scripts_folder(platform), InstallResult()
     paths = {job: folder / f"{_LABELS[job]}.py" for job in (_LABELS if with_self_test else LABELS)}
@@ -31,7 +32,7 @@ def install(
             )
     template = files(__package__).joinpath("menu_script.py").read_text("utf-8")
     for job, path in paths.items():
-        command = [*python_command("nextcut.resolve.job"), job, *filter(None, [length])]
+        command = [*python_command("nextcut.resolve.job"), job, length or "", aspect or ""]
         settings = {"command": command, "environment": menu_environment()}
         output.save_text(path, template.replace("Any] = {}", f"Any] = {settings!a}", 1))
         result.files.append(path)

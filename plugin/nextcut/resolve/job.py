@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from nextcut.client.engine import Engine
@@ -17,7 +18,7 @@ from nextcut_proto.errors import CancelledError, NextcutError
 from nextcut_proto.values import Progress
 
 
-def run(job: str, length: str | None, bridge: Bridge) -> None:
+def run(job: str, length: str | None, aspect: str | None, bridge: Bridge) -> None:
     """Runs one menu entry's job, and reports in Resolve's console and in a status window.
 
     The window stays open only if there is an error or a note to read.
@@ -42,9 +43,10 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
             if job == "next":
                 lines.append(suggest_next_shot(session, engine))
             elif job == "stories":
-                lines.append(cut_up(session, engine, lambda p: find_stories(p, length, engine)))
+                find = partial(find_stories, length=length, engine=engine, aspect=aspect)
+                lines.append(cut_up(session, engine, find))
             elif job == "tighten":
-                lines.append(cut_up(session, engine, lambda path: tighten(path, engine)))
+                lines.append(cut_up(session, engine, partial(tighten, engine=engine)))
             elif job == "next-review":
                 # The server's libraries take a while to import, and only a review needs them.
                 from nextcut.resolve.review import review_next_shots
@@ -66,12 +68,12 @@ def run(job: str, length: str | None, bridge: Bridge) -> None:
 
 
 def main() -> None:
-    """Runs the job that `sys.argv` names, with a story length if one follows."""
+    """Runs the job that `sys.argv` names, with the stories' length and aspect if they follow."""
     # Redirect stdout to stderr, so that what a library prints is not mistaken for an API call.
     calls = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    job, length = (*sys.argv[1:], None)[:2]
-    run(str(job), length, Bridge(sys.stdin, calls))
+    job, length, aspect = (*sys.argv[1:], "", "")[:3]
+    run(job, length or None, aspect or None, Bridge(sys.stdin, calls))
 
 
 if __name__ == "__main__":

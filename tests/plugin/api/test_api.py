@@ -8,12 +8,13 @@ import threading
 from fractions import Fraction as F
 from pathlib import Path
 
+import numpy as np
 import pytest
 import trustme
 from opentimelineio.opentime import RationalTime
 
 import nextcut as api
-from clips import take, tone, write
+from clips import SOUND_RATE, take, tone, write
 from command import Command, serving
 from fake_engine import read_cuts
 from locations import REPOSITORY
@@ -33,6 +34,9 @@ def folder(nextcut, tmp_path_factory):
     cues = timed_cues()
     write_srt(folder / "talk.srt", cues)
     write(folder / "talk.mp4", take(5, round(5 * cues[-1][1]) + 5, speed=0.05), 5)
+    paused = np.concatenate([tone(2), np.zeros(4 * SOUND_RATE), tone(2)])
+    write(folder / "interview.mp4", take(6, 200), sounds=[paused])
+    write_srt(folder / "interview.srt", [(0, 2, "Before the pause."), (6, 8, "And after it.")])
     tracks = (kind(clip(folder / "footage/1.mp4", 0, 50)) for kind in (video, audio))
     save(timeline(*tracks), folder / "edit.otio")
     with pytest.MonkeyPatch.context() as patch:
@@ -59,6 +63,12 @@ def test_the_examples_of_the_docs_run(here, capsys):
     assert f"length_too_long {here / 'talk.mp4'} lasts only" in printed
     assert [path.suffix for path in names["videos"].files] == [".mp4", ".srt"] * 2
     assert len(names["chapters"]) == 4
+    assert sorted(path.name for path in here.glob("square/*.mp4")) == [
+        "01 The opening.mp4",
+        "02 0-20 to 0-24.mp4",
+    ]
+    assert [cut.kind for cut in names["tight"][0].removed] == ["pause"]
+    assert len(read_cuts(here / "interview-tightened.otio", Engine())[0]) == 2
     assert all(15 <= short.duration <= 40 for short in names["shorts"])
     assert names["longer"].duration() > names["timeline"].duration()
     assert read_cuts(here / "edit.xml", Engine()) == read_cuts(here / "edit.otio", Engine())

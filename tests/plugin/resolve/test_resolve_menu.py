@@ -10,10 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 
 import fake_resolve as fake
-from clips import FILM, NTSC, scene, take, tone, write
+from clips import FILM, NTSC, SOUND_RATE, scene, take, tone, write
+from talks import write_srt
 from nextcut.resolve import install
 from review_page import FakeBrowser
 
@@ -36,6 +38,10 @@ def files(tmp_path_factory):
         add(name, take(seed, 144))
     add("film.mov", take(6, 144), FILM)
     add("ntsc.mov", take(7, 180), NTSC, "04:18:37;25")
+    paused = np.concatenate([tone(2), np.zeros(4 * SOUND_RATE), tone(2)])
+    write(folder / "paused.mov", take(9, 192), 24, sounds=[paused], timecode=HOUR)
+    write_srt(folder / "paused.srt", [(0, 2, "Before the pause."), (6, 8, "And after it.")])
+    facts["paused.mov"] = (str(folder / "paused.mov"), {"rate": 24, "frames": 192, "start": HOUR})
     add("long.mov", take(1, 500) + take(2, 601) + take(3, 483))
     cv2.imwrite(str(folder / "photo.jpg"), scene(8))
     facts["photo.jpg"] = (
@@ -329,6 +335,26 @@ def test_stories_of_the_selected_clip_are_subclips_and_a_timeline_each(app, quir
     for timeline, frames in zip(timelines, SCENES * 2, strict=True):
         for kind in fake.KINDS:
             assert list(map(ranges, items(timeline, kind))) == [[("long.mov", 86_400, *frames)]]
+
+
+def test_a_tightened_clip_is_a_timeline_without_its_pause(app):
+    app.fill_bin("paused.mov")[0]["selected"] = True
+    assert "Added the tightened timeline to the bin 'paused tightened'" in app.run("Tighten speech")
+    assert app.current["name"] == "paused tightened"
+    ((before, after),) = items(app.current, "video")
+    assert (before["first"], after["first"] + after["count"]) == (0, 192)
+    assert 48 <= before["count"] < 72 and 120 < after["first"] <= 144
+
+
+def test_the_entry_can_be_installed_for_vertical_stories(nextcut, files, tmp_path):
+    models = os.environ.get("HF_HOME") or str(Path.home() / ".cache/huggingface")
+    nextcut("install", "resolve", "--vertical", HOME=str(tmp_path), HF_HOME=models)
+    app = App(files, tmp_path / ".local/share/DaVinciResolve/Fusion/Scripts/Utility", tmp_path)
+    app.fill_bin("c.mov")[0]["selected"] = True
+    assert "did not" not in app.run("Cut into stories")
+    settings = app.current["settings"]
+    width, height = (int(settings[f"timelineResolution{side}"]) for side in ("Width", "Height"))
+    assert 16 * width == 9 * height
 
 
 def test_stories_of_a_subclip_hold_nothing_else_of_its_file(app):
