@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clips import SOUND_RATE
+from clips import SOUND_RATE, numbered, take, write
 
 BREAD = """Welcome to the show, where today we begin with baking bread at home.
 A good loaf needs only flour, water, salt and a little yeast.
@@ -71,6 +71,20 @@ def synthesise_talk(speak, lines=LINES, lead=1.0, pause=0.6):
         cues.append((start, start + len(said) / SOUND_RATE, line))
         parts += [said, np.zeros(int(pause * SOUND_RATE))]
     return np.concatenate(parts), cues
+
+
+def write_paused_talk(speak, path, rate=25):
+    """Writes eight seconds of numbered frames and their subtitles, and returns the path.
+
+    A sentence is said in the first two seconds and another in the last two.
+    """
+    samples, cues = np.zeros(8 * SOUND_RATE), []
+    for start, line in ((0.1, "Bread needs a hot oven."), (6.2, "Then it has to cool.")):
+        said, first = speak(line), round(start * SOUND_RATE)
+        samples[first : first + len(said)] = said
+        cues.append((start, start + len(said) / SOUND_RATE, line))
+    write_srt(path.with_suffix(".srt"), cues)
+    return write(path, numbered(take(9, 8 * rate)), rate, sounds=[samples])
 
 
 def srt_time(seconds, mark=","):

@@ -16,7 +16,10 @@ _MAC_PYTHON = Path("/usr/local/bin/python3")
 
 
 def install(
-    length: str | None, with_self_test: bool, platform: str = sys.platform, aspect: str | None = None
+    length: str | None,
+    with_self_test: bool,
+    platform: str = sys.platform,
+    aspect: str | None = None,
 ) -> InstallResult:
     """Writes a copy of `menu_script` for each menu entry, with its command filled in.
 

@@ -8,18 +8,17 @@ import threading
 from fractions import Fraction as F
 from pathlib import Path
 
-import numpy as np
 import pytest
 import trustme
 from opentimelineio.opentime import RationalTime
 
 import nextcut as api
-from clips import SOUND_RATE, take, tone, write
+from clips import take, tone, write
 from command import Command, serving
 from fake_engine import read_cuts
 from locations import REPOSITORY
 from nextcut.client.engine import Engine
-from talks import timed_cues, write_srt
+from talks import timed_cues, write_paused_talk, write_srt
 from timelines import as_json, audio, clip, dissolve, save, timeline, video
 
 
@@ -34,9 +33,6 @@ def folder(nextcut, tmp_path_factory):
     cues = timed_cues()
     write_srt(folder / "talk.srt", cues)
     write(folder / "talk.mp4", take(5, round(5 * cues[-1][1]) + 5, speed=0.05), 5)
-    paused = np.concatenate([tone(2), np.zeros(4 * SOUND_RATE), tone(2)])
-    write(folder / "interview.mp4", take(6, 200), sounds=[paused])
-    write_srt(folder / "interview.srt", [(0, 2, "Before the pause."), (6, 8, "And after it.")])
     tracks = (kind(clip(folder / "footage/1.mp4", 0, 50)) for kind in (video, audio))
     save(timeline(*tracks), folder / "edit.otio")
     with pytest.MonkeyPatch.context() as patch:
@@ -52,7 +48,8 @@ def here(nextcut, folder, monkeypatch):
     return folder
 
 
-def test_the_examples_of_the_docs_run(here, capsys):
+def test_the_examples_of_the_docs_run(here, capsys, speak):
+    write_paused_talk(speak, here / "interview.mp4")
     page = (REPOSITORY / "docs/api.md").read_text("utf-8")
     *local, remote = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     names = {}

@@ -10,14 +10,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
-import numpy as np
 import pytest
 
 import fake_resolve as fake
-from clips import FILM, NTSC, SOUND_RATE, scene, take, tone, write
-from talks import write_srt
+from clips import FILM, NTSC, scene, take, tone, write
 from nextcut.resolve import install
 from review_page import FakeBrowser
+from talks import write_paused_talk
 
 HOUR = "01:00:00:00"
 OLD_PYTHONS = sorted(Path.home().glob(".pyenv/versions/3.6.*/bin/python"))
@@ -38,10 +37,6 @@ def files(tmp_path_factory):
         add(name, take(seed, 144))
     add("film.mov", take(6, 144), FILM)
     add("ntsc.mov", take(7, 180), NTSC, "04:18:37;25")
-    paused = np.concatenate([tone(2), np.zeros(4 * SOUND_RATE), tone(2)])
-    write(folder / "paused.mov", take(9, 192), 24, sounds=[paused], timecode=HOUR)
-    write_srt(folder / "paused.srt", [(0, 2, "Before the pause."), (6, 8, "And after it.")])
-    facts["paused.mov"] = (str(folder / "paused.mov"), {"rate": 24, "frames": 192, "start": HOUR})
     add("long.mov", take(1, 500) + take(2, 601) + take(3, 483))
     cv2.imwrite(str(folder / "photo.jpg"), scene(8))
     facts["photo.jpg"] = (
@@ -337,13 +332,14 @@ def test_stories_of_the_selected_clip_are_subclips_and_a_timeline_each(app, quir
             assert list(map(ranges, items(timeline, kind))) == [[("long.mov", 86_400, *frames)]]
 
 
-def test_a_tightened_clip_is_a_timeline_without_its_pause(app):
+def test_a_tightened_clip_is_a_timeline_without_its_pause(app, speak, tmp_path):
+    path = app.paths["paused.mov"] = str(write_paused_talk(speak, tmp_path / "paused.mov", 24))
+    app.state["files"][path] = {"rate": 24, "frames": 192, "start": "00:00:00:00"}
     app.fill_bin("paused.mov")[0]["selected"] = True
     assert "Added the tightened timeline to the bin 'paused tightened'" in app.run("Tighten speech")
     assert app.current["name"] == "paused tightened"
     ((before, after),) = items(app.current, "video")
-    assert (before["first"], after["first"] + after["count"]) == (0, 192)
-    assert 48 <= before["count"] < 72 and 120 < after["first"] <= 144
+    assert 36 < before["first"] + before["count"] < 72 and 120 < after["first"] < 149
 
 
 def test_the_entry_can_be_installed_for_vertical_stories(nextcut, files, tmp_path):
