@@ -21,6 +21,7 @@ from nextcut_proto.framing import (
 from nextcut_proto.rendering import RenderResult
 from nextcut_proto.tightening import Removal, RemovalKind, TightenResult
 from nextcut_proto.time import Span
+from nextcut_proto.transcripts import SpokenSentence, TimedWord, TranscribeResult
 from nextcut_proto.values import StoriesResult, Story
 
 STORIES = (
@@ -62,6 +63,11 @@ class EditingEngine(FakeEngine):
         return TightenResult(
             tuple(r for r in REMOVALS if any(s.overlap(r.span) == r.span for s in request.spans))
         )
+
+    def transcribe(self, request):
+        self.requests.append(request)
+        words = tuple(TimedWord(n, n + 0.8, f" {n}") for n in range(60))
+        return TranscribeResult((SpokenSentence(words),), "", "")
 
     def find_framing(self, request):
         self.requests.append(request)

@@ -163,5 +163,7 @@ def stories(
         job = StoryJob(recording, engine, model, read_options(relink, rate), ranges_path=ranges)
         outputs.check_paths(job.source, job.inputs)
         found = job.find(options, engine)
+        if with_text:
+            found = job.with_text(found, engine)
         written = outputs.write(job, found, engine)
     print_result(found, written, as_json, with_text)

@@ -153,6 +153,13 @@ def test_a_whole_recording_is_tightened_without_a_search(run, options, names):
     assert [request.spans for request in run.engine.asked("Tighten")] == [spans((0, 60))]
 
 
+def test_a_video_of_the_users_is_kept_under_another_name(run):
+    Path("b.mp4").write_text("mine")
+    (note,) = run.json("tighten a.mp4 --render b.mp4")["notes"]
+    assert "b-old.mp4" in note
+    assert Path("b-old.mp4").read_text() == "mine"
+
+
 def test_a_whole_timeline_is_tightened(run, tmp_path):
     save(timeline(*(kind(clip("a.mp4", 0, 500)) for kind in (video, audio))), tmp_path / "e.otio")
     (whole,) = run.json("tighten e.otio")["stories"]

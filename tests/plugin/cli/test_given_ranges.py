@@ -170,6 +170,10 @@ def test_minutes_that_a_spreadsheet_may_have_taken_for_hours_get_a_note(run, row
     assert result["notes"][0].startswith(note)
 
 
+def test_what_is_said_in_a_range_is_shown_on_request(run):
+    assert read(run, "start,end\n2.6,6", options="--text")["stories"][0]["text"] == "3 4 5"
+
+
 def test_a_row_without_times_gets_a_note(run):
     result = read(run, "start,end,title\n,,Part one\n1,5,A\n")
     assert (len(result["stories"]), result["notes"]) == (

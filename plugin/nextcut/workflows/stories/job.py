@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.files import output
+from nextcut.files import backups, output
 from nextcut.files.bins import absolute_path
 from nextcut.formats.document import Document
 from nextcut.formats.range_table import RangeTable
@@ -34,6 +34,7 @@ from nextcut_proto.errors import (
     UnreadableFileError,
 )
 from nextcut_proto.time import Span
+from nextcut_proto.transcripts import TranscribeRequest
 from nextcut_proto.values import (
     MediaInfo,
     StoriesRequest,
@@ -245,6 +246,19 @@ class StoryJob:
         request = TitlesRequest(self.source, tuple(spans), tuple(taken), self._model, kind)
         return engine.write_titles(request)
 
+    def with_text(self, found: StorySet, engine: Engine) -> StorySet:
+        """Adds what is said in the user's own ranges. Stories that were found have that already."""
+        if found.origin is Origin.FOUND:
+            return found
+        sentences = engine.transcribe(TranscribeRequest(self.source)).sentences
+        words = [word for sentence in sentences for word in sentence.words]
+
+        def said_in(span: Span) -> str:
+            start, end = float(span.start), float(span.end)
+            return "".join(w.text for w in words if start <= (w.start + w.end) / 2 < end).strip()
+
+        return replace(found, stories=[replace(s, text=said_in(s.span)) for s in found.stories])
+
     def with_other_topics(self, found: StorySet, engine: Engine) -> StorySet:
         """Adds the topics that a selection leaves out, so that no chapter runs on across them."""
         if not found.is_selection:
@@ -298,7 +312,9 @@ class StoryJob:
         self._check_streams(edits, look, engine)
         check_fonts(found, self.source, look, engine)
         edited = edit_stories(replace(found, notes=()), self.source, edits, engine)
-        return Written(notes=edited.notes) + render_stories(edited, self.source, path, look, engine)
+        with backups.collect_notes() as backup_notes:
+            written = render_stories(edited, self.source, path, look, engine)
+        return Written(notes=(*edited.notes, *backup_notes)) + written
 
 
 def no_room_note(count: int) -> str:

@@ -16,6 +16,7 @@ from nextcut_proto.time import Span, format_clock, format_span
 from nextcut_proto.timecode import frames_from_timecode, is_timecode, timecode_from_frames
 from nextcut_proto.values import Story
 
+_LONGEST = Fraction(MAX_MEDIA_HOURS * 3600)
 # A player rounds a recording's length, so an end up to this far past it means the very end.
 _MAX_SECONDS_PAST_END = 1
 # Nobody means a range that is shorter, so a reading of the table that gives one is wrong.
@@ -48,7 +49,7 @@ def with_given_ranges(empty: StorySet, table: RangeTable, duration: Fraction | N
     rows = [row for row in table.rows if any(_edge_cells(row))]
     if not rows:
         raise table.error("holds no range. Give a start and an end in each row.")
-    reader = _RowReader(table, empty, duration or Fraction(MAX_MEDIA_HOURS * 3600))
+    reader = _RowReader(table, empty, _LONGEST if duration is None else duration)
     ranges, notes = reader.read_all(rows)
     parts: dict[Span, _Range] = {}
     for given in ranges:
