@@ -1,5 +1,6 @@
 """Encodes frames as H.264 video in Rec. 709."""
 
+import os
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
@@ -13,6 +14,7 @@ from nextcut_engine.arrays import Image
 
 X264_PRESET = "veryfast"
 _CODEC = "libx264"
+_MAX_THREADS = 16
 
 
 def add_h264_stream(
@@ -38,6 +40,9 @@ def _configure(codec: av.VideoCodecContext, size: tuple[int, int], crf: int) -> 
     codec.options = {"crf": str(crf), "preset": X264_PRESET}
     (codec.width, codec.height), codec.pix_fmt = size, "yuv420p"
     codec.thread_type = "AUTO"
+    # By itself, x264 starts three threads for every two cores, and each holds several frames.
+    if (os.cpu_count() or 1) * 3 // 2 > _MAX_THREADS:
+        codec.thread_count = _MAX_THREADS
     codec.colorspace, codec.color_range = Colorspace.ITU709, ColorRange.MPEG
     codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
 

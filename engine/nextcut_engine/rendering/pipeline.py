@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from nextcut_engine.analysis.fingerprint import require_unchanged
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.encoders.model_worker import MODEL_WORKER
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
@@ -69,6 +70,8 @@ def _render(
         if has_sound:
             is_for_phones = video is not None and video.size[1] >= video.size[0]
             notes += write_soundtrack(soundtrack, mix, ranges, is_for_phones, task)
+        # An idle speech or text model takes more memory than the encoder is about to need.
+        MODEL_WORKER.close_idle(0)
         frames = video.encode(recording, task) if video else ()
         write_mp4(path, video, frames, soundtrack if has_sound else None)
     cues = captions_of(words, 0, float(ranges[-1].end), _MAX_SUBTITLE_LETTERS)
