@@ -77,6 +77,17 @@ class StubEncoders:
             translate_to_english=self._counted("whisper", lambda _: "One two three"),
         )
         self.whisper = dict.fromkeys(WHISPERS, whisper)
+        # The seconds of a clip in which each word is heard. It attends to no other word.
+        self.heard = {}
+        self.word_attention = SimpleNamespace(attend=self._attend)
+
+    def _attend(self, samples, words, task):
+        self.calls["word attention"] += 1
+        attention = np.zeros((len(words), 1, 1500), np.float32)
+        for row, word in zip(attention, words, strict=True):
+            first, end = (round(50 * time) + 1 for time in self.heard.get(word.strip(), (0, 0)))
+            row[0, first:end] = 1 / max(1, end - first)
+        return list(attention)
 
     def _write_titles(self, prompts):
         self.prompts += prompts

@@ -79,9 +79,12 @@ def _changes(
         for correction in found:
             correct_once(words, correction)
             yield correction, [correction.at or Fraction(0)]
+    stored = {(c.heard, c.written) for file in request.source.corrections for c in file.corrections}
     for wanted in request.wanted:
         if not (found := _occurrences(words, wanted)):
-            notes.append(f'The transcript has "{wanted.written}" already.')
+            if (wanted.heard, wanted.written) not in stored:
+                raise _not_found_error(wanted)
+            notes.append(f'"{wanted.heard}" is corrected already.')
         elif wanted.at is None:
             correct_everywhere(words, wanted)
             yield wanted, [one.at or Fraction(0) for one in found]
@@ -101,25 +104,20 @@ def _edits(words: Sequence[Word], edited: str, path: Path) -> list[Correction]:
 
 
 def _occurrences(words: Sequence[Word], wanted: Correction) -> list[Correction]:
-    """Returns a correction for each place that may be meant, the nearest in time first.
-
-    Returns none if the words are right already, and raises if they are not there at all.
-    """
+    """Returns a correction for each place that may be meant, the nearest in time first."""
     passage, at = Passage(words), wanted.at
+    places = [
+        (0 if at is None else abs(passage.time_of(place) - at), place)
+        for place in places_to_correct(passage, wanted)
+    ]
+    near = (place for seconds, place in sorted(places) if seconds <= _MAX_SECONDS_OFF)
+    return [anchored(passage, place, wanted) for place in near]
 
-    def seconds_off(place: tuple[int, int]) -> float:
-        return 0 if at is None else abs(passage.time_of(place) - at)
 
-    places = [p for p in places_to_correct(passage, wanted) if seconds_off(p) <= _MAX_SECONDS_OFF]
-    is_right = wanted.written in passage.text and any(
-        seconds_off(place) <= _MAX_SECONDS_OFF for place in passage.find(wanted.written)
-    )
-    if not places and not is_right:
-        where = "in the transcript" if at is None else f"said near {format_clock(at)}"
-        raise BadRequestError(
-            f'"{wanted.heard}" is not {where}. Spell it as the transcript does.', option="correct"
-        )
-    return [anchored(passage, place, wanted) for place in sorted(places, key=seconds_off)]
+def _not_found_error(wanted: Correction) -> BadRequestError:
+    where = "in the transcript" if wanted.at is None else f"said near {format_clock(wanted.at)}"
+    reason = f'"{wanted.heard}" is not {where}. Spell it as the transcript does.'
+    return BadRequestError(reason, option="correct")
 
 
 def _locate(

@@ -10,12 +10,13 @@ import pytest
 
 from dividing_engine import DividingEngine
 from locations import STORED
+from nextcut.projects.corrections import change_corrections
 from nextcut.projects.schema import VERSION, ShotChoices, StoryChoices
 from nextcut.projects.store import read_choices, review_files
 from nextcut.review.stories import session
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import Span
-from nextcut_proto.values import TitleKind
+from nextcut_proto.values import Correction, TitleKind
 from open_review import open_review, titles
 from review_page import is_settled
 
@@ -209,3 +210,19 @@ def test_choices_of_format_4_open_whole():
         ("Planets", False, Span(40, 70)),
         ("", False, None),
     ]
+
+
+def test_a_title_with_words_that_were_corrected_since_is_written_again(opened, engine, tmp_path):
+    with opened() as page:
+        first, second = page.review.state()["stories"][:2]
+        page.act("rename", id=first["id"], title="Up to 30, in my words")
+    corrected = Correction("to 30", "to thirty")
+    change_corrections(tmp_path / "talk.mp4", lambda old: replace(old, corrections=(corrected,)))
+    engine.title_requests.clear()
+    with opened() as page:
+        assert titles(page.act("drop", id=second["id"]))[0] == "Up to 30, in my words"
+    (request,) = engine.title_requests
+    assert request.spans == (Span(15, 30),)
+    assert request.source.corrections[0].corrections == (corrected,)
+    (file,) = review_files(StoryChoices)
+    assert read_choices(file, StoryChoices).source.corrections == ()
