@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, groupby
 
 from nextcut_engine.rendering.captions.phrases import Phrase
 from nextcut_engine.rendering.captions.placement import Band
@@ -54,7 +54,7 @@ def group_words(
                     texts[-1] = _FINAL_STOP.sub("", texts[-1])
                 starts = tuple(accumulate((word.start for word in chosen), max))
                 line_texts = tuple(tuple(texts[first:end]) for first, end in lines)
-                # The last caption ends at a cut that moves the band, so this one starts there.
+                # The caption before ends at a cut that moves the band, so this starts there.
                 start = band.start if starts[0] < band.start + _LINGER_SECONDS else starts[0]
                 if captions and captions[-1].band is band:
                     start = max(starts[0], captions[-1].start)
@@ -92,20 +92,9 @@ def _best_groups(
                 lines := typesetter.wrap(texts[first:end], inner, max_lines)
             ):
                 break
-            seconds = words[min(end, len(words) - 1)].start - words[first].start
-            if end == len(words):
-                seconds = words[-1].end - words[first].start
-            cost = (
-                0.6
-                + (count / max_words - 0.75) ** 2 * 2
-                + 0.5 * (count > max_words)
-                + 1.5 * max(0, 1 - seconds / _BRIEF_SECONDS)
-                + max(0, seconds - _LONG_SECONDS)
-                - (scores[end - 1] if end < len(words) else 0)
-                # A comma or a pause may lie between two lines, but better not within one.
-                + 0.5 * sum(score > 0.9 for a, b in lines for score in inner[a : b - 1])
-                - 0.25 * sum(min(0, inner[b - 1]) for _, b in lines[:-1])
-            )
+            until = words[end].start if end < len(words) else words[-1].end
+            cost = _group_cost(count / max_words, until - words[first].start, inner, lines)
+            cost -= scores[end - 1] if end < len(words) else 0
             choices.append((best[first][0] + cost, first, lines))
         best.append(min(choices))
     groups, end = [], len(words)
@@ -116,10 +105,26 @@ def _best_groups(
     return groups[::-1]
 
 
+def _group_cost(
+    fullness: float, seconds: float, scores: Sequence[float], lines: Sequence[tuple[int, int]]
+) -> float:
+    """Returns the cost of one caption, on the scale of the scores of the breaks within it.
+
+    `fullness` is its number of words, as a fraction of the style's limit.
+    """
+    # The constant favours fewer captions.
+    size = 0.6 + 2 * (fullness - 0.75) ** 2 + 0.5 * (fullness > 1)
+    pace = 1.5 * max(0, 1 - seconds / _BRIEF_SECONDS) + max(0, seconds - _LONG_SECONDS)
+    # A comma or a pause may lie between two lines, but better not within one.
+    commas = sum(score > 0.9 for first, end in lines for score in scores[first : end - 1])
+    bad_line_breaks = sum(max(0, -scores[end - 1]) for _, end in lines[:-1])
+    return size + pace + 0.5 * commas + 0.25 * bad_line_breaks
+
+
 def _linger(captions: Sequence[Caption]) -> Iterator[Caption]:
     """Lets each caption stay a moment after its last word, or until the next if that is soon."""
     starts = [*(caption.start for caption in captions), math.inf]
-    for caption, (_, following) in zip(captions, pairwise(starts), strict=True):
+    for caption, following in zip(captions, starts[1:], strict=True):
         is_soon = following - caption.end < 2 * _LINGER_SECONDS
         end = following if is_soon else caption.end + _LINGER_SECONDS
         yield replace(caption, end=min(end, caption.band.end))
