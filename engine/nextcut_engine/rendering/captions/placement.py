@@ -36,7 +36,8 @@ class FrameShape:
     text_scale: float
 
 
-_VERTICAL = FrameShape(Rect(0.14, 0.13, 0.86, 0.76), 0.68, 2, 1)
+# Two lines then lie just below a whole 16:9 picture in the middle of the frame.
+_VERTICAL = FrameShape(Rect(0.14, 0.13, 0.86, 0.76), 0.71, 2, 1)
 # The apps show these in the middle of a vertical screen, with their buttons over the lower right.
 _PORTRAIT = FrameShape(Rect(0.14, 0.06, 0.86, 0.87), 0.77, 2, 0.92)
 _SQUARE = FrameShape(Rect(0.14, 0.06, 0.86, 0.92), 0.82, 2, 0.85)
