@@ -16,6 +16,11 @@ class Scale(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     SCALE_FULL: _ClassVar[Scale]
     SCALE_LONG: _ClassVar[Scale]
 
+class BedKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    BED_KIND_MUSIC: _ClassVar[BedKind]
+    BED_KIND_VOICE_OVER: _ClassVar[BedKind]
+
 class TitleKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     TITLE_KIND_WRITTEN: _ClassVar[TitleKind]
@@ -54,6 +59,8 @@ SCALE_CLOSE: Scale
 SCALE_MEDIUM: Scale
 SCALE_FULL: Scale
 SCALE_LONG: Scale
+BED_KIND_MUSIC: BedKind
+BED_KIND_VOICE_OVER: BedKind
 TITLE_KIND_WRITTEN: TitleKind
 TITLE_KIND_KEYPHRASES: TitleKind
 TITLE_KIND_NONE: TitleKind
@@ -440,6 +447,88 @@ class StorySource(_message.Message):
     speech_model: str
     corrections: _containers.RepeatedCompositeFieldContainer[FileCorrections]
     def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[FlatTimeline, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ..., corrections: _Optional[_Iterable[_Union[FileCorrections, _Mapping]]] = ...) -> None: ...
+
+class DraftRequest(_message.Message):
+    __slots__ = ("bin", "seconds", "about", "model", "music", "script", "voice_over", "rate")
+    BIN_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    ABOUT_FIELD_NUMBER: _ClassVar[int]
+    MODEL_FIELD_NUMBER: _ClassVar[int]
+    MUSIC_FIELD_NUMBER: _ClassVar[int]
+    SCRIPT_FIELD_NUMBER: _ClassVar[int]
+    VOICE_OVER_FIELD_NUMBER: _ClassVar[int]
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    bin: _containers.RepeatedScalarFieldContainer[str]
+    seconds: Rational
+    about: str
+    model: str
+    music: str
+    script: _containers.RepeatedScalarFieldContainer[str]
+    voice_over: StorySource
+    rate: Rational
+    def __init__(self, bin: _Optional[_Iterable[str]] = ..., seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., music: _Optional[str] = ..., script: _Optional[_Iterable[str]] = ..., voice_over: _Optional[_Union[StorySource, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+
+class DraftShot(_message.Message):
+    __slots__ = ("media", "span", "at", "scale", "reasons", "speaks", "gain", "scene", "line")
+    MEDIA_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    SCALE_FIELD_NUMBER: _ClassVar[int]
+    REASONS_FIELD_NUMBER: _ClassVar[int]
+    SPEAKS_FIELD_NUMBER: _ClassVar[int]
+    GAIN_FIELD_NUMBER: _ClassVar[int]
+    SCENE_FIELD_NUMBER: _ClassVar[int]
+    LINE_FIELD_NUMBER: _ClassVar[int]
+    media: MediaInfo
+    span: Span
+    at: Rational
+    scale: Scale
+    reasons: _containers.RepeatedScalarFieldContainer[str]
+    speaks: bool
+    gain: _containers.RepeatedCompositeFieldContainer[GainKeyframe]
+    scene: int
+    line: str
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., speaks: bool = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ..., scene: _Optional[int] = ..., line: _Optional[str] = ...) -> None: ...
+
+class AudioBed(_message.Message):
+    __slots__ = ("kind", "media", "span", "at", "gain")
+    KIND_FIELD_NUMBER: _ClassVar[int]
+    MEDIA_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    GAIN_FIELD_NUMBER: _ClassVar[int]
+    kind: BedKind
+    media: MediaInfo
+    span: Span
+    at: Rational
+    gain: _containers.RepeatedCompositeFieldContainer[GainKeyframe]
+    def __init__(self, kind: _Optional[_Union[BedKind, str]] = ..., media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ...) -> None: ...
+
+class DraftResult(_message.Message):
+    __slots__ = ("rate", "width", "height", "shots", "beds", "notes", "skipped")
+    RATE_FIELD_NUMBER: _ClassVar[int]
+    WIDTH_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    SHOTS_FIELD_NUMBER: _ClassVar[int]
+    BEDS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    rate: Rational
+    width: int
+    height: int
+    shots: _containers.RepeatedCompositeFieldContainer[DraftShot]
+    beds: _containers.RepeatedCompositeFieldContainer[AudioBed]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., shots: _Optional[_Iterable[_Union[DraftShot, _Mapping]]] = ..., beds: _Optional[_Iterable[_Union[AudioBed, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+
+class DraftEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: DraftResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[DraftResult, _Mapping]] = ...) -> None: ...
 
 class TimedWord(_message.Message):
     __slots__ = ("start", "end", "text")

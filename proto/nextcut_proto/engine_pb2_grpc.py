@@ -56,6 +56,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.NextRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.NextEvent.FromString,
                 _registered_method=True)
+        self.Draft = channel.unary_stream(
+                '/nextcut.v1.Engine/Draft',
+                request_serializer=nextcut__proto_dot_engine__pb2.DraftRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.DraftEvent.FromString,
+                _registered_method=True)
         self.FindStories = channel.unary_stream(
                 '/nextcut.v1.Engine/FindStories',
                 request_serializer=nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
@@ -156,6 +161,13 @@ class EngineServicer(object):
 
     def SuggestNext(self, request, context):
         """Ranks the candidates for the next shot of an edit.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Draft(self, request, context):
+        """Cuts the footage in a bin into a whole film.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -283,6 +295,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.SuggestNext,
                     request_deserializer=nextcut__proto_dot_engine__pb2.NextRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.NextEvent.SerializeToString,
+            ),
+            'Draft': grpc.unary_stream_rpc_method_handler(
+                    servicer.Draft,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.DraftRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.DraftEvent.SerializeToString,
             ),
             'FindStories': grpc.unary_stream_rpc_method_handler(
                     servicer.FindStories,
@@ -465,6 +482,33 @@ class Engine(object):
             '/nextcut.v1.Engine/SuggestNext',
             nextcut__proto_dot_engine__pb2.NextRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.NextEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Draft(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/Draft',
+            nextcut__proto_dot_engine__pb2.DraftRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.DraftEvent.FromString,
             options,
             channel_credentials,
             insecure,

@@ -12,6 +12,7 @@ import grpc
 from google.protobuf.message import Message
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.draft.pipeline import make_draft
 from nextcut_engine.framing.pipeline import find_framing
 from nextcut_engine.jobs.corrections import find_corrections
 from nextcut_engine.jobs.cuts import find_cuts
@@ -32,6 +33,7 @@ from nextcut_engine.server.scheduler import Priority, Scheduler
 from nextcut_engine.stories.pipeline import find_stories, write_titles
 from nextcut_engine.tightening.pipeline import tighten
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
+from nextcut_proto.drafts import DraftRequest
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.framing import FramingRequest
 from nextcut_proto.home import log_file
@@ -112,6 +114,7 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         find_shots, values.ShotsRequest, engine_pb2.ShotsEvent, Priority.LONG_RUNNING
     )
     SuggestNext = _streaming_rpc(suggest_next, values.NextRequest, engine_pb2.NextEvent)
+    Draft = _streaming_rpc(make_draft, DraftRequest, engine_pb2.DraftEvent, Priority.LONG_RUNNING)
     FindStories = _streaming_rpc(
         find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Priority.LONG_RUNNING
     )

@@ -12,6 +12,7 @@ import grpc
 from nextcut.client.launcher import ensure_engine, open_channel
 from nextcut.client.remote import RemoteEngine
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
+from nextcut_proto.drafts import DraftRequest, DraftResult
 from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
 from nextcut_proto.framing import FramingRequest, FramingResult
@@ -87,6 +88,10 @@ class Engine:
         """Ranks the candidates for the next shot of an edit."""
         return self._call("SuggestNext", self._with_remote_model(request), values.NextResult)
 
+    def draft(self, request: DraftRequest) -> DraftResult:
+        """Cuts the footage in a bin into a whole film."""
+        return self._call("Draft", self._with_remote_model(request), DraftResult)
+
     def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
         """Finds the stories of a recording."""
         return self._call("FindStories", self._with_remote_model(request), values.StoriesResult)
@@ -143,7 +148,8 @@ class Engine:
         return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)
 
     def _with_remote_model(
-        self, request: values.NextRequest | values.StoriesRequest | values.TitlesRequest
+        self,
+        request: values.NextRequest | values.StoriesRequest | values.TitlesRequest | DraftRequest,
     ) -> object:
         """Maps the model's path for a remote engine, which the wire misses since it is a str."""
         if self._remote is None:

@@ -1,0 +1,1 @@
+"""Cuts the footage in a bin into a whole film."""
