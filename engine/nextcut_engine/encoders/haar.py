@@ -13,6 +13,7 @@ from nextcut_engine.arrays import Floats, Image
 _FOLDER = Path(cv2.__file__).parent / "data"
 _FRONTAL_FILE = _FOLDER / "haarcascade_frontalface_alt2.xml"
 _PROFILE_FILE = _FOLDER / "haarcascade_profileface.xml"
+NO_CASCADES_REMEDY = "Reinstall nextcut in an environment of its own, which brings OpenCV 4."
 
 
 class View(Enum):

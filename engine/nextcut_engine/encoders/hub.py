@@ -155,13 +155,6 @@ FLAN_T5 = HubModel(
     ),
     megabytes=994,
 )
-DETR = HubModel(
-    "vertical crop model",
-    "facebook/detr-resnet-50",
-    "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
-    ("config.json", "model.safetensors"),
-    megabytes=167,
-)
 
 
 def whisper_size(requested: str = "") -> str:

@@ -1,6 +1,5 @@
 """Holds one instance of each pretrained network, for all jobs to share."""
 
-from nextcut_engine.encoders.detr import PersonDetector
 from nextcut_engine.encoders.flan_t5 import TitleWriter
 from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.encoders.minilm import TextEncoder
@@ -18,7 +17,6 @@ class Encoders:
         self.siglip = SiglipEncoder()
         self.minilm = TextEncoder()
         self.flan_t5 = TitleWriter()
-        self.detr = PersonDetector()
         # By the size of the model, such as "small".
         self.whisper = {size: Transcriber(model) for size, model in WHISPERS.items()}
         self.word_attention = WordAttention()

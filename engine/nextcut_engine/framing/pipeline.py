@@ -7,7 +7,7 @@ from functools import cache
 from nextcut_engine.analysis.audio_features import AudioFeatures
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.subjects.chunks import ChunkGrid
-from nextcut_engine.encoders.haar import HAAR_CASCADES
+from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
 from nextcut_engine.framing.layouts import Choice, Part, choose_layouts
 from nextcut_engine.framing.loading import load_subjects
 from nextcut_engine.framing.panes import Arranger
@@ -25,10 +25,7 @@ from nextcut_proto.time import Span, first_frame_from, format_clock
 _MAX_ASPECT = 4
 # Spans that are closer than this are framed as one, so the crop is steady across the join.
 _MAX_GAP_SECONDS = 3
-_NO_DETECTOR = (
-    "Faces cannot be found, because the installed OpenCV has no face detector. "
-    "Reinstall nextcut in an environment of its own, which brings OpenCV 4."
-)
+_NO_DETECTOR = f"The installed OpenCV cannot find faces. {NO_CASCADES_REMEDY}"
 _FALLBACKS = {
     Layout.FOLLOW: "No face was found to follow in {} of the video, so the crop is a guess there.",
     Layout.SPLIT: "The screen is not split in {} of the video, where two faces were not found.",

@@ -7,7 +7,6 @@ import av
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders import device
 from nextcut_engine.encoders.hub import (
-    DETR,
     FASTEST_WHISPER,
     FLAN_T5,
     MINILM,
@@ -24,7 +23,7 @@ from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
     """Reports on the device, the decoder, the models and the cache, downloading models if asked."""
     sizes = dict.fromkeys((whisper_size(), FASTEST_WHISPER))
-    models = RESNET, MINILM, FLAN_T5, *(WHISPERS[size] for size in sizes), SIGLIP, DETR
+    models = RESNET, MINILM, FLAN_T5, *(WHISPERS[size] for size in sizes), SIGLIP
     for model in models if request.download else ():
         model.fetch(task)
     task.progress("Checking for a GPU")

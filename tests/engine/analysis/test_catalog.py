@@ -18,19 +18,22 @@ from nextcut_engine.analysis.text_embeddings import (
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.encoders import hub
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
+from nextcut_engine.encoders.haar import HAAR_CASCADES
 from nextcut_engine.encoders.vad import SILERO_VAD
+from nextcut_engine.framing.pipeline import find_framing
 from nextcut_engine.jobs.index import index_file
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import open_composition
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.titles.candidates import candidates_for
+from nextcut_proto.framing import FramingRequest
 from nextcut_proto.values import StorySource
 from nextcut_training.scale.examples import VIEW_EMBEDDINGS
 from stub_encoders import StubEncoders, stub_voice_detector
 
 RESNET_USERS = {"coarse tier", "exact tier with features", "image embeddings"}
-VIDEO = {*RESNET_USERS, "exact tier"}
+VIDEO = {*RESNET_USERS, "exact tier", "subjects"}
 AUDIO = {"audio features", "voice activity", "transcript", "translation"}
 TEXT = {"text embeddings", "word surprisals", "title candidates"}
 READ_FROM_THE_FILE = {"probe", "embedded subtitles", *VIDEO, *AUDIO}
@@ -51,6 +54,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     for with_features in (False, True):
         store.exact_analysis(media, media.info.span, task, with_features)
     image_embeddings(store, media, task)
+    find_framing(store, FramingRequest(StorySource(path), (media.info.span,)), task)
     detect_voice_activity(store, media, media.info.span, task)
     transcribe_to_english(store, media, media.info.span, task)
     AudioAnalysis.of(store, open_composition(store, StorySource(path), task), task)
@@ -92,7 +96,7 @@ def recomputed(analysed, tmp_path):
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),
         (hub.WHISPERS["small"], set()),
-        (hub.DETR, set()),
+        (HAAR_CASCADES, {"subjects"}),
         (SILERO_VAD, AUDIO),
     ],
 )
@@ -108,7 +112,7 @@ def test_a_new_revision_discards_only_what_the_model_made(recomputed, monkeypatc
         (catalog.PROBE, READ_FROM_THE_FILE),
         (catalog.FRAME_FEATURES, RESNET_USERS),
         (catalog.COARSE_TIER, {"coarse tier", "image embeddings"}),
-        (catalog.EXACT_TIER, {"exact tier", "exact tier with features"}),
+        (catalog.EXACT_TIER, {"exact tier", "exact tier with features", "subjects"}),
         (catalog.IMAGE_EMBEDDINGS, {"image embeddings"}),
         (catalog.AUDIO_DECODING, AUDIO),
         (catalog.AUDIO_FEATURES, {"audio features", "transcript"}),
