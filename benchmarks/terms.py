@@ -50,7 +50,7 @@ def main(data: Path, work: Path, sizes: list[str]) -> None:
             error_rate = sum(map(_errors, other, truths)) / sum(map(len, truths))
             print(
                 f"{size}, {len(terms)} terms: {_SAID} is right in {_count((_SAID,), said)} of "
-                f"{len(clips)}, {_count(_UNSAID, said) + _count(_TERMS, other)} terms are invented, "
+                f"{len(clips)}, {_count(_UNSAID, said) + _count(_TERMS, other)} are invented, "
                 f"and the meetings have {error_rate:.1%} errors"
             )
     talks = sorted(data.glob("talks/*.srt"))

@@ -21,8 +21,9 @@ from nextcut_engine.text.words import Word, add_leading_space, split_off_punctua
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import Span
 
-# Words that are said get about three quarters of their attention, and a translation a quarter.
-_MIN_ATTENTION_WITHIN = 0.35
+# Words that are said get 60% to 90% of their attention, and a close translation up to 45%. A single
+# cue can get less, where people talk over it.
+_MIN_CHUNK_ATTENTION, _MIN_CUE_ATTENTION = 0.5, 0.35
 # A shorter cue is judged only with the rest of its chunk.
 _MIN_JUDGED_WORDS = 4
 _MIN_WORD_SECONDS = 1 / STEPS_PER_SECOND
@@ -80,13 +81,13 @@ def _align(
     if end <= first:
         return chunk.words
     entry = mix.get_or_compute(store, WORD_TIMES, compute, task, (first, texts, bounds.tolist()))
-    if entry["attention"].mean() < _MIN_ATTENTION_WITHIN:
+    if entry["attention"].mean() < _MIN_CHUNK_ATTENTION:
         return chunk.words
     times = (first + entry["steps"]) / STEPS_PER_SECOND
     is_heard = np.ones(len(texts), bool)
     for cue in cue_slices(chunk.words):
         if len(within := entry["attention"][cue]) >= _MIN_JUDGED_WORDS:
-            is_heard[cue] = within.mean() >= _MIN_ATTENTION_WITHIN
+            is_heard[cue] = within.mean() >= _MIN_CUE_ATTENTION
     return _with_times(chunk.words, times, is_heard)
 
 

@@ -69,9 +69,9 @@ def test_words_that_are_not_heard_stay_inside_their_cue(stubbed, talk):
 
 
 def test_a_paraphrase_is_fitted_between_the_cues_that_are_heard(stubbed, talk):
-    stubbed.encoders.heard = HEARD
-    paraphrase = (1.1, 3.2, "as it was said")
-    words = words_in(stubbed, talk, [(0.4, 1.1, "One two"), paraphrase, (3.2, 4, "three four")])
+    stubbed.encoders.heard = HEARD | {"five": (4, 4.3)}
+    paraphrase, last = (1.1, 3.2, "as it was said"), (3.2, 4.3, "three four five")
+    words = words_in(stubbed, talk, [(0.4, 1.1, "One two"), paraphrase, last])
     assert are_estimates_within(words[2:6], (1.25, 3.05))
     assert (words[1].end, words[6].start) == pytest.approx((1.3, 3), abs=0.045)
 
@@ -125,7 +125,7 @@ def test_chunks_hold_every_word_once_within_thirty_seconds(cue_seconds):
         ("en", ["Yesterday we took the train", "to the old city", "and visited our friends."]),
         (
             "de",
-            ["Gestern sind wir mit dem Zug", "nach Berlin gefahren", "und haben Freunde besucht."],
+            ["Gestern sind wir mit dem Zug", "nach Berlin gefahren", "zu unseren Freunden."],
         ),
         ("ru", ["Вчера мы поехали на поезде", "далеко на север", "навестить наших друзей."]),
     ],
