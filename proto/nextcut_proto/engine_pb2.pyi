@@ -33,6 +33,12 @@ class RemovalKind(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     REMOVAL_KIND_FILLER: _ClassVar[RemovalKind]
     REMOVAL_KIND_RETAKE: _ClassVar[RemovalKind]
 
+class JumpCuts(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    JUMP_CUTS_SUITED: _ClassVar[JumpCuts]
+    JUMP_CUTS_ALL: _ClassVar[JumpCuts]
+    JUMP_CUTS_NONE: _ClassVar[JumpCuts]
+
 class Layout(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     __slots__ = ()
     LAYOUT_AUTO: _ClassVar[Layout]
@@ -67,6 +73,9 @@ TITLE_KIND_NONE: TitleKind
 REMOVAL_KIND_PAUSE: RemovalKind
 REMOVAL_KIND_FILLER: RemovalKind
 REMOVAL_KIND_RETAKE: RemovalKind
+JUMP_CUTS_SUITED: JumpCuts
+JUMP_CUTS_ALL: JumpCuts
+JUMP_CUTS_NONE: JumpCuts
 LAYOUT_AUTO: Layout
 LAYOUT_FOLLOW: Layout
 LAYOUT_SPLIT: Layout
@@ -763,6 +772,52 @@ class TightenEvent(_message.Message):
     progress: Progress
     result: TightenResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TightenResult, _Mapping]] = ...) -> None: ...
+
+class CutawaysRequest(_message.Message):
+    __slots__ = ("source", "bin", "used", "jump_cuts")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    BIN_FIELD_NUMBER: _ClassVar[int]
+    USED_FIELD_NUMBER: _ClassVar[int]
+    JUMP_CUTS_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    bin: _containers.RepeatedScalarFieldContainer[str]
+    used: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    jump_cuts: JumpCuts
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., bin: _Optional[_Iterable[str]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., jump_cuts: _Optional[_Union[JumpCuts, str]] = ...) -> None: ...
+
+class Cutaway(_message.Message):
+    __slots__ = ("media", "span", "at", "words", "subject", "hides_jump_cut")
+    MEDIA_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    SUBJECT_FIELD_NUMBER: _ClassVar[int]
+    HIDES_JUMP_CUT_FIELD_NUMBER: _ClassVar[int]
+    media: MediaInfo
+    span: Span
+    at: Rational
+    words: str
+    subject: str
+    hides_jump_cut: bool
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., words: _Optional[str] = ..., subject: _Optional[str] = ..., hides_jump_cut: bool = ...) -> None: ...
+
+class CutawaysResult(_message.Message):
+    __slots__ = ("cutaways", "notes", "skipped")
+    CUTAWAYS_FIELD_NUMBER: _ClassVar[int]
+    NOTES_FIELD_NUMBER: _ClassVar[int]
+    SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    cutaways: _containers.RepeatedCompositeFieldContainer[Cutaway]
+    notes: _containers.RepeatedScalarFieldContainer[str]
+    skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
+    def __init__(self, cutaways: _Optional[_Iterable[_Union[Cutaway, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+
+class CutawaysEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: CutawaysResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CutawaysResult, _Mapping]] = ...) -> None: ...
 
 class Rect(_message.Message):
     __slots__ = ("left", "top", "right", "bottom")

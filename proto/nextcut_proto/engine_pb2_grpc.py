@@ -61,6 +61,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.DraftRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.DraftEvent.FromString,
                 _registered_method=True)
+        self.FindCutaways = channel.unary_stream(
+                '/nextcut.v1.Engine/FindCutaways',
+                request_serializer=nextcut__proto_dot_engine__pb2.CutawaysRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.CutawaysEvent.FromString,
+                _registered_method=True)
         self.FindStories = channel.unary_stream(
                 '/nextcut.v1.Engine/FindStories',
                 request_serializer=nextcut__proto_dot_engine__pb2.StoriesRequest.SerializeToString,
@@ -168,6 +173,13 @@ class EngineServicer(object):
 
     def Draft(self, request, context):
         """Cuts the footage in a bin into a whole film.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindCutaways(self, request, context):
+        """Finds footage that shows what a talk names, or hides its jump cuts, and says where it goes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -300,6 +312,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.Draft,
                     request_deserializer=nextcut__proto_dot_engine__pb2.DraftRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.DraftEvent.SerializeToString,
+            ),
+            'FindCutaways': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindCutaways,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.CutawaysRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.CutawaysEvent.SerializeToString,
             ),
             'FindStories': grpc.unary_stream_rpc_method_handler(
                     servicer.FindStories,
@@ -509,6 +526,33 @@ class Engine(object):
             '/nextcut.v1.Engine/Draft',
             nextcut__proto_dot_engine__pb2.DraftRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.DraftEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindCutaways(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindCutaways',
+            nextcut__proto_dot_engine__pb2.CutawaysRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.CutawaysEvent.FromString,
             options,
             channel_credentials,
             insecure,

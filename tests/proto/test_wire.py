@@ -9,7 +9,16 @@ from pathlib import Path
 import grpc
 import pytest
 
-from nextcut_proto import drafts, errors, framing, rendering, tightening, transcripts, values
+from nextcut_proto import (
+    cutaways,
+    drafts,
+    errors,
+    framing,
+    rendering,
+    tightening,
+    transcripts,
+    values,
+)
 from nextcut_proto.codes import Code
 from nextcut_proto.status import error_from_call, status_code_of, trailing_metadata_of
 from nextcut_proto.time import Span
@@ -26,7 +35,7 @@ def test_the_committed_stubs_are_fresh(tmp_path):
         assert committed == stub.read_text(), "run: uv run python scripts/generate_stubs.py"
 
 
-MODULES = values, drafts, framing, rendering, tightening, transcripts
+MODULES = values, cutaways, drafts, framing, rendering, tightening, transcripts
 CLASSES = {name: kind for module in MODULES for name, kind in getmembers(module, isclass)}
 
 

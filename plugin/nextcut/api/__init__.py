@@ -1,6 +1,7 @@
 """The Python API: a front end over the same workflows as the command line and the menus."""
 
 from nextcut.api.client import Client
+from nextcut.api.cutaways import FoundCutaway, FoundCutaways
 from nextcut.api.results import (
     DetectedShot,
     DetectedShots,
@@ -32,6 +33,7 @@ from nextcut_proto.values import Progress, Skipped
 # As in the standard library's `random`, the functions are the methods of a default instance.
 _default = Client()
 detect_shots = _default.detect_shots
+find_cutaways = _default.find_cutaways
 find_stories = _default.find_stories
 read_timeline = _default.read_timeline
 suggest_next = _default.suggest_next
@@ -48,6 +50,8 @@ __all__ = [
     "DetectedShots",
     "EngineUnavailableError",
     "FileError",
+    "FoundCutaway",
+    "FoundCutaways",
     "FoundStories",
     "FoundStory",
     "MissingFileError",
@@ -69,6 +73,7 @@ __all__ = [
     "Word",
     "Written",
     "detect_shots",
+    "find_cutaways",
     "find_stories",
     "read_timeline",
     "suggest_next",

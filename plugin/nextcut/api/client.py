@@ -31,6 +31,7 @@ from nextcut.api.arguments import (
     to_timeline,
 )
 from nextcut.api.calls import Calls, log_notes, remedy_noted, word_notes, word_skipped, word_written
+from nextcut.api.cutaways import FoundCutaways
 from nextcut.api.results import (
     DetectedShot,
     DetectedShots,
@@ -46,6 +47,7 @@ from nextcut.formats.document import Document
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions
 from nextcut.formats.write import Target
 from nextcut.workflows import shots
+from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
 from nextcut.workflows.options import named_member, read_options
@@ -56,6 +58,7 @@ from nextcut.workflows.timelines import export_timeline
 from nextcut.workflows.transcripts.changes import Changes, correction_pair, read_terms, tidy_terms
 from nextcut.workflows.transcripts.job import TranscriptJob
 from nextcut.workflows.written import Written
+from nextcut_proto.cutaways import JumpCuts
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import SHIPPED_MODEL, StorySource, TitleKind
 
@@ -266,7 +269,7 @@ class Client:
 
         `at` is seconds from the timeline's start, or a timecode. By default it is a project's
         playhead, or else the end. `top` is how many alternatives to give, and `fill` asks for so
-        many shots in a row instead. `about` says in English what the shot should show. `insert`
+        many shots in a row instead. `about` says what the shot should show. `insert`
         moves later clips, instead of cutting away from them. `model` is the name or the file of a
         trained model. `relink` and `rate` are as in `read_timeline`.
         """
@@ -305,6 +308,40 @@ class Client:
             _job=job,
             _result=result,
         )
+
+    def find_cutaways(
+        self,
+        source: PathLike | schema.Timeline,
+        bin: Paths | None = None,
+        *,
+        jump_cuts: Literal["suited", "all", "none"] = "suited",
+        transcript: PathLike | None = None,
+        audio_tracks: int | Iterable[int] = (),
+        language: str = "",
+        speech_model: Literal["tiny", "base", "small"] | None = None,
+        relink: Paths | None = None,
+        rate: Rate | None = None,
+        on_progress: ProgressCallback | None = None,
+    ) -> FoundCutaways:
+        """Covers a talk with footage from `bin` that shows what is said.
+
+        It returns a sequence, in playing order. Each cutaway has `path`, `start`, `end`, `at` and
+        `words`. The talk is a timeline, a video or a voice-over. Only a Kdenlive project needs no
+        bin.
+
+        `jump_cuts` says which of a timeline's jump cuts to hide: those for which there is footage
+        that suits the talk, all of them, or none. The other arguments are as in `find_stories`.
+        """
+        with self._calls.start(on_progress) as engine:
+            hidden, places = named_member("jump_cuts", jump_cuts, JumpCuts), to_paths(bin)
+            hints = _read_options(relink, rate, places)
+            path, document = _path_and_document(source, engine, hints)
+            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            job = CutawayJob(asked, engine, hints, document)
+            found = job.find(
+                None if bin is None else gather_bin(places, VISUAL_SUFFIXES), engine, hidden
+            )
+            return FoundCutaways.of(found, job, self._calls, engine)
 
     def detect_shots(
         self, video: PathLike, *, on_progress: ProgressCallback | None = None

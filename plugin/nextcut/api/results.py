@@ -38,7 +38,7 @@ Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class _Timed:
+class Timed:
     # These are fields, so that `print`, `dataclasses.asdict` and pandas show them.
     start: float = field(init=False)
     end: float = field(init=False)
@@ -55,7 +55,7 @@ class _Timed:
 
 
 @dataclass(frozen=True)
-class RemovedRange(_Timed):
+class RemovedRange(Timed):
     """A stretch that tightening takes out, in seconds from the recording's start."""
 
     # "pause", "filler" or "retake".
@@ -65,7 +65,7 @@ class RemovedRange(_Timed):
 
 
 @dataclass(frozen=True)
-class ShotLayout(_Timed):
+class ShotLayout(Timed):
     """How a shot of a story fills a frame of another shape."""
 
     # "follow", "split", "slide" or "fit".
@@ -73,7 +73,7 @@ class ShotLayout(_Timed):
 
 
 @dataclass(frozen=True)
-class FoundStory(_Timed):
+class FoundStory(Timed):
     """A stretch of a recording that stands alone, in seconds from the recording's start."""
 
     title: str
@@ -98,7 +98,7 @@ class FoundStory(_Timed):
 
 
 @dataclass(frozen=True)
-class SuggestedShot(_Timed):
+class SuggestedShot(Timed):
     """A range of a file to cut to, in seconds from the file's first frame."""
 
     path: Path
@@ -110,7 +110,7 @@ class SuggestedShot(_Timed):
 
 
 @dataclass(frozen=True)
-class DetectedShot(_Timed):
+class DetectedShot(Timed):
     """One shot of an edited video, in seconds from the video's first frame."""
 
     # As in SuggestedShot.

@@ -12,6 +12,7 @@ import grpc
 from nextcut.client.launcher import ensure_engine, open_channel
 from nextcut.client.remote import RemoteEngine
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
+from nextcut_proto.cutaways import CutawaysRequest, CutawaysResult
 from nextcut_proto.drafts import DraftRequest, DraftResult
 from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
@@ -91,6 +92,10 @@ class Engine:
     def draft(self, request: DraftRequest) -> DraftResult:
         """Cuts the footage in a bin into a whole film."""
         return self._call("Draft", self._with_remote_model(request), DraftResult)
+
+    def find_cutaways(self, request: CutawaysRequest) -> CutawaysResult:
+        """Finds the footage to show over a talk, and where."""
+        return self._call("FindCutaways", request, CutawaysResult)
 
     def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
         """Finds the stories of a recording."""

@@ -155,6 +155,14 @@ class Target:
             self._check_cuts(request.cuts, path)
         return self.format.writer(request)
 
+    def grid_for(self, media: MediaInfo, framing: Framing | None = None) -> FrameGrid:
+        """Returns the frames of a new timeline of one file, at a rate that the format can hold."""
+        rate = grid_for(media).rate
+        if self.format.choose_rate and (video := media.video):
+            frame = framing or video
+            rate = self.format.choose_rate(rate, (frame.width, frame.height))
+        return FrameGrid.from_rate(rate, self.frame_origin)
+
     def write_ranges(
         self,
         media: MediaInfo,
@@ -166,11 +174,7 @@ class Target:
 
         The timeline is named after `path`, because Resolve refuses a name that is already in use.
         """
-        rate = grid_for(media).rate
-        if self.format.choose_rate and (video := media.video):
-            frame = framing or video
-            rate = self.format.choose_rate(rate, (frame.width, frame.height))
-        grid = FrameGrid.from_rate(rate, self.frame_origin)
+        grid = self.grid_for(media, framing)
         subclips = [
             Subclip(
                 r.title, CutListEvent.from_source_range(SourceRange.from_span(media, r.span, grid))

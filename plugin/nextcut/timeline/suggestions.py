@@ -76,18 +76,6 @@ class Plan:
         else:
             _add_runners_up(timeline, self.runners_up, self.insertion_point)
 
-    def to_timeline(self, name: str, start: Fraction, options_as_marker: bool) -> schema.Timeline:
-        """Builds a new timeline that holds only this plan, at the same position.
-
-        `start` is the timeline's start timecode, in seconds.
-        """
-        timeline = schema.Timeline(
-            name, global_start_time=self.shots[0].source_range.grid.time(start)
-        )
-        point = replace(self.insertion_point, preferred_tracks=(), covered_track=None)
-        replace(self, insertion_point=point).add_to(timeline, options_as_marker)
-        return timeline
-
     def options_text(self) -> str:
         """Lists the runners-up for a marker's note, one per line with its file and range."""
         return "\n".join(
@@ -107,6 +95,21 @@ class AddedClip:
     choice: Choice
     # The file's audio track that the clip plays, or None for a video clip.
     audio_track: AudioTrack | None
+
+
+def timeline_of(
+    plans: Sequence[Plan], name: str, start: Fraction, options_as_marker: bool
+) -> schema.Timeline:
+    """Builds a new timeline that holds only these plans, each at its position.
+
+    `start` is the timeline's start timecode, in seconds.
+    """
+    grid = plans[0].shots[0].source_range.grid
+    timeline = schema.Timeline(name, global_start_time=grid.time(start))
+    for plan in plans:
+        point = replace(plan.insertion_point, preferred_tracks=(), covered_track=None)
+        replace(plan, insertion_point=point).add_to(timeline, options_as_marker)
+    return timeline
 
 
 def remove_runners_up(timeline: schema.Timeline) -> None:

@@ -66,8 +66,12 @@ def write_new_project(request: WriteRequest) -> list[str]:
     return ["Kdenlive will call this frame rate non-standard. The cuts are right: press OK."]
 
 
-def subclips_of(plan: Plan) -> list[Subclip]:
-    """Returns a named subclip for each suggested shot of a plan, and for each alternative."""
+def subclips_of(plans: Sequence[Plan]) -> list[Subclip]:
+    """Returns a named subclip for each suggested shot of the plans, and for each alternative."""
+    return [subclip for plan in plans for subclip in _subclips_of_plan(plan)]
+
+
+def _subclips_of_plan(plan: Plan) -> list[Subclip]:
     names = [SUGGESTION_NAME] * len(plan.shots)
     names += [f"{OPTION_PREFIX} {rank}" for rank in range(2, 2 + len(plan.runners_up))]
     choices = (*plan.shots, *plan.runners_up)
@@ -79,9 +83,9 @@ def subclips_of(plan: Plan) -> list[Subclip]:
 
 
 def write_suggestions(
-    project: KdenliveProject, timeline: schema.Timeline, plan: Plan, path: Path
+    project: KdenliveProject, timeline: schema.Timeline, plans: Sequence[Plan], path: Path
 ) -> str:
-    """Writes a copy of the project with the plan's shots, and returns a phrase that says where.
+    """Writes a copy of the project with the plans' shots, and returns a phrase that says where.
 
     They go into a copy of the active sequence, unless that is already nextcut's copy or the project
     is too old to have sequences. `timeline` must be the project's timeline as it was read, and is
@@ -96,13 +100,27 @@ def write_suggestions(
     else:
         writer = SequenceWriter.copy(project, name := copy_name(name, _sequence_names(project)))
     services = [track.service for track in tracks_of(project, writer.tractor)]
-    covered = (
-        None
-        if plan.insertion_point.covered_track is None
-        else services[plan.insertion_point.covered_track]
-    )
-    markers, end = [], 0
     tracks = dict(zip(timeline.tracks, services, strict=True))
+    markers = [marker for plan in plans for marker in _place_plan(writer, timeline, tracks, plan)]
+    writer.bin.add_subclips(subclips_of(plans))
+    writer.add_guides(markers)
+    _save(writer, path, has_subtitles=True)
+    return f"the sequence {name!r}" if project.sequences else "the copy's one timeline"
+
+
+def _place_plan(
+    writer: SequenceWriter,
+    timeline: schema.Timeline,
+    tracks: dict[schema.Track, Element],
+    plan: Plan,
+) -> list[CutListMarker]:
+    """Places a plan's shots, moves the playhead behind them, and returns their guides.
+
+    `tracks` has the sequence's track for each of the timeline's, and gains those that are added.
+    """
+    covered_track = plan.insertion_point.covered_track
+    covered = None if covered_track is None else tracks[timeline.tracks[covered_track]]
+    markers, end = [], 0
     for added in add_sequence(timeline, plan.shots, plan.insertion_point):
         if added.track not in tracks:
             tracks[added.track] = writer.add_track(added.audio_track is not None, above=covered)
@@ -121,11 +139,8 @@ def write_suggestions(
         if plan.runners_up
         else []
     )
-    writer.bin.add_subclips(subclips_of(plan))
-    writer.add_guides(markers)
     writer.set("position", end)
-    _save(writer, path, has_subtitles=True)
-    return f"the sequence {name!r}" if project.sequences else "the copy's one timeline"
+    return markers
 
 
 def write_stories(project: KdenliveProject, stories: Sequence[LabelledSpan], path: Path) -> None:

@@ -1,6 +1,6 @@
 """Writes suggestions into a copy of the edit, or alone where a copy would lack something."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from nextcut.formats.document import Document
 from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.kdenlive.write import subclips_of, write_suggestions
 from nextcut.formats.write import KDENLIVE, SUFFIXES, Target
-from nextcut.timeline.suggestions import Plan
+from nextcut.timeline.edit import Edit
+from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import to_seconds
 from nextcut.workflows.next_shot.job import NextShotJob
 from nextcut.workflows.timelines import input_files
@@ -46,22 +47,25 @@ def export_plan(job: NextShotJob, plan: Plan, target: Target, out: str | None) -
     check_output(job, out, (media.path for media in plan.files))
     path = output.choose_output_path(out, job.document.path, "next", target.suffix)
     with backups.collect_notes() as backup_notes:
-        notes = _write(job, plan, replace(target, source=job.document), path)
+        job.make_room(plan)
+        notes = write_plans(job.edit, [plan], replace(target, source=job.document), path)
     return Written((path,), (*notes, *backup_notes))
 
 
-def _write(job: NextShotJob, plan: Plan, target: Target, path: Path) -> list[str]:
-    """Returns notes for the user."""
-    if target.suffix == KDENLIVE and (project := project_of(job.document)):
-        place = write_suggestions(project, job.document.timeline, plan, path)
+def write_plans(edit: Edit, plans: Sequence[Plan], target: Target, path: Path) -> list[str]:
+    """Carries plans out in the edit's timeline, writes that, and returns notes for the user."""
+    timeline, notes = edit.timeline, []
+    if target.suffix == KDENLIVE and (project := project_of(target.source)):
+        place = write_suggestions(project, timeline, plans, path)
         return [f"The new shots are in {place}, and each choice is a subclip in the bin."]
-    footage = job.edit.media_index.with_files(plan.files)
-    timeline, notes = job.apply(plan, target.plays_disabled_clips), []
+    footage = edit.media_index.with_files([media for plan in plans for media in plan.files])
+    for plan in plans:
+        plan.add_to(timeline, target.plays_disabled_clips)
     if lost := target.would_lose(timeline, footage):
         start = to_seconds(timeline.global_start_time)
-        timeline = plan.to_timeline(path.stem, start, target.plays_disabled_clips)
+        timeline = timeline_of(plans, path.stem, start, target.plays_disabled_clips)
         notes.append(
             f"{path.name} holds only what is new, at its place, because a copy of the edit would "
             f"lose its {', '.join(lost)}. Import it, and paste that into your timeline."
         )
-    return notes + target.write(timeline, footage, path, subclips_of(plan))
+    return notes + target.write(timeline, footage, path, subclips_of(plans))

@@ -174,12 +174,16 @@ class NextShotJob:
 
     def apply(self, plan: Plan, options_as_marker: bool = False) -> schema.Timeline:
         """Carries a plan out in the document's timeline, and returns that."""
-        timeline = self.document.timeline
+        self.make_room(plan)
+        plan.add_to(self.document.timeline, options_as_marker)
+        return self.document.timeline
+
+    def make_room(self, plan: Plan) -> None:
+        """Moves what follows the position in the document's timeline, if the plan is inserted."""
         if self.options.insert:
+            timeline = self.document.timeline
             at = self.at + stack_start(timeline)
             ripple.insert_gap(timeline, at, plan.duration, plan.shots[0].source_range.grid)
-        plan.add_to(timeline, options_as_marker)
-        return timeline
 
     def fit_to_frames(self, ranges: Sequence[tuple[MediaInfo, Span]]) -> list[SourceRange]:
         """Puts ranges of files on the timeline's frames. An empty one takes the first's rate."""
@@ -216,8 +220,7 @@ class NextShotJob:
     def _build_request(self, bin: Bin) -> NextRequest:
         edit, options = self.edit, self.options
         drafted = tuple(MediaRange(cut.media.path, cut.media_span) for cut in options.drafted)
-        used = [*edit.used_ranges, *bin.declined]
-        used += list(_outside_subclips(bin, [*used, *drafted, *bin.rejected]))
+        used = unavailable_ranges(edit, bin, drafted)
         at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
         count = options.fill or 1
         after = edit.shots_within(Span(at, max(at, self._duration)))[:1]
@@ -266,6 +269,14 @@ def check_found(result: NextResult) -> None:
         raise NothingFoundError(
             "The bin has no usable shot that is not in the edit already. Add more footage to it."
         )
+
+
+def unavailable_ranges(
+    edit: Edit, bin: Bin, drafted: Sequence[MediaRange] = ()
+) -> list[MediaRange]:
+    """Returns what is in the edit, was passed over, or lies outside the bin's subclips."""
+    used = [*edit.used_ranges, *bin.declined]
+    return [*used, *_outside_subclips(bin, [*used, *drafted, *bin.rejected])]
 
 
 def _outside_subclips(bin: Bin, used: Sequence[MediaRange]) -> Iterator[MediaRange]:

@@ -1,0 +1,1 @@
+"""Covers a talk with footage that shows what is said. `pipeline.py` runs the steps."""

@@ -1,0 +1,1 @@
+"""Covers a talk with B-roll, and writes the result."""

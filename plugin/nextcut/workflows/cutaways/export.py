@@ -1,0 +1,90 @@
+"""Writes a talk with its cutaways: as a copy of its timeline, or as a video."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from opentimelineio import schema
+
+from nextcut.client.engine import Engine
+from nextcut.files import backups, output
+from nextcut.formats.write import SUFFIXES, Editor, Target
+from nextcut.timeline.layout import rendering_notes
+from nextcut.timeline.times import ZERO
+from nextcut.workflows.cutaways.job import CutawayJob, plans
+from nextcut.workflows.next_shot.export import write_plans
+from nextcut.workflows.stories.source import SourceTimeline
+from nextcut.workflows.written import Written
+from nextcut_proto.cutaways import CutawaysResult
+from nextcut_proto.errors import NothingFoundError
+from nextcut_proto.rendering import RenderRequest
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaRange, PlacedClip
+
+_LABEL = "cutaways"
+
+
+def check_outputs(out: str | None, video: str | None, inputs: list[Path]) -> None:
+    """Refuses a timeline or a video that cannot be written, or that would replace an input."""
+    output.check_output_path(out, inputs, SUFFIXES)
+    output.check_output_path(video, inputs, [output.VIDEO_SUFFIX])
+
+
+def check_found(found: CutawaysResult) -> None:
+    """Raises NothingFoundError if the result holds no cutaway."""
+    if not found.cutaways:
+        raise NothingFoundError(
+            "No cutaway was placed. Add footage of what is talked about to the bin."
+        )
+
+
+def target_of(job: CutawayJob, out: str | None, editor: Editor | None, engine: Engine) -> Target:
+    """Returns the format and the editor that the output is written for."""
+    return Target.of(out, editor, None if job.media else job.talk.document, engine.trim)
+
+
+def covered_timeline(job: CutawayJob, found: CutawaysResult, engine: Engine) -> schema.Timeline:
+    """Returns a copy of the talk's timeline with the cutaways in it."""
+    target = target_of(job, None, None, engine)
+    talk = job.copy_for(target, engine)
+    for plan in plans(talk, found, target.frame_origin):
+        plan.add_to(talk.timeline, options_as_marker=False)
+    return talk.timeline
+
+
+def export_cutaways(
+    job: CutawayJob, found: CutawaysResult, out: str | None, editor: Editor | None, engine: Engine
+) -> Written:
+    """Writes a copy of the talk with its cutaways to the file or folder `out`, or beside it."""
+    check_found(found)
+    check_outputs(out, None, job.inputs)
+    target = target_of(job, out, editor, engine)
+    talk = job.copy_for(target, engine)
+    path = output.choose_output_path(out, job.path, _LABEL, target.suffix)
+    if job.media:
+        # Resolve refuses a timeline whose name is taken, so the name follows the file's.
+        talk.timeline.name = path.stem
+    with backups.collect_notes() as backup_notes:
+        notes = write_plans(talk.edit, plans(talk, found, target.frame_origin), target, path)
+    return Written((path,), (*notes, *backup_notes))
+
+
+def render_cutaways(job: CutawayJob, found: CutawaysResult, video: str, engine: Engine) -> Written:
+    """Writes an MP4 of the talk with its cutaways, under the name `video` or into that folder."""
+    check_found(found)
+    check_outputs(None, video, job.inputs)
+    document = replace(job.talk.document, timeline=covered_timeline(job, found, engine))
+    # The cutaways must have no say in the size of the frame.
+    size = job.talk.edit.size if job.talk.edit.shots else document.size
+    covered = SourceTimeline.of(replace(document, size=size), engine)
+    source = covered.as_source(replace(job.source, audio_tracks=()))
+    assert source.layout is not None
+    whole = Span(ZERO, source.layout.duration)
+    if job.media:
+        # Its timeline plays every track, where a video of it takes only those with the speech.
+        speech = PlacedClip(MediaRange(job.path, whole), whole, False, job.source.audio_tracks)
+        source = replace(source, layout=replace(source.layout, sounds=(speech,)))
+    path = output.choose_output_path(video, job.path, _LABEL, output.VIDEO_SUFFIX)
+    with backups.collect_notes() as backup_notes, output.new_file(path) as file:
+        result = engine.render(RenderRequest(source, (whole,), without_words=True), file.write)
+    notes = (*rendering_notes(covered.edit, [whole]), *result.notes, *backup_notes)
+    return Written((path,), notes, tuple(s for s in result.skipped if s not in found.skipped))
