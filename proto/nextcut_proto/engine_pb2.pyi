@@ -413,19 +413,31 @@ class FlatTimeline(_message.Message):
     is_muted: bool
     def __init__(self, duration: _Optional[_Union[Rational, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., start_seconds: _Optional[_Union[Rational, _Mapping]] = ..., pictures: _Optional[_Iterable[_Union[PlacedClip, _Mapping]]] = ..., sounds: _Optional[_Iterable[_Union[PlacedClip, _Mapping]]] = ..., layers: _Optional[_Iterable[_Union[Layer, _Mapping]]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., is_muted: bool = ...) -> None: ...
 
+class Occurrence(_message.Message):
+    __slots__ = ("at", "before", "after")
+    AT_FIELD_NUMBER: _ClassVar[int]
+    BEFORE_FIELD_NUMBER: _ClassVar[int]
+    AFTER_FIELD_NUMBER: _ClassVar[int]
+    at: Rational
+    before: str
+    after: str
+    def __init__(self, at: _Optional[_Union[Rational, _Mapping]] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+
 class Correction(_message.Message):
-    __slots__ = ("heard", "written", "at", "before", "after")
+    __slots__ = ("heard", "written", "at", "before", "after", "occurrences")
     HEARD_FIELD_NUMBER: _ClassVar[int]
     WRITTEN_FIELD_NUMBER: _ClassVar[int]
     AT_FIELD_NUMBER: _ClassVar[int]
     BEFORE_FIELD_NUMBER: _ClassVar[int]
     AFTER_FIELD_NUMBER: _ClassVar[int]
+    OCCURRENCES_FIELD_NUMBER: _ClassVar[int]
     heard: str
     written: str
     at: Rational
     before: str
     after: str
-    def __init__(self, heard: _Optional[str] = ..., written: _Optional[str] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., before: _Optional[str] = ..., after: _Optional[str] = ...) -> None: ...
+    occurrences: _containers.RepeatedCompositeFieldContainer[Occurrence]
+    def __init__(self, heard: _Optional[str] = ..., written: _Optional[str] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., before: _Optional[str] = ..., after: _Optional[str] = ..., occurrences: _Optional[_Iterable[_Union[Occurrence, _Mapping]]] = ...) -> None: ...
 
 class FileCorrections(_message.Message):
     __slots__ = ("path", "corrections", "terms", "exported")

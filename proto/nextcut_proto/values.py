@@ -304,6 +304,15 @@ class FlatTimeline:
 
 
 @dataclass(frozen=True)
+class Occurrence:
+    """A place where words were found when they were corrected everywhere."""
+
+    at: Fraction
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class Correction:
     """Words that were heard wrongly, and what to write for them."""
 
@@ -312,6 +321,7 @@ class Correction:
     at: Fraction | None = None
     before: str = ""
     after: str = ""
+    occurrences: tuple[Occurrence, ...] = ()
 
 
 @dataclass(frozen=True)

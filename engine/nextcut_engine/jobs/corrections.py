@@ -27,12 +27,14 @@ from nextcut_engine.text.words import Word, join_words
 from nextcut_proto.errors import BadRequestError, UnreadableFileError
 from nextcut_proto.time import Span, format_clock
 from nextcut_proto.transcripts import CorrectionsRequest, CorrectionsResult
-from nextcut_proto.values import Correction, FileCorrections
+from nextcut_proto.values import Correction, FileCorrections, Occurrence
 
 # The user reads a time off a player, or off the start of a subtitle or a paragraph.
 _MAX_SECONDS_OFF = 30
 _WORD_MARGIN_SECONDS, _SAMPLE_SECONDS = Fraction(1), Fraction(60)
 _CUE_LETTERS = 80
+# Each is looked up again for every request.
+_MAX_OCCURRENCES = 100
 
 
 def find_corrections(
@@ -48,10 +50,16 @@ def _find(
 ) -> CorrectionsResult:
     by_file: dict[Path, list[Correction]] = defaultdict(list)
     notes: list[str] = []
-    for correction, times in _changes(store, recording, request, notes, task):
-        for path, at in dict(_locate(store, recording, time, task) for time in times).items():
+    for wanted, found in _changes(store, recording, request, notes, task):
+        places: dict[Path, list[Occurrence]] = defaultdict(list)
+        for one in found:
+            path, at = _locate(store, recording, one.at or Fraction(0), task)
+            places[path].append(Occurrence(at, one.before, one.after))
+        for path, in_file in places.items():
             by_file[path].append(
-                correction if correction.at is None else replace(correction, at=at)
+                replace(wanted, occurrences=tuple(in_file[:_MAX_OCCURRENCES]))
+                if wanted.at is None
+                else replace(wanted, **vars(in_file[0]))
             )
     spoken = _files_with_speech(store, recording, task) if request.terms else []
     files = (
@@ -67,8 +75,8 @@ def _changes(
     request: CorrectionsRequest,
     notes: list[str],
     task: Task,
-) -> Iterator[tuple[Correction, Sequence[Fraction]]]:
-    """Yields each correction, on the recording's clock, with the times of the words it changes."""
+) -> Iterator[tuple[Correction, Sequence[Correction]]]:
+    """Yields each change, with a correction on the recording's clock for each of its places."""
     if not (request.wanted or request.edited):
         return
     edited = request.edited and read_cues(store.allowlist.check(request.edited), recording.rate)
@@ -78,19 +86,19 @@ def _changes(
         notes += [] if found else [f"{request.edited.name} has the same words as the transcript."]
         for correction in found:
             correct_once(words, correction)
-            yield correction, [correction.at or Fraction(0)]
+            yield correction, [correction]
     stored = {(c.heard, c.written) for file in request.source.corrections for c in file.corrections}
     for wanted in request.wanted:
-        if not (found := _occurrences(words, wanted)):
+        if not (found := _places(words, wanted)):
             if (wanted.heard, wanted.written) not in stored:
                 raise _not_found_error(wanted)
             notes.append(f'"{wanted.heard}" is corrected already.')
         elif wanted.at is None:
             correct_everywhere(words, wanted)
-            yield wanted, [one.at or Fraction(0) for one in found]
+            yield wanted, found
         else:
             correct_once(words, found[0])
-            yield found[0], [found[0].at or Fraction(0)]
+            yield wanted, found[:1]
 
 
 def _edits(words: Sequence[Word], edited: str, path: Path) -> list[Correction]:
@@ -103,7 +111,7 @@ def _edits(words: Sequence[Word], edited: str, path: Path) -> list[Correction]:
     return [correction for correction in found if correction not in by_reading]
 
 
-def _occurrences(words: Sequence[Word], wanted: Correction) -> list[Correction]:
+def _places(words: Sequence[Word], wanted: Correction) -> list[Correction]:
     """Returns a correction for each place that may be meant, the nearest in time first."""
     passage, at = Passage(words), wanted.at
     places = [

@@ -47,6 +47,9 @@ def _apply(
         correct_everywhere(
             words, correction, lambda t: clips is None or any(a <= t < b for a, b in spans)
         )
+        # Another speech model may have heard other words there.
+        for place in correction.occurrences:
+            _apply(words, Correction(correction.heard, correction.written, **vars(place)), clips)
         return []
     times = [at] if clips is None else [clip.position_of(at) for clip in clips if at in clip.span]
     placed = [replace(correction, at=time) for time in times]

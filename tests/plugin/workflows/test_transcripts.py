@@ -108,12 +108,15 @@ def test_corrections_are_listed_and_undone(talk, job, text):
     assert text(talk, undo=["all"]) == SAID
 
 
-def test_corrections_survive_a_move_a_deleted_cache_and_another_model(talk, engine, text):
-    text(talk, correct=[("Mowie", "MAUI")], at="2")
+@pytest.mark.parametrize(("at", "count"), [("2", 1), (None, 2)])
+def test_corrections_survive_a_move_a_deleted_cache_and_another_model(
+    talk, engine, text, at, count
+):
+    text(talk, correct=[("Mowie", "MAUI")], at=at)
     moved = talk.rename(talk.with_name("other.wav"))
     shutil.rmtree(engine.folder)
     engine.said = SAID.replace("Mowie", "Molly")
-    assert text(moved) == engine.said.replace("Molly", "MAUI", 1)
+    assert text(moved) == engine.said.replace("Molly", "MAUI", count)
 
 
 def test_a_correction_that_has_lost_its_words_is_noted(talk, engine, job, text):

@@ -19,7 +19,10 @@ _SECONDS_PER_LETTER = 0.2
 
 def places_to_correct(passage: Passage, correction: Correction) -> list[Place]:
     """Returns where the heard words are, except within text that is already as it should be."""
-    places = passage.find_with_edges(correction.heard)
+    return _still_wrong(passage, passage.find_with_edges(correction.heard), correction)
+
+
+def _still_wrong(passage: Passage, places: list[Place], correction: Correction) -> list[Place]:
     if not places or len(units_of(correction.written)) <= len(units_of(correction.heard)):
         return places
     right = passage.find(correction.written)
@@ -75,8 +78,8 @@ def _candidates(passage: Passage, correction: Correction) -> Iterator[tuple[Plac
 
     The written words count too: an exported transcript has them already, and so may a better model.
     """
-    for phrase in (correction.heard, correction.written):
-        yield from ((place, _TEXT_SCORE) for place in passage.find(phrase))
+    wrong = _still_wrong(passage, passage.find(correction.heard), correction)
+    yield from ((place, _TEXT_SCORE) for place in (*wrong, *passage.find(correction.written)))
     longest = 2 * max(len(correction.heard), len(correction.written)) + 8
     for _, first in passage.find(correction.before):
         for end, _ in passage.find(correction.after):
