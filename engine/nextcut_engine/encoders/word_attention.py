@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.batching import run_inference
@@ -17,6 +16,7 @@ from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
 
 if TYPE_CHECKING:
+    from tokenizers import Tokenizer
     from torch import Tensor
 
     from nextcut_engine.encoders.whisper_layers import Whisper
@@ -33,7 +33,7 @@ _MAX_TOKENS = 444
 @dataclass(frozen=True)
 class _Model:
     network: "Whisper"
-    tokenizer: Tokenizer
+    tokenizer: "Tokenizer"
     language_tokens: list[int]
 
 
@@ -72,6 +72,8 @@ def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
 
 
 def _load(folder: Path) -> _Model:
+    from tokenizers import Tokenizer
+
     from nextcut_engine.encoders.whisper_layers import Whisper
 
     languages = json.loads((folder / "generation_config.json").read_bytes())["lang_to_id"]

@@ -12,7 +12,7 @@ from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.clip_words import group_by_file
 from nextcut_engine.recording.composition import Clip, Composition, open_composition, trim_clips
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.captions import captions_of
+from nextcut_engine.text.captions import SUBTITLE_LETTERS, captions_of
 from nextcut_engine.text.corrections.applying import (
     anchored,
     correct_everywhere,
@@ -32,7 +32,6 @@ from nextcut_proto.values import Correction, FileCorrections, Occurrence
 # The user reads a time off a player, or off the start of a subtitle or a paragraph.
 _MAX_SECONDS_OFF = 30
 _WORD_MARGIN_SECONDS, _SAMPLE_SECONDS = Fraction(1), Fraction(60)
-_CUE_LETTERS = 80
 # Each is looked up again for every request.
 _MAX_OCCURRENCES = 100
 
@@ -106,7 +105,7 @@ def _edits(words: Sequence[Word], edited: str, path: Path) -> list[Correction]:
     if (found := differences(words, edited)) is None:
         reason = "differs too much from this recording's transcript. Name an edited copy of that."
         raise UnreadableFileError(reason, path=path)
-    reread = join_words(words_of(captions_of(words, 0, words[-1].end + 1, _CUE_LETTERS)))
+    reread = join_words(words_of(captions_of(words, 0, words[-1].end + 1, SUBTITLE_LETTERS)))
     by_reading = set(differences(words, reread) or ())
     return [correction for correction in found if correction not in by_reading]
 

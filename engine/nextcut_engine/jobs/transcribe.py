@@ -10,7 +10,7 @@ from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.recording.forced_alignment import timed_words
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.captions import captions_of, format_srt
+from nextcut_engine.text.captions import SUBTITLE_LETTERS, captions_of, format_srt
 from nextcut_engine.text.cues import Cue
 from nextcut_engine.text.sentences import sentences_of
 from nextcut_engine.text.webvtt import format_vtt
@@ -19,7 +19,6 @@ from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.time import Span
 from nextcut_proto.transcripts import SpokenSentence, TimedWord, TranscribeRequest, TranscribeResult
 
-_CUE_LETTERS = 80
 # With fewer of the words timed than this, a note says so.
 _MIN_TIMED_FRACTION = 0.6
 
@@ -63,5 +62,5 @@ def _cues(words: Sequence[Word], end: float) -> Iterator[Cue]:
     """Yields subtitles, each with the words of one speaker."""
     turns = [list(turn) for _, turn in groupby(words, lambda word: word.speaker)]
     for turn, following in pairwise([*turns, []]):
-        for cue in captions_of(turn, 0, following[0].start if following else end, _CUE_LETTERS):
+        for cue in captions_of(turn, 0, following[0].start if following else end, SUBTITLE_LETTERS):
             yield replace(cue, speaker=turn[0].speaker)

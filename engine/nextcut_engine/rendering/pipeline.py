@@ -19,15 +19,13 @@ from nextcut_engine.rendering.soundtrack import write_soundtrack
 from nextcut_engine.rendering.validation import has_picture, validated_ranges
 from nextcut_engine.rendering.video_track import VideoTrack
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.captions import captions_of, format_srt
+from nextcut_engine.text.captions import SUBTITLE_LETTERS, captions_of, format_srt
 from nextcut_engine.text.fonts import Fonts
 from nextcut_engine.text.words import Word
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.framing import WHOLE_FRAME, CropKeyframe, FramedShot, Framing, Layout, Pane
 from nextcut_proto.rendering import CaptionOptions, RenderRequest, RenderResult
 from nextcut_proto.time import Span
-
-_MAX_SUBTITLE_LETTERS = 84
 
 
 def render(
@@ -74,7 +72,7 @@ def _render(
         MODEL_WORKER.close_idle(0)
         frames = video.encode(recording, task) if video else ()
         write_mp4(path, video, frames, soundtrack if has_sound else None)
-    cues = captions_of(words, 0, float(ranges[-1].end), _MAX_SUBTITLE_LETTERS)
+    cues = captions_of(words, 0, float(ranges[-1].end), SUBTITLE_LETTERS)
     return RenderResult(format_srt(cues), tuple(recording.skipped), tuple(notes))
 
 

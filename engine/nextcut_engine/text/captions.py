@@ -15,6 +15,8 @@ from nextcut_engine.text.line_breaks import split_at_break_points
 from nextcut_engine.text.sentences import sentences_of
 from nextcut_engine.text.words import Word, join_words
 
+# Two lines of a subtitle file.
+SUBTITLE_LETTERS = 84
 _LINGER_SECONDS = 0.3
 _PAUSE_SECONDS = 1.0
 # pysubs2 reads any text as ASS: it turns `\h`, `\n` and `\N` into whitespace, and drops a cue with
