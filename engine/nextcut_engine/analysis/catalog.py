@@ -53,6 +53,8 @@ class Analysis:
 FILE_HASH = Analysis("file hash", version=1)
 PROBE = Analysis("probe", version=1)
 
+LOCATION = Analysis("location", version=1)
+
 # Shared steps, which have no entries of their own. Decoding is the code in `media/`, and for audio
 # also the mixing in `recording/audio_mix.py`.
 VIDEO_DECODING = Analysis(

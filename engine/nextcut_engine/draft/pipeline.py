@@ -1,36 +1,145 @@
 """Runs the steps of a draft request in order."""
 
-import math
+from collections.abc import Sequence
 from fractions import Fraction
 
+import numpy as np
+
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.next_shot.pipeline import suggest_next
+from nextcut_engine.draft.filling import PlannedShot, SectionFiller
+from nextcut_engine.draft.footage import Footage, load_footage
+from nextcut_engine.draft.moments import MomentFinder
+from nextcut_engine.draft.planning import plan_shots
+from nextcut_engine.draft.results import commonest_rate, commonest_size, place_shots
+from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
+from nextcut_engine.draft.script import Line, line_sections, lines_of
+from nextcut_engine.draft.sections import Section, scene_sections
+from nextcut_engine.draft.speech import SpeechFinder, transcribe_sentences
+from nextcut_engine.draft.timing import fit_cuts
+from nextcut_engine.next_shot.query import QueryScores, score_by_query
+from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.drafts import DraftRequest, DraftResult, DraftShot
-from nextcut_proto.errors import NothingFoundError
-from nextcut_proto.time import DEFAULT_RATE, Span
-from nextcut_proto.values import NextRequest
+from nextcut_proto.drafts import AudioBed, BedKind, DraftRequest, DraftResult
+from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.limits import MAX_MEDIA_HOURS
+from nextcut_proto.time import Span, format_clock
+from nextcut_proto.values import MediaInfo
 
 _DEFAULT_SECONDS = Fraction(60)
-_SHOT_SECONDS = Fraction(3)
+_MAX_LINES = 1000
+_RATES = 5, 1000
 
 
 def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> DraftResult:
-    """Drafts a sequence of next shots, and lays them end to end."""
-    count = math.ceil((request.seconds or _DEFAULT_SECONDS) / _SHOT_SECONDS)
-    paths = tuple(sorted(request.bin))
-    sequence = NextRequest(
-        (), (), paths, count, _SHOT_SECONDS, None, True, about=request.about, model=request.model
-    )
-    found = suggest_next(store, sequence, task)
-    if not found.suggestions or not (video := found.suggestions[0].media.video):
-        raise NothingFoundError("There is no usable footage to cut.")
-    rate, at, shots = request.rate or video.rate or DEFAULT_RATE, Fraction(0), []
-    for shot in found.suggestions:
-        length = math.floor(shot.span.duration * rate) / rate
-        span = Span(shot.span.start, shot.span.start + length)
-        shots.append(DraftShot(shot.media, span, at, shot.scale, shot.reasons))
-        at += length
+    """Cuts a bin into a film of the wanted length, or a shorter one if the footage runs out."""
+    _check(request)
+    model = store.allowlist.check_model_name(request.model)
+    voice = _probe_voice_over(store, request, task)
+    wish = request.seconds or (voice.duration if voice else _DEFAULT_SECONDS)
+    lines = _read_lines(store, request, wish, task)
+    speech = SpeechFinder(store, task)
+    footage = load_footage(store, request, speech, task)
+    sections, notes = _make_sections(store, footage, lines, task)
+
+    task.progress("Choosing the shots")
+    finder = MomentFinder(store, footage, speech, task)
+    filler = SectionFiller(footage, finder, model, lambda _: TYPICAL_SECONDS, is_heard=not voice)
+    stretches = plan_shots(filler, sections, wish)
+    planned = [shot for stretch in stretches for shot in stretch.shots]
+    if not planned:
+        raise NothingFoundError("No shot of the footage lasts a second. Name longer clips.")
+
+    rate = request.rate or commonest_rate(planned)
+    cuts = [Fraction(0)]
+    for stretch in stretches:
+        cuts += fit_cuts(stretch.lengths, cuts[-1], stretch.end, rate)
+    shots = place_shots(footage, planned, cuts[1:], under_voice=bool(voice))
+
+    beds = []
+    if voice:
+        heard = Span(Fraction(0), min(voice.duration, cuts[-1]))
+        beds.append(AudioBed(BedKind.VOICE_OVER, voice, heard))
+    notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish, voice)]
+    skipped = tuple(dict.fromkeys(footage.inputs.skipped + finder.skipped))
     return DraftResult(
-        rate, video.width, video.height, tuple(shots), (), found.notes, found.skipped
+        rate, *commonest_size(shots), tuple(shots), tuple(beds), tuple(notes), skipped
     )
+
+
+def _check(request: DraftRequest) -> None:
+    seconds, rate = request.seconds, request.rate
+    if seconds is not None and not MIN_SHOT_SECONDS <= seconds <= MAX_MEDIA_HOURS * 3600:
+        raise BadRequestError(f"A draft lasts from a second to {MAX_MEDIA_HOURS} hours.")
+    if rate is not None and not _RATES[0] <= rate <= _RATES[1]:
+        raise BadRequestError(f"A draft has from {_RATES[0]} to {_RATES[1]} frames a second.")
+    if request.script and request.voice_over:
+        raise BadRequestError("Give either the lines of a script or a voice-over, and not both.")
+    if len(request.script) > _MAX_LINES:
+        raise BadRequestError(f"The script has over {_MAX_LINES} lines. Split it.")
+
+
+def _probe_voice_over(store: AnalysisStore, request: DraftRequest, task: Task) -> MediaInfo | None:
+    if request.voice_over is None:
+        return None
+    info = store.probe(request.voice_over.path, task).info
+    if not info.audio_tracks or info.duration < MIN_SHOT_SECONDS:
+        raise NothingFoundError("has too little sound to be a voice-over.", path=info.path)
+    return info
+
+
+def _read_lines(
+    store: AnalysisStore, request: DraftRequest, wish: Fraction, task: Task
+) -> list[Line]:
+    """Returns the lines of the script or the voice-over. There are none without either."""
+    if request.voice_over is None:
+        return [Line(line.strip()) for line in request.script if line.strip()]
+    if not (lines := lines_of(transcribe_sentences(store, request.voice_over, task), wish)):
+        raise NothingFoundError("has no speech to cut to.", path=request.voice_over.path)
+    return lines
+
+
+def _make_sections(
+    store: AnalysisStore, footage: Footage, lines: Sequence[Line], task: Task
+) -> tuple[list[Section], list[str]]:
+    """Returns the draft's sections, and notes for the user."""
+    neutral = QueryScores.neutral(len(footage.takes))
+    scores, notes = neutral, []
+    sections = line_sections(store, footage, lines, task) if lines else []
+    if not sections:
+        if footage.request.about.strip():
+            scores, notes = score_by_query(store, footage.inputs.index, footage.request, task)
+        sections = scene_sections(footage, scores)
+    elif footage.request.about.strip():
+        notes.append("The script chose the shots, so the subject was not used.")
+    cards = np.flatnonzero(footage.scene_numbers < 0)
+    files = [footage.candidates[row].media for row in cards]
+    # Only a file that is nothing but a card was put there to be one.
+    whole = [
+        r
+        for r, media in zip(cards, files, strict=True)
+        if footage.takes[r].extent == media.info.span
+    ]
+    if len(whole) == 1 and sections[0].end is None:
+        sections.insert(0, Section(np.array(whole), neutral, weight=1, shots=1))
+        files = [media for row, media in zip(cards, files, strict=True) if row not in whole]
+    if names := ", ".join(dict.fromkeys(media.path.name for media in files)):
+        notes.append(f"Title cards were left out. They are in {names}.")
+    return sections, notes
+
+
+def _line_notes(lines: Sequence[Line], planned: Sequence[PlannedShot]) -> list[str]:
+    shown = {shot.section.line for shot in planned if shot.moment.candidate.match}
+    texts = dict.fromkeys(line.text for line in lines)
+    return [f'No shot shows "{text}".' for text in texts if text not in shown]
+
+
+def _length_notes(seconds: Fraction, wish: Fraction, voice: MediaInfo | None) -> list[str]:
+    notes = []
+    if seconds < wish - 1:
+        notes.append(
+            f"The draft lasts {format_clock(seconds)}, and not {format_clock(wish)}: "
+            "there is no more footage for it that does not repeat a shot."
+        )
+    if voice and seconds < voice.duration - Fraction(1, 2):
+        notes.append(f"The voice-over is cut off at {format_clock(seconds)}, where the draft ends.")
+    return notes

@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.arrays import Flags, Floats, Ints
 
 # In a chronological edit, this fraction of the cuts go forward in time.
 _FORWARD_PROBABILITY = 0.92
+BACKWARD_LOG_ODDS = float(np.log(1 / _FORWARD_PROBABILITY - 1))
 _MAX_CONFIDENCE = 0.9
 # The probability of skipping one more take on the way to the next shot.
 _SKIP_PROBABILITY = 0.55
@@ -35,6 +36,20 @@ class CaptureTimes:
         """Returns the entries in these rows."""
         return CaptureTimes(self.cameras[rows], self.seconds[rows], self.takes[rows])
 
+    def clocks(self) -> Ints:
+        """Numbers each entry's clock, which is one camera's run of times without a long gap."""
+        order = np.lexsort((self.seconds, self.cameras))
+        is_new = np.diff(self.cameras[order]) != 0
+        is_new |= np.diff(self.seconds[order]) > _MAX_GAP_SECONDS
+        clocks = np.zeros(len(self), int)
+        clocks[order[1:]] = np.cumsum(is_new)
+        return clocks
+
+    def is_earlier(self) -> Flags:
+        """Returns whether each entry (row) is known to be filmed before each other one (column)."""
+        clocks = self.clocks()
+        return np.asarray((clocks[:, None] == clocks) & (self.seconds[:, None] < self.seconds))
+
     @classmethod
     def concatenate(cls, parts: Sequence["CaptureTimes"]) -> "CaptureTimes":
         """Concatenates any number of them, including none."""
@@ -48,17 +63,12 @@ class CaptureTimes:
 class CaptureOrder:
     """Computes the "order" term of the score. Its methods take rows of the capture times.
 
-    A clock is one camera's run of timestamps without a long gap. Times are compared only within a
-    clock, so shots from a camera whose clock is wrong neither gain nor lose.
+    Times are compared only within a clock, so shots from a camera whose clock is wrong neither gain
+    nor lose.
     """
 
     def __init__(self, times: CaptureTimes) -> None:
-        self._seconds, self._takes = times.seconds, times.takes
-        order = np.lexsort((times.seconds, times.cameras))
-        is_new = np.diff(times.cameras[order]) != 0
-        is_new |= np.diff(times.seconds[order]) > _MAX_GAP_SECONDS
-        self._clocks = np.zeros(len(times), int)
-        self._clocks[order[1:]] = np.cumsum(is_new)
+        self._seconds, self._takes, self._clocks = times.seconds, times.takes, times.clocks()
 
     def confidence(self, edit: Sequence[int]) -> float:
         """Returns how sure it is that the edit follows the filming order, from 0 to 0.9.

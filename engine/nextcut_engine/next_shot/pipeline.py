@@ -7,12 +7,15 @@ import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Flags
-from nextcut_engine.next_shot import query, selection
+from nextcut_engine.next_shot import query
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
 from nextcut_engine.next_shot.reasons import close_calls, reasons_for
-from nextcut_engine.next_shot.refine import Trimmer
+from nextcut_engine.next_shot.refine import TrimmedShot, Trimmer
+from nextcut_engine.next_shot.scenes import Whereabouts, find_scenes
 from nextcut_engine.next_shot.scoring import CandidateScorer
-from nextcut_engine.next_shot.selection import Pick
+from nextcut_engine.next_shot.selection import Pick, select_alternatives
+from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS, SequenceBuilder
+from nextcut_engine.next_shot.sequence_terms import SequenceTerms
 from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, ShotFeatures
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
@@ -23,6 +26,7 @@ from nextcut_proto.values import MediaRange, NextRequest, NextResult, Suggestion
 _SAME_SPEAKER_SIMILARITY = 0.76
 # A cutaway illustrates what is said in its first seconds, and not what follows.
 _SPEECH_SECONDS = 3
+_SHORTEST_OF_WANTED = 0.8
 
 
 def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> NextResult:
@@ -56,7 +60,8 @@ def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> Next
             scorer = CandidateScorer(
                 inputs, eligible, query_scores, store.allowlist.check_model_name(request.model)
             )
-            picks = _select(scorer, trimmer, inputs, request, jumps[eligible[scorer.shortlist]])
+            select = _select_sequence if request.as_sequence else _select_alternatives
+            picks = select(scorer, trimmer, inputs, jumps[eligible[scorer.shortlist]])
             query_reasons = [scorer.query_scores.reasons[pick.index] for pick in picks]
             suggestions = _to_suggestions(picks, query_reasons, inputs, request.as_sequence)
     if matches.any() and not any(pick.trimmed.candidate.match for pick in picks):
@@ -125,21 +130,38 @@ def _score_by_speech(
         return neutral, [f"The spoken words were not used. {error}"]
 
 
-def _select(
-    scorer: CandidateScorer,
-    trimmer: Trimmer,
-    inputs: RankingInputs,
-    request: NextRequest,
-    jumps: Flags,
+def _select_alternatives(
+    scorer: CandidateScorer, trimmer: Trimmer, inputs: RankingInputs, jumps: Flags
 ) -> list[Pick]:
-    """Picks alternatives or a sequence. `jumps` has a flag for each of the scorer's candidates."""
-    if not request.as_sequence:
-        return selection.select_alternatives(
-            scorer, trimmer, _neighbours(inputs), jumps, request.top
-        )
+    """Picks alternatives for one shot. `jumps` has a flag for each of the scorer's candidates."""
+    return select_alternatives(scorer, trimmer, _neighbours(inputs), jumps, trimmer.request.top)
+
+
+def _select_sequence(
+    scorer: CandidateScorer, trimmer: Trimmer, inputs: RankingInputs, jumps: Flags
+) -> list[Pick]:
+    """Picks shots to play one after another. `jumps` is as in `_select_alternatives`."""
+    request, shots = trimmer.request, [*scorer.candidates, *inputs.context]
+    scenes = np.zeros(len(shots), int)
+    whereabouts = Whereabouts.of(trimmer.store, shots, trimmer.task)
+    for number, rows in enumerate(find_scenes(shots, whereabouts)):
+        scenes[rows] = number
+    terms = SequenceTerms(scorer.candidates, inputs.context, scenes)
     before = inputs.context[-1] if inputs.context else None
-    picks = selection.select_sequence(scorer, trimmer, before, inputs.following, request.top)
-    return [replace(pick, is_jump_cut=pick.is_jump_cut or jumps[pick.index]) for pick in picks]
+    builder = SequenceBuilder(scorer, terms, before, inputs.following)
+    # An edit that is cut this fast may go on so.
+    wanted = min(request.shot_seconds, request.longest_seconds or request.shot_seconds)
+    shortest = min(MIN_SHOT_SECONDS, wanted * _SHORTEST_OF_WANTED)
+
+    def trim(candidate: ShotFeatures, taken: Sequence[TrimmedShot]) -> TrimmedShot | None:
+        trimmed = trimmer.trim(candidate, taken)
+        is_long_enough = trimmed and (trimmed.span.duration >= shortest or candidate.match)
+        return trimmed if is_long_enough else None
+
+    for steps in range(request.top, 0, -1):
+        if builder.add(steps, trim) is None:
+            break
+    return [replace(p, is_jump_cut=p.is_jump_cut or jumps[p.index]) for p in builder.picks]
 
 
 def _to_suggestions(

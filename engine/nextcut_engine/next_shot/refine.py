@@ -9,8 +9,7 @@ import numpy as np
 from nextcut_engine.analysis.coarse_shots import is_one_view
 from nextcut_engine.analysis.exact import CUT_MARGIN, ExactAnalysis
 from nextcut_engine.analysis.frame_features import FrameFeatures
-from nextcut_engine.analysis.shot_detection.detector import FrameFlag
-from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.analysis.voice_activity import VoiceActivity, detect_voice_activity
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.trimming import (
@@ -19,6 +18,7 @@ from nextcut_engine.next_shot.trimming import (
     SETTLING_SECONDS,
     FrameQuality,
     choose_trim,
+    frames_within,
 )
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import FileError
@@ -29,8 +29,6 @@ from nextcut_proto.values import NextRequest, Skipped
 _DISSOLVE_MARGIN = Fraction(3, 2)
 # How many seconds an in or out point may move to reach a pause.
 _PAUSE_SEARCH_RADIUS = Fraction(5, 2)
-# Timestamps are rounded, so a used range may start just inside a frame.
-_ROUNDING_SECONDS = 0.002
 _VERY_SHORT_SECONDS = Fraction(1)
 _NEARLY_ALL = Fraction(19, 20)
 _SETTLING = Fraction(SETTLING_SECONDS).limit_denominator()
@@ -63,6 +61,14 @@ def _shrink(span: Span) -> Span:
 def _centred_start(anchor: Fraction, length: Fraction, bounds: Span) -> Fraction:
     """Returns the start of a range centred on `anchor`, but shifted to fit within `bounds`."""
     return max(bounds.start, min(anchor - length / 2, bounds.end - length))
+
+
+def analyse_around(store: AnalysisStore, media: Media, span: Span, task: Task) -> ExactAnalysis:
+    """Returns the exact analysis of a span, and of enough around it to find every transition."""
+    around = span.padded(_DISSOLVE_MARGIN)
+    if is_one_view(store.frame_features(media, task), around) and not store.decodes_all:
+        around = span.padded(CUT_MARGIN)
+    return store.short_exact_analysis(media, around, task.new_progress())
 
 
 @dataclass(frozen=True)
@@ -123,11 +129,9 @@ class Trimmer:
                 and trimmed.span.duration > _NEARLY_ALL * middle.duration
             ):
                 return trimmed
-        unused = search.overlap(candidate.span) or search
-        around = unused.padded(_DISSOLVE_MARGIN)
-        if is_one_view(frames, around) and not self.store.decodes_all:
-            around = unused.padded(CUT_MARGIN)
-        exact = self.store.short_exact_analysis(media, around, self.task.new_progress())
+        exact = analyse_around(
+            self.store, media, search.overlap(candidate.span) or search, self.task
+        )
         return self._trim_within(candidate, exact, free[-1], search, speech)
 
     def _quick_range(self, candidate: ShotFeatures, frames: FrameFeatures) -> Span | None:
@@ -173,32 +177,21 @@ class Trimmer:
         if not options or min(options)[0] > 1:
             return None
         *_, usable, shot = min(options)
-        first = int(np.searchsorted(exact.seconds, float(usable.start) - _ROUNDING_SECONDS))
-        end = int(np.searchsorted(exact.seconds, float(usable.end) + _ROUNDING_SECONDS)) - 1
+        frames = frames_within(exact, usable)
         is_whole_file = shot == media.info.span and usable == shot
         is_too_short = usable.duration < min(target / 2, Fraction(1, 2)) and not is_whole_file
         match, is_whole_shot = candidate.match, usable.duration > _NEARLY_ALL * shot.duration
-        if end <= first or (is_too_short and not (match and is_whole_shot)):
+        if frames.stop <= frames.start or (is_too_short and not (match and is_whole_shot)):
             return None
-        seconds = exact.seconds[first : end + 1]
-        cut_cost = speech.cut_cost(seconds) if speech else np.zeros(len(seconds))
-        frames = slice(first, end)
-        blank = exact.flags[frames] & FrameFlag.BLANK > 0
-        quality = FrameQuality(
-            seconds=seconds,
-            cut_cost=cut_cost,
-            blank=blank,
-            sharpness=exact.sharpness[frames],
-            shift=exact.camera_shift[frames],
-            accepted_jitter=self.accepted_jitter,
-            max_sharpness=(candidate.parent_shot or candidate).sharpness,
-        )
+        sharpest = (candidate.parent_shot or candidate).sharpness
+        quality = FrameQuality.of(exact, frames, speech, self.accepted_jitter, sharpest)
         max_seconds = float(self.request.longest_seconds or np.inf)
-        match_seconds = (match.first_seconds, match.last_seconds) if match else (-np.inf, np.inf)
-        best = choose_trim(quality, float(anchor), float(target), max_seconds, match_seconds)
+        best = choose_trim(
+            quality, float(anchor), float(target), max_seconds, candidate.match_seconds
+        )
         if best is None:
             return None
-        span = exact.span_of(first + best.first, first + best.end)
+        span = exact.span_of(frames.start + best.first, frames.start + best.end)
         is_very_short = span.duration < min(target / 2, _VERY_SHORT_SECONDS)
         flaw = " and ".join(filter(None, [best.flaw, "very short" * is_very_short]))
         return TrimmedShot(candidate, span, shot, flaw)

@@ -73,8 +73,8 @@ class CandidateScorer:
         if model != NEAREST_MODEL:
             from nextcut_engine.models.tcc.network import BatchBuilder
 
-            self._network = load_next_shot_model(model).network
-            design = self._network.config
+            network = load_next_shot_model(model).network
+            design = network.config
             if design.picture_features not in (0, self._shots.embeddings.shape[1]):
                 raise BadRequestError(
                     "learnt from another backbone's raw features, so it cannot rank footage.",
@@ -82,6 +82,7 @@ class CandidateScorer:
                     code=Code.UNUSABLE_MODEL,
                 )
             if len(self._shots) > 1:
+                self._network = network
                 self._batch_builder = BatchBuilder(self._shots, design.inputs)
 
     def terms(self, drafted: Sequence[int] = (), is_last: bool = True) -> Terms:

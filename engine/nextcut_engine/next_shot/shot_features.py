@@ -98,21 +98,28 @@ class ShotFeatures:
         anchor = Fraction(seconds).limit_denominator(10**6)
         return replace(self, anchor=min(max(anchor, self.span.start), self.span.end), match=match)
 
+    @property
+    def match_seconds(self) -> tuple[float, float]:
+        """The times between which its file shows the query. They are endless without a match."""
+        match = self.match
+        return (match.first_seconds, match.last_seconds) if match else (-np.inf, np.inf)
+
     @cached_property
     def _framing(self) -> Floats:
         return l2_normalize(self.layout - self.layout.mean())
+
+    @cached_property
+    def coarse_hue(self) -> Floats:
+        """The hue histogram in bins that are wide enough to tolerate a slight regrade."""
+        return np.asarray(self.hue.reshape(-1, 6).sum(axis=1))
 
     def similarity(self, other: "ShotFeatures") -> float:
         """Returns the cosine of the two embeddings."""
         return float(self.embedding @ other.embedding)
 
     def colour_similarity(self, other: "ShotFeatures") -> float:
-        """Returns the overlap of the two hue histograms, from 0 to 1.
-
-        The bins are wide enough to tolerate a slight regrade.
-        """
-        mine, theirs = (shot.hue.reshape(-1, 6).sum(axis=1) for shot in (self, other))
-        return float(np.sqrt(mine * theirs).sum())
+        """Returns the overlap of the two hue histograms, from 0 to 1."""
+        return float(np.sqrt(self.coarse_hue * other.coarse_hue).sum())
 
     def repeats(self, other: "ShotFeatures") -> bool:
         """Returns whether a viewer would take the two for one shot."""

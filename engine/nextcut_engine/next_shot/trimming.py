@@ -7,7 +7,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.shot_detection.detector import FrameFlag
+from nextcut_engine.analysis.voice_activity import VoiceActivity
 from nextcut_engine.arrays import Flags, Floats, true_runs
+from nextcut_proto.time import Span
 
 # A frame whose sharpness is below this is blurred, whatever the rest of its shot is like.
 BLURRED_BELOW = 0.55
@@ -21,7 +25,9 @@ SETTLING_SECONDS = 0.3
 # A whole shot is kept if it is no longer than this times the target length.
 MAX_LENGTH_RATIO = 1.25
 # Cutting into a word costs as much as missing the ideal in point by this many seconds.
-_CUT_WORD_PENALTY = 12
+CUT_WORD_PENALTY = 12
+# Timestamps are rounded, so a range may start just inside a frame.
+_ROUNDING_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,34 @@ class FrameQuality:
     # The best sharpness of the shot, which may lie outside these frames.
     max_sharpness: float
 
+    @classmethod
+    def of(
+        cls,
+        exact: ExactAnalysis,
+        frames: slice,
+        speech: VoiceActivity | None,
+        accepted_jitter: float,
+        max_sharpness: float,
+    ) -> "FrameQuality":
+        """Takes the measurements of some frames. Without `speech`, no cut has a cost."""
+        seconds = exact.seconds[frames.start : frames.stop + 1]
+        return cls(
+            seconds=seconds,
+            cut_cost=speech.cut_cost(seconds) if speech else np.zeros(len(seconds)),
+            blank=exact.flags[frames] & FrameFlag.BLANK > 0,
+            sharpness=exact.sharpness[frames],
+            shift=exact.camera_shift[frames],
+            accepted_jitter=accepted_jitter,
+            max_sharpness=max_sharpness,
+        )
+
+
+def frames_within(exact: ExactAnalysis, span: Span) -> slice:
+    """Returns the frames that lie wholly within a span."""
+    first = int(np.searchsorted(exact.seconds, float(span.start) - _ROUNDING_SECONDS))
+    end = int(np.searchsorted(exact.seconds, float(span.end) + _ROUNDING_SECONDS)) - 1
+    return slice(first, end)
+
 
 @dataclass(frozen=True)
 class Trim:
@@ -59,14 +93,25 @@ def choose_trim(
     max_seconds: float,
     match_seconds: tuple[float, float],
 ) -> Trim | None:
-    """Returns the best range of about `target` seconds around the time `anchor`.
+    """Returns the best range of about `target` seconds within `find_usable_run`, if any."""
+    if (run := find_usable_run(quality, anchor, target, match_seconds)) is None:
+        return None
+    edges = _best_in_and_out(quality, run.first, run.end, anchor, target, max_seconds)
+    return Trim(*edges, run.flaw) if edges else None
+
+
+def find_usable_run(
+    quality: FrameQuality, anchor: float, target: float, match_seconds: tuple[float, float]
+) -> Trim | None:
+    """Returns the frames near the time `anchor` from which to cut about `target` seconds.
 
     A clean range is preferred, but only one that reaches into `match_seconds`, the interval that
     shows what the user asked for. Otherwise the range may be blurred or shaky, and its `flaw` says
     which. Returns None if there are too few frames near the anchor that are not blank.
     """
     blurred, shaky = _find_blurred(quality), _find_shaky(quality)
-    min_seconds = min(1, target, 0.6 * (quality.seconds[-1] - quality.seconds[0]))
+    # A clean sliver of a long take is worth less than the take with its flaw.
+    min_seconds = min(max(1, target / 2), target, 0.6 * (quality.seconds[-1] - quality.seconds[0]))
     flaw = "blurred" if blurred.sum() > shaky.sum() else "shaky"
     for unusable, label in ((quality.blank | blurred | shaky, ""), (quality.blank, flaw)):
         options = [
@@ -83,8 +128,7 @@ def choose_trim(
         ]
         if options and min(options)[0] < target / 2 + 1:
             _, first, end = min(options)
-            edges = _best_in_and_out(quality, first, end, anchor, target, max_seconds)
-            return Trim(*edges, label) if edges else None
+            return Trim(first, end, label)
     return None
 
 
@@ -103,7 +147,7 @@ def _best_in_and_out(
     start = np.clip(anchor - length / 2, seconds[0] + settling, seconds[-1] - settling - length)
     lengths = seconds - seconds[:, None]
     cost = np.abs(seconds - start)[:, None] + np.abs(lengths - length) * 1.5
-    cost += _CUT_WORD_PENALTY * (cut_cost[:, None] + cut_cost)
+    cost += CUT_WORD_PENALTY * (cut_cost[:, None] + cut_cost)
     cost[(lengths < min(0.6, 0.5 * length)) | (lengths > max_seconds + 1e-6)] = np.inf
     chosen_first, chosen_end = np.unravel_index(cost.argmin(), cost.shape)
     return (first + int(chosen_first), first + int(chosen_end)) if cost.min() < np.inf else None

@@ -1,0 +1,127 @@
+"""Splits a bin into takes, finds out what kind each is, and groups them into scenes.
+
+A take is a candidate of `next_shot` that is as long as its view lasts, up to twelve seconds.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import groupby
+
+import cv2
+import numpy as np
+
+from nextcut_engine.analysis.store import AnalysisStore, Media
+from nextcut_engine.arrays import Flags, Image, Ints
+from nextcut_engine.draft.speech import SpeechFinder
+from nextcut_engine.draft.title_cards import is_title_card, may_be_title_card
+from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
+from nextcut_engine.next_shot.scenes import Whereabouts, find_scenes
+from nextcut_engine.next_shot.shot_features import ShotFeatures
+from nextcut_engine.runtime.task import Task
+from nextcut_proto.drafts import DraftRequest
+from nextcut_proto.errors import FileError, NothingFoundError
+from nextcut_proto.time import Span
+from nextcut_proto.values import NextRequest
+
+_TAKE_SECONDS = Fraction(12)
+
+
+@dataclass(frozen=True)
+class Take:
+    """What is known of a take from the index."""
+
+    # From its first sample to the next take's, or to the end of its file.
+    extent: Span
+    # The most that it can cover, since a cut may lie anywhere between two samples.
+    reach: Span
+    has_speech: bool
+    speaks_to_camera: bool
+    is_title_card: bool
+
+
+@dataclass(frozen=True)
+class Footage:
+    """The takes of a bin. Each is identified by its row in `candidates`."""
+
+    # The request for next shots that the index answers.
+    request: NextRequest
+    inputs: RankingInputs
+    takes: list[Take]
+    # The rows of each scene's takes. Title cards are in none, unless the bin has nothing else.
+    scenes: list[Ints]
+
+    @property
+    def candidates(self) -> list[ShotFeatures]:
+        """The features of each take."""
+        return self.inputs.index.candidates
+
+    @property
+    def scene_numbers(self) -> Ints:
+        """The number of each take's scene, or -1."""
+        numbers = np.full(len(self.takes), -1)
+        for number, rows in enumerate(self.scenes):
+            numbers[rows] = number
+        return numbers
+
+    @property
+    def speaks(self) -> Flags:
+        """Whether someone speaks to the camera in each take."""
+        return np.array([take.speaks_to_camera for take in self.takes])
+
+
+def load_footage(
+    store: AnalysisStore, draft: DraftRequest, speech: SpeechFinder, task: Task
+) -> Footage:
+    """Indexes the bin, and groups its takes. It raises if none of it can be used."""
+    sounds = {draft.music, draft.voice_over and draft.voice_over.path}
+    paths = tuple(sorted(set(draft.bin) - sounds))
+    request = NextRequest((), (), paths, 1, _TAKE_SECONDS, about=draft.about, model=draft.model)
+    inputs = load_ranking_inputs(store, request, task)
+    candidates = inputs.index.candidates
+    if not candidates:
+        if len(inputs.skipped) == 1:
+            raise NothingFoundError.from_skipped(inputs.skipped[0])
+        raise NothingFoundError("There is no video or photo that can be cut. Name other footage.")
+    takes: list[Take] = []
+    for _, in_file in groupby(candidates, lambda candidate: candidate.media.sha256):
+        task.progress("Grouping the footage", len(takes) / len(candidates))
+        takes += _describe_takes(store, list(in_file), speech, task.silent())
+    is_card = np.array([take.is_title_card for take in takes])
+    rows = np.flatnonzero(~is_card | is_card.all())
+    shots = [candidates[row] for row in rows]
+    scenes = find_scenes(shots, Whereabouts.of(store, shots, task))
+    return Footage(request, inputs, takes, [rows[scene] for scene in scenes])
+
+
+def _describe_takes(
+    store: AnalysisStore, candidates: list[ShotFeatures], speech: SpeechFinder, task: Task
+) -> list[Take]:
+    """Describes the takes of one file."""
+    media = candidates[0].media
+    try:
+        seconds = store.frame_features(media, task).seconds
+        times = [Fraction(0), *(Fraction(s).limit_denominator(10**6) for s in seconds[1:])]
+        times.append(max(times[-1], media.info.duration))
+        extents = [Span(times[c.rows[0]], times[c.rows[-1] + 1]) for c in candidates]
+        takes = []
+        for candidate, extent, has_speech in zip(
+            candidates, extents, speech.spoken_among(media, extents), strict=True
+        ):
+            faces = [
+                speech.faces_camera(_thumbnail(store, media, times[row], task))
+                for row in (candidate.rows[:: 1 + len(candidate.rows) // 4] if has_speech else ())
+            ]
+            speaks = 2 * sum(faces) >= max(1, len(faces))
+            is_card = may_be_title_card(candidate.layout) and not speaks
+            is_card = is_card and is_title_card(_thumbnail(store, media, candidate.anchor, task))
+            reach = Span(times[max(0, candidate.rows[0] - 1)], extent.end)
+            takes.append(Take(extent, reach, has_speech, speaks, is_card))
+    except FileError:
+        # It is reported if it is picked and fails again.
+        return [Take(media.info.span, media.info.span, False, False, False)] * len(candidates)
+    return takes
+
+
+def _thumbnail(store: AnalysisStore, media: Media, time: Fraction, task: Task) -> Image:
+    jpeg = np.frombuffer(store.thumbnail(media, time, task), np.uint8)
+    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)

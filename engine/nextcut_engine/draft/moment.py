@@ -1,0 +1,48 @@
+"""The part of a take that a draft shows, whose in and out points are not yet fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.arrays import Floats
+from nextcut_engine.draft.timing import Length
+from nextcut_engine.next_shot.refine import TrimmedShot
+
+# For each second of the core that is left out. It is more than any cut in a word costs.
+_CORE_PENALTY = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Moment(TrimmedShot):
+    """A moment of a take. Its `span` is all that it may stretch over, and holds no cut."""
+
+    # The take's row in the footage.
+    row: int
+    length: Length
+    # The start of each frame in the span, and then its end. A photo has none.
+    frame_times: Sequence[Fraction] = ()
+    # The cost of cutting at each of those times.
+    cut_cost: Floats = field(default_factory=lambda: np.zeros(0), compare=False)
+    # The media times of what must be shown whole. They are equal if that is only an instant.
+    core: tuple[float, float] = (0, 0)
+    # The sentences that are spoken to the camera in it, if they are known.
+    sentences: tuple[str, ...] = ()
+    speaks: bool = False
+    has_speech: bool = False
+    is_move: bool = False
+
+    def start_for(self, seconds: Fraction) -> Fraction:
+        """Returns the in point that suits a length best."""
+        if not self.frame_times:
+            return Fraction(0)
+        times = np.array(self.frame_times, float)
+        starts = times[: max(1, int(np.searchsorted(times, times[-1] - float(seconds) + 1e-6)))]
+        ends, (core_start, core_end) = starts + float(seconds), self.core
+        cost = self.cut_cost[: len(starts)] + np.interp(ends, times, self.cut_cost)
+        cost += _CORE_PENALTY * (
+            np.maximum(starts - core_start, 0) + np.maximum(core_end - ends, 0)
+        )
+        cost += np.abs(starts + ends - core_start - core_end) / 2
+        return self.frame_times[int(cost.argmin())]

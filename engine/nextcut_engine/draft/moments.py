@@ -1,0 +1,272 @@
+"""Finds the best moment of a take, by decoding the frames around it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import numpy as np
+
+from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.frame_features import FrameFeatures
+from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.analysis.voice_activity import detect_voice_activity
+from nextcut_engine.arrays import Floats, l2_normalize
+from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.moment import Moment
+from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move, motion_of
+from nextcut_engine.draft.passages import passages_in
+from nextcut_engine.draft.rhythm import suitable_seconds
+from nextcut_engine.draft.speech import SpeechFinder
+from nextcut_engine.draft.timing import Length
+from nextcut_engine.next_shot.refine import analyse_around
+from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
+from nextcut_engine.next_shot.shot_features import ShotFeatures
+from nextcut_engine.next_shot.trimming import (
+    CUT_WORD_PENALTY,
+    MAX_LENGTH_RATIO,
+    SETTLING_SECONDS,
+    FrameQuality,
+    find_usable_run,
+    frames_within,
+)
+from nextcut_engine.runtime.task import Task
+from nextcut_engine.text.sentences import Sentence
+from nextcut_proto.errors import FileError
+from nextcut_proto.time import Span
+from nextcut_proto.values import Skipped
+
+# How far a shot may be shortened, and a photo stretched, from the length that suits it.
+_SHORTEST_FRACTION, _PHOTO_STRETCH = 0.5, 2
+_MIN_PREFERRED_SECONDS = 1.5
+# A take is analysed whole if it is no longer than this times the window that is needed.
+_WHOLE_TAKE_RATIO = 1.5
+# The several takes of a file this short share one analysis.
+_SHORT_FILE_SECONDS = 12
+_SETTLING_PENALTY = 4
+# The frames within a window may stop this far short of its ends.
+_FRAME_SLACK = Fraction(1, 8)
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the draft wants of its next shot."""
+
+    # The usual length of a shot at this point.
+    typical: float
+    # The seconds that are left for it, so nothing that needs more can be used.
+    room: float
+    # Whether whoever speaks in it will be heard.
+    is_heard: bool
+
+
+@dataclass(frozen=True)
+class MomentFinder:
+    """Finds the moments of the takes for one request."""
+
+    store: AnalysisStore
+    footage: Footage
+    speech: SpeechFinder
+    task: Task
+    # The files that turned out to be unreadable.
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def find(
+        self, row: int, take: ShotFeatures, wish: Wish, taken: Sequence[Moment]
+    ) -> Moment | None:
+        """Returns the moment of a take, which repeats nothing that is `taken`, if it has one.
+
+        `take` is the candidate in that row of the footage, with any match of a query.
+        """
+        media = take.media
+        try:
+            if self.footage.takes[row].speaks_to_camera and wish.is_heard:
+                sentences = self.speech.sentences_around(media, self.footage.takes[row].extent)
+                if sentences is not None:
+                    return self._spoken_moment(row, take, sentences, wish, taken)
+            if any(take.is_same_setup(moment.candidate) for moment in taken):
+                return None
+            frames = self.store.frame_features(media, self.task)
+            seconds = max(suitable_seconds(take, frames, wish.typical), _MIN_PREFERRED_SECONDS)
+            if media.info.is_photo:
+                return _photo_moment(row, take, seconds, wish)
+            take = replace(take, anchor=_best_sample(take, frames))
+            return self._seen_moment(row, take, seconds, wish, taken)
+        except FileError as error:
+            self.skipped.append(error.as_skipped(media.path))
+            return None
+
+    def _spoken_moment(
+        self,
+        row: int,
+        take: ShotFeatures,
+        sentences: Sequence[Sentence],
+        wish: Wish,
+        taken: Sequence[Moment],
+    ) -> Moment | None:
+        """Returns the first whole sentences that start in the take, and have not been said yet."""
+        media, extent = take.media, self.footage.takes[row].extent
+        said = [text for moment in taken for text in moment.sentences]
+        # What one file says stays in its order.
+        after = max((m.span.end for m in taken if m.candidate.media == media), default=Fraction(0))
+        if after >= extent.end:
+            return None
+        free = Span(after, media.info.duration)
+        for passage in passages_in(sentences, extent, free, said, wish.typical, wish.room):
+            exact = analyse_around(self.store, media, passage.bounds, self.task)
+            start, end = passage.spoken
+            for shot in exact.shots:
+                if shot.start <= start and end <= shot.end:
+                    times = _frame_times(exact, shot.overlap(passage.bounds) or shot)
+                    longest = float(times[-1] - times[0])
+                    if longest < MIN_SHOT_SECONDS:
+                        continue
+                    return Moment(
+                        take,
+                        Span(times[0], times[-1]),
+                        shot,
+                        row=row,
+                        length=_length(passage.shortest, passage.preferred, longest),
+                        frame_times=times,
+                        cut_cost=np.zeros(len(times)),
+                        core=passage.spoken,
+                        sentences=passage.texts,
+                        speaks=True,
+                        has_speech=True,
+                    )
+        return None
+
+    def _seen_moment(
+        self, row: int, take: ShotFeatures, seconds: float, wish: Wish, taken: Sequence[Moment]
+    ) -> Moment | None:
+        """Returns a steady, sharp moment of about `seconds`, or the whole of a move."""
+        used = [moment.span for moment in taken if moment.candidate.media == take.media]
+        moment = None
+        for window in self._windows(row, take, seconds):
+            free = next((part for part in window.without(used) if take.anchor in part), None)
+            if free is None:
+                break
+            exact = analyse_around(self.store, take.media, window, self.task)
+            moment, is_final = self._moment_within(row, take, exact, free, seconds, wish)
+            if is_final:
+                break
+        return moment
+
+    def _windows(self, row: int, take: ShotFeatures, seconds: float) -> Iterator[Span]:
+        """Yields the range of a take to analyse, and then a wider one in case a move goes on."""
+        whole, reach = take.media.info.span, self.footage.takes[row].reach
+        if whole.duration <= _SHORT_FILE_SECONDS and reach != whole:
+            yield whole
+            return
+        for wanted in (
+            math.ceil(2 * MAX_LENGTH_RATIO * seconds) / Fraction(2),
+            2 * MAX_MOVE_SECONDS,
+        ):
+            if reach.duration <= _WHOLE_TAKE_RATIO * wanted:
+                yield reach
+                return
+            start = max(reach.start, min(take.anchor - Fraction(wanted) / 2, reach.end - wanted))
+            yield Span(start, start + wanted)
+
+    def _moment_within(
+        self,
+        row: int,
+        take: ShotFeatures,
+        exact: ExactAnalysis,
+        free: Span,
+        seconds: float,
+        wish: Wish,
+    ) -> tuple[Moment | None, bool]:
+        """Returns the moment within `free`, and whether seeing more frames would not change it."""
+        media, described = take.media, self.footage.takes[row]
+        parts = [(part, shot) for shot in exact.shots if (part := shot.overlap(free))]
+        if not parts:
+            return None, True
+        part, shot = min(parts, key=lambda p: _distance(take.anchor, p[0]))
+        frames = frames_within(exact, part)
+        if part.duration < MIN_SHOT_SECONDS or frames.stop - frames.start < 1:
+            return None, True
+        voice = None
+        if described.has_speech and wish.is_heard:
+            voice = detect_voice_activity(self.store, media, free, self.task)
+        quality = FrameQuality.of(exact, frames, voice, 0, take.sharpness)
+        run = find_usable_run(quality, float(take.anchor), seconds, take.match_seconds)
+        if run is None:
+            return None, True
+        clean = slice(frames.start + run.first, frames.start + run.end)
+        span, times = (
+            exact.span_of(clean.start, clean.stop),
+            quality.seconds[run.first : run.end + 1],
+        )
+        longest = float(span.duration)
+        if longest < MIN_SHOT_SECONDS:
+            return None, True
+        # An end that only the window makes says nothing about where a move stops.
+        is_edge = (
+            span.start > free.start + _FRAME_SLACK or free.start <= described.reach.start,
+            span.end < free.end - _FRAME_SLACK or free.end >= described.reach.end,
+        )
+        move = find_move(times, motion_of(times, exact.camera_shift[clean]), is_edge)
+        unsettled = _unsettled(times, media.info.duration)
+        settled = longest - float(np.sum(np.diff(times) * (unsettled[1:] + unsettled[:-1] > 0)))
+        preferred = settled if settled <= MAX_LENGTH_RATIO * seconds else seconds
+        core, shortest = (float(take.anchor),) * 2, _SHORTEST_FRACTION * preferred
+        is_move = move is not None and move.is_whole and move.end - move.start <= wish.room
+        if move and is_move:
+            core, shortest = (move.start, move.end), max(shortest, move.end - move.start)
+        moment = Moment(
+            take,
+            span,
+            shot,
+            run.flaw,
+            row=row,
+            length=_length(min(shortest, wish.room), preferred, longest),
+            frame_times=_frame_times(exact, span),
+            cut_cost=CUT_WORD_PENALTY * quality.cut_cost[run.first : run.end + 1]
+            + _SETTLING_PENALTY * unsettled,
+            core=core,
+            speaks=described.speaks_to_camera and wish.is_heard,
+            has_speech=described.has_speech,
+            is_move=is_move,
+        )
+        return moment, move is None or move.is_whole
+
+
+def _photo_moment(row: int, photo: ShotFeatures, seconds: float, wish: Wish) -> Moment:
+    length = _length(
+        min(_SHORTEST_FRACTION * seconds, wish.room), seconds, _PHOTO_STRETCH * seconds
+    )
+    span = Span(Fraction(0), Fraction(length.longest))
+    return Moment(photo, span, span, row=row, length=length)
+
+
+def _length(shortest: float, preferred: float, longest: float) -> Length:
+    """Returns a length whose values are in order, and which is never a flash."""
+    shortest = min(max(shortest, MIN_SHOT_SECONDS), longest)
+    return Length(shortest, min(max(preferred, shortest), longest), longest)
+
+
+def _best_sample(take: ShotFeatures, frames: FrameFeatures) -> Fraction:
+    """Returns the time of the sample that is sharp, typical of its take, and away from its ends."""
+    first, last = take.match_seconds
+    rows = [row for row in take.rows if first <= frames.seconds[row] <= last] or list(take.rows)
+    value = l2_normalize(frames.embedding[rows].astype(np.float32)) @ take.embedding
+    value += 0.3 * frames.sharpness[rows] / max(take.sharpness, 1e-6)
+    value -= 0.1 * np.abs(np.linspace(-1.1, 0.9, len(rows))) ** 2
+    return Fraction(frames.seconds[rows[int(value.argmax())]]).limit_denominator(10**6)
+
+
+def _distance(time: Fraction, span: Span) -> tuple[Fraction, bool]:
+    return max(span.start - time, time - span.end, Fraction(0)), time not in span
+
+
+def _frame_times(exact: ExactAnalysis, span: Span) -> list[Fraction]:
+    frames = frames_within(exact, span)
+    return [
+        exact.time_of(frame) for frame in range(frames.start, max(frames.start, frames.stop) + 1)
+    ]
+
+
+def _unsettled(times: Floats, duration: Fraction) -> Floats:
+    """Returns 1 at the ends of a file, where its camera wobbles, and 0 once that has settled."""
+    return np.maximum(1 - np.minimum(times, float(duration) - times) / SETTLING_SECONDS, 0)
