@@ -55,8 +55,8 @@ def main(data: Path, work: Path, sizes: list[str]) -> None:
             )
     talks = sorted(data.glob("talks/*.srt"))
     before, after = ([_words(store, path, "", terms) for path in talks] for terms in ((), _TERMS))
-    for one, other in zip(before, after, strict=True):
-        if changed := {word.text for word in one} ^ {word.text for word in other}:
+    for plain, mended in zip(before, after, strict=True):
+        if changed := {word.text for word in plain} ^ {word.text for word in mended}:
             print(f"Changed in subtitles: {sorted(changed)}")
     added = _count(_TERMS, after) - _count(_TERMS, before)
     print(f"{added} terms were put into {sum(map(len, before)):,} words of subtitles")

@@ -89,7 +89,7 @@ def transcribe(
     )
     # These are about the list, and ask for a transcript only together with an output.
     is_listing = bool(correct or edited or with_list or undo or remove_term)
-    if with_list and not recording.path.exists():
+    if is_listing and not recording.path.exists():
         raise MissingFileError.at(recording.path)
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     result, written = TranscribeResult((), "", ""), Written()

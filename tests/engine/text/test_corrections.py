@@ -76,6 +76,13 @@ def test_a_timed_correction_finds_its_place_in_another_transcript(text, delay, e
     assert (is_found, join_words(words)) == (expected is not None, expected or text)
 
 
+def test_the_edge_of_the_transcript_counts_as_a_neighbour():
+    words = spoken("Donut Bowie uses Donut Bowie.")
+    assert correct_once(words, Correction("DonutBowie", "MAUI", Fraction(1), "uses", ""))
+    assert correct_once(words, Correction("DonutBowie", "MAUI", Fraction(0), "", "uses"))
+    assert join_words(words) == "MAUI uses MAUI."
+
+
 _BEFORE = "So we use the the Mowie tool. It is good, and we like it a lot for all of our new apps."
 
 

@@ -81,8 +81,12 @@ def _candidates(passage: Passage, correction: Correction) -> Iterator[tuple[Plac
     wrong = _still_wrong(passage, passage.find(correction.heard), correction)
     yield from ((place, _TEXT_SCORE) for place in (*wrong, *passage.find(correction.written)))
     longest = 2 * max(len(correction.heard), len(correction.written)) + 8
-    for _, first in passage.find(correction.before):
-        for end, _ in passage.find(correction.after):
+    # A missing neighbour is the start or the end of the transcript.
+    length = len(passage.text)
+    befores = passage.find(correction.before) if correction.before else [(0, 0)]
+    afters = passage.find(correction.after) if correction.after else [(length, length)]
+    for _, first in befores:
+        for end, _ in afters:
             if not 0 <= end - first <= longest:
                 continue
             if units := units_of(passage.text[first:end]):

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from functools import cached_property
+from itertools import accumulate
 
 from nextcut_engine.text.words import (
     UNSPACED_SCRIPTS,
@@ -27,8 +27,12 @@ _APOSTROPHE = "['\u2019]"
 # A word, or one character of a script without spaces.
 _UNIT = re.compile(f"[{UNSPACED_SCRIPTS}]|{_LETTER}+")
 # A name may follow the French `l'` and come before `'s`. But `can` is not a word in `can't`.
-_WORD_START = f"(?<!{_LETTER})(?!(?<={_LETTER}{_APOSTROPHE})(?:[stdm]|ll|re|ve)(?!{_LETTER}))"
-_WORD_END = f"(?!{_LETTER}|{_APOSTROPHE}(?!s(?!{_LETTER})){_LETTER})"
+_NO_WORD_END = re.compile(
+    f"(?<={_LETTER})(?:{_LETTER}|{_APOSTROPHE}(?!s(?!{_LETTER})){_LETTER})", re.IGNORECASE
+)
+_NO_WORD_START = re.compile(
+    f"(?<={_LETTER})(?={_LETTER})|(?<={_LETTER}{_APOSTROPHE})(?:[stdm]|ll|re|ve)(?!{_LETTER})"
+)
 _STOPS = re.compile(r"[.,!?;:\u2026\u3001\u3002\uff01\uff0c\uff1f]*")
 # An added word takes this long from the pauses beside it, where there are any.
 _ADDED_WORD_SECONDS = 0.35
@@ -45,17 +49,6 @@ def _edges(phrase: str) -> tuple[str, str]:
     return (phrase[: units[0].start()], phrase[units[-1].end() :]) if units else ("", "")
 
 
-@lru_cache(maxsize=256)
-def _pattern(phrase: str) -> re.Pattern[str]:
-    """Matches a phrase from its first letter to its last, whatever its case and punctuation."""
-    if not (units := units_of(phrase)):
-        return re.compile(re.escape(phrase) or "(?!)")
-    is_spaced = [bool(re.match(_LETTER, unit)) for unit in units]
-    gaps = [f"[{_NOT_LETTERS}]{'+' if all(pair) else '*'}" for pair in pairwise(is_spaced)]
-    letters = "".join(re.escape(unit) + gap for unit, gap in zip(units, [*gaps, ""], strict=True))
-    return re.compile(_WORD_START * is_spaced[0] + letters + _WORD_END * is_spaced[-1], re.I)
-
-
 class Passage:
     """Some consecutive words, with their joined text."""
 
@@ -69,8 +62,19 @@ class Passage:
         return [0, *accumulate(len(word.text) for word in self.words)]
 
     def find(self, phrase: str) -> list[Place]:
-        """Returns the places of a phrase's letters."""
-        return [match.span() for match in _pattern(phrase).finditer(self.text)]
+        """Returns a phrase's places, first letter to last, whatever its case and punctuation."""
+        if not (units := units_of(phrase)):
+            return []
+        # The exact classes of letters are too slow to compile for each phrase.
+        roughly, text = re.compile(r"[\W_]*".join(map(re.escape, units)), re.IGNORECASE), self.text
+        places, start = [], 0
+        while match := roughly.search(text, start):
+            first, end = match.span()
+            is_whole = not (_NO_WORD_START.match(text, first) or _NO_WORD_END.match(text, end))
+            if is_found := is_whole and list(map(len, units_of(match[0]))) == list(map(len, units)):
+                places.append((first, end))
+            start = end if is_found else first + 1
+        return places
 
     def find_with_edges(self, phrase: str) -> list[Place]:
         """Returns only the places that have the phrase's outer punctuation too, as in `.NET`."""
