@@ -54,3 +54,15 @@ def holds(boxes: Floats, points: Floats) -> Flags:
 def largest_size(aspect: float, limit: Floats) -> Floats:
     """Returns the largest width and height of a given ratio that are within `limit`."""
     return np.asarray(np.array([aspect, 1]) * min(limit[0] / aspect, limit[1]))
+
+
+def aspect_of(box: Floats) -> float:
+    """Returns a box's width over its height."""
+    width, height = sizes(box)
+    return float(width / height)
+
+
+def centred(shape: Floats, outer: Floats) -> Floats:
+    """Returns the largest box with the proportions of a width and height, centred in another."""
+    size = largest_size(shape[0] / shape[1], sizes(outer))
+    return box_at(centres(outer) - size / 2, size)

@@ -23,21 +23,31 @@ def moving_path(ideal: Floats, lowest: Floats, highest: Floats, per_second: int)
     It rests wherever one position suits for a while, and follows `ideal` in between.
     """
     ease = round(_EASE_SECONDS * per_second / 2)
-    # Rests keep to the middle of what suits, so that a move starts before it is overdue.
-    inner_low, inner_high = (ideal + 0.6 * (limit - ideal) for limit in (lowest, highest))
-    path, start = ideal.copy(), 0
-    while start < len(path):
-        end = start + _rest_length(inner_low[start:], inner_high[start:])
-        if end - start < _MIN_REST_SECONDS * per_second:
-            start += 1
-            continue
-        rest = slice(start, end)
-        path[rest] = np.clip(np.median(ideal[rest]), inner_low[rest].max(), inner_high[rest].min())
-        start = end
+    path = ideal.copy()
+    for rest in _rests(ideal, lowest, highest, round(_MIN_REST_SECONDS * per_second)):
+        path[rest] = np.clip(np.median(ideal[rest]), lowest[rest].max(), highest[rest].min())
     # Each round pulls the path back between its limits, and smooths it less than the one before.
     for window in (ease, ease // 2):
         path = moving_average(moving_average(np.clip(path, lowest, highest), window), window)
     return path
+
+
+def _rests(ideal: Floats, lowest: Floats, highest: Floats, min_length: int) -> list[slice]:
+    """Returns the runs of samples in which the subject stays in about one place."""
+    # A rest ends well before the limits are reached, so that a move starts before it is overdue.
+    inner_low, inner_high = (ideal + 0.6 * (limit - ideal) for limit in (lowest, highest))
+    rests: list[slice] = []
+    start = 0
+    while start < len(ideal):
+        end = start + _rest_length(inner_low[start:], inner_high[start:])
+        if end - start < min_length:
+            start += 1
+            continue
+        if rests and still_range(lowest[rests[-1].start : end], highest[rests[-1].start : end]):
+            start = rests.pop().start
+        rests.append(slice(start, end))
+        start = end
+    return rests
 
 
 def _rest_length(lowest: Floats, highest: Floats) -> int:

@@ -11,7 +11,6 @@ from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.framing import boxes
 from nextcut_engine.framing.crops import heads_of
 from nextcut_engine.framing.shots import Shot
-from nextcut_engine.framing.slides import shows_slide
 from nextcut_engine.framing.speakers import NOBODY, Voice, find_speakers
 from nextcut_proto.framing import Layout
 
@@ -42,12 +41,15 @@ class Part:
 def choose_layouts(shot: Shot, voice: Voice | None, aspect: float, wanted: Layout) -> list[Part]:
     """Divides a shot into parts, which have the wanted layout wherever it applies.
 
-    `voice` is needed only if the shot has several people. `aspect` is that of the new frame.
+    `voice` is given only if the shot has several people. `aspect` is that of the new frame.
     """
-    has_voice = voice is not None and voice.is_speech.any() and len(shot.people) > 1
-    speakers = find_speakers(shot, voice) if voice and has_voice else _most_prominent(shot)
-    partners = _quick_partners(shot, speakers)
-    is_slide = shows_slide(shot)
+    if voice is not None and voice.is_speech.any():
+        found, has_voice = find_speakers(shot, voice), True
+        speakers = found.main
+        partners = np.where(found.rival == NOBODY, _quick_partners(shot, speakers), found.rival)
+    else:
+        speakers, has_voice = _most_prominent(shot), False
+    is_slide = shot.slides.is_shown
     crop_size = boxes.largest_size(aspect, boxes.sizes(shot.stills.content))
     groups: dict[tuple[int, ...], bool] = {}
     choices = []

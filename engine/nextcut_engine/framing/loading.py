@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import groupby
 
@@ -89,23 +89,24 @@ class _Pass:
 def _measure(compositor: Compositor, grid: ChunkGrid, chunks: range) -> Iterator[Arrays]:
     """Decodes consecutive chunks, and measures them. This runs in a decoder worker."""
     positions = [number / grid.rate for number in grid.frames_of(chunks, with_margins=True)]
-    images = (_image_of(picture, grid.image_size) for picture in compositor.pictures(positions))
-    return measure_subjects(images, grid, chunks)
+    scalers = (partial(_image_of, picture) for picture in compositor.pictures(positions))
+    return measure_subjects(scalers, grid, chunks)
 
 
 def _image_of(picture: Picture, size: Size) -> Image:
     """Returns the recording's frame in RGB, scaled by the quick route that suits analysis."""
-    left, top, right, bottom = np.rint(np.multiply(astuple(picture.area), size * 2)).astype(int)
-    width, height = (int(right - left), int(bottom - top))[
-        :: -1 if picture.quarter_turns % 2 else 1
-    ]
+    # A picture that does not fill the frame is centred in it.
+    corner = np.multiply((picture.area.left, picture.area.top), size)
+    left, top = corner.astype(int).tolist()
+    width, height = max(1, size[0] - 2 * left), max(1, size[1] - 2 * top)
+    turned = (height, width) if picture.quarter_turns % 2 else (width, height)
+    pixels = np.rot90(_converter(*turned).rgb(picture.frame), picture.quarter_turns)
     image = black_image(size)
-    pixels = _converter(width, height).rgb(picture.frame)
-    image[top:bottom, left:right] = np.rot90(pixels, picture.quarter_turns)
+    image[top : top + height, left : left + width] = pixels
     return image
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _converter(width: int, height: int) -> ColourConverter:
     return ColourConverter(width, height, for_display=False)
 

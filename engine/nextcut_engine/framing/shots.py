@@ -1,4 +1,4 @@
-"""Divides measured frames into shots, each with its people, stills and text."""
+"""Divides measured frames into shots, each with its people and slides."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,10 @@ import numpy as np
 from nextcut_engine.analysis.subjects.chunks import ChunkGrid, Subjects
 from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.framing.people import Person, find_people
+from nextcut_engine.framing.slides import Slides, find_slides
 from nextcut_engine.framing.stills import Stills
+
+_MIN_SHOT_SECONDS = 0.4
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Shot:
     rate: float
     people: list[Person]
     stills: Stills
+    slides: Slides
 
     def __len__(self) -> int:
         return len(self.frames) - 1
@@ -42,7 +46,7 @@ def shots_of(subjects: Subjects, grid: ChunkGrid, frames: range) -> Iterator[Sho
     """
     measured = grid.frames_of(grid.chunks_of(frames))
     scale = np.array(grid.frame_size * 2, float)
-    for first, end in pairwise(sorted({measured.start, *subjects.cuts.tolist(), measured.stop})):
+    for first, end in pairwise([measured.start, *_cuts(subjects, grid, measured), measured.stop]):
         start, stop = max(first, frames.start), min(end, frames.stop)
         if start >= stop:
             continue
@@ -54,4 +58,15 @@ def shots_of(subjects: Subjects, grid: ChunkGrid, frames: range) -> Iterator[Sho
         edges = np.array([start, *later, stop])
         shot_stills = Stills.of(stills, lines, scale, edges[:-1])
         people = find_people(faces, shot_stills, edges[:-1], float(grid.rate))
-        yield Shot(edges, float(grid.rate), people, shot_stills)
+        slides = find_slides(shot_stills, people, edges[:-1])
+        yield Shot(edges, float(grid.rate), people, shot_stills, slides)
+
+
+def _cuts(subjects: Subjects, grid: ChunkGrid, measured: range) -> list[int]:
+    """Returns the cuts, less those that would make a shot too short for a layout of its own."""
+    shortest = max(grid.stride, round(_MIN_SHOT_SECONDS * grid.rate))
+    kept = [-shortest if measured.start else 0]
+    for cut in subjects.cuts.tolist():
+        if cut - kept[-1] >= shortest and measured.start < cut <= measured.stop - grid.stride:
+            kept.append(cut)
+    return kept[1:]

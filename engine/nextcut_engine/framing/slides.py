@@ -1,45 +1,93 @@
 """Tells when a shot shows a slide, a screen or other text, and which part of the frame that is."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
-from nextcut_engine.arrays import Flags, Floats
+from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.framing import boxes
-from nextcut_engine.framing.shots import Shot
+from nextcut_engine.framing.people import Person
+from nextcut_engine.framing.stills import Stills
 
 # Text is measured by its lines' total length, in widths of the frame. Logos and name tags lie near
 # the top or the bottom, so text that is only there must be much longer to count.
 _MIN_TEXT, _MIN_TEXT_AT_EDGES = 0.2, 0.9
 _MIDDLE = (0.12, 0.75)
-# Beside a webcam's panel, a picture is a slide even without text if this much of it is plain, or
-# if the panel is a small inset.
-_MIN_PLAIN_SHARE = 0.6
+# A picture is a screen if this much of it is plain, apart from the people, and it has some text.
+_MIN_PLAIN_SHARE, _MIN_SCREEN_TEXT = 0.5, 0.25
+# Beside a webcam's panel, this many pixels of detail in a still will do instead of text.
+_MIN_DETAIL_PIXELS = 30
+# Whatever lies behind a panel that is smaller than this fraction of the frame is a screen.
 _MAX_INSET_AREA = 0.16
+_SLIDE_ASPECT = 16 / 9
 
 
-def text_in(shot: Shot, still: int) -> Floats:
-    """Returns the boxes of a still's lines of text, other than on clothes or in webcam panels."""
-    lines = shot.stills.text_lines[still]
-    sample = min(int(np.searchsorted(shot.frames, shot.stills.frames[still])), len(shot) - 1)
-    for person in shot.people:
-        if person.panel is not None:
-            lines = lines[~boxes.holds(person.panel, boxes.centres(lines))]
-        elif person.is_present[sample]:
-            body = boxes.grown(person.faces[sample], 0.8, 0, 0.8, 3)
-            lines = lines[boxes.share_inside(lines, body) < 0.8]
-    return lines
+@dataclass(frozen=True)
+class Slides:
+    """The slides of one shot. A screen, or any other text that a crop would lose, counts as one."""
+
+    # For each sample.
+    is_shown: Flags
+    # For each still, the boxes of the lines of text that do not belong to a person.
+    text_lines: list[Floats]
+    stills: Stills
+
+    def text_during(self, samples: slice) -> Floats:
+        """Returns the boxes of all the lines of text in some samples."""
+        return np.concatenate(self.text_lines[self.stills.during(samples)])
+
+    def box(self, samples: slice, panels: list[Floats]) -> Floats:
+        """Returns the part of the frame that the slide takes during some samples.
+
+        That is all of it, less any strip along one side that holds only the speakers' panels.
+        """
+        stills, lines = self.stills, self.text_during(samples)
+        detail = stills.detail(stills.during(samples), panels)
+
+        def holds_slide(box: Floats) -> bool:
+            has_text = np.all(boxes.share_inside(lines, box) > 0.99)
+            return bool(has_text and boxes.holds(box + stills.reach, detail).all())
+
+        for side in range(4) if panels else ():
+            speakers = boxes.around(np.array(panels))
+            rest, along = stills.content.copy(), 1 - side % 2
+            rest[side] = speakers[(side + 2) % 4]
+            # An inset on a slide with an empty margin is no reason to cut that margin off.
+            is_strip = boxes.sizes(speakers)[along] > 0.3 * boxes.sizes(rest)[along]
+            if is_strip and boxes.area(rest) > boxes.area(stills.content) / 3 and holds_slide(rest):
+                # Beside a panel, a slide is often letterboxed.
+                letterboxed = boxes.centred(np.array([_SLIDE_ASPECT, 1]), rest)
+                return letterboxed if holds_slide(letterboxed) else rest
+        return stills.content
 
 
-def shows_slide(shot: Shot) -> Flags:
-    """Returns for each sample whether it shows text or graphics that must be seen whole."""
-    stills = shot.stills
-    is_slide = [_has_text(shot, n) or _is_screen(shot, n) for n in range(len(stills.frames))]
+def find_slides(stills: Stills, people: Sequence[Person], samples: Ints) -> Slides:
+    """Finds a shot's slides. `samples` are the frames at which it is sampled."""
+    is_slide, text = [], []
+    for still, frame in enumerate(stills.frames):
+        sample = min(int(np.searchsorted(samples, frame)), len(samples) - 1)
+        present = [person for person in people if person.is_present[sample]]
+        # Text on clothes, or in the room behind a speaker, is no slide.
+        own = [_body(p.faces[sample]) if p.panel is None else p.panel for p in present]
+        lines = stills.text_lines[still]
+        for box in own:
+            lines = lines[boxes.share_inside(lines, box) < 0.8]
+        are_panels = bool(present) and all(person.panel is not None for person in present)
+        is_slide.append(
+            _has_text(lines, stills.content) or _is_screen(stills, still, lines, own, are_panels)
+        )
+        text.append(lines)
     # Text may appear at any time between two stills.
-    is_near_slide = np.interp(shot.frames[:-1], stills.frames, np.array(is_slide, float)) > 0
-    return np.asarray(is_near_slide)
+    is_shown = np.interp(samples, stills.frames, np.array(is_slide, float)) > 0
+    return Slides(is_shown, text, stills)
 
 
-def _has_text(shot: Shot, still: int) -> bool:
-    lines, content = text_in(shot, still), shot.stills.content
+def _body(face: Floats) -> Floats:
+    return boxes.grown(face, 0.9, 0.5, 0.9, 4)
+
+
+def _has_text(lines: Floats, content: Floats) -> bool:
     width, height = boxes.sizes(content)
     lengths = boxes.sizes(lines)[:, 0] / width
     depths = (boxes.centres(lines)[:, 1] - content[1]) / height
@@ -47,41 +95,14 @@ def _has_text(shot: Shot, still: int) -> bool:
     return bool(lengths[is_in_middle].sum() >= _MIN_TEXT or lengths.sum() >= _MIN_TEXT_AT_EDGES)
 
 
-def _is_screen(shot: Shot, still: int) -> bool:
-    """Whether the people are in panels, and the rest of the frame is given to something else."""
-    stills = shot.stills
-    panels = [person.panel for person in shot.people if person.panel is not None]
-    if not panels or len(panels) < len(shot.people):
-        return False
-    panel_area = boxes.area(np.array(panels)).sum() / boxes.area(stills.content)
-    if panel_area < _MAX_INSET_AREA:
+def _is_screen(
+    stills: Stills, still: int, lines: Floats, people: list[Floats], are_panels: bool
+) -> bool:
+    """Whether graphics fill the frame around the boxes that the people take."""
+    is_plain = stills.plain_share(still, people) > _MIN_PLAIN_SHARE
+    if is_plain and boxes.sizes(lines)[:, 0].sum() > _MIN_SCREEN_TEXT * stills.whole[2]:
         return True
-    rest = stills.pixels_in(stills.content) & ~np.any([*map(stills.pixels_in, panels)], axis=0)
-    is_plain = stills.plain_share(still, rest) > _MIN_PLAIN_SHARE
-    return is_plain and len(stills.detail(slice(still, still + 1), panels)) > 20
-
-
-def slide_box(shot: Shot, samples: slice) -> Floats:
-    """Returns the part of the frame that the slide takes during some samples.
-
-    That is all of it, less any strip along one side that holds nothing but the speakers.
-    """
-    stills = shot.stills
-    panels = [person.panel for person in shot.people if person.panel is not None]
-    during = stills.during(samples)
-    lines = [text_in(shot, still) for still in range(during.start, during.stop)]
-    ink = np.concatenate(
-        [boxes.centres(stills.detail(during, panels)), *(line.reshape(-1, 2) for line in lines)]
-    )
-    if not panels or not len(ink):
-        return stills.content
-    speakers = boxes.around(np.array(panels))
-    for side in (0, 2, 1, 3):
-        rest = stills.content.copy()
-        rest[side] = speakers[(side + 2) % 4]
-        # An inset on a slide with an empty margin is no reason to cut that margin off.
-        along = 1 - side % 2
-        is_strip = boxes.sizes(speakers)[along] > 0.3 * boxes.sizes(rest)[along]
-        if is_strip and boxes.holds(rest, ink).all():
-            return rest
-    return stills.content
+    if not are_panels or len(stills.detail(slice(still, still + 1), people)) < _MIN_DETAIL_PIXELS:
+        return False
+    panel_area = boxes.area(np.array(people)).sum()
+    return bool(is_plain or panel_area < _MAX_INSET_AREA * boxes.area(stills.content))

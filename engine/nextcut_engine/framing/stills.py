@@ -1,6 +1,7 @@
 """Answers questions about a shot's picture, from the stills that were kept of it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -45,18 +46,25 @@ class Stills:
             content=content if has_bars else whole,
         )
 
+    @property
+    def reach(self) -> Floats:
+        """What to add to a box, for it to hold all the pixels in which its edges show as detail."""
+        return np.asarray(
+            np.tile(boxes.sizes(self.whole) / self.greys.shape[1], 2) * (-2, -2, 2, 2)
+        )
+
     def during(self, samples: slice) -> slice:
         """Returns the indexes of the stills that stand for some samples."""
         first, last = self.of_sample[samples][[0, -1]].tolist()
         return slice(first, last + 1)
 
-    def pixels_in(self, box: Floats) -> Flags:
+    def _pixels_in(self, box: Floats) -> Flags:
         """Returns which pixels of a still have their centres in a box."""
         return boxes.holds(box, self._pixel_centres)
 
     def likeness(self, box: Floats, frame: int) -> Floats:
         """Returns how well each still correlates, within a box, with the one nearest to a frame."""
-        parts = self.greys[:, self.pixels_in(box)].astype(np.float32)
+        parts = self.greys[:, self._pixels_in(box)].astype(np.float32)
         parts -= parts.sum(axis=1, keepdims=True) / max(1, parts.shape[1])
         parts /= np.linalg.norm(parts, axis=1, keepdims=True) + 1e-3
         return np.asarray(parts @ parts[_nearest(self.frames, np.array([frame]))[0]])
@@ -68,29 +76,33 @@ class Stills:
         contrasts = [cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, kernel) for grey in greys]
         return np.asarray(np.max(contrasts, axis=0), np.float32)
 
-    def plain_share(self, still: int, within: Flags) -> float:
-        """Returns the fraction of some pixels that are as plain as only graphics are."""
+    def plain_share(self, still: int, ignored: list[Floats]) -> float:
+        """Returns the fraction of a still, outside some boxes, that is as plain as graphics are."""
         contrast = cv2.morphologyEx(self.greys[still], cv2.MORPH_GRADIENT, np.ones((2, 2)))
-        return float(np.sum(within & (contrast <= _MAX_PLAIN_CONTRAST)) / max(1, within.sum()))
+        is_counted = self._pixels_apart_from(ignored)
+        return float(
+            np.sum(is_counted & (contrast <= _MAX_PLAIN_CONTRAST)) / (is_counted.sum() + 1)
+        )
 
     def detail(self, stills: slice, ignored: list[Floats]) -> Floats:
-        """Returns the boxes of the pixels with detail, away from the bars and from `ignored`."""
-        pixel = boxes.sizes(self.whole) / self.greys.shape[1]
-        # An edge shows in the pixels on both of its sides.
-        reach = np.concatenate([-pixel, pixel]) * 1.5
-        inner = np.where(self.content == self.whole, self.whole, self.content - reach)
-        is_detail = (self._contrast(stills) >= _MIN_DETAIL_CONTRAST) & self.pixels_in(inner)
+        """Returns the x and y of the pixels with detail, away from the bars and from `ignored`."""
+        is_detail = self._contrast(stills) >= _MIN_DETAIL_CONTRAST
+        return np.asarray(self._pixel_centres[is_detail & self._pixels_apart_from(ignored)])
+
+    def _pixels_apart_from(self, ignored: list[Floats]) -> Flags:
+        inner = np.where(self.content == self.whole, self.whole, self.content - self.reach)
+        is_apart = self._pixels_in(inner)
         for box in ignored:
-            is_detail &= ~self.pixels_in(box + reach)
-        return boxes.box_at(self._pixel_centres[is_detail] - pixel / 2, pixel)
+            is_apart &= ~self._pixels_in(box + self.reach)
+        return is_apart
 
     def centre_of_interest(self, stills: slice) -> Floats:
         """Returns the x and y around which the picture has most detail and movement."""
         movement = self.greys[stills].std(axis=0)
-        weights = (self._contrast(stills) + 2 * movement) ** 3 * self.pixels_in(self.content) + 1
+        weights = (self._contrast(stills) + 2 * movement) ** 3 * self._pixels_in(self.content) + 1
         return np.asarray(np.tensordot(weights, self._pixel_centres) / weights.sum())
 
-    @property
+    @cached_property
     def _pixel_centres(self) -> Floats:
         fractions = (np.arange(self.greys.shape[1]) + 0.5) / self.greys.shape[1]
         return np.asarray(np.dstack(np.meshgrid(fractions, fractions)) * boxes.sizes(self.whole))

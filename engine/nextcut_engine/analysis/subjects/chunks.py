@@ -6,8 +6,8 @@ cached by itself, and serves any span that touches it.
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, pairwise
 
@@ -36,10 +36,13 @@ _SAMPLES_PER_STILL = 15
 _IMAGE_PIXELS = 640 * 360
 _STILL_SIDE = 48
 
+# Returns one frame in RGB, at a given width and height.
+Scaler = Callable[[tuple[int, int]], Image]
+
 # Boxes are left, top, right and bottom, as fractions of the frame.
 _BOX = (np.float32, 4)
-# A face in one sample. The fields are as in `TrackPoint`. A track is named by its first row's frame
-# and its number. `panel` is NaN if the face is in none.
+# A face in one sample. The fields are as in `TrackPoint`. No two tracks of a video have the same
+# number. `panel` is NaN if the face is in none.
 FACE = np.dtype(
     [
         ("track", np.int64),
@@ -120,16 +123,17 @@ class ChunkGrid:
 @dataclass(frozen=True)
 class _Measured:
     number: int
-    grey: Image
+    # None between samples.
+    grey: Image | None
     thumbnail: Thumbnail
     difference: FrameDifference
 
 
-def measure_subjects(images: Iterator[Image], grid: ChunkGrid, chunks: range) -> Iterator[Arrays]:
+def measure_subjects(scalers: Iterator[Scaler], grid: ChunkGrid, chunks: range) -> Iterator[Arrays]:
     """Yields the fields of `Subjects` for each chunk, given the chunks' frames with margins."""
     meter = DifferenceMeter()
     tracker = FaceTracker() if HAAR_CASCADES.are_installed else None
-    frames = _measure_frames(images, grid, grid.frames_of(chunks, with_margins=True), meter)
+    frames = _measure_frames(scalers, grid, grid.frames_of(chunks, with_margins=True), meter)
     buffer: deque[_Measured] = deque()
     for chunk in (range(number, number + 1) for number in chunks):
         own, wide = grid.frames_of(chunk), grid.frames_of(chunk, with_margins=True)
@@ -142,31 +146,30 @@ def measure_subjects(images: Iterator[Image], grid: ChunkGrid, chunks: range) ->
             [frame.difference for frame in buffer],
             meter,
         )
+        samples = {f.number: f.grey for f in buffer if f.grey is not None and f.number in own}
         cuts = [number for number in np.array(wide)[is_cut].tolist() if number in own]
-        shots = []
-        for first, end in pairwise(sorted({own.start, *cuts, own.stop})):
-            numbers = [n for n in range(first, end) if n % grid.stride == 0] or [first]
-            samples = {number: buffer[number - wide.start].grey for number in numbers}
-            shots.append(_measure_shot(samples, [first] if first in cuts else [], tracker))
-        yield vars(Subjects.joined(shots))
+        shots = [
+            {number: grey for number, grey in samples.items() if first <= number < end}
+            for first, end in pairwise([own.start, *cuts, own.stop])
+        ]
+        subjects = Subjects.joined(_measure_shot(shot, tracker) for shot in shots if shot)
+        yield vars(replace(subjects, cuts=np.array(cuts, np.int64)))
 
 
 def _measure_frames(
-    images: Iterator[Image], grid: ChunkGrid, numbers: range, meter: DifferenceMeter
+    scalers: Iterator[Scaler], grid: ChunkGrid, numbers: range, meter: DifferenceMeter
 ) -> Iterator[_Measured]:
-    size = analysis_size(VideoInfo(None, *grid.frame_size))
+    small_size = analysis_size(VideoInfo(None, *grid.frame_size))
     previous = None
-    for number, image in zip(numbers, images, strict=True):
-        half = cv2.resize(image, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        thumbnail = Thumbnail.of(np.asarray(cv2.resize(half, size), np.uint8))
-        grey = np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), np.uint8)
+    for number, scaled in zip(numbers, scalers, strict=True):
+        thumbnail, grey = Thumbnail.of(scaled(small_size)), None
+        if number % grid.stride == 0:
+            grey = np.asarray(cv2.cvtColor(scaled(grid.image_size), cv2.COLOR_RGB2GRAY), np.uint8)
         yield _Measured(number, grey, thumbnail, meter.measure(previous or thumbnail, thumbnail))
         previous = thumbnail
 
 
-def _measure_shot(
-    samples: dict[int, Image], cuts: list[int], tracker: FaceTracker | None
-) -> Subjects:
+def _measure_shot(samples: dict[int, Image], tracker: FaceTracker | None) -> Subjects:
     """Measures the part of a shot that lies in one chunk, from its samples by frame number."""
     numbers, images = list(samples), list(samples.values())
     scale = np.array(images[0].shape[::-1] * 2)
@@ -193,7 +196,7 @@ def _measure_shot(
     still_rows = [(n, find_content(grey) / scale, _shrink(grey)) for n, grey in stills.items()]
     text_rows = [(n, box / scale) for n, grey in stills.items() for box in find_text_lines(grey)]
     return Subjects(
-        cuts=np.array(cuts, np.int64),
+        cuts=np.zeros(0, np.int64),
         faces=np.array(faces, FACE),
         stills=np.array(still_rows, STILL),
         text_lines=np.array(text_rows, TEXT_LINE),

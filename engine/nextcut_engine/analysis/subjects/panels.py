@@ -16,6 +16,8 @@ _MIN_EDGE_CONTRAST = 7
 _FRAME_SUPPORT = 0.8
 _MIN_SUPPORT = 0.6
 _CANDIDATES_PER_SIDE = 4
+# As fractions of the frame.
+_MAX_AREA, _MIN_PLAIN_SHARE = 0.75, 0.35
 
 
 def find_content(grey: Image) -> Floats:
@@ -35,17 +37,44 @@ def find_content(grey: Image) -> Floats:
 
 
 class PanelFinder:
-    """Finds the rectangle of straight edges around a face, in some grey frames of one shot."""
+    """Finds the webcam picture around a face, in some grey frames of one shot."""
 
     def __init__(self, frames: Sequence[Image]) -> None:
         self._upright = _lasting_edges(frames)
         self._level = _lasting_edges([np.ascontiguousarray(frame.T) for frame in frames])
+        self._frame = frames[0]
 
     def around(self, face: Floats) -> Floats | None:
         """Returns the panel's left, top, right and bottom, or None if the face is in no panel.
 
         `face` is its centre's x and y, and its size. All are in pixels.
         """
+        edged, island = self._within_edges(face), self._island(face)
+        if edged is None or island is None:
+            return island if edged is None else edged
+        # Edges are more exact, but may be those of something larger that holds the panel.
+        edged_area, island_area = (np.prod(box[2:] - box[:2]) for box in (edged, island))
+        return island if island_area < 0.6 * edged_area else edged
+
+    def _island(self, face: Floats) -> Floats | None:
+        """Finds a panel of any shape that has a plain colour all around it."""
+        frame = self._frame
+        is_plain = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((7, 7))) <= 1
+        if is_plain.mean() < _MIN_PLAIN_SHARE:
+            return None
+        # Letters and rules are too thin to survive the opening.
+        near_plain = cv2.dilate(is_plain.view(np.uint8), np.ones((7, 7)))
+        solid = cv2.morphologyEx(1 - near_plain, cv2.MORPH_OPEN, np.ones((15, 15)))
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+        label = labels[int(face[1]), int(face[0])]
+        x, y, width, height, area = stats[label].tolist()
+        is_compact = 0.72 * width * height < area < _MAX_AREA * frame.size
+        if not label or not is_compact or min(width, height) < 1.8 * face[2]:
+            return None
+        return np.array([x, y, x + width, y + height], np.float32)
+
+    def _within_edges(self, face: Floats) -> Floats | None:
+        """Finds a panel whose sides are straight edges, or the frame's own."""
         x, y, size = face
         lefts, rights = _candidates(self._upright, x, y, size)
         tops, bottoms = _candidates(self._level, y, x, size)
@@ -58,7 +87,7 @@ class PanelFinder:
             ]
             area = (right - left) * (bottom - top) / (width * height)
             score = (min(supports) + sum(supports) / 4) / 2 - 0.15 * area
-            if min(supports) >= _MIN_SUPPORT and area < 0.75 and score > best_score:
+            if min(supports) >= _MIN_SUPPORT and area < _MAX_AREA and score > best_score:
                 best, best_score = np.array([left, top, right, bottom], np.float32), score
         return best
 
