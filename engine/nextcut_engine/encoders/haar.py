@@ -60,7 +60,7 @@ class FaceDetector:
         # The profile cascade knows only faces that look to the left.
         image = cv2.flip(grey, 1) if view is View.RIGHT else grey
         boxes, votes = cascade.detectMultiScale2(
-            image, scale_step, 2, minSize=(min_size, min_size), maxSize=(max_size, max_size)
+            image, scale_step, 1, minSize=(min_size, min_size), maxSize=(max_size, max_size)
         )
         left, top, size, _ = np.reshape(boxes, (-1, 4)).T
         x = grey.shape[1] - left - size / 2 if view is View.RIGHT else left + size / 2

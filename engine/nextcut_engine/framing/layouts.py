@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import groupby, pairwise
 from typing import TypeVar
 
 import numpy as np
 
-from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.arrays import Flags, Ints, moving_average
 from nextcut_engine.framing import boxes
 from nextcut_engine.framing.crops import heads_of
 from nextcut_engine.framing.shots import Shot
@@ -20,6 +21,10 @@ Value = TypeVar("Value")
 _MIN_PART_SECONDS = 0.8
 # A quick exchange is at least this many turns in a row, each shorter than this.
 _MIN_QUICK_TURNS, _QUICK_TURN_SECONDS = 2, 2.2
+# How long somebody who has turned away is assumed to stay in the picture.
+_UNSEEN_SECONDS = 12
+# As a fraction of the picture's height.
+_LARGE_FACE = 0.22
 
 
 @dataclass(frozen=True)
@@ -43,43 +48,75 @@ def choose_layouts(shot: Shot, voice: Voice | None, aspect: float, wanted: Layou
 
     `voice` is given only if the shot has several people. `aspect` is that of the new frame.
     """
-    if voice is not None and voice.is_speech.any():
-        found, has_voice = find_speakers(shot, voice), True
-        speakers = found.main
-        partners = np.where(found.rival == NOBODY, _quick_partners(shot, speakers), found.rival)
-    else:
-        speakers, has_voice = _most_prominent(shot), False
-    is_slide = shot.slides.is_shown
-    crop_size = boxes.largest_size(aspect, boxes.sizes(shot.stills.content))
-    groups: dict[tuple[int, ...], bool] = {}
-    choices = []
-    for sample, speaker in enumerate(speakers.tolist()):
-        present = tuple(n for n, person in enumerate(shot.people) if person.is_present[sample])
-        if present not in groups:
-            groups[present] = _fit_together(shot, present, crop_size)
-        if wanted is Layout.SPLIT and len(present) > 1:
-            choice = _split(speaker, _nearest_turn(speakers, sample, present))
-        elif speaker == NOBODY:
-            is_cropped = wanted is Layout.FOLLOW
-            choice = Choice(Layout.FOLLOW if is_cropped else Layout.FIT)
-        elif wanted is Layout.SLIDE or (is_slide[sample] and wanted is not Layout.FOLLOW):
-            choice = Choice(Layout.SLIDE, (speaker,))
-        elif groups[present]:
-            choice = Choice(Layout.FOLLOW, present)
-        elif wanted is Layout.FOLLOW:
-            choice = Choice(Layout.FOLLOW, (speaker,))
-        elif not has_voice:
-            choice = Choice(Layout.SPLIT, present) if len(present) == 2 else Choice(Layout.FIT)
-        elif partners[sample] in present:
-            choice = _split(speaker, int(partners[sample]))
-        else:
-            choice = Choice(Layout.FOLLOW, (speaker,))
-        choices.append(choice)
+    chooser = _Chooser(shot, voice, aspect)
+    choices = [chooser.choice_at(sample, wanted) for sample in range(len(shot))]
     return _parts_of(choices, shot.samples_in(_MIN_PART_SECONDS))
 
 
-def _split(first: int, second: int) -> Choice:
-    return Choice(Layout.SPLIT, (min(first, second), max(first, second)))
+class _Chooser:
+    """Chooses a layout for each sample of one shot."""
+
+    def __init__(self, shot: Shot, voice: Voice | None, aspect: float) -> None:
+        self._shot = shot
+        content = boxes.sizes(shot.stills.content)
+        self._crop_size = boxes.largest_size(aspect, content)
+        self._has_the_shape = bool(np.allclose(self._crop_size, content, rtol=0.03))
+        self._knows_speakers = voice is not None and bool(voice.is_speech.any())
+        self._speakers, self._partners = _most_prominent(shot), np.full(len(shot), NOBODY)
+        if voice and self._knows_speakers:
+            found = find_speakers(shot, voice)
+            quick = _quick_partners(shot, found.main)
+            self._speakers = found.main
+            self._partners = np.where(found.rival == NOBODY, quick, found.rival)
+        self._previous = _previous_speakers(self._speakers)
+        self._lacks_somebody = _lacks_somebody(shot)
+        self._fit_together = cache(self._fit_in_one_crop)
+
+    def choice_at(self, sample: int, wanted: Layout) -> Choice:
+        people, speaker = self._shot.people, int(self._speakers[sample])
+        present = tuple(n for n, person in enumerate(people) if person.is_present[sample])
+        if wanted is Layout.FOLLOW:
+            return Choice(Layout.FOLLOW, present if self._fit_together(present) else (speaker,))
+        if wanted is Layout.SLIDE and present:
+            return Choice(Layout.SLIDE, (speaker,))
+        if wanted is Layout.SPLIT and len(present) > 1:
+            likely = (int(self._previous[sample]), *present)
+            return _split(speaker, next(n for n in likely if n != speaker and n in present))
+        if not present or self._has_the_shape:
+            return Choice(Layout.FIT)
+        if self._shot.slides.is_shown[sample]:
+            return self._slide(speaker)
+        if self._lacks_somebody[sample]:
+            return Choice(Layout.FIT)
+        if self._fit_together(present):
+            return Choice(Layout.FOLLOW, present)
+        if not self._knows_speakers:
+            return _split(*present) if len(present) == 2 else Choice(Layout.FIT)
+        if (partner := int(self._partners[sample])) in present:
+            return _split(speaker, partner)
+        return Choice(Layout.FOLLOW, (speaker,))
+
+    def _slide(self, speaker: int) -> Choice:
+        """Gives the speaker a pane, unless they are a photo or are large in the picture already."""
+        person, height = self._shot.people[speaker], boxes.sizes(self._shot.stills.content)[1]
+        is_large = person.panel is None and person.size > _LARGE_FACE * height
+        if is_large or not person.is_live:
+            return Choice(Layout.FIT)
+        return Choice(Layout.SLIDE, (speaker,))
+
+    def _fit_in_one_crop(self, people: tuple[int, ...]) -> bool:
+        """Whether one crop can hold these people nearly all the time that they are all there."""
+        if len(people) < 2:
+            return True
+        group = [self._shot.people[index] for index in people]
+        heads = boxes.around(np.array([heads_of(person.faces) for person in group]))
+        sizes = boxes.sizes(boxes.intersection(heads, self._shot.stills.content))
+        is_together = np.all([person.is_present for person in group], axis=0)
+        return bool(np.all(np.percentile(sizes[is_together], 95, axis=0) <= self._crop_size + 1e-6))
+
+
+def _split(*pair: int) -> Choice:
+    return Choice(Layout.SPLIT, tuple(sorted(pair)))
 
 
 def _most_prominent(shot: Shot) -> Ints:
@@ -88,15 +125,19 @@ def _most_prominent(shot: Shot) -> Ints:
     return np.asarray(np.argmax(sizes, axis=0) + NOBODY)
 
 
-def _fit_together(shot: Shot, people: tuple[int, ...], crop_size: Floats) -> bool:
-    """Whether one crop can hold these people nearly all the time that they are all there."""
-    if len(people) < 2:
-        return True
-    group = [shot.people[index] for index in people]
-    heads = boxes.around(np.array([heads_of(person.faces) for person in group]))
-    heads = boxes.intersection(heads, shot.stills.content)
-    is_together = np.all([person.is_present for person in group], axis=0)
-    return bool(np.all(np.percentile(boxes.sizes(heads[is_together]), 95, axis=0) <= crop_size))
+def _lacks_somebody(shot: Shot) -> Flags:
+    """Returns for each sample whether a companion is probably there, but with no face to be seen.
+
+    That is so for a while before and after a face is seen, unless it is at the frame's side.
+    """
+    lacks = np.zeros(len(shot), bool)
+    is_company = np.sum([person.is_present for person in shot.people], axis=0) > 1
+    for person in shot.people:
+        inside = boxes.share_inside(boxes.grown(person.faces, 1, 0, 1, 0), shot.stills.content)
+        was_there = person.is_present & is_company
+        is_recent = moving_average(was_there * 1.0, 2 * shot.samples_in(_UNSEEN_SECONDS)) > 0
+        lacks |= is_recent & ~person.is_present & (inside > 0.99)
+    return lacks
 
 
 def _quick_partners(shot: Shot, speakers: Ints) -> Ints:
@@ -114,13 +155,12 @@ def _quick_partners(shot: Shot, speakers: Ints) -> Ints:
     return partners
 
 
-def _nearest_turn(speakers: Ints, sample: int, present: tuple[int, ...]) -> int:
-    """Returns which of the others who are present spoke last, or else speaks next."""
-    others = [person for person in present if person != speakers[sample]]
-    if len(others) == 1:
-        return others[0]
-    spoken = np.concatenate([speakers[sample::-1], speakers[sample:], others])
-    return int(spoken[np.isin(spoken, others).argmax()])
+def _previous_speakers(speakers: Ints) -> Ints:
+    """Returns for each sample who had the turn before, or during the first turn who is next."""
+    turns = _runs(speakers.tolist())
+    before = [turns[min(1, len(turns) - 1)], *turns[:-1]]
+    lengths = [samples.stop - samples.start for _, samples in turns]
+    return np.repeat([speaker for speaker, _ in before], lengths)
 
 
 def _parts_of(choices: Sequence[Choice], min_samples: int) -> list[Part]:

@@ -17,8 +17,8 @@ from nextcut_proto.framing import CropKeyframe, Layout, Pane, Rect
 
 # Keyframes may miss the crop's path by this fraction of its size.
 _KEYFRAME_TOLERANCE = 0.01
-# A crop shows at least this many widths of a face.
-_MIN_FACE_WIDTHS = 1.05
+# A crop that fills the frame shows at least this many widths and heights of a face.
+_MIN_ROOM_FOR_A_FACE = np.array([1.05, 1.5])
 # A pane that shares the frame shows this many heights of a face, unless the picture would then be
 # enlarged more than this.
 _FACE_HEIGHTS, _MAX_ENLARGEMENT = 3.2, 3
@@ -97,7 +97,7 @@ class Arranger:
             return _View(_still_crop(boxes.box_at(corner, size), samples), self._frame)
         # A face that is larger than the crop gets a larger one, which cannot fill the frame.
         face = np.percentile(boxes.sizes(people[0].faces[samples]), 90, axis=0)
-        size = np.minimum(np.maximum(size, _MIN_FACE_WIDTHS * face), boxes.sizes(bounds))
+        size = np.minimum(np.maximum(size, _MIN_ROOM_FOR_A_FACE * face), boxes.sizes(bounds))
         crop = self._crop(shot, samples, people, size, bounds)
         return _View(crop, boxes.centred(size, self._frame))
 
@@ -123,7 +123,7 @@ class Arranger:
         slide = self._slides.same_as(shot.slides.box(samples, panels))
         slide_height = min(width / boxes.aspect_of(slide), _MAX_SLIDE_HEIGHT * height)
         spare = height * (1 - _CAPTION_ROOM - _MIN_SPEAKER_HEIGHT) - slide_height
-        if width > height or spare < 0:
+        if width > height or boxes.aspect_of(slide) < 1 or spare < 0:
             return []
         top = min(spare, _TALL_TOP_MARGIN * height) if height > 1.5 * width else 0
         upper = np.array([0, top, width, top + slide_height])

@@ -8,9 +8,11 @@ from nextcut_engine.arrays import Flags, Floats, Ints, true_runs
 from nextcut_engine.framing import boxes
 from nextcut_engine.framing.stills import Stills
 
-# What is no face gets few votes, and only now and then.
-_MIN_MEAN_VOTES = 3.5
-_MIN_TOTAL_VOTES = 14
+# A face gets this many votes at least twice, and in this fraction of the detector's looks at it.
+# Foliage and patterns get fewer.
+_CLEAR_VOTES, _MIN_CLEAR_SHARE = 8, 0.15
+# Somebody who is seen for less than half of a shot, and less than this, is only passing through.
+_MIN_SECONDS = 5
 # A face is assumed to stay for this long where it was not tracked, and for longer as long as its
 # part of the picture correlates this well with how it was.
 _HOLD_SECONDS = 1.5
@@ -33,6 +35,8 @@ class Person:
     lip_opening: Floats
     # The box of the webcam picture that holds the face, if it is only a part of the frame.
     panel: Floats | None = None
+    # False for a photo of somebody.
+    is_live: bool = True
 
     @property
     def size(self) -> float:
@@ -52,7 +56,8 @@ def find_people(faces: np.ndarray, stills: Stills, samples: Ints, rate: float) -
     tracks = [rows for rows in _join_tracks(faces, rate) if _is_face(rows)]
     tracks = [rows for rows in tracks if _is_live(rows)] or tracks
     people = [_person_of(rows, stills, samples, rate) for rows in tracks]
-    people = [person for person in people if person.is_present.any()]
+    seconds = (samples[-1] + 1 - samples[0]) / rate
+    people = [p for p in people if p.is_present.mean() >= min(0.5, _MIN_SECONDS / seconds)]
     main = [person for person in people if not any(_is_behind(person, p) for p in people)]
     return sorted(main, key=lambda person: float(np.median(person.faces[:, 0])))
 
@@ -83,7 +88,7 @@ def _distance(last: np.void, first: np.void, rate: float) -> float:
 
 def _is_face(rows: np.ndarray) -> bool:
     votes = rows["votes"][~np.isnan(rows["votes"])]
-    return bool(votes.sum() >= max(_MIN_TOTAL_VOTES, _MIN_MEAN_VOTES * len(votes)))
+    return bool(np.sum(votes >= _CLEAR_VOTES) >= max(2, _MIN_CLEAR_SHARE * len(votes)))
 
 
 def _is_live(rows: np.ndarray) -> bool:
@@ -114,6 +119,7 @@ def _person_of(rows: np.ndarray, stills: Stills, samples: Ints, rate: float) -> 
         lip_change=np.where(is_tracked, rows["lip_change"][index], np.nan),
         lip_opening=np.where(is_tracked, rows["lip_opening"][index], np.nan),
         panel=np.median(panels, axis=0).astype(float) if len(panels) > len(rows) / 2 else None,
+        is_live=_is_live(rows),
     )
 
 

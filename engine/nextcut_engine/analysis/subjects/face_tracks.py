@@ -7,6 +7,7 @@ each face that it finds to the other frames, and measures the lips on the way.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -22,7 +23,10 @@ _SCAN_INTERVAL = 15
 _CHECK_INTERVAL = 8
 # A check looks at a patch that has been scaled to give the face this size.
 _CHECK_SIZE = 32
-_MIN_VOTES = 5
+_MIN_SIZE = 12
+_MIN_VOTES = 4
+# The cascades know only upright heads, so a check also tilts its patch by these degrees.
+_TILTS = (0, 18, -18)
 # A check moves the tracked face this fraction of the way to the detected one.
 _CORRECTION = 0.4
 # Below this correlation with its last detection, the face is hidden or has been lost.
@@ -78,10 +82,14 @@ class FaceTracker:
         """Looks closely for a face near this one. Returns it and its votes, or this one and 0."""
         patch, origin, scale = face_patch(sample, face, _CHECK_SIZE)
         sizes = round(0.75 * _CHECK_SIZE), round(1.4 * _CHECK_SIZE)
-        for view in View:
-            for x, y, size, votes in self._detector.detect(patch, view, *sizes, scale_step=1.1):
-                if votes >= _MIN_VOTES:
-                    return np.array([x, y, size]) * scale + (*origin, 0), votes
+        for tilt, view in product(_TILTS, View):
+            turn = cv2.getRotationMatrix2D((_CHECK_SIZE, _CHECK_SIZE), tilt, 1)
+            tilted = cv2.warpAffine(patch, turn, patch.shape, borderMode=cv2.BORDER_REPLICATE)
+            found = self._detector.detect(np.asarray(tilted), view, *sizes, scale_step=1.1)
+            for x, y, size, votes in found[found[:, 3] >= _MIN_VOTES]:
+                centre = cv2.invertAffineTransform(turn) @ np.array([x, y, 1]) * scale + origin
+                if _is_inside(candidate := np.append(centre, size * scale), sample, margin=0.3):
+                    return candidate, votes
         return face, 0
 
     def _track_from(
@@ -119,9 +127,10 @@ def _is_tracked(tracks: list[Track], index: int, face: Floats) -> bool:
     return any(math.dist(other[:2], face[:2]) < 0.55 * max(other[2], face[2]) for other in others)
 
 
-def _is_inside(face: Floats, sample: Image) -> bool:
-    x, y, size = face
-    return bool(0 < x < sample.shape[1] and 0 < y < sample.shape[0] and size > 12)
+def _is_inside(face: Floats, sample: Image, margin: float = 0) -> bool:
+    """Whether a face's centre is inside the frame by at least `margin` times its size."""
+    (x, y, size), (height, width) = face, sample.shape
+    return bool(min(x, y, width - x, height - y) > margin * size and size > _MIN_SIZE)
 
 
 def _look_of(sample: Image, face: Floats) -> Floats:
