@@ -75,23 +75,30 @@ class CropPlanner:
         bounds: Floats,
         per_second: int,
     ) -> Crop:
-        ideal, lowest, highest = _suitable_corners(faces, heads, size, bounds)
-        corners = np.zeros_like(ideal)
-        ranges = [still_range(lowest[:, axis], highest[:, axis]) for axis in (0, 1)]
-        for axis, limits in enumerate(ranges):
-            if limits is None:
-                arrays = ideal[:, axis], lowest[:, axis], highest[:, axis]
-                corners[:, axis] = moving_path(*arrays, per_second)
-            else:
-                corners[:, axis] = np.clip(np.median(ideal[:, axis]), *limits)
+        ideal, lowest, highest = _suitable_corners(faces, heads, size, bounds, _MAX_STRAY)
+        # To stay still, the crop may clip the hair and the ears for a moment, but never the face.
+        core = boxes.intersection(boxes.grown(faces, -0.12, 0, -0.12, 0), bounds)
+        _, least, most = _suitable_corners(faces, core, size, bounds, 1.3 * _MAX_STRAY)
+        corners, ranges = np.zeros_like(ideal), []
+        for axis in (0, 1):
+            wanted, low, high = ideal[:, axis], lowest[:, axis], highest[:, axis]
+            limits = still_range(low, high) or _mostly_still_range(
+                low, high, least[:, axis], most[:, axis]
+            )
+            corners[:, axis] = (
+                np.clip(np.median(wanted), *limits)
+                if limits
+                else moving_path(wanted, low, high, per_second)
+            )
+            ranges.append(limits)
         if ranges[0] is None:
             return Crop(corners, size)
         candidates = [
             np.broadcast_to(box[:2], corners.shape)
             for box in self._earlier
             if np.allclose(boxes.sizes(box), size)
-            if np.all((lowest - 1e-6 <= box[:2]) & (box[:2] <= highest + 1e-6))
-            if np.all(np.abs(box[:2] - np.median(ideal, axis=0)) < size * _MAX_STRAY / 2)
+            if np.all((least - 1e-6 <= box[:2]) & (box[:2] <= most + 1e-6))
+            if np.all(np.abs(box[:2] - np.median(ideal, axis=0)) < size * _MAX_STRAY / 3)
         ]
         shifts = np.linspace(*ranges[0], _POSITIONS_TRIED) - corners[0, 0]
         candidates += [corners + np.array([shift, 0]) for shift in sorted([0, *shifts], key=abs)]
@@ -99,8 +106,16 @@ class CropPlanner:
         return Crop(best, size)
 
 
+def _mostly_still_range(
+    lowest: Floats, highest: Floats, least: Floats, most: Floats
+) -> tuple[float, float] | None:
+    """Returns the positions that keep to the first limits mostly, and to the second always."""
+    usual_low, usual_high = np.percentile(lowest, 80), np.percentile(highest, 20)
+    return still_range(np.maximum(least, usual_low), np.minimum(most, usual_high))
+
+
 def _suitable_corners(
-    faces: Floats, heads: Floats, size: Floats, bounds: Floats
+    faces: Floats, heads: Floats, size: Floats, bounds: Floats, max_stray: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """Returns the crop's ideal corner in each sample, and the lowest and highest that will do."""
     # A close-up that has no room for the whole head keeps at least the middle of the face.
@@ -110,8 +125,8 @@ def _suitable_corners(
     lowest = np.where(has_room, heads[:, 2:] - size, centred - play)
     highest = np.where(has_room, heads[:, :2], centred + play)
     ideal = np.clip(boxes.centres(faces) - _IDEAL_PLACE * size, lowest, highest)
-    lowest = np.maximum(lowest, ideal - _MAX_STRAY * size)
-    highest = np.minimum(highest, ideal + _MAX_STRAY * size)
+    lowest = np.maximum(lowest, ideal - max_stray * size)
+    highest = np.minimum(highest, ideal + max_stray * size)
     first, last = bounds[:2], np.maximum(bounds[:2], bounds[2:] - size)
     return np.clip(ideal, first, last), np.clip(lowest, first, last), np.clip(highest, first, last)
 

@@ -18,7 +18,7 @@ from nextcut_proto.framing import CropKeyframe, Layout, Pane, Rect
 # Keyframes may miss the crop's path by this fraction of its size.
 _KEYFRAME_TOLERANCE = 0.01
 # A crop that fills the frame shows at least this many widths and heights of a face.
-_MIN_ROOM_FOR_A_FACE = np.array([1.05, 1.5])
+_MIN_ROOM_FOR_A_FACE = np.array([1.05, 1.7])
 # A pane that shares the frame shows this many heights of a face, unless the picture would then be
 # enlarged more than this.
 _FACE_HEIGHTS, _MAX_ENLARGEMENT = 3.2, 3

@@ -10,9 +10,9 @@ from nextcut_engine.framing import boxes
 from nextcut_engine.framing.people import Person
 from nextcut_engine.framing.stills import Stills
 
-# Text is measured by its lines' total length, in widths of the frame. Logos and name tags lie near
-# the top or the bottom, so text that is only there must be much longer to count.
-_MIN_TEXT, _MIN_TEXT_AT_EDGES = 0.2, 0.9
+# Text is measured by its lines' total length, in widths of the frame. A sign on the wall is too
+# short to count. Logos and name tags lie near the top or the bottom, where it takes even more.
+_MIN_TEXT, _MIN_TEXT_AT_EDGES = 0.45, 0.9
 _MIDDLE = (0.12, 0.75)
 # A picture is a screen if this much of it is plain, apart from the people, and it has some text.
 _MIN_PLAIN_SHARE, _MIN_SCREEN_TEXT = 0.5, 0.25
