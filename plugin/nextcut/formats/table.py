@@ -46,6 +46,8 @@ class TimelineFormat:
     holds_otio: bool = False
     # Whether it holds a frame size, and each clip's crop, scale and position in that frame.
     holds_framing: bool = True
+    # Whether it holds audio levels and fades in a form that editors import.
+    holds_levels: bool = True
     holds_disabled_clips: bool = True
     holds_empty_timeline: bool = True
     # If it may give only the names of media files, they are searched for in the bin too.
@@ -126,6 +128,8 @@ FORMATS = (
         reader=_lazy_reader("nextcut.formats.edl.read"),
         writer=edl.write,
         holds_framing=False,
+        # They are written as comments, which few editors read.
+        holds_levels=False,
         holds_disabled_clips=False,
         holds_empty_timeline=False,
         holds_media_paths=False,

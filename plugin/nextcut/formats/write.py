@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from pathlib import Path
 
 from opentimelineio import schema
@@ -15,18 +16,21 @@ from nextcut.formats.table import FORMAT_BY_SUFFIX, FORMATS, TimelineFormat
 from nextcut.timeline.assemble import LabelledSpan, assemble, grid_for
 from nextcut.timeline.clips import SourceRange
 from nextcut.timeline.cut_list import (
+    FURTHER_TRACKS,
     SPEED_CHANGES,
     CutList,
     CutListEvent,
     features_beyond_cuts,
     timing_features,
 )
+from nextcut.timeline.drafts import draft_media, draft_timeline
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.media_paths import make_paths_absolute
 from nextcut.timeline.metadata import frame_size_of
 from nextcut.timeline.otio_effects import remove_motion
 from nextcut.timeline.reframing import frame_file_ranges
 from nextcut.timeline.times import FrameGrid, FrameOrigin, speed_of
+from nextcut_proto.drafts import DraftResult
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from nextcut_proto.framing import Framing
 from nextcut_proto.values import MediaInfo, MediaRange
@@ -103,7 +107,16 @@ class Target:
     @property
     def holds_framing(self) -> bool:
         """Whether the format holds a framing, and the editor's importer keeps it."""
-        return self.format.holds_framing and not (self.is_otio and self.editor is Editor.kdenlive)
+        return self.format.holds_framing and not self._ignores_effects
+
+    @property
+    def holds_levels(self) -> bool:
+        """Whether the format holds audio levels and fades, and the editor's importer keeps them."""
+        return self.format.holds_levels and not self._ignores_effects
+
+    @property
+    def _ignores_effects(self) -> bool:
+        return self.is_otio and self.editor is Editor.kdenlive
 
     def would_lose(self, timeline: schema.Timeline, media_index: MediaIndex) -> list[str]:
         """Names the features of the timeline or its source that the written file would lack."""
@@ -157,11 +170,29 @@ class Target:
 
     def grid_for(self, media: MediaInfo, framing: Framing | None = None) -> FrameGrid:
         """Returns the frames of a new timeline of one file, at a rate that the format can hold."""
-        rate = grid_for(media).rate
-        if self.format.choose_rate and (video := media.video):
-            frame = framing or video
-            rate = self.format.choose_rate(rate, (frame.width, frame.height))
-        return FrameGrid.from_rate(rate, self.frame_origin)
+        frame = (framing or media.video) if media.video else None
+        return self._grid(grid_for(media).rate, (frame.width, frame.height) if frame else None)
+
+    def write_draft(self, draft: DraftResult, path: Path) -> list[str]:
+        """Writes a draft as a new timeline, named after `path`, and returns notes for the user."""
+        grid = self._grid(draft.rate, (draft.width, draft.height))
+        timeline, media_index = (
+            draft_timeline(path.stem, draft, grid),
+            draft_media(draft, path.parent),
+        )
+        better = KDENLIVE if self.editor is Editor.kdenlive else f"{OTIO}, .xml or .fcpxml"
+        notes = []
+        if not self.holds_levels and any(clip.effects for clip in timeline.find_clips()):
+            notes.append(
+                f"Your editor may ignore the levels and fades in {path.name}, and play every "
+                f"sound at full volume. To keep them, write the draft as {better}."
+            )
+        if FURTHER_TRACKS in self.would_lose(timeline, media_index):
+            notes.append(
+                f"{path.name} has too few tracks for the music, which is left out. "
+                f"To keep it, write the draft as {better}."
+            )
+        return [*notes, *self.write(timeline, media_index, path)]
 
     def write_ranges(
         self,
@@ -186,6 +217,11 @@ class Target:
         timeline = assemble(path.stem, media, ranges, grid)
         notes = frame_file_ranges(timeline, media, ranges, grid, framing) if framing else []
         return [*notes, *self.write(timeline, media_index, path, subclips, uncut)]
+
+    def _grid(self, rate: Fraction, size: tuple[int, int] | None) -> FrameGrid:
+        if self.format.choose_rate and size:
+            rate = self.format.choose_rate(rate, size)
+        return FrameGrid.from_rate(rate, self.frame_origin)
 
     def _check_cuts(self, cuts: CutList, path: Path) -> None:
         """Raises an error if the format cannot hold the cut list at all."""

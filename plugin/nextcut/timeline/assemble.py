@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from opentimelineio import schema
 
-from nextcut.timeline.clips import RESOLVE_KEY, SourceRange, new_marker, new_track
+from nextcut.timeline.clips import SourceRange, new_marker, new_timeline, new_track
 from nextcut.timeline.times import ZERO, FrameGrid
 from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaInfo
@@ -52,8 +52,7 @@ def assemble(
             clips[0].markers.append(source.new_marker(labelled.title, labelled.note))
         for track, clip in zip(video_tracks + audio_tracks, clips, strict=True):
             track.append(clip)
-    metadata = {RESOLVE_KEY: {"Resolve OTIO Meta Version": "1.0"}}
-    return schema.Timeline(name, video_tracks + audio_tracks, grid.time(ZERO), metadata)
+    return new_timeline(name, video_tracks + audio_tracks, grid)
 
 
 def assemble_markers(name: str, ranges: Sequence[LabelledSpan]) -> schema.Timeline:

@@ -157,6 +157,12 @@ def audio_track_type(channels: int) -> str:
     return {1: "Mono", 6: "5.1"}.get(channels, "Stereo")
 
 
+def new_timeline(name: str, tracks: Sequence[schema.Track], grid: FrameGrid) -> schema.Timeline:
+    """Builds a timeline that starts at 0, and whose metadata Resolve will read."""
+    metadata = {RESOLVE_KEY: {"Resolve OTIO Meta Version": "1.0"}}
+    return schema.Timeline(name, list(tracks), grid.time(ZERO), metadata)
+
+
 def new_track(name: str, audio: AudioTrack | None = None) -> schema.Track:
     """Builds an empty video track, or an audio track that suits `audio` if that is given."""
     if audio is None:

@@ -1,6 +1,5 @@
 """A timeline reduced to plain cuts in whole frames, which most formats can store reliably."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -12,7 +11,7 @@ from opentimelineio.core import Item
 
 from nextcut.timeline.clips import RESOLVE_KEY, SourceRange, new_marker, new_track, note_of
 from nextcut.timeline.edit import DEFAULT_FRAME_SIZE, Edit
-from nextcut.timeline.keyframes import value_at
+from nextcut.timeline.levels import FrameCurve, Level, gain_by_frame
 from nextcut.timeline.media_index import (
     MediaIndex,
     media_span,
@@ -27,15 +26,15 @@ from nextcut.timeline.metadata import (
     set_frame_size,
 )
 from nextcut.timeline.motion import Motion, sample_states
-from nextcut.timeline.otio_effects import resolve_volume_effect
+from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.placements import Placement
-from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of
+from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of, layer_keyframes
 from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
 from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
 from nextcut_proto.time import Span
 from nextcut_proto.values import AudioTrack, MediaInfo, VideoInfo
 
-SPEED_CHANGES = "speed changes"
+SPEED_CHANGES, FURTHER_TRACKS = "speed changes", "further tracks"
 
 
 @dataclass(frozen=True)
@@ -77,8 +76,8 @@ class CutListEvent:
     channels: tuple[int, ...] = ()
     # Keyframes as (frames from the event's start, linear gain). A single keyframe is a constant
     # gain, and none leaves the level unchanged.
-    gain: tuple[tuple[int, float], ...] = ()
-    # Set for the video events of a cut list that keeps motion.
+    gain: FrameCurve = ()
+    # Set in a cut list that keeps motion, unless the picture has the frame's size and fills it.
     motion: Motion | None = None
     # Whether it is a framed shot's background, which is to be blurred.
     is_background: bool = False
@@ -115,6 +114,11 @@ class CutListEvent:
     def end_frame(self) -> int:
         """The first timeline frame after the event."""
         return self.start_frame + self.frame_count
+
+    @property
+    def level(self) -> Level:
+        """The gain as fades, and keyframes in decibels."""
+        return Level.from_gain(self.gain, self.frame_count)
 
     @property
     def link_key(self) -> tuple[Path, int, int, int]:
@@ -251,7 +255,7 @@ class CutList:
                     clip = source.audio_clip(event.audio_track, group, event.channels)
                 if event.speed != 1:
                     clip.effects.append(schema.LinearTimeWarp(time_scalar=float(event.speed)))
-                clip.effects.extend([resolve_volume_effect(event.gain)] if event.gain else [])
+                set_resolve_level(clip, event.level)
                 if event.motion:
                     event.motion.apply_to(clip)
                 appender.append(event.start_frame / rate, [clip])
@@ -354,23 +358,19 @@ def _to_events(placement: Placement, edit: Edit, with_motion: bool) -> Iterator[
         yield replace(event, audio_track=track, channels=chosen.get(track.index, ()))
 
 
-def _motion_of(clip: Placement, edit: Edit, start_frame: int) -> Motion:
+def _motion_of(clip: Placement, edit: Edit, start_frame: int) -> Motion | None:
     image = edit.size_of(clip)
+    if image == edit.size and not layer_keyframes(clip, image, edit.size):
+        return None
     states = sample_states(MovingLayer(clip, image, edit.size), edit.rate)
     from_start = {frame - start_frame: state for frame, state in states.items()}
     return Motion.from_states(from_start, image, edit.size)
 
 
-def _gain_keyframes(clip: Placement, rate: Fraction) -> tuple[tuple[int, float], ...]:
+def _gain_keyframes(clip: Placement, rate: Fraction) -> FrameCurve:
     """Returns a clip's gain as (frames from its start, linear gain) pairs."""
     curve = [(float(key.seconds - clip.position.start) * rate, key.gain) for key in gain_of(clip)]
-    if len({gain for _, gain in curve}) <= 1:
-        return tuple((0, gain) for _, gain in curve[:1])
-    # A keyframe between two frames becomes one on each, so that a sudden mute stays sudden.
-    frames = {
-        rounding(round(frame, 3)) for frame, _ in curve for rounding in (math.floor, math.ceil)
-    }
-    return tuple((frame, value_at(curve, frame)) for frame in sorted(frames))
+    return gain_by_frame(curve)
 
 
 def _offline_media_info(clip: schema.Clip, path: Path, is_audio: bool, rate: Fraction) -> MediaInfo:

@@ -28,9 +28,9 @@ from nextcut.timeline.keyframes import (
     map_curve,
     parse_bounded_float,
     scale_curve,
-    to_decibels,
     value_at,
 )
+from nextcut.timeline.levels import Level
 from nextcut.timeline.times import FrameGrid, is_ramp, speed_of, to_seconds, trimmed_span
 
 PREMIERE_KEY = "PremierePro_OTIO"
@@ -112,10 +112,14 @@ def effects_of(item: Item, rate: Fraction) -> Effects:
     return effects
 
 
-def resolve_volume_effect(gain: Sequence[tuple[int, float]]) -> schema.Effect:
-    """Builds a Resolve volume effect from (frames from the clip's start, linear gain) pairs."""
-    volume = _animated_parameter("volume", map_curve(gain, to_decibels), 0)
-    return _resolve_effect("Fairlight Clip Volume and Fades", 62, [volume], "Volume")
+def set_resolve_level(clip: schema.Clip, level: Level) -> None:
+    """Adds Resolve's effect for a volume and its fades to a clip that has none, if it needs one."""
+    parameters = [_animated_parameter("volume", level.decibels, 0)] if level.decibels else []
+    fades = {FADE_INS[0]: level.fade_in, FADE_OUTS[0]: level.fade_out}
+    parameters += [_parameter(id, float(n), 0.0, "Double") for id, n in fades.items() if n]
+    if parameters:
+        name = "Fairlight Clip Volume and Fades"
+        clip.effects.append(_resolve_effect(name, 62, parameters, "Volume"))
 
 
 def set_resolve_motion(clip: schema.Clip, curves: Mapping[str, Curve]) -> None:

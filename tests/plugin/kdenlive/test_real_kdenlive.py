@@ -25,19 +25,23 @@ from clips import (
     take,
     tone,
     write,
+    write_channels,
 )
 from exports import FRAMES, kdenlive_edit, mlt_filter, resolve_effect
 from fake_engine import FakeEngine, read_cuts
 from framings import KEPT, framed, panes_at, vertical_framing, wide
 from kdenlive_app import Kdenlive, wait_for
 from kdenlive_projects import effect, entry, file, project, track
+from levelled_drafts import levelled_draft
 from nextcut.formats.kdenlive.mlt import MltFile, get_property
 from nextcut.formats.kdenlive.project import KdenliveProject
+from nextcut.formats.write import Target
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
 from nextcut.menus.status_window import StatusWindow
 from nextcut.workflows.stories.export import export_stories
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut_engine.media.probe import probe
 from nextcut_proto.errors import CancelledError
 from nextcut_proto.values import Progress
 from requirements import skip_or_fail
@@ -318,14 +322,15 @@ def test_resolves_status_window_cancels_the_job_when_it_is_closed(kdenlive, monk
         wait_for(lambda: window.show(Progress("Watching")), "the job to be cancelled")
 
 
-def pictures_and_levels(video):
+def pictures_and_levels(video, seconds=4):
     """Five of each a second."""
     with av.open(str(video)) as container:
         found = list(container.decode())
-    frames = [own for own in found if isinstance(own, av.VideoFrame)][2:FRAMES:5]
+    frames = [own for own in found if isinstance(own, av.VideoFrame)][2 : 25 * seconds : 5]
     pictures = [own.to_ndarray(format="rgb24", width=64, height=36) for own in frames]
     sound = [own.to_ndarray()[0] for own in found if isinstance(own, av.AudioFrame)]
-    return np.array(pictures, float), np.concatenate(sound)[: 4 * 48_000].reshape(20, -1).std(1)
+    levels = np.concatenate(sound)[: seconds * 48_000].reshape(5 * seconds, -1).std(1)
+    return np.array(pictures, float), levels
 
 
 @pytest.mark.parametrize(
@@ -348,6 +353,27 @@ def test_our_render_of_a_project_is_kdenlives(nextcut, kdenlive, tmp_path, effec
     mine, theirs = map(pictures_and_levels, (ours, kdenlive.render(path)))
     assert np.abs(mine[0] - theirs[0]).mean((1, 2, 3)).max() < 6
     assert mine[1] == pytest.approx(theirs[1], abs=0.012)
+
+
+def test_kdenlive_plays_a_draft_as_we_render_it(nextcut, kdenlive, tmp_path):
+    write(tmp_path / "a.mov", take(1, FRAMES), sounds=[tone(4)])
+    write(tmp_path / "b.mov", take(2, 120), NTSC, sounds=[tone(4, 700)], rotation=90)
+    Image.fromarray(take(3, 1)[0][:, :240]).save(tmp_path / "c.png")
+    write(tmp_path / "d.mov", take(4, FRAMES), 24)
+    write_channels(tmp_path / "song.wav", [tone(10, 1100)] * 2)
+    names = ("a.mov", "b.mov", "c.png", "d.mov", "song.wav")
+    *files, song = (probe(tmp_path / name).info for name in names)
+    for path in (ours := tmp_path / "draft.otio", theirs := tmp_path / "draft.kdenlive"):
+        Target.of(str(path), None, None).write_draft(levelled_draft(files, song), path)
+    (tmp_path / "whole.csv").write_text("start,end,title\n0,8,all\n")
+    options = ("--ranges", tmp_path / "whole.csv", "--render", tmp_path / "out")
+    (rendered,) = nextcut.json("stories", ours, *options)["outputs"]
+    kdenlive.show_a_screen()
+    mine, theirs = (pictures_and_levels(v, 8) for v in (rendered, kdenlive.render(theirs)))
+    assert np.abs(mine[0] - theirs[0]).mean((1, 2, 3)).max() < 8
+    # Our render has been brought to a standard loudness.
+    assert mine[1] * theirs[1].sum() / mine[1].sum() == pytest.approx(theirs[1], abs=0.01)
+    assert theirs[1][[4, 15, 27, 37]] == pytest.approx([0.178, 0.214, 0.170, 0.042], abs=0.008)
 
 
 @pytest.mark.parametrize("speed", [2, -1])

@@ -8,8 +8,8 @@ from fractions import Fraction
 
 from nextcut.files import output
 from nextcut.formats.interface import WriteRequest
-from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker
-from nextcut.timeline.keyframes import to_decibels
+from nextcut.timeline.cut_list import FURTHER_TRACKS, CutList, CutListEvent, CutListMarker
+from nextcut.timeline.levels import decibel_keyframes
 from nextcut.timeline.media_index import start_timecode_at_rate
 from nextcut_proto.timecode import supports_drop_frame, timecode_from_frames
 
@@ -34,7 +34,7 @@ def lost_features(cuts: CutList) -> list[str]:
     written = {linked[0].link_key for linked, _ in _select_events(cuts)}
     found = {
         "layout of the tracks": any(event.link_key not in first for event in cuts.events),
-        "further tracks": any(e.enabled and e.link_key not in written for e in cuts.events),
+        FURTHER_TRACKS: any(e.enabled and e.link_key not in written for e in cuts.events),
     }
     return [name for name, is_present in found.items() if is_present]
 
@@ -116,9 +116,9 @@ def _event_lines(
         yield f"M2   AX       {float(event.speed * rate):05.1f}                {first}"
     yield f"* FROM CLIP NAME:  {_one_line(media.path.name)}"
     yield f"* FROM CLIP: {_one_line(str(media.path))}"
-    for frame, gain in audio[0].gain if audio else ():
+    for frame, decibels in decibel_keyframes(audio[0].gain) if audio else ():
         at = source_timecode(source.start + frame / rate)
-        yield f"* AUDIO LEVEL AT {at} IS {to_decibels(gain):.2f} DB  (REEL AX A{1 + 2 * pair})"
+        yield f"* AUDIO LEVEL AT {at} IS {decibels:.2f} DB  (REEL AX A{1 + 2 * pair})"
 
 
 def _locator_line(marker: CutListMarker, cuts: CutList, is_drop_frame: bool) -> str:

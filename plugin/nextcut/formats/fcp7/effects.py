@@ -11,6 +11,7 @@ from nextcut.formats.xml_text import Element
 from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant_curve, parse_bounded_float, scale_curve
+from nextcut.timeline.levels import linear_keyframes
 from nextcut.timeline.motion import OPACITY, Motion
 from nextcut.timeline.otio_effects import premiere_motion
 
@@ -86,7 +87,9 @@ def write_filters(item: Element, event: CutListEvent) -> None:
         _add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
     if event.gain:
         effect = _add_effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
-        _add_parameter(effect, "level", [(at, [gain]) for at, gain in event.gain], event)
+        # The format has no fades, and counts in linear gain.
+        levels = [(at, [gain]) for at, gain in linear_keyframes(event.gain)]
+        _add_parameter(effect, "level", levels, event)
     if event.motion:
         _write_motion(item, event.motion.in_units(_PREMIERE_UNITS), event)
 

@@ -1,4 +1,4 @@
-"""Reads a Final Cut clip's audio and video adjustments, and writes its crop and transform."""
+"""Reads and writes a Final Cut clip's audio and video adjustments."""
 
 import math
 import re
@@ -20,6 +20,7 @@ from nextcut.timeline.keyframes import (
     mute_curve,
     scale_curve,
 )
+from nextcut.timeline.levels import Level
 from nextcut.timeline.motion import OPACITY, Motion
 from nextcut_proto.time import Span
 
@@ -93,7 +94,9 @@ def write_motion(clip: Element, motion: Motion, start: Fraction, rate: Fraction)
             for frame, values in motion.keyframes(*(curve for curve, _ in parts))
         ]
         element.set(name, texts[0][1])
-        add_keyframes(element, name, texts, start, rate, curve="linear")
+        if len(texts) > 1:
+            parameter = etree.SubElement(element, "param", name=name)
+            _add_keyframes(parameter, texts, start, rate, curve="linear")
 
     if motion.is_cropped:
         trim = etree.SubElement(etree.SubElement(clip, "adjust-crop", mode="trim"), "trim-rect")
@@ -108,21 +111,34 @@ def write_motion(clip: Element, motion: Motion, start: Fraction, rate: Fraction)
         set_value(etree.SubElement(clip, "adjust-blend"), "amount", [(OPACITY, 1)])
 
 
-def add_keyframes(
-    adjustment: Element,
-    name: str,
+def write_level(clip: Element, level: Level, start: Fraction, rate: Fraction) -> None:
+    """Adds a clip's volume and fades, if it has any. `start` is its first frame's local time."""
+    if level == Level():
+        return
+    texts = [(frame, f"{decibels:.2f}dB") for frame, decibels in level.decibels]
+    volume = etree.SubElement(clip, "adjust-volume", amount=texts[0][1] if texts else "0dB")
+    parameter = etree.Element("param", name="amount")
+    for tag, frames in (("fadeIn", level.fade_in), ("fadeOut", level.fade_out)):
+        if frames:
+            etree.SubElement(parameter, tag, type="linear", duration=format_time(frames / rate))
+    if len(texts) > 1:
+        _add_keyframes(parameter, texts, start, rate)
+    if len(parameter):
+        volume.append(parameter)
+
+
+def _add_keyframes(
+    parameter: Element,
     texts: Sequence[tuple[int, str]],
     start: Fraction,
     rate: Fraction,
     **attributes: str,
 ) -> None:
-    """Animates an adjustment's value, if there are several. Frames count from the time `start`."""
-    if len(texts) > 1:
-        parameter = etree.SubElement(adjustment, "param", name=name)
-        keys = etree.SubElement(parameter, "keyframeAnimation")
-        for frame, text in texts:
-            values = {"time": format_time(start + frame / rate), "value": text}
-            etree.SubElement(keys, "keyframe", values | attributes)
+    """Animates a `<param>`. Frames count from the time `start`."""
+    keys = etree.SubElement(parameter, "keyframeAnimation")
+    for frame, text in texts:
+        values = {"time": format_time(start + frame / rate), "value": text}
+        etree.SubElement(keys, "keyframe", values | attributes)
 
 
 def _crop(rectangles: list[Element], clip_span: Span) -> dict[str, Curve]:

@@ -8,12 +8,11 @@ from pathlib import Path
 from lxml import etree
 
 from nextcut.files import output
-from nextcut.formats.fcpxml.effects import add_keyframes, write_motion
+from nextcut.formats.fcpxml.effects import write_level, write_motion
 from nextcut.formats.fcpxml.times import conform_speed, format_time
 from nextcut.formats.interface import WriteRequest
 from nextcut.formats.xml_text import Element, file_url, sanitize_text, serialize_xml
 from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker, CutListTrack
-from nextcut.timeline.keyframes import to_decibels
 from nextcut_proto.values import MediaInfo
 
 _BLUR_UID = ".../Effects.localized/Blur.localized/Gaussian.localized/Gaussian.moef"
@@ -138,7 +137,7 @@ class _FcpxmlWriter:
             # Without its own format, a clip has the timeline's shape, and is cropped as that.
             clip.set("format", self._format_of(media))
             write_motion(clip, event.motion, start, rate)
-        _set_volume(clip, event, start, rate)
+        write_level(clip, event.level, start, rate)
         origin = format_time(media.timecode_start_seconds)
         duration = format_time(max(media.duration, event.media_span(rate).end))
         times, ref = (
@@ -213,11 +212,3 @@ class _FcpxmlWriter:
             element.attrib.update(
                 {"value": sanitize_text(marker.title), "note": sanitize_text(marker.note)}
             )
-
-
-def _set_volume(clip: Element, event: CutListEvent, start: Fraction, rate: Fraction) -> None:
-    levels = [(frame, f"{to_decibels(gain):.2f}dB") for frame, gain in event.gain]
-    if not levels:
-        return
-    volume = etree.SubElement(clip, "adjust-volume", amount=levels[0][1])
-    add_keyframes(volume, "amount", levels, start, rate)

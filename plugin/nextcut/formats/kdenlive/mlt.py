@@ -18,7 +18,6 @@ from nextcut.files import network_shares
 from nextcut.formats.errors import damaged_error
 from nextcut.formats.xml_text import Element, sanitize_text
 from nextcut.timeline.cut_list import CutListEvent
-from nextcut.timeline.keyframes import to_decibels
 from nextcut.timeline.media_paths import is_relative, match_unicode_form
 from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.timecode import frames_from_timecode, is_timecode
@@ -118,15 +117,24 @@ def retime(producer: Element, media: MediaInfo, speed: Fraction, rate: Fraction)
 
 
 def volume_filters(event: CutListEvent) -> list[Element]:
-    """Returns the volume filter for an event's entry, or an empty list if it has no gain.
+    """Returns the filters for the volume and the fades of an event's entry, if it has any.
 
-    The keyframes count frames from the start of the file.
+    Their frames count from the start of the file.
     """
-    levels = ";".join(
-        f"{event.source_frame + at}={to_decibels(gain):.2f}" for at, gain in event.gain
-    )
-    values = {"mlt_service": "volume", "kdenlive_id": "volume", "level": levels}
-    return [make_element("filter", values)] if levels else []
+    level, first, filters = event.level, event.source_frame, []
+
+    def add(id: str, values: Mapping[str, object], **attributes: object) -> None:
+        names = {"mlt_service": "volume", "kdenlive_id": id}
+        filters.append(make_element("filter", {**names, **values}, **attributes))
+
+    if level.decibels:
+        add("volume", {"level": ";".join(f"{first + at}={db:.2f}" for at, db in level.decibels)})
+    if level.fade_in:
+        add("fadein", {"gain": 0, "end": 1}, **in_out_attributes(first, level.fade_in + 1))
+    if level.fade_out:
+        start = first + event.frame_count - level.fade_out
+        add("fadeout", {"gain": 1, "end": 0}, **in_out_attributes(start, level.fade_out))
+    return filters
 
 
 def select_audio_stream(producer: Element, media: MediaInfo, index: int) -> None:
