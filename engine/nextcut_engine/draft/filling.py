@@ -12,6 +12,7 @@ from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.moments import MomentFinder, Wish
 from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR
+from nextcut_engine.draft.scale_runs import spread_scales
 from nextcut_engine.draft.sections import Section, count_views
 from nextcut_engine.next_shot.refine import TrimmedShot
 from nextcut_engine.next_shot.scoring import CandidateScorer, Terms
@@ -57,6 +58,11 @@ class PlannedShot:
     section: Section
     # Its phrase from `QueryScores`.
     query_reason: str
+
+    @property
+    def is_closing(self) -> bool:
+        """Whether it was picked to end the draft."""
+        return "closing" in self.pick.terms
 
 
 @dataclass(frozen=True)
@@ -113,7 +119,8 @@ class SectionFiller:
         ) >= MIN_SHOT_SECONDS:
             filled = sum(shot.moment.length.preferred for shot in shots)
             typical = self.typical_seconds(slot.start + filled, leniency)
-            steps = round((slot.seconds - filled) / typical)
+            usual = np.minimum(self.footage.seconds[rows], typical).mean()
+            steps = round((slot.seconds - filled) / max(usual, typical / 2))
             can_stretch = sum(shot.moment.length.longest for shot in shots) >= slot.seconds
             if steps < 1 and shots and (can_stretch or not (slot.is_last or section.end)):
                 break
@@ -126,7 +133,8 @@ class SectionFiller:
             if shots and not _is_acceptable(shot, [*earlier, *shots], leniency):
                 break
             shots.append(shot)
-        return shots
+        moments, before = ([shot.moment for shot in part] for part in (shots, earlier))
+        return [shots[index] for index in spread_scales(moments, before, slot.is_last)]
 
     def _shortlist(self, section: Section, earlier: Sequence[PlannedShot], count: int) -> Ints:
         """Returns the unused takes of a section, or `count` of them from all over it.

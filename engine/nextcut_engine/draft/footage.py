@@ -5,13 +5,14 @@ A take is a candidate of `next_shot` that is as long as its view lasts, up to tw
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from itertools import groupby
 
 import cv2
 import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore, Media
-from nextcut_engine.arrays import Flags, Image, Ints
+from nextcut_engine.arrays import Flags, Floats, Image, Ints
 from nextcut_engine.draft.speech import SpeechFinder
 from nextcut_engine.draft.title_cards import is_title_card, may_be_title_card
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
@@ -55,7 +56,12 @@ class Footage:
         """The features of each take."""
         return self.inputs.index.candidates
 
-    @property
+    @cached_property
+    def seconds(self) -> Floats:
+        """About how long each take lasts. A photo lasts for ever."""
+        return np.array([float(take.extent.duration) or np.inf for take in self.takes])
+
+    @cached_property
     def scene_numbers(self) -> Ints:
         """The number of each take's scene, or -1."""
         numbers = np.full(len(self.takes), -1)
@@ -63,7 +69,7 @@ class Footage:
             numbers[rows] = number
         return numbers
 
-    @property
+    @cached_property
     def speaks(self) -> Flags:
         """Whether someone speaks to the camera in each take."""
         return np.array([take.speaks_to_camera for take in self.takes])
@@ -108,7 +114,7 @@ def _describe_takes(
             candidates, extents, speech.spoken_among(media, extents), strict=True
         ):
             faces = [
-                speech.faces_camera(_thumbnail(store, media, times[row], task))
+                speech.faces_camera(candidate.scale, _thumbnail(store, media, times[row], task))
                 for row in (candidate.rows[:: 1 + len(candidate.rows) // 4] if has_speech else ())
             ]
             speaks = 2 * sum(faces) >= max(1, len(faces))

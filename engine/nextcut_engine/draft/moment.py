@@ -33,6 +33,12 @@ class Moment(TrimmedShot):
     has_speech: bool = False
     is_move: bool = False
 
+    def is_same_take(self, other: "Moment") -> bool:
+        """Returns whether cutting from one to the other would make a jump cut."""
+        mine, theirs = self.candidate, other.candidate
+        is_same_shot = mine.media == theirs.media and self.uncut_shot.overlap(other.uncut_shot)
+        return bool(is_same_shot) or mine.repeats(theirs)
+
     def start_for(self, seconds: Fraction) -> Fraction:
         """Returns the in point that suits a length best."""
         if not self.frame_times:

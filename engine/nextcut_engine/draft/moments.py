@@ -14,7 +14,7 @@ from nextcut_engine.analysis.voice_activity import detect_voice_activity
 from nextcut_engine.arrays import Floats, l2_normalize
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
-from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move, motion_of
+from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move
 from nextcut_engine.draft.passages import passages_in
 from nextcut_engine.draft.rhythm import suitable_seconds
 from nextcut_engine.draft.speech import SpeechFinder
@@ -46,6 +46,8 @@ _SHORT_FILE_SECONDS = 12
 _SETTLING_PENALTY = 4
 # The frames within a window may stop this far short of its ends.
 _FRAME_SLACK = Fraction(1, 8)
+# A sample on a shot's first frame must not be rounded into the shot before.
+_SAMPLE_ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ class MomentFinder:
         media = take.media
         try:
             if self.footage.takes[row].speaks_to_camera and wish.is_heard:
-                sentences = self.speech.sentences_around(media, self.footage.takes[row].extent)
+                sentences = self.speech.sentences_around(media, self.footage.takes[row].reach)
                 if sentences is not None:
                     return self._spoken_moment(row, take, sentences, wish, taken)
             if any(take.is_same_setup(moment.candidate) for moment in taken):
@@ -105,14 +107,14 @@ class MomentFinder:
         taken: Sequence[Moment],
     ) -> Moment | None:
         """Returns the first whole sentences that start in the take, and have not been said yet."""
-        media, extent = take.media, self.footage.takes[row].extent
+        media, reach = take.media, self.footage.takes[row].reach
         said = [text for moment in taken for text in moment.sentences]
         # What one file says stays in its order.
         after = max((m.span.end for m in taken if m.candidate.media == media), default=Fraction(0))
-        if after >= extent.end:
+        if after >= reach.end:
             return None
         free = Span(after, media.info.duration)
-        for passage in passages_in(sentences, extent, free, said, wish.typical, wish.room):
+        for passage in passages_in(sentences, reach, free, said, wish.typical, wish.room):
             exact = analyse_around(self.store, media, passage.bounds, self.task)
             start, end = passage.spoken
             for shot in exact.shots:
@@ -140,96 +142,106 @@ class MomentFinder:
         self, row: int, take: ShotFeatures, seconds: float, wish: Wish, taken: Sequence[Moment]
     ) -> Moment | None:
         """Returns a steady, sharp moment of about `seconds`, or the whole of a move."""
-        used = [moment.span for moment in taken if moment.candidate.media == take.media]
+        media, described = take.media, self.footage.takes[row]
+        used = [moment.span for moment in taken if moment.candidate.media == media]
+        samples = self.store.frame_features(media, self.task).seconds[list(take.rows)]
         moment = None
-        for window in self._windows(row, take, seconds):
-            free = next((part for part in window.without(used) if take.anchor in part), None)
-            if free is None:
+        for window in _windows(take, described.reach, seconds):
+            exact = analyse_around(self.store, media, window, self.task)
+            if (found := _shot_of(exact, window.without(used), samples, take.anchor)) is None:
                 break
-            exact = analyse_around(self.store, take.media, window, self.task)
-            moment, is_final = self._moment_within(row, take, exact, free, seconds, wish)
-            if is_final:
+            part, shot = found
+            voice = None
+            if described.has_speech and wish.is_heard:
+                voice = detect_voice_activity(self.store, media, part, self.task)
+            frames = frames_within(exact, part)
+            quality = FrameQuality.of(exact, frames, voice, 0, take.sharpness)
+            anchor = float(take.anchor if take.anchor in part else part.middle)
+            if (run := find_usable_run(quality, anchor, seconds, take.match_seconds)) is None:
+                break
+            clean = slice(frames.start + run.first, frames.start + run.end)
+            span = exact.span_of(clean.start, clean.stop)
+            if span.duration < MIN_SHOT_SECONDS:
+                break
+            move = find_move(exact, clean, _true_ends(span, window, described.reach))
+            is_move = move is not None and move.is_whole and move.end - move.start <= wish.room
+            core = (move.start, move.end) if move and is_move else (anchor, anchor)
+            unsettled = _unsettled(quality.seconds, media.info.duration)
+            costs = CUT_WORD_PENALTY * quality.cut_cost + _SETTLING_PENALTY * unsettled
+            moment = Moment(
+                take,
+                span,
+                shot,
+                run.flaw,
+                row=row,
+                length=_seen_length(span, media.info.duration, seconds, core, wish.room),
+                frame_times=_frame_times(exact, span),
+                cut_cost=costs[run.first : run.end + 1],
+                core=core,
+                speaks=described.speaks_to_camera and wish.is_heard,
+                has_speech=described.has_speech,
+                is_move=is_move,
+            )
+            if move is None or move.is_whole:
                 break
         return moment
 
-    def _windows(self, row: int, take: ShotFeatures, seconds: float) -> Iterator[Span]:
-        """Yields the range of a take to analyse, and then a wider one in case a move goes on."""
-        whole, reach = take.media.info.span, self.footage.takes[row].reach
-        if whole.duration <= _SHORT_FILE_SECONDS and reach != whole:
-            yield whole
-            return
-        for wanted in (
-            math.ceil(2 * MAX_LENGTH_RATIO * seconds) / Fraction(2),
-            2 * MAX_MOVE_SECONDS,
-        ):
-            if reach.duration <= _WHOLE_TAKE_RATIO * wanted:
-                yield reach
-                return
-            start = max(reach.start, min(take.anchor - Fraction(wanted) / 2, reach.end - wanted))
-            yield Span(start, start + wanted)
 
-    def _moment_within(
-        self,
-        row: int,
-        take: ShotFeatures,
-        exact: ExactAnalysis,
-        free: Span,
-        seconds: float,
-        wish: Wish,
-    ) -> tuple[Moment | None, bool]:
-        """Returns the moment within `free`, and whether seeing more frames would not change it."""
-        media, described = take.media, self.footage.takes[row]
-        parts = [(part, shot) for shot in exact.shots if (part := shot.overlap(free))]
-        if not parts:
-            return None, True
-        part, shot = min(parts, key=lambda p: _distance(take.anchor, p[0]))
-        frames = frames_within(exact, part)
-        if part.duration < MIN_SHOT_SECONDS or frames.stop - frames.start < 1:
-            return None, True
-        voice = None
-        if described.has_speech and wish.is_heard:
-            voice = detect_voice_activity(self.store, media, free, self.task)
-        quality = FrameQuality.of(exact, frames, voice, 0, take.sharpness)
-        run = find_usable_run(quality, float(take.anchor), seconds, take.match_seconds)
-        if run is None:
-            return None, True
-        clean = slice(frames.start + run.first, frames.start + run.end)
-        span, times = (
-            exact.span_of(clean.start, clean.stop),
-            quality.seconds[run.first : run.end + 1],
-        )
-        longest = float(span.duration)
-        if longest < MIN_SHOT_SECONDS:
-            return None, True
-        # An end that only the window makes says nothing about where a move stops.
-        is_edge = (
-            span.start > free.start + _FRAME_SLACK or free.start <= described.reach.start,
-            span.end < free.end - _FRAME_SLACK or free.end >= described.reach.end,
-        )
-        move = find_move(times, motion_of(times, exact.camera_shift[clean]), is_edge)
-        unsettled = _unsettled(times, media.info.duration)
-        settled = longest - float(np.sum(np.diff(times) * (unsettled[1:] + unsettled[:-1] > 0)))
-        preferred = settled if settled <= MAX_LENGTH_RATIO * seconds else seconds
-        core, shortest = (float(take.anchor),) * 2, _SHORTEST_FRACTION * preferred
-        is_move = move is not None and move.is_whole and move.end - move.start <= wish.room
-        if move and is_move:
-            core, shortest = (move.start, move.end), max(shortest, move.end - move.start)
-        moment = Moment(
-            take,
-            span,
-            shot,
-            run.flaw,
-            row=row,
-            length=_length(min(shortest, wish.room), preferred, longest),
-            frame_times=_frame_times(exact, span),
-            cut_cost=CUT_WORD_PENALTY * quality.cut_cost[run.first : run.end + 1]
-            + _SETTLING_PENALTY * unsettled,
-            core=core,
-            speaks=described.speaks_to_camera and wish.is_heard,
-            has_speech=described.has_speech,
-            is_move=is_move,
-        )
-        return moment, move is None or move.is_whole
+def _windows(take: ShotFeatures, reach: Span, seconds: float) -> Iterator[Span]:
+    """Yields the range of a take to analyse, and then a wider one in case a move goes on."""
+    whole = take.media.info.span
+    if whole.duration <= _SHORT_FILE_SECONDS and reach != whole:
+        yield whole
+        return
+    # In half seconds, so that a slight change of pace finds the same analysis in the cache.
+    needed = Fraction(math.ceil(2 * MAX_LENGTH_RATIO * seconds), 2)
+    for wanted in (needed, needed + MAX_MOVE_SECONDS):
+        if reach.duration <= _WHOLE_TAKE_RATIO * wanted:
+            yield reach
+            return
+        start = max(reach.start, min(take.anchor - wanted / 2, reach.end - wanted))
+        yield Span(start, start + wanted)
+
+
+def _shot_of(
+    exact: ExactAnalysis, free: Sequence[Span], samples: Floats, anchor: Fraction
+) -> tuple[Span, Span] | None:
+    """Returns the free part of the detected shot that a take's samples show, and that shot.
+
+    A shot without one of the samples is another picture than the one that was picked.
+    """
+
+    def count_samples(part: Span) -> int:
+        times = samples + _SAMPLE_ROUNDING
+        return int(np.sum((times >= float(part.start)) & (times < float(part.end))))
+
+    parts = [
+        (part, shot)
+        for shot in exact.shots
+        for part in filter(None, map(shot.overlap, free))
+        if part.duration >= MIN_SHOT_SECONDS and count_samples(part)
+        if (frames := frames_within(exact, part)).stop > frames.start
+    ]
+    return max(parts, key=lambda p: (anchor in p[0], count_samples(p[0])), default=None)
+
+
+def _true_ends(span: Span, window: Span, reach: Span) -> tuple[bool, bool]:
+    """Returns whether each end of a span is one of the take's, and not only one of the window's."""
+    return (
+        span.start > window.start + _FRAME_SLACK or window.start <= reach.start,
+        span.end < window.end - _FRAME_SLACK or window.end >= reach.end,
+    )
+
+
+def _seen_length(
+    span: Span, file_seconds: Fraction, seconds: float, core: tuple[float, float], room: float
+) -> Length:
+    """Returns the length of a moment within `span`, for which `seconds` would be suitable."""
+    settled = min(span.end, file_seconds - SETTLING_SECONDS) - max(span.start, SETTLING_SECONDS)
+    is_kept_whole = settled <= MAX_LENGTH_RATIO * seconds
+    preferred = max(float(settled), _MIN_PREFERRED_SECONDS) if is_kept_whole else seconds
+    shortest = max(_SHORTEST_FRACTION * preferred, core[1] - core[0])
+    return _length(min(shortest, room), preferred, float(span.duration))
 
 
 def _photo_moment(row: int, photo: ShotFeatures, seconds: float, wish: Wish) -> Moment:
@@ -254,10 +266,6 @@ def _best_sample(take: ShotFeatures, frames: FrameFeatures) -> Fraction:
     value += 0.3 * frames.sharpness[rows] / max(take.sharpness, 1e-6)
     value -= 0.1 * np.abs(np.linspace(-1.1, 0.9, len(rows))) ** 2
     return Fraction(frames.seconds[rows[int(value.argmax())]]).limit_denominator(10**6)
-
-
-def _distance(time: Fraction, span: Span) -> tuple[Fraction, bool]:
-    return max(span.start - time, time - span.end, Fraction(0)), time not in span
 
 
 def _frame_times(exact: ExactAnalysis, span: Span) -> list[Fraction]:

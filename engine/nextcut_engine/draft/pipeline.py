@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-import numpy as np
-
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.draft.filling import PlannedShot, SectionFiller
 from nextcut_engine.draft.footage import Footage, load_footage
@@ -13,7 +11,7 @@ from nextcut_engine.draft.planning import plan_shots
 from nextcut_engine.draft.results import commonest_rate, commonest_size, place_shots
 from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
 from nextcut_engine.draft.script import Line, line_sections, lines_of
-from nextcut_engine.draft.sections import Section, scene_sections
+from nextcut_engine.draft.sections import Section, open_with_title_card, scene_sections
 from nextcut_engine.draft.speech import SpeechFinder, transcribe_sentences
 from nextcut_engine.draft.timing import fit_cuts
 from nextcut_engine.next_shot.query import QueryScores, score_by_query
@@ -102,29 +100,16 @@ def _make_sections(
     store: AnalysisStore, footage: Footage, lines: Sequence[Line], task: Task
 ) -> tuple[list[Section], list[str]]:
     """Returns the draft's sections, and notes for the user."""
-    neutral = QueryScores.neutral(len(footage.takes))
-    scores, notes = neutral, []
-    sections = line_sections(store, footage, lines, task) if lines else []
-    if not sections:
-        if footage.request.about.strip():
-            scores, notes = score_by_query(store, footage.inputs.index, footage.request, task)
+    about, notes = footage.request.about.strip(), []
+    if sections := line_sections(store, footage, lines, task) if lines else []:
+        notes += ["The script chose the shots, so the subject was not used."] * bool(about)
+    elif about:
+        scores, notes = score_by_query(store, footage.inputs.index, footage.request, task)
         sections = scene_sections(footage, scores)
-    elif footage.request.about.strip():
-        notes.append("The script chose the shots, so the subject was not used.")
-    cards = np.flatnonzero(footage.scene_numbers < 0)
-    files = [footage.candidates[row].media for row in cards]
-    # Only a file that is nothing but a card was put there to be one.
-    whole = [
-        r
-        for r, media in zip(cards, files, strict=True)
-        if footage.takes[r].extent == media.info.span
-    ]
-    if len(whole) == 1 and sections[0].end is None:
-        sections.insert(0, Section(np.array(whole), neutral, weight=1, shots=1))
-        files = [media for row, media in zip(cards, files, strict=True) if row not in whole]
-    if names := ", ".join(dict.fromkeys(media.path.name for media in files)):
-        notes.append(f"Title cards were left out. They are in {names}.")
-    return sections, notes
+    else:
+        sections = scene_sections(footage, QueryScores.neutral(len(footage.takes)))
+    sections, card_notes = open_with_title_card(footage, sections)
+    return sections, notes + card_notes
 
 
 def _line_notes(lines: Sequence[Line], planned: Sequence[PlannedShot]) -> list[str]:

@@ -72,7 +72,7 @@ def _plan_shares(
             if _preferred(found) < slot.seconds - typical / 2 or not found:
                 has_run_out |= _preferred(found) < capacities[index]
                 capacities[index] = _preferred(found)
-        if not has_run_out or (_fills(shots, wish) and start < _preferred(shots)):
+        if not has_run_out or (_fills(shots, wish) and shots[-1].is_closing):
             break
     return shots
 
@@ -88,9 +88,9 @@ def share_out(
     order = np.argsort(ranks, kind="stable")
     order = order[capacities[order] > 0]
     most = max(1, int(wish / max(MIN_SHOT_SECONDS, _LEAST_SHARE * typical)))
+    with_time = max(int(wish / (_SHOTS_PER_SCENE * typical)), min(_FEW_SCENES, most))
     count = max(
-        int(wish / (_SHOTS_PER_SCENE * typical)),
-        min(_FEW_SCENES, most),
+        min(with_time, sum(not sections[index].is_spare for index in order)),
         1 + int(np.searchsorted(np.cumsum(capacities[order]), wish)),
         min(int(np.sum(ranks[order] == 0)), int(wish / MIN_SHOT_SECONDS)),
     )

@@ -20,11 +20,13 @@ _SPREAD = 0.54
 # In standard deviations, from extreme close to long. A wider shot takes longer to read.
 _BY_SCALE = np.array([-0.7, -0.4, -0.15, 0.1, 0.3])
 # One minus the cosine of a take's first and last samples: its usual value, and its spread.
-_USUAL_CHANGE, _CHANGE_SPREAD = 0.12, 0.15
+_USUAL_CHANGE, _CHANGE_SPREAD = 0.12, 0.2
+# In standard deviations.
+_MAX_CHANGE = 0.7
 
 
 def suitable_seconds(take: ShotFeatures, frames: FrameFeatures, typical: float) -> float:
     """Returns a length near `typical` that is longer the more there is to see in the take."""
     first, last = l2_normalize(frames.embedding[[take.rows[0], take.rows[-1]]].astype(np.float32))
-    change = np.clip((1 - first @ last - _USUAL_CHANGE) / _CHANGE_SPREAD, -1, 1)
+    change = np.clip((1 - first @ last - _USUAL_CHANGE) / _CHANGE_SPREAD, -_MAX_CHANGE, _MAX_CHANGE)
     return typical * math.exp(_SPREAD * float(take.scale_probabilities @ _BY_SCALE + change))

@@ -16,6 +16,8 @@ from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, S
 _OFF_SUBJECT_WEIGHT = 0.1
 # A piece to the camera lasts as long as this many other shots.
 _SPEAKING_SHOTS = 2.5
+# A scene with less footage than this was probably filmed by accident.
+_MIN_SCENE_SECONDS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,8 @@ class Section:
     shots: float
     # If there is no time for all sections, those of the highest rank are left out.
     rank: int = 0
+    # Whether it is used only if the others are too short.
+    is_spare: bool = False
     line: str = ""
     # The time in the draft at which it must end, if a voice-over sets one.
     end: Fraction | None = None
@@ -51,9 +55,30 @@ def scene_sections(footage: Footage, scores: QueryScores) -> list[Section]:
         weight = np.sqrt(views + pieces)
         if has_match.any():
             weight *= _OFF_SUBJECT_WEIGHT + np.sqrt(has_match[rows].mean())
-        sections.append(Section(rows, scores, float(weight), views + _SPEAKING_SHOTS * len(spoken)))
+        is_scrap = footage.seconds[rows].sum() < _MIN_SCENE_SECONDS
+        is_spare = not has_match[rows].any() if has_match.any() else is_scrap
+        shots = views + _SPEAKING_SHOTS * len(spoken)
+        sections.append(Section(rows, scores, float(weight), shots, is_spare=bool(is_spare)))
     ranks = _rank(footage, sections)
     return [replace(section, rank=rank) for section, rank in zip(sections, ranks, strict=True)]
+
+
+def open_with_title_card(
+    footage: Footage, sections: list[Section]
+) -> tuple[list[Section], list[str]]:
+    """Puts the bin's title card first, if it has just one. A note names any that are left out."""
+    files = {
+        int(row): footage.candidates[row].media for row in np.flatnonzero(footage.scene_numbers < 0)
+    }
+    # Only a file that holds nothing else was put into the bin as a card.
+    with_pictures = {footage.candidates[row].media.sha256 for row in np.concatenate(footage.scenes)}
+    cards = {media.sha256: row for row, media in files.items() if media.sha256 not in with_pictures}
+    if len(cards) == 1 and sections[0].end is None:
+        scores = QueryScores.neutral(len(footage.takes))
+        sections = [Section(np.array(list(cards.values())), scores, weight=1, shots=1), *sections]
+        files = {row: media for row, media in files.items() if media.sha256 not in cards}
+    names = ", ".join(dict.fromkeys(media.path.name for media in files.values()))
+    return sections, [f"Title cards were left out. They are in {names}."] * bool(names)
 
 
 def count_views(takes: Sequence[ShotFeatures]) -> int:
@@ -77,10 +102,14 @@ def _rank(footage: Footage, sections: Sequence[Section]) -> list[int]:
     distances = look_distances(looks, looks)
     # What a scene differs by within itself does not set it apart from others.
     distances -= (np.diag(distances)[:, None] + np.diag(distances)) / 2
-    weights = np.array([section.weight for section in sections])
+    sizes = np.array([section.weight**2 for section in sections])
+    is_spare = np.array([section.is_spare for section in sections])
     novelty = np.full(len(sections), distances.max() + 1)
     ranks = np.full(len(sections), -1)
     for rank in range(len(sections)):
-        best = int(np.where(ranks < 0, weights * novelty, -np.inf).argmax())
+        is_open = ranks < 0
+        if (is_open & ~is_spare).any():
+            is_open &= ~is_spare
+        best = int(np.where(is_open, sizes * novelty, -np.inf).argmax())
         ranks[best], novelty = rank, np.minimum(novelty, distances[best])
     return list(ranks.tolist())

@@ -20,7 +20,7 @@ from nextcut_engine.text.sentences import Sentence, sentences_of
 from nextcut_engine.text.words import split_words
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import DEFAULT_RATE, Span
-from nextcut_proto.values import FlatTimeline, MediaRange, PlacedClip, StorySource
+from nextcut_proto.values import FlatTimeline, MediaRange, PlacedClip, Scale, StorySource
 
 _MIN_SPEECH_FRACTION = 0.3
 # The detector needs faces of 24 pixels, so thumbnails are enlarged.
@@ -76,10 +76,13 @@ class SpeechFinder:
             for span in spans
         ]
 
-    def faces_camera(self, grey: Image) -> bool:
-        """Returns whether a thumbnail shows a near face from the front."""
+    def faces_camera(self, scale: Scale, grey: Image) -> bool:
+        """Returns whether a thumbnail shows a near face from the front.
+
+        Without the face detector, any shot that is close enough counts.
+        """
         if not HAAR_CASCADES.are_installed:
-            return False
+            return scale <= Scale.MEDIUM
         large = np.asarray(cv2.resize(grey, None, fx=_ENLARGEMENT, fy=_ENLARGEMENT), np.uint8)
         faces = self._faces.detect(
             large, View.FRONTAL, round(_MIN_FACE_FRACTION * min(large.shape))

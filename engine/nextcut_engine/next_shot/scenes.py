@@ -19,15 +19,15 @@ from nextcut_engine.next_shot.capture_order import CaptureTimes
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.runtime.task import Task
 
-# By `look_distances`, two shots of a film's scene are typically 0.52 apart, and others 0.7.
-_SAME_SCENE = 0.6
-_HUE_WEIGHT = 0.4
+# By `look_distances`, two shots of a film's scene are typically 0.6 apart, and others 0.85.
+_SAME_SCENE = 0.72
+_COLOUR_WEIGHT = 0.4
 # A camera that rests for this many seconds is in a new scene, whatever it then sees.
 _BREAK_SECONDS = 30 * 60
 _NEAR_SECONDS = 5 * 60
 _NEAR_METRES, _FAR_METRES = 100, 1000
 # How much closer two shots count if they were filmed near each other, in time or in place.
-_NEAR_BONUS = 0.12
+_NEAR_BONUS = 0.15
 # Added to the distance of what must be separate scenes.
 _APART = 1.0
 # A file that is no longer than this shows one place.
@@ -59,16 +59,21 @@ class Whereabouts:
 
 
 def looks_of(shots: Sequence[ShotFeatures]) -> Floats:
-    """Returns a vector for each shot's content and colours. A group's vector is their mean."""
-    return np.array(
-        [np.append(shot.embedding, np.sqrt(_HUE_WEIGHT * shot.coarse_hue)) for shot in shots],
-        np.float32,
-    )
+    """Returns a vector for each shot's content, hues and colours. A group's is their mean."""
+    histograms = [np.append(shot.coarse_hue, _colour_histogram(shot.layout)) for shot in shots]
+    parts = [shot.embedding for shot in shots], np.sqrt(_COLOUR_WEIGHT * np.array(histograms))
+    return np.hstack(parts, dtype=np.float32)
 
 
 def look_distances(first: Floats, second: Floats) -> Floats:
     """Returns how unlike each of some looks is to each of some others. Equal shots are at 0."""
-    return 1 + _HUE_WEIGHT - first @ second.T
+    return 1 + 2 * _COLOUR_WEIGHT - first @ second.T
+
+
+def _colour_histogram(layout: Floats) -> Floats:
+    """Returns a histogram of a layout's colours, with four levels a channel."""
+    bins = (layout.reshape(-1, 3) // 64).astype(int) @ [16, 4, 1]
+    return np.bincount(bins, minlength=64) / len(bins)
 
 
 def find_scenes(shots: Sequence[ShotFeatures], whereabouts: Whereabouts) -> list[Ints]:

@@ -17,7 +17,7 @@ from nextcut_engine.next_shot.shot_features import ShotFeatures
 # The probability that a cut keeps the scale, from extreme close to long.
 _KEEPS_SCALE = np.array([0.52, 0.29, 0.28, 0.30, 0.58])
 # With this weight against likeness to earlier shots, TCC's sequences vary as much as real scenes.
-_VARIETY_WEIGHT = 2.0
+_VARIETY_WEIGHT = 3.0
 MAX_SCALE_RUN = 3
 # These are limits and no probabilities, so each is more than the model's terms can make up for.
 _SCALE_RUN_PENALTY = 10.0
@@ -29,6 +29,12 @@ _RETURN_PENALTY = 15.0
 def scale_run(scales: Sequence[int]) -> int:
     """Returns how many shots at the end of a sequence have the same scale."""
     return len(list(takewhile(lambda scale: scale == scales[-1], reversed(scales))))
+
+
+def likeness_of(embeddings: Floats) -> Floats:
+    """Returns how alike each two shots are, from 0 to 1, apart from what all of them share."""
+    centred = l2_normalize(embeddings - embeddings.mean(axis=0))
+    return np.maximum(centred @ centred.T, 0)
 
 
 class SequenceTerms:
@@ -52,9 +58,7 @@ class SequenceTerms:
         self._count, self._scenes = len(candidates), scenes
         self._before = list(range(len(candidates), len(shots)))
         self._scales = np.array([shot.scale for shot in shots])
-        embeddings = np.array([shot.embedding for shot in shots])
-        centred = l2_normalize(embeddings - embeddings.mean(axis=0))
-        self._likeness = np.maximum(centred @ centred[: self._count].T, 0)
+        self._likeness = likeness_of(np.array([s.embedding for s in shots]))[:, : self._count]
         self._is_earlier = times.is_earlier() if times else None
 
     def terms(self, path: Sequence[int], steps: int, available: Flags) -> Terms:

@@ -109,11 +109,12 @@ def find_usable_run(
     shows what the user asked for. Otherwise the range may be blurred or shaky, and its `flaw` says
     which. Returns None if there are too few frames near the anchor that are not blank.
     """
-    blurred, shaky = _find_blurred(quality), _find_shaky(quality)
+    blurred, (shaky, wobbly) = _find_blurred(quality), _find_shaky(quality)
     # A clean sliver of a long take is worth less than the take with its flaw.
     min_seconds = min(max(1, target / 2), target, 0.6 * (quality.seconds[-1] - quality.seconds[0]))
     flaw = "blurred" if blurred.sum() > shaky.sum() else "shaky"
-    for unusable, label in ((quality.blank | blurred | shaky, ""), (quality.blank, flaw)):
+    flawed = quality.blank | blurred | shaky
+    for unusable, label in ((flawed | wobbly, ""), (flawed, ""), (quality.blank, flaw)):
         options = [
             (max(quality.seconds[first] - anchor, anchor - quality.seconds[end], 0), first, end)
             for first, end in true_runs(~unusable)
@@ -160,14 +161,16 @@ def _find_blurred(quality: FrameQuality) -> Flags:
     return sharpness < max(BLURRED_BELOW, min(0.5 * best, 1.0))
 
 
-def _find_shaky(quality: FrameQuality) -> Flags:
-    """Flags the frames with camera shake or a whip pan."""
+def _find_shaky(quality: FrameQuality) -> tuple[Flags, Flags]:
+    """Flags the frames with camera shake or a whip pan, and those that only wobble.
+
+    A wobble is less steady than the rest of its shot. It is better avoided, but is no flaw.
+    """
     jitter, speed = camera_movement(quality.seconds, quality.shift)
     # An edit of walking shots or action shows that the editor accepts that much shake.
     tolerance = max(1, 1.5 * quality.accepted_jitter / _SHAKY_ABOVE)
-    limit = np.clip(4 * np.percentile(jitter, 25), _WOBBLY_ABOVE, _SHAKY_ABOVE * tolerance)
-    shaky: Flags = (jitter > limit) | (speed > _WHIP_ABOVE * tolerance)
-    return shaky
+    shaky = (jitter > _SHAKY_ABOVE * tolerance) | (speed > _WHIP_ABOVE * tolerance)
+    return shaky, jitter > max(4 * float(np.percentile(jitter, 25)), _WOBBLY_ABOVE)
 
 
 def camera_movement(seconds: Floats, shift: Floats) -> tuple[Floats, Floats]:
