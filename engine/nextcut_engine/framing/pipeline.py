@@ -4,15 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
+import numpy as np
+
 from nextcut_engine.analysis.audio_features import AudioFeatures
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.subjects.chunks import ChunkGrid
 from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
 from nextcut_engine.framing.layouts import Choice, Part, choose_layouts
 from nextcut_engine.framing.loading import load_subjects
-from nextcut_engine.framing.panes import Arranger
+from nextcut_engine.framing.panes import keep_clear_of, panes_of
 from nextcut_engine.framing.shots import Shot, shots_of
 from nextcut_engine.framing.speakers import Voice
+from nextcut_engine.framing.views import Arranger, View, still_crop
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.rendering.frames import frame_size
@@ -20,7 +23,7 @@ from nextcut_engine.runtime.task import Task
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.framing import FramedShot, Framing, FramingRequest, FramingResult, Layout
-from nextcut_proto.time import Span, first_frame_from, format_clock
+from nextcut_proto.time import Span, first_frame_from, format_clock, format_span
 
 _MAX_ASPECT = 4
 # Spans that are closer than this are framed as one, so the crop is steady across the join.
@@ -52,22 +55,23 @@ def _frame(
     grid = ChunkGrid(rate, frame_count, frame_size(recording))
     size = output_size(grid.frame_size, request.aspect)
     audio = cache(lambda: AudioMix.of(store, recording, task).features(store, task.new_progress()))
-    arranger, framed, fallback_seconds = Arranger(size), [], Fraction(0)
-    stretches = _merged(wanted, round(_MAX_GAP_SECONDS * rate))
-    for index, frames in enumerate(stretches):
-        subjects = load_subjects(store, recording, grid, frames, task.part(index, len(stretches)))
-        for shot in shots_of(subjects, grid, frames):
-            task.check()
-            for part in _parts_of(shot, request, audio):
-                arrangement = (
-                    arranger.arrange(shot, part)
-                    if request.aspect
-                    else arranger.unchanged(shot, part.samples)
+    frame = np.array([0, 0, *size], float)
+    arranger, framed, fallback_seconds = Arranger(frame), [], Fraction(0)
+    for shot in _shots_around(store, recording, grid, wanted, task):
+        for part in _parts_of(shot, request, audio):
+            if request.aspect:
+                layout, views = arranger.arrange(shot, part)
+            else:
+                layout, views = (
+                    Layout.FIT,
+                    [View(still_crop(shot.stills.whole, part.samples), frame)],
                 )
-                for span in _spans_of(shot, part, wanted, rate):
-                    framed.append(FramedShot(span, **vars(arrangement)))
-                    if arrangement.layout is not request.layout or not part.choice.people:
-                        fallback_seconds += span.duration
+            panes = panes_of(shot, part.samples, layout, views, frame)
+            keep_clear = keep_clear_of(shot, part.samples, layout, views, frame)
+            for span in _spans_of(shot, part, wanted, rate):
+                framed.append(FramedShot(span, layout, panes, keep_clear))
+                if layout is not request.layout or not part.choice.people:
+                    fallback_seconds += span.duration
     notes = [] if HAAR_CASCADES.are_installed else [_NO_DETECTOR]
     if request.aspect and fallback_seconds >= 1 and request.layout in _FALLBACKS:
         notes.append(_FALLBACKS[request.layout].format(format_clock(fallback_seconds)))
@@ -89,7 +93,7 @@ def _frames_of(request: FramingRequest, duration: Fraction, rate: Fraction) -> l
     frames = []
     for span in request.spans:
         if span.start < 0 or span.start >= duration or span.end > duration + 1:
-            reason = f"has no video to frame at {format_clock(max(span.start, duration))}."
+            reason = f"has no video to frame from {format_span(span)}."
             raise BadRequestError(reason, path=request.source.path)
         frames.append(range(first_frame_from(span.start, rate), first_frame_from(span.end, rate)))
     return _merged(frames, 0)
@@ -104,6 +108,18 @@ def _merged(ranges: Sequence[range], max_gap: int) -> list[range]:
         else:
             merged.append(frames)
     return merged
+
+
+def _shots_around(
+    store: AnalysisStore, recording: Composition, grid: ChunkGrid, wanted: list[range], task: Task
+) -> Iterator[Shot]:
+    """Yields the shots of the wanted frames, and of the short gaps between them."""
+    stretches = _merged(wanted, round(_MAX_GAP_SECONDS * grid.rate))
+    for index, frames in enumerate(stretches):
+        subjects = load_subjects(store, recording, grid, frames, task.part(index, len(stretches)))
+        for shot in shots_of(subjects, grid, frames):
+            task.check()
+            yield shot
 
 
 def _parts_of(

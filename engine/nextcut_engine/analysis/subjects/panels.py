@@ -11,6 +11,8 @@ from nextcut_engine.arrays import Flags, Floats, Image
 # In grey levels.
 _MAX_BLACK = 10
 _MIN_EDGE_CONTRAST = 7
+# An edge is compared with the picture this many pixels to each side.
+_REACH = 3
 # A side's support is the fraction of its length that lies on an edge. The frame's own sides need
 # none, and count as this much.
 _FRAME_SUPPORT = 0.8
@@ -98,7 +100,7 @@ def _lasting_edges(frames: Sequence[Image]) -> Floats:
     for frame in frames:
         contrast = cv2.morphologyEx(frame, cv2.MORPH_GRADIENT, np.ones((1, 3)))
         # Texture and soft edges have as much contrast a little to each side.
-        beside = np.minimum(np.roll(contrast, 3, axis=1), np.roll(contrast, -3, axis=1))
+        beside = np.minimum(np.roll(contrast, _REACH, axis=1), np.roll(contrast, -_REACH, axis=1))
         is_edge &= (contrast >= _MIN_EDGE_CONTRAST) & (contrast // 4 > beside)
     return np.pad(np.cumsum(is_edge, axis=0, dtype=np.float32), ((1, 0), (0, 0)))
 
@@ -117,7 +119,9 @@ def _candidates(
     support = (edges[end] - edges[start]) / max(1, end - start)
     columns = np.arange(len(support))
     is_peak = (support >= np.roll(support, 1)) & (support > np.roll(support, -1))
-    is_candidate = is_peak & (support > 0.3) & (columns > 0)
+    is_candidate = (
+        is_peak & (support > 0.3) & (columns > _REACH) & (columns < len(columns) - _REACH - 1)
+    )
     before, after = (
         sorted(columns[is_candidate & side].tolist(), key=lambda column: -support[column])
         for side in (columns < across - 0.55 * size, columns > across + 0.55 * size)
