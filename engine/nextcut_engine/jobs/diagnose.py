@@ -3,9 +3,11 @@
 import platform
 
 import av
+import cv2
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders import device
+from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
 from nextcut_engine.encoders.hub import (
     FASTEST_WHISPER,
     FLAN_T5,
@@ -34,6 +36,7 @@ def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> Diag
             device_finding(),
             Finding("Decoder", f"PyAV {av.__version__}"),
             *map(_model_finding, models),
+            _face_detector_finding(),
             Finding("Cache", usage),
         )
     )
@@ -42,6 +45,12 @@ def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> Diag
 def _model_finding(model: HubModel) -> Finding:
     state = "downloaded" if model.local_folder() else f"{model.megabytes} MB, fetched on first use"
     return Finding(model.title.capitalize(), f"{model.repository}: {state}")
+
+
+def _face_detector_finding() -> Finding:
+    if HAAR_CASCADES.are_installed:
+        return Finding("Face detector", f"OpenCV {cv2.__version__}")
+    return Finding("Face detector", f"OpenCV {cv2.__version__} has none", NO_CASCADES_REMEDY)
 
 
 def device_finding() -> Finding:
