@@ -126,15 +126,17 @@ def make_single_shot_takes(films: list[Film], work: Path) -> Path:
     return folder
 
 
-def make_many_clips(films: list[Film], count: int, work: Path) -> Path:
+def make_many_clips(
+    films: list[Film], count: int, work: Path, encoding: Encoding = FULL_HD
+) -> Path:
     """Makes a folder of `count` clips of four seconds, which overlap and recur if they are many."""
-    folder = work / FULL_HD.name / f"{count} clips"
+    folder = work / encoding.name / f"{count} clips"
     starts = [(film, start) for film in films for start in range(0, int(film.valid_until) - 4, 2)]
     for number in range(count):
         # Spread evenly over the films, so that a small bin has the same mix as a large one.
         film, start = starts[number * len(starts) // count]
         make_excerpt(
-            encode_film(film, FULL_HD, work), start, 4, folder / f"{count}-{number:04}.mp4"
+            encode_film(film, encoding, work), start, 4, folder / f"{count}-{number:04}.mp4"
         )
     return folder
 

@@ -7,32 +7,26 @@ from functools import partial
 
 import numpy as np
 
-from nextcut_engine.arrays import Flags, Ints
+from nextcut_engine.arrays import Ints
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.moments import MomentFinder, Wish
 from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR
 from nextcut_engine.draft.scale_runs import spread_scales
 from nextcut_engine.draft.sections import Section, count_views
+from nextcut_engine.draft.terms import DraftTerms
 from nextcut_engine.next_shot.refine import TrimmedShot
-from nextcut_engine.next_shot.scoring import CandidateScorer, Terms
+from nextcut_engine.next_shot.scoring import CandidateScorer
 from nextcut_engine.next_shot.selection import Pick
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS, SequenceBuilder
-from nextcut_engine.next_shot.sequence_terms import MAX_SCALE_RUN, SequenceTerms, scale_run
+from nextcut_engine.next_shot.sequence_terms import MAX_SCALE_RUN, scale_run
 from nextcut_engine.next_shot.shot_features import ShotFeatures
-from nextcut_proto.values import Scale
 
 # TCC chooses among this many takes for each shot, and at least among the second number.
 _TAKES_PER_SHOT, _MIN_TAKES = 4, 24
 # So many of the earlier shots count for the sequence's terms.
 _REMEMBERED_SHOTS = 12
 _LONGER_SHOTS = 1.6
-# From extreme close to long. A film that ends on a wide view seems to step back from its subject.
-_CLOSING_BY_SCALE = np.linspace(-3, 3, len(Scale))
-# For a take that is filmed last rather than first.
-_CLOSING_LATE = 1.5
-_SPEAKING_TERM = 3.0
-_UNHEARD_TERM = -15.0
 # A shot with less than this to show for itself is left out while there is other footage.
 _BRIEF_SECONDS = 1.4
 
@@ -114,19 +108,17 @@ class SectionFiller:
             is_brief = moment is not None and moment.length.longest < min(_BRIEF_SECONDS, wish.room)
             return None if is_brief and leniency < Leniency.FLAWS and not take.match else moment
 
-        while (
-            room := slot.room - sum(s.moment.length.shortest for s in shots)
-        ) >= MIN_SHOT_SECONDS:
-            filled = sum(shot.moment.length.preferred for shot in shots)
-            typical = self.typical_seconds(slot.start + filled, leniency)
+        while (room := slot.room - _shortest(shots)) >= MIN_SHOT_SECONDS:
+            left = slot.seconds - sum(shot.moment.length.preferred for shot in shots)
+            typical = self.typical_seconds(slot.start + slot.seconds - left, leniency)
             usual = np.minimum(self.footage.seconds[rows], typical).mean()
-            steps = round((slot.seconds - filled) / max(usual, typical / 2))
-            can_stretch = sum(shot.moment.length.longest for shot in shots) >= slot.seconds
-            if steps < 1 and shots and (can_stretch or not (slot.is_last or section.end)):
+            steps = round(left / max(usual, typical / 2))
+            if steps < 1 and shots and _is_full(shots, slot, section.end is not None):
                 break
             steps = max(1, min(steps, views - len(shots)))
             typical *= max(OPENING_FACTOR if not shots else 1, CLOSING_FACTOR if steps == 1 else 1)
-            pick = builder.add(steps, partial(trim, Wish(typical, room, self.is_heard)))
+            wish = Wish(typical, left, room, self.is_heard)
+            pick = builder.add(steps, partial(trim, wish))
             if pick is None or not isinstance(pick.trimmed, Moment):
                 break
             shot = PlannedShot(pick.trimmed, pick, section, scorer.query_scores.reasons[pick.index])
@@ -159,35 +151,20 @@ class SectionFiller:
     ) -> SequenceBuilder:
         moments = [shot.moment for shot in earlier[-_REMEMBERED_SHOTS:]]
         before = [replace(moment.candidate, span=moment.span) for moment in moments]
-        terms = _DraftTerms(self.footage, rows, moments, is_last, self.is_heard)
+        terms = DraftTerms(self.footage, rows, moments, is_last, self.is_heard)
         return SequenceBuilder(scorer, terms, before[-1] if before else None)
 
 
-class _DraftTerms(SequenceTerms):
-    """The terms of any sequence, and those for pieces to the camera and for the closing shot."""
+def _shortest(shots: Sequence[PlannedShot]) -> float:
+    return sum(shot.moment.length.shortest for shot in shots)
 
-    def __init__(
-        self, footage: Footage, rows: Ints, before: Sequence[Moment], is_last: bool, is_heard: bool
-    ) -> None:
-        takes = [footage.candidates[row] for row in rows]
-        scenes = footage.scene_numbers[[*rows, *(moment.row for moment in before)]]
-        times = footage.inputs.index.capture_times.take(rows)
-        super().__init__(takes, [moment.candidate for moment in before], scenes, times)
-        self._speaks, self._is_heard = footage.speaks[rows], is_heard
-        self._lateness = times.is_earlier().sum(axis=0) / max(1, len(rows) - 1)
-        wideness = np.array([take.scale_probabilities for take in takes]) @ _CLOSING_BY_SCALE
-        self._closing = wideness + _CLOSING_LATE * self._lateness if is_last else None
 
-    def terms(self, path: Sequence[int], steps: int, available: Flags) -> Terms:
-        terms = super().terms(path, steps, available)
-        if not self._is_heard:
-            terms["speech"] = _UNHEARD_TERM * self._speaks
-        elif not self._speaks[list(path)].any():
-            # Whoever speaks to the camera should be heard, and from near the start.
-            terms["speech"] = _SPEAKING_TERM * self._speaks * (2 - 2 * self._lateness)
-        if self._closing is not None and steps == 1:
-            terms["closing"] = self._closing
-        return terms
+def _is_full(shots: Sequence[PlannedShot], slot: Slot, must_end_in_time: bool) -> bool:
+    """Returns whether a slot that has no time for another usual shot can do without one."""
+    can_stretch = sum(shot.moment.length.longest for shot in shots) >= slot.seconds
+    if slot.is_last:
+        return can_stretch and shots[-1].is_closing
+    return can_stretch or not must_end_in_time
 
 
 def _is_acceptable(shot: PlannedShot, before: Sequence[PlannedShot], leniency: Leniency) -> bool:

@@ -16,8 +16,8 @@ from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move
 from nextcut_engine.draft.passages import passages_in
-from nextcut_engine.draft.rhythm import suitable_seconds
-from nextcut_engine.draft.speech import SpeechFinder
+from nextcut_engine.draft.rhythm import SPEAKING_SHOTS, suitable_seconds
+from nextcut_engine.draft.speech import SpeechFinder, is_same_piece
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import analyse_around
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
@@ -56,7 +56,9 @@ class Wish:
 
     # The usual length of a shot at this point.
     typical: float
-    # The seconds that are left for it, so nothing that needs more can be used.
+    # What is left of its section's share, in seconds.
+    left: float
+    # The most seconds that it may need.
     room: float
     # Whether whoever speaks in it will be heard.
     is_heard: bool
@@ -113,8 +115,15 @@ class MomentFinder:
         after = max((m.span.end for m in taken if m.candidate.media == media), default=Fraction(0))
         if after >= reach.end:
             return None
+        for other in (m for m in taken if m.sentences and m.candidate.media != media):
+            piece = self.speech.sentences_around(
+                other.candidate.media, self.footage.takes[other.row].reach
+            )
+            if is_same_piece(sentences, piece or ()):
+                return None
         free = Span(after, media.info.duration)
-        for passage in passages_in(sentences, reach, free, said, wish.typical, wish.room):
+        wanted = max(wish.typical, min(wish.left, SPEAKING_SHOTS * wish.typical))
+        for passage in passages_in(sentences, reach, free, said, wanted, wish.room):
             exact = analyse_around(self.store, media, passage.bounds, self.task)
             start, end = passage.spoken
             for shot in exact.shots:

@@ -1,6 +1,6 @@
 """Says how long a shot should last, from what it shows and from where it stands in its scene.
 
-`benchmarks/editing_habits.py` measures these values in real edits.
+`benchmarks/editing_habits.py` measures the typical length, its factors and its spread in real edits.
 """
 
 import math
@@ -15,6 +15,8 @@ from nextcut_engine.next_shot.shot_features import ShotFeatures
 TYPICAL_SECONDS = 3.6
 # How much longer than the others a scene's first and last shots are.
 OPENING_FACTOR, CLOSING_FACTOR = 1.18, 1.27
+# A piece to the camera lasts about as long as this many other shots.
+SPEAKING_SHOTS = 2.5
 # The standard deviation of the logs of the lengths within a scene.
 _SPREAD = 0.54
 # In standard deviations, from extreme close to long. A wider shot takes longer to read.

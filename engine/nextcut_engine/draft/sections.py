@@ -8,14 +8,13 @@ import numpy as np
 
 from nextcut_engine.arrays import Ints
 from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.rhythm import SPEAKING_SHOTS
 from nextcut_engine.next_shot.query import QueryScores
 from nextcut_engine.next_shot.scenes import look_distances, looks_of
 from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, ShotFeatures
 
 # Beside scenes that show what the draft is about, one that does not gets this part of its share.
 _OFF_SUBJECT_WEIGHT = 0.1
-# A piece to the camera lasts as long as this many other shots.
-_SPEAKING_SHOTS = 2.5
 # A scene with less footage than this was probably filmed by accident.
 _MIN_SCENE_SECONDS = 3
 
@@ -51,13 +50,13 @@ def scene_sections(footage: Footage, scores: QueryScores) -> list[Section]:
     for rows in footage.scenes:
         seen, spoken = rows[~speaks[rows]], rows[speaks[rows]]
         views = count_views([footage.candidates[row] for row in seen])
-        pieces = _SPEAKING_SHOTS * count_views([footage.candidates[row] for row in spoken])
+        pieces = SPEAKING_SHOTS * count_views([footage.candidates[row] for row in spoken])
         weight = np.sqrt(views + pieces)
         if has_match.any():
             weight *= _OFF_SUBJECT_WEIGHT + np.sqrt(has_match[rows].mean())
         is_scrap = footage.seconds[rows].sum() < _MIN_SCENE_SECONDS
         is_spare = not has_match[rows].any() if has_match.any() else is_scrap
-        shots = views + _SPEAKING_SHOTS * len(spoken)
+        shots = views + SPEAKING_SHOTS * len(spoken)
         sections.append(Section(rows, scores, float(weight), shots, is_spare=bool(is_spare)))
     ranks = _rank(footage, sections)
     return [replace(section, rank=rank) for section, rank in zip(sections, ranks, strict=True)]

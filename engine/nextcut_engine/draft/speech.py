@@ -30,7 +30,7 @@ _MIN_FACE_FRACTION = 0.12
 _MIN_FACE_VOTES = 4
 # Only a part of a long file is transcribed: this much around a take, widened to whole steps.
 _CONTEXT_SECONDS, _STEP_SECONDS = Fraction(15), Fraction(30)
-_SAME_WORDS = 0.6
+_SAME_SENTENCE, _SAME_PIECE = 0.6, 0.45
 
 
 def transcribe_sentences(store: AnalysisStore, source: StorySource, task: Task) -> list[Sentence]:
@@ -43,12 +43,22 @@ def transcribe_sentences(store: AnalysisStore, source: StorySource, task: Task) 
 
 def is_retake(text: str, earlier: Iterable[str]) -> bool:
     """Returns whether a sentence says much the same, word for word, as an earlier one."""
+    return any(_shared_words(text, other) > _SAME_SENTENCE for other in earlier)
 
-    def words_of(sentence: str) -> list[str]:
-        return ["".join(filter(str.isalnum, word)) for word in split_words(sentence.casefold())]
 
-    words = words_of(text)
-    return any(SequenceMatcher(None, words, words_of(e)).ratio() > _SAME_WORDS for e in earlier)
+def is_same_piece(first: Sequence[Sentence], second: Sequence[Sentence]) -> bool:
+    """Returns whether two recordings are takes of one piece, even if it was worded freely."""
+    texts = (" ".join(sentence.text for sentence in piece) for piece in (first, second))
+    return _shared_words(*texts) > _SAME_PIECE
+
+
+def _shared_words(first: str, second: str) -> float:
+    """Returns the fraction of two texts' words that both have, in the same order."""
+    words, others = (
+        ["".join(filter(str.isalnum, word)) for word in split_words(text.casefold())]
+        for text in (first, second)
+    )
+    return SequenceMatcher(None, words, others, autojunk=False).ratio()
 
 
 class SpeechFinder:

@@ -1,0 +1,61 @@
+"""The terms that a section of a draft has beyond those of any sequence."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nextcut_engine.arrays import Flags, Ints
+from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.moment import Moment
+from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
+from nextcut_engine.next_shot.scoring import Terms
+from nextcut_engine.next_shot.sequence_terms import SequenceTerms
+from nextcut_proto.values import Scale
+
+# These are rules of thumb, on the scale of the model's log probabilities.
+# For a long shot, against a medium one. It shows where a scene is, and steps back at the end.
+_ESTABLISHING, _CLOSING = 2.0, 3.0
+# For a take that was filmed last rather than first.
+_CLOSING_LATE = 1.5
+# Times the log of how much shorter a take is than a usual shot.
+_BRIEF_WEIGHT = 2.0
+_SAME_FILE = -1.5
+# For a section's first piece to the camera, if it is the first thing filmed.
+_SPEAKING = 6.0
+# For someone who is seen to speak, but cannot be heard.
+_UNHEARD = -15.0
+
+
+class DraftTerms(SequenceTerms):
+    """Adds terms for the first and the last shot, for brief takes, and for speech."""
+
+    def __init__(
+        self, footage: Footage, rows: Ints, before: Sequence[Moment], is_last: bool, is_heard: bool
+    ) -> None:
+        """`rows` are the candidates. `is_last` says that their section ends the draft."""
+        takes = [footage.candidates[row] for row in rows]
+        scenes = footage.scene_numbers[[*rows, *(moment.row for moment in before)]]
+        times = footage.inputs.index.capture_times.take(rows)
+        super().__init__(takes, [moment.candidate for moment in before], scenes, times)
+        self._is_last, self._is_heard = is_last, is_heard
+        self._speaks, self._files = footage.speaks[rows], footage.inputs.index.file_indices[rows]
+        self._lateness = times.is_earlier().sum(axis=0) / max(1, len(rows) - 1)
+        scales = np.array([take.scale_probabilities for take in takes])
+        self._wideness = scales @ np.linspace(-1, 1, len(Scale))
+        brevity = np.log(np.clip(footage.seconds[rows] / TYPICAL_SECONDS, 0.1, 1))
+        self._brief = _BRIEF_WEIGHT * brevity * ~self._speaks
+
+    def terms(self, path: Sequence[int], steps: int, available: Flags) -> Terms:
+        """Returns every candidate's terms as the shot after the path."""
+        terms = super().terms(path, steps, available)
+        terms["brief"] = self._brief
+        terms["same file"] = _SAME_FILE * np.isin(self._files, self._files[list(path)])
+        if not path:
+            terms["establishing"] = _ESTABLISHING * self._wideness
+        if self._is_last and steps == 1:
+            terms["closing"] = _CLOSING * self._wideness + _CLOSING_LATE * self._lateness
+        if not self._is_heard:
+            terms["speech"] = _UNHEARD * self._speaks
+        elif not self._speaks[list(path)].any():
+            terms["speech"] = _SPEAKING * self._speaks * (1 - self._lateness)
+        return terms
