@@ -41,7 +41,7 @@ def read_labels(path: Path) -> list[Word]:
     ]
 
 
-def _cues(labels: Sequence[Word]) -> Iterator[list[Word]]:
+def cues_of(labels: Sequence[Word]) -> Iterator[list[Word]]:
     """Groups each speaker's words into cues, and leaves out what is said over an earlier cue."""
     cues: list[list[Word]] = []
     current: dict[str, list[Word]] = {}
@@ -62,7 +62,7 @@ def _cues(labels: Sequence[Word]) -> Iterator[list[Word]]:
             end = kept[-1].end
 
 
-def _write_subtitles(cues: Sequence[Sequence[Word]], path: Path) -> None:
+def write_subtitles(cues: Sequence[Sequence[Word]], path: Path) -> None:
     """Writes cues without word times. Their edges are as loose as a subtitler's."""
     chance = random.Random(path.stem)
     segments = [
@@ -104,8 +104,8 @@ def main(speech: Path, work: Path, is_tuning: bool) -> None:
         labels = read_labels(path.with_suffix(".json"))
         if not labels or path.name.startswith(_TUNING_MEETINGS) != is_tuning:
             continue
-        cues, subtitles = list(_cues(labels)), work / f"{path.stem}.json"
-        _write_subtitles(cues, subtitles)
+        cues, subtitles = list(cues_of(labels)), work / f"{path.stem}.json"
+        write_subtitles(cues, subtitles)
         subtitled = [word for cue in cues for word in cue]
         alone = without_sidecars(path, work)
         for before, after, transcript, truth in (

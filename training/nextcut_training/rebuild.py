@@ -1,7 +1,7 @@
 """Rebuilds the shipped weights: `python -m nextcut_training.rebuild PART DATA`.
 
-DATA holds `programmes/`, `footage/`, `talks/`, `podcasts/`, `meetings.jsonl.gz` and
-`scale_transitions.json`.
+DATA holds `programmes/`, `footage/`, `talks/`, `podcasts/`, `speech/`, `music/`,
+`meetings.jsonl.gz` and `scale_transitions.json`.
 """
 
 import json
@@ -27,6 +27,7 @@ from nextcut_engine.checkpoints import (
 )
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.minilm import load_tokenizer
+from nextcut_engine.encoders.speech import SHIPPED_SPEECH_HEADS
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 from nextcut_proto.atomic import write_atomically
@@ -35,6 +36,7 @@ from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.next_shot.windows import EditedSequence
 from nextcut_training.scale.distil import distil
+from nextcut_training.speech.heads import encode_examples, fit_heads
 from nextcut_training.stories import corpus
 from nextcut_training.stories.podcasts import read_show
 from nextcut_training.stories.recipes import Corpus, train_from_corpus
@@ -160,6 +162,13 @@ def keyphrases(data: Path, output: Path = SHIPPED_KEYPHRASES) -> None:
     """Fits the weights that choose key phrases."""
     store, task = AnalysisStore.for_user(), _task()
     fit_keyphrases(read_titled_recordings(data, store, task), task).save(output)
+
+
+@app.command()
+def speech(data: Path, seed: int = 0, output: Path = SHIPPED_SPEECH_HEADS.path) -> None:
+    """Fits the heads that find fillers and repeated speech."""
+    examples = encode_examples(AnalysisStore.for_user(), data, seed, _task())
+    write_atomically(output, safetensors.numpy.save(fit_heads(examples)))
 
 
 def film_paths(data: Path) -> list[Path]:

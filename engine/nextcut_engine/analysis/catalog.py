@@ -10,6 +10,7 @@ from typing import Protocol
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.haar import HAAR_CASCADES
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
+from nextcut_engine.encoders.speech import SPEECH_WHISPER
 from nextcut_engine.encoders.vad import SILERO_VAD
 from nextcut_engine.encoders.word_attention import ALIGNING_WHISPER
 
@@ -98,6 +99,16 @@ WORD_TIMES = Analysis(
 # The voice detector picks the track that is translated.
 TRANSLATION = Analysis(
     "translation", version=1, models=(SILERO_VAD,), derived_from=(AUDIO_DECODING,)
+)
+
+# Tightening. The states are stored only in training. The caller adds the heads to `SPEECH_SOUNDS`.
+ACOUSTICS = Analysis("acoustics", version=1, models=(SILERO_VAD,), derived_from=(AUDIO_DECODING,))
+SPEECH_STATES = Analysis("speech states", version=1, models=(SPEECH_WHISPER, SILERO_VAD))
+SPEECH_SOUNDS = Analysis(
+    "speech sounds", version=1, models=(SPEECH_WHISPER,), derived_from=(AUDIO_DECODING,)
+)
+TAKE_TEXT = Analysis(
+    "take text", version=1, models=(SPEECH_WHISPER,), derived_from=(AUDIO_DECODING,)
 )
 
 # Text. The subtitles are stored as words, so this includes `text.subtitles.words_of`.

@@ -5,6 +5,7 @@ from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.encoders.minilm import TextEncoder
 from nextcut_engine.encoders.resnet import ResNetEncoder
 from nextcut_engine.encoders.siglip import SiglipEncoder
+from nextcut_engine.encoders.speech import SpeechEncoder
 from nextcut_engine.encoders.whisper import Transcriber
 from nextcut_engine.encoders.word_attention import WordAttention
 
@@ -20,3 +21,4 @@ class Encoders:
         # By the size of the model, such as "small".
         self.whisper = {size: Transcriber(model) for size, model in WHISPERS.items()}
         self.word_attention = WordAttention()
+        self.speech = SpeechEncoder()

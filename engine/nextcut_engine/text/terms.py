@@ -36,15 +36,19 @@ def hash_terms(texts: Sequence[str]) -> Ints:
     return counts
 
 
+def tokens_of(text: str) -> list[str]:
+    """Returns the words without case or punctuation, or characters in a script without spaces."""
+    return _TOKEN.findall(text.casefold().replace("\u2019", "'"))
+
+
 def hash_tokens(texts: Sequence[str]) -> Ints:
     """Returns each text's first 30 and last 2 tokens as ids, with shape (texts, 32).
 
-    A token is a word without its case and punctuation, or a character in a script without spaces.
     An id is a hash from 1 to 2**14 - 1, and 0 stands for no token.
     """
     ids = np.zeros((len(texts), _FIRST_TOKENS + _LAST_TOKENS), np.int16)
     for row, text in enumerate(texts):
-        tokens = _TOKEN.findall(text.casefold().replace("\u2019", "'"))
+        tokens = tokens_of(text)
         hashes = [1 + zlib.crc32(token.encode()) % (_TOKEN_BUCKETS - 1) for token in tokens]
         first, last = hashes[:_FIRST_TOKENS], hashes[-_LAST_TOKENS:]
         ids[row, : len(first)] = first

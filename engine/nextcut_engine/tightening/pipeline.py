@@ -1,17 +1,35 @@
 """Runs the steps of a request to tighten a recording."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 
+import numpy as np
+
+from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.arrays import Flags, Floats
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition, open_composition
+from nextcut_engine.recording.forced_alignment import timed_words
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.errors import BadRequestError
+from nextcut_engine.text.words import Word
+from nextcut_engine.tightening.action import shows_action
+from nextcut_engine.tightening.fillers import FillerFinder
+from nextcut_engine.tightening.notes import Leftovers
+from nextcut_engine.tightening.pauses import idle_steps
+from nextcut_engine.tightening.removals import Cutter, Unwanted, without_slivers
+from nextcut_engine.tightening.retakes import RetakeFinder
+from nextcut_engine.tightening.sound import Sound
+from nextcut_engine.tightening.tiles import TILE_STEPS, Tiles
+from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.tightening import Removal, RemovalKind, TightenRequest, TightenResult
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.time import DEFAULT_RATE, Span, format_clock
 
-_LONG_PAUSE_SECONDS, _MARGIN_SECONDS = 0.8, 0.25
+# Words that reach into a span from this far outside it are not to be clipped either.
+_WORD_MARGIN = Fraction(2)
 
 
 def tighten(store: AnalysisStore, request: TightenRequest, task: Task) -> TightenResult:
@@ -22,31 +40,98 @@ def tighten(store: AnalysisStore, request: TightenRequest, task: Task) -> Tighte
             path=request.source.path,
         )
     recording = open_composition(store, request.source, task)
-    return recording.run_skipping_broken_clips(lambda rest: _tighten(store, rest, request, task))
+    spans = _separate_spans(recording, request.spans)
+    return recording.run_skipping_broken_clips(lambda rest: _tighten(store, rest, spans, task))
+
+
+def _separate_spans(recording: Composition, spans: Sequence[Span]) -> list[Span]:
+    """Returns the spans within the recording in order, split at each other's edges."""
+    whole = Span(Fraction(0), recording.duration)
+    if outside := next((span for span in spans if not span.overlap(whole)), None):
+        raise BadRequestError(
+            f"has nothing to tighten at {format_clock(max(outside.start, whole.start))}.",
+            path=recording.source.path,
+        )
+    inside = [part for span in spans or [whole] if (part := span.overlap(whole))]
+    edges = sorted({time for span in inside for time in (span.start, span.end)})
+    parts = (Span(*pair) for pair in pairwise(edges))
+    return [part for part in parts if any(map(part.overlap, inside))]
 
 
 def _tighten(
-    store: AnalysisStore, recording: Composition, request: TightenRequest, task: Task
+    store: AnalysisStore, recording: Composition, spans: Sequence[Span], task: Task
 ) -> TightenResult:
-    audio = AudioAnalysis.of(store, recording, task).features
-    if audio is None or not audio.has_speech:
-        lacks = "sound" if audio is None else "speech"
-        return TightenResult((), (f"{request.source.path.name} has no {lacks} to tighten.",))
-    rate = recording.rate or DEFAULT_RATE
-    pauses = [
-        Span(
-            math.ceil((start + _MARGIN_SECONDS) * rate) / rate,
-            math.floor((end - _MARGIN_SECONDS) * rate) / rate,
-        )
-        for start, end in audio.pauses.tolist()
-        if end - start > max(_LONG_PAUSE_SECONDS, 2 * _MARGIN_SECONDS + 2 / rate)
-        if audio.is_quiet(start, end)
+    analysis = AudioAnalysis.of(store, recording, task)
+    if analysis.features is None or not analysis.features.has_speech:
+        lacks = "sound" if analysis.features is None else "speech"
+        note = f"{recording.source.path.name} has no {lacks}, so nothing was taken out."
+        return TightenResult((), (note,))
+    tightener = _Tightener(store, recording, analysis, Tiles(store, analysis.mix, task))
+    task = task.new_progress()
+    removals = [
+        removal
+        for index, span in enumerate(spans)
+        for removal in tightener.removals_in(span, task.part(index, len(spans)))
     ]
-    spans = request.spans or (Span(Fraction(0), recording.duration),)
-    return TightenResult(
-        tuple(
-            Removal(pause, RemovalKind.PAUSE)
-            for pause in pauses
-            if any(span.start < pause.start and pause.end < span.end for span in spans)
-        )
-    )
+    return TightenResult(tuple(removals), tightener.leftovers.notes())
+
+
+@dataclass(frozen=True)
+class _Tightener:
+    store: AnalysisStore
+    recording: Composition
+    analysis: AudioAnalysis
+    tiles: Tiles
+    leftovers: Leftovers = field(default_factory=Leftovers)
+
+    def removals_in(self, span: Span, task: Task) -> list[Removal]:
+        assert self.analysis.features is not None
+        first, end = (time * STEPS_PER_SECOND / TILE_STEPS for time in (span.start, span.end))
+        numbers = range(math.floor(first), math.ceil(end))
+        sound = Sound.of(self.tiles, self.analysis.features, numbers, task.part(0, 4))
+        is_inside = np.zeros(len(sound), bool)
+        is_inside[sound.step_at(float(span.start)) : sound.step_at(float(span.end))] = True
+        if not np.any(sound.is_speech & is_inside):
+            self.leftovers.without_speech.append(span.start)
+            return []
+        words = timed_words(self.store, self.analysis, span.padded(_WORD_MARGIN), task.part(1, 4))
+        try:
+            unwanted = self._find_unwanted(sound, words, is_inside, task)
+        except ModelUnavailableError as error:
+            unwanted, self.leftovers.model_error = [], error.reason
+        self.leftovers.music_seconds += np.sum(sound.is_music & is_inside) / STEPS_PER_SECOND
+
+        cutter, removals = Cutter(sound, span, self.recording.rate or DEFAULT_RATE), []
+        for removal in cutter.removals(idle_steps(sound, words, unwanted), unwanted):
+            if removal.kind != RemovalKind.RETAKE and shows_action(
+                self.recording, removal.span, task
+            ):
+                self.leftovers.action.append(removal.span.start)
+            else:
+                removals.append(removal)
+        return without_slivers(removals, span)
+
+    def _find_unwanted(
+        self, sound: Sound, words: Sequence[Word], is_inside: Flags, task: Task
+    ) -> list[Unwanted]:
+        logits, is_english = self._listen(sound, task.part(2, 4))
+        fillers = FillerFinder(sound, words, logits, is_english).find()
+        is_spoken = sound.is_spoken & is_inside
+        for filler in fillers:
+            is_spoken[filler.first : filler.end] = False
+        language = self.recording.source.language
+        retakes = RetakeFinder(self.tiles, sound, words, is_spoken, language).find(task.part(3, 4))
+        self.leftovers.similar += [Fraction(sound.seconds_at(step)) for step in retakes.similar]
+        return [part for part in fillers + retakes.takes if is_inside[part.first : part.end].all()]
+
+    def _listen(self, sound: Sound, task: Task) -> tuple[Floats, Flags]:
+        """Returns each step's log odds of being a filler, and whether it is in English."""
+        language = self.recording.source.language
+        logits, is_english = np.full(len(sound), -10, np.float32), np.full(len(sound), False)
+        for first in range(0, len(sound), TILE_STEPS):
+            task.progress(f"Finding the fillers in {self.tiles.mix.name}", first / len(sound))
+            if sound.is_speech[steps := slice(first, first + TILE_STEPS)].any():
+                entry = self.tiles.speech_sounds((sound.origin + first) // TILE_STEPS)
+                logits[steps] = entry["filler_logits"]
+                is_english[steps] = language == "en" if language else entry["is_english"]
+        return logits, is_english
