@@ -24,7 +24,7 @@ from nextcut_proto.errors import FileError, NothingFoundError
 from nextcut_proto.time import Span
 from nextcut_proto.values import NextRequest
 
-_TAKE_SECONDS = Fraction(12)
+TAKE_SECONDS = Fraction(12)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def load_footage(
     """Indexes the bin, and groups its takes. It raises if none of it can be used."""
     sounds = {draft.music, draft.voice_over and draft.voice_over.path}
     paths = tuple(sorted(set(draft.bin) - sounds))
-    request = NextRequest((), (), paths, 1, _TAKE_SECONDS, about=draft.about, model=draft.model)
+    request = NextRequest((), (), paths, 1, TAKE_SECONDS, about=draft.about, model=draft.model)
     inputs = load_ranking_inputs(store, request, task)
     candidates = inputs.index.candidates
     if not candidates:

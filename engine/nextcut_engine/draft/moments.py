@@ -9,10 +9,10 @@ import numpy as np
 
 from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.analysis.frame_features import FrameFeatures
-from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.analysis.voice_activity import detect_voice_activity
 from nextcut_engine.arrays import Floats, l2_normalize
-from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.footage import TAKE_SECONDS, Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move
 from nextcut_engine.draft.passages import passages_in
@@ -110,42 +110,44 @@ class MomentFinder:
     ) -> Moment | None:
         """Returns the first whole sentences that start in the take, and have not been said yet."""
         media, reach = take.media, self.footage.takes[row].reach
-        said = [text for moment in taken for text in moment.sentences]
-        # What one file says stays in its order.
+        if any(self._is_retake(media, sentences, moment) for moment in taken):
+            return None
+        # What one file says stays in its order, and goes on from where it stopped if that is near.
         after = max((m.span.end for m in taken if m.candidate.media == media), default=Fraction(0))
         if after >= reach.end:
             return None
-        for other in (m for m in taken if m.sentences and m.candidate.media != media):
-            piece = self.speech.sentences_around(
-                other.candidate.media, self.footage.takes[other.row].reach
-            )
-            if is_same_piece(sentences, piece or ()):
-                return None
-        free = Span(after, media.info.duration)
+        is_near = after > 0 and reach.start - after < TAKE_SECONDS
+        starts = Span(after if is_near else reach.start, reach.end)
+        said = [text for moment in taken for text in moment.sentences]
         wanted = max(wish.typical, min(wish.left, SPEAKING_SHOTS * wish.typical))
-        for passage in passages_in(sentences, reach, free, said, wanted, wish.room):
+        free = Span(after, media.info.duration)
+        for passage in passages_in(sentences, starts, free, said, wanted, wish.room):
             exact = analyse_around(self.store, media, passage.bounds, self.task)
-            start, end = passage.spoken
-            for shot in exact.shots:
-                if shot.start <= start and end <= shot.end:
-                    times = _frame_times(exact, shot.overlap(passage.bounds) or shot)
-                    longest = float(times[-1] - times[0])
-                    if longest < MIN_SHOT_SECONDS:
-                        continue
-                    return Moment(
-                        take,
-                        Span(times[0], times[-1]),
-                        shot,
-                        row=row,
-                        length=_length(passage.shortest, passage.preferred, longest),
-                        frame_times=times,
-                        cut_cost=np.zeros(len(times)),
-                        core=passage.spoken,
-                        sentences=passage.texts,
-                        speaks=True,
-                        has_speech=True,
-                    )
+            shot = _shot_around(exact, passage.spoken, media.info.span)
+            times = _frame_times(exact, shot.overlap(passage.bounds) or shot) if shot else []
+            if shot and (span := Span(times[0], times[-1])).duration >= MIN_SHOT_SECONDS:
+                return Moment(
+                    take,
+                    span,
+                    shot,
+                    row=row,
+                    length=_length(passage.shortest, passage.preferred, float(span.duration)),
+                    frame_times=times,
+                    cut_cost=np.zeros(len(times)),
+                    core=passage.spoken,
+                    sentences=passage.texts,
+                    speaks=True,
+                    has_speech=True,
+                )
         return None
+
+    def _is_retake(self, media: Media, sentences: Sequence[Sentence], other: Moment) -> bool:
+        """Returns whether a file's sentences are another take of a moment's piece."""
+        if not other.sentences or other.candidate.media == media:
+            return False
+        reach = self.footage.takes[other.row].reach
+        piece = self.speech.sentences_around(other.candidate.media, reach)
+        return is_same_piece(sentences, piece or ())
 
     def _seen_moment(
         self, row: int, take: ShotFeatures, seconds: float, wish: Wish, taken: Sequence[Moment]
@@ -232,6 +234,19 @@ def _shot_of(
         if (frames := frames_within(exact, part)).stop > frames.start
     ]
     return max(parts, key=lambda p: (anchor in p[0], count_samples(p[0])), default=None)
+
+
+def _shot_around(exact: ExactAnalysis, spoken: tuple[float, float], file: Span) -> Span | None:
+    """Returns the shot that holds all of some speech, if there is one.
+
+    A fade at an end of the file counts as part of its shot, or the first and last words were lost.
+    """
+    shots, seen = list(exact.shots), exact.span_of(0, len(exact.flags))
+    if shots and seen.start <= file.start:
+        shots[0] = Span(file.start, shots[0].end)
+    if shots and seen.end >= file.end:
+        shots[-1] = Span(shots[-1].start, file.end)
+    return next((s for s in shots if s.start <= spoken[0] and spoken[1] <= s.end), None)
 
 
 def _true_ends(span: Span, window: Span, reach: Span) -> tuple[bool, bool]:

@@ -44,8 +44,8 @@ def passages_in(
 ) -> Iterator[Passage]:
     """Yields a passage from each sentence that starts within a take and within `free`, in order.
 
-    Sentences are added until it lasts `wanted_seconds`. None of them repeats what was `said`, or is
-    said again straight away, and together they fit the `room`.
+    Sentences are added while that brings it nearer to `wanted_seconds`. None of them repeats what
+    was `said` or is said again straight away, and together they fit the `room`.
     """
     limit = min(room - 2 * _LEAST_AIR, _MAX_SECONDS)
     is_usable = [
@@ -57,10 +57,11 @@ def passages_in(
             continue
         end = first
         while end < len(sentences) and is_usable[end]:
-            is_enough = end > first and sentences[end - 1].end - opening.start >= wanted_seconds
-            if sentences[end].end - opening.start > limit or (
-                is_enough and sentences[end - 1].is_complete
-            ):
+            so_far, with_next = (sentences[i].end - opening.start for i in (end - 1, end))
+            is_enough = (so_far + with_next) / 2 >= wanted_seconds and sentences[
+                end - 1
+            ].is_complete
+            if with_next > limit or (end > first and is_enough):
                 break
             end += 1
         if end > first:

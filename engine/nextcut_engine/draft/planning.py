@@ -42,12 +42,14 @@ def plan_shots(filler: SectionFiller, sections: Sequence[Section], wish: Fractio
     """Returns the shots of a draft, in one stretch, or in one for each section that has an end."""
     if any(section.end is not None for section in sections):
         return _plan_to_ends(filler, sections)
-    attempts = []
+    best: list[PlannedShot] = []
     for leniency in Leniency:
-        attempts.append(shots := _plan_shares(filler, sections, float(wish), leniency))
-        if _fills(shots, float(wish)):
-            break
-    return [Stretch(max(attempts, key=lambda a: (_fills(a, float(wish)), _longest(a))), wish)]
+        shots = _plan_shares(filler, sections, float(wish), leniency)
+        # Stretching the shots is better than any leniency but the first.
+        if _fills(shots, float(wish)) or (leniency and _longest(shots) >= wish):
+            return [Stretch(shots, wish)]
+        best = max(best, shots, key=_longest)
+    return [Stretch(best, wish)]
 
 
 def _plan_shares(

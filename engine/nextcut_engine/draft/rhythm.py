@@ -1,6 +1,6 @@
 """Says how long a shot should last, from what it shows and from where it stands in its scene.
 
-`benchmarks/editing_habits.py` measures the typical length, its factors and its spread in real edits.
+`benchmarks/editing_habits.py` measures the typical length, its factors and its spread.
 """
 
 import math

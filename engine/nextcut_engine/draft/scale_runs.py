@@ -5,6 +5,7 @@ from itertools import groupby, pairwise, permutations
 
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.next_shot.sequence_terms import MAX_SCALE_RUN
+from nextcut_proto.values import Scale
 
 
 def spread_scales(moments: Sequence[Moment], before: Sequence[Moment], is_last: bool) -> list[int]:
@@ -19,6 +20,8 @@ def spread_scales(moments: Sequence[Moment], before: Sequence[Moment], is_last: 
     def faults(tried: Sequence[int]) -> tuple[int, int]:
         shots = [moments[index] for index in tried]
         scales = [moment.candidate.scale for moment in (*before, *shots)]
+        # The next scene is established by a long shot.
+        scales += [Scale.LONG] * (not is_last)
         runs = (len(list(run)) for _, run in groupby(scales))
         jumps = sum(first.is_same_take(second) for first, second in pairwise(shots))
         return jumps, sum(max(0, run - MAX_SCALE_RUN) ** 2 for run in runs)

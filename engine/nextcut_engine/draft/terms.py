@@ -9,7 +9,12 @@ from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
 from nextcut_engine.next_shot.scoring import Terms
-from nextcut_engine.next_shot.sequence_terms import SequenceTerms
+from nextcut_engine.next_shot.sequence_terms import (
+    MAX_SCALE_RUN,
+    SCALE_RUN_PENALTY,
+    SequenceTerms,
+    scale_run,
+)
 from nextcut_proto.values import Scale
 
 # These are rules of thumb, on the scale of the model's log probabilities.
@@ -54,6 +59,11 @@ class DraftTerms(SequenceTerms):
             terms["establishing"] = _ESTABLISHING * self._wideness
         if self._is_last and steps == 1:
             terms["closing"] = _CLOSING * self._wideness + _CLOSING_LATE * self._lateness
+        elif steps == 1:
+            # The next scene is established by a long shot too.
+            scales = [*self._scales[[*self._before, *path]].tolist(), Scale.LONG, Scale.LONG]
+            is_long = self._scales[: self._count] == Scale.LONG
+            terms["leading on"] = -SCALE_RUN_PENALTY * is_long * (scale_run(scales) > MAX_SCALE_RUN)
         if not self._is_heard:
             terms["speech"] = _UNHEARD * self._speaks
         elif not self._speaks[list(path)].any():

@@ -20,7 +20,7 @@ _KEEPS_SCALE = np.array([0.52, 0.29, 0.28, 0.30, 0.58])
 _VARIETY_WEIGHT = 3.0
 MAX_SCALE_RUN = 3
 # These are limits and no probabilities, so each is more than the model's terms can make up for.
-_SCALE_RUN_PENALTY = 10.0
+SCALE_RUN_PENALTY = 10.0
 # For each shot of a scene that is left behind, although the sequence has room for it.
 _LEAVING_PENALTY = 12.0
 _RETURN_PENALTY = 15.0
@@ -86,14 +86,14 @@ class SequenceTerms:
         others = int(np.sum(scales != commonest))
         run = scale_run(self._scales[played].tolist()) * (self._scales[played[-1]] == commonest)
         room = max(0, MAX_SCALE_RUN - run) + others * (1 + MAX_SCALE_RUN)
-        return _SCALE_RUN_PENALTY * max(0, min(steps, len(scales)) - room)
+        return SCALE_RUN_PENALTY * max(0, min(steps, len(scales)) - room)
 
     def _scale_term(self, played: Sequence[int]) -> Floats:
         """Returns the log probability that a run of one scale is as long as it would become."""
         scales = self._scales[played].tolist()
         run = scale_run(scales)
         term = min(run, MAX_SCALE_RUN) * np.log(_KEEPS_SCALE[scales[-1] - 1])
-        term -= _SCALE_RUN_PENALTY * (run >= MAX_SCALE_RUN)
+        term -= SCALE_RUN_PENALTY * (run >= MAX_SCALE_RUN)
         return np.where(self._scales[: self._count] == scales[-1], term, 0)
 
     def _place_term(self, played: Sequence[int], steps: int, available: Flags) -> Floats:
