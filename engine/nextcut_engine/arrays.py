@@ -53,3 +53,18 @@ def prefix_sums(rows: Floats) -> Floats:
 def black_image(size: tuple[int, int]) -> Image:
     """Returns a black RGB image. `size` is its width and height."""
     return np.zeros((size[1], size[0], 3), np.uint8)
+
+
+def best_path(scores: Floats, costs: Floats) -> Ints:
+    """Returns the column for each row that gives the best sum of scores less costs, by Viterbi.
+
+    `costs[a, b]` is that of column `b` following column `a`.
+    """
+    origins, totals = np.zeros(scores.shape, np.int32), scores[0]
+    for row in range(1, len(scores)):
+        options = totals[:, None] - costs
+        origins[row], totals = options.argmax(axis=0), options.max(axis=0) + scores[row]
+    path = np.full(len(scores), totals.argmax())
+    for row in range(len(scores) - 1, 0, -1):
+        path[row - 1] = origins[row, path[row]]
+    return path

@@ -77,9 +77,11 @@ def _place(part: DraftShot | AudioBed, grid: FrameGrid, link_group: int) -> _Pla
     """Rounds a part's two ends to the grid, so that no rounding moves any later cut."""
     first, end = (round(time * grid.rate) for time in (part.at, part.at + part.span.duration))
     seconds, frame = max(1, end - first) / grid.rate, 1 / grid.rate
-    # Sound can start between two of its file's pictures.
-    media = replace(part.media, video=None) if isinstance(part, AudioBed) else part.media
-    start = SourceRange.from_span(media, part.span, grid).timecode_span.start
+    media, span = part.media, part.span
+    if isinstance(part, AudioBed):
+        # Sound has no pictures to stay within, so it starts on the nearest frame.
+        media, span = replace(media, video=None), span.shifted(-frame / 2)
+    start = SourceRange.from_span(media, span, grid).timecode_span.start
     from_start = start - media.timecode_start_seconds
     if not media.is_photo and from_start >= frame and from_start + seconds > media.duration:
         start -= frame

@@ -371,8 +371,8 @@ def test_kdenlive_plays_a_draft_as_we_render_it(nextcut, kdenlive, tmp_path):
     kdenlive.show_a_screen()
     mine, theirs = (pictures_and_levels(v, 8) for v in (rendered, kdenlive.render(theirs)))
     assert np.abs(mine[0] - theirs[0]).mean((1, 2, 3)).max() < 8
-    # Our render has been brought to a standard loudness.
-    assert mine[1] * theirs[1].sum() / mine[1].sum() == pytest.approx(theirs[1], abs=0.01)
+    # Our render has been brought to a standard loudness, and MLT's ramps come a frame late.
+    assert mine[1] * theirs[1].sum() / mine[1].sum() == pytest.approx(theirs[1], abs=0.02)
     assert theirs[1][[4, 15, 27, 37]] == pytest.approx([0.178, 0.214, 0.170, 0.042], abs=0.008)
 
 
