@@ -82,6 +82,8 @@ class SectionFiller:
     pace: Pace
     # Whether someone who speaks in a shot will be heard.
     is_heard: bool
+    # The seconds between the music's beats, or 0 if there are none to cut on.
+    beat: float = 0
 
     def typical_seconds(self, at: float, leniency: Leniency) -> float:
         """Returns the usual length of a shot at a time in the draft."""
@@ -105,6 +107,7 @@ class SectionFiller:
         def trim(wish: Wish, take: ShotFeatures, _: Sequence[TrimmedShot]) -> Moment | None:
             taken = [shot.moment for shot in (*earlier, *shots)]
             moment = self.finder.find(row_of[take], take, wish, taken)
+            moment = moment and moment.in_beats(self.beat)
             is_brief = moment is not None and moment.length.longest < min(_BRIEF_SECONDS, wish.room)
             return None if is_brief and leniency < Leniency.FLAWS and not take.match else moment
 

@@ -1,7 +1,7 @@
 """The part of a take that a draft shows, whose in and out points are not yet fixed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -9,9 +9,12 @@ import numpy as np
 from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import TrimmedShot
+from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 
 # For each second of the core that is left out. It is more than any cut in a word costs.
 _CORE_PENALTY = 100
+# In seconds. Beats are rounded to frames, so the same number of them can be a frame longer.
+_FRAME_SLACK = 0.045
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,19 @@ class Moment(TrimmedShot):
         mine, theirs = self.candidate, other.candidate
         is_same_shot = mine.media == theirs.media and self.uncut_shot.overlap(other.uncut_shot)
         return bool(is_same_shot) or mine.repeats(theirs)
+
+    def in_beats(self, beat: float) -> "Moment":
+        """Returns it with a length that ends by its last whole beat, if that leaves enough of it.
+
+        A move may lose a part of a beat for that, but speech never does.
+        """
+        length = self.length
+        longest = (length.longest - _FRAME_SLACK) // beat * beat if beat else 0
+        if longest < (length.shortest if self.speaks else MIN_SHOT_SECONDS):
+            return self
+        shortest = min(length.shortest, max(MIN_SHOT_SECONDS, longest - _FRAME_SLACK))
+        shortest = length.shortest if self.speaks else shortest
+        return replace(self, length=Length(shortest, min(length.preferred, longest), longest))
 
     def start_for(self, seconds: Fraction) -> Fraction:
         """Returns the in point that suits a length best."""

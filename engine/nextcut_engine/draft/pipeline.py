@@ -1,12 +1,16 @@
 """Runs the steps of a draft request in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.draft.beat_cuts import cut_on_beats
 from nextcut_engine.draft.filling import PlannedShot, SectionFiller
 from nextcut_engine.draft.footage import Footage, load_footage
+from nextcut_engine.draft.mixing import mix
 from nextcut_engine.draft.moments import MomentFinder
+from nextcut_engine.draft.music import Music
 from nextcut_engine.draft.planning import plan_shots
 from nextcut_engine.draft.results import commonest_rate, commonest_size, place_shots
 from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
@@ -33,7 +37,9 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     _check(request)
     model = store.allowlist.check_model_name(request.model)
     voice = _probe_voice_over(store, request, task)
-    wish = request.seconds or (voice.duration if voice else _DEFAULT_SECONDS)
+    music = Music.load(store, request.music, task) if request.music else None
+    default = music.seconds if music else _DEFAULT_SECONDS
+    wish = request.seconds or (voice.duration if voice else default)
     lines = _read_lines(store, request, wish, task)
     speech = SpeechFinder(store, task)
     footage = load_footage(store, request, speech, task)
@@ -42,6 +48,8 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     task.progress("Choosing the shots")
     finder = MomentFinder(store, footage, speech, task)
     filler = SectionFiller(footage, finder, model, lambda _: TYPICAL_SECONDS, is_heard=not voice)
+    if music:
+        filler = replace(filler, pace=music.pace, beat=music.structure.beat_seconds)
     stretches = plan_shots(filler, sections, wish)
     planned = [shot for stretch in stretches for shot in stretch.shots]
     if not planned:
@@ -51,12 +59,18 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     cuts = [Fraction(0)]
     for stretch in stretches:
         cuts += fit_cuts(stretch.lengths, cuts[-1], stretch.end, rate)
-    shots = place_shots(footage, planned, cuts[1:], under_voice=bool(voice))
-
     beds = []
+    if music:
+        passes = music.passes(cuts[-1], rate)
+        beats = music.beats(passes, rate)
+        cuts[1:] = cut_on_beats(stretches, cuts[1:], beats, rate, may_end_early=not voice)
+        beds = music.beds(passes, cuts[-1], rate)
+        notes += music.notes(beds, cuts[-1])
     if voice:
         heard = Span(Fraction(0), min(voice.duration, cuts[-1]))
         beds.append(AudioBed(BedKind.VOICE_OVER, voice, heard))
+    shots = place_shots(footage, planned, cuts[1:])
+    shots, beds = mix(store, shots, [shot.moment.has_speech for shot in planned], beds, rate, task)
     notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish, voice)]
     skipped = tuple(dict.fromkeys(footage.inputs.skipped + finder.skipped))
     return DraftResult(

@@ -1,4 +1,4 @@
-"""Turns planned shots into those of a draft, with its frame, their reasons and their levels."""
+"""Turns planned shots into those of a draft, with its frame and their reasons."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,11 +9,8 @@ from nextcut_engine.draft.footage import Footage
 from nextcut_engine.next_shot.reasons import reasons_for
 from nextcut_proto.drafts import DraftShot
 from nextcut_proto.time import DEFAULT_RATE, Span
-from nextcut_proto.values import GainKeyframe
 
 _PHOTO_FRAME = 1920, 1080
-# Under a voice-over, a shot's own sound is 18 dB down.
-_UNDER_VOICE_GAIN = 0.125
 
 
 def commonest_rate(shots: Sequence[PlannedShot]) -> Fraction:
@@ -40,7 +37,7 @@ def commonest_size(shots: Sequence[DraftShot]) -> tuple[int, int]:
 
 
 def place_shots(
-    footage: Footage, planned: Sequence[PlannedShot], cuts: Sequence[Fraction], under_voice: bool
+    footage: Footage, planned: Sequence[PlannedShot], cuts: Sequence[Fraction]
 ) -> list[DraftShot]:
     """Places the shots end to end, so that each ends at its cut."""
     shots: list[DraftShot] = []
@@ -48,7 +45,6 @@ def place_shots(
     for index, (shot, at, end) in enumerate(zip(planned, [Fraction(0), *cuts], cuts, strict=False)):
         moment = shot.moment
         start = moment.start_for(end - at)
-        gain = GainKeyframe(float(at), 0 if moment.has_speech else _UNDER_VOICE_GAIN)
         shots.append(
             DraftShot(
                 media=moment.candidate.media.info,
@@ -57,7 +53,6 @@ def place_shots(
                 scale=moment.candidate.scale,
                 reasons=_reasons(footage, planned, index),
                 speaks=moment.speaks,
-                gain=(gain,) if under_voice and moment.candidate.media.info.audio_tracks else (),
                 scene=scenes.setdefault(scene_numbers[moment.row], len(scenes)),
                 line=shot.section.line,
             )

@@ -65,6 +65,13 @@ class AudioMix:
         """Returns the mix of one track of a whole file."""
         return cls(media.path.name, media.info.duration, [Clip.whole(media, (track,))])
 
+    @classmethod
+    def of_all_tracks(cls, media: Media, span: Span) -> "AudioMix":
+        """Returns the sum of a file's tracks in a span, as a timeline with them all plays it."""
+        position, tracks = span.shifted(-span.start), media.info.audio_tracks
+        clips = [Clip(media, span, position, audio_tracks=(track.index,)) for track in tracks]
+        return cls(media.path.name, span.duration, clips)
+
     def has_cached_features(self, store: AnalysisStore) -> bool:
         """Whether `features` would return without decoding."""
         return not self.clips or store.is_cached(AUDIO_FEATURES, self._files, [self._digest])
@@ -94,20 +101,23 @@ class AudioMix:
 
     def features(self, store: AnalysisStore, task: Task) -> AudioFeatures | None:
         """Returns the features of the whole mix, or None if it is silent throughout."""
-
-        def blocks_with_progress() -> Iterator[Floats]:
-            for index, block in enumerate(self.blocks(Span(Fraction(0), self.duration), task)):
-                done = index * _BLOCK_SECONDS / float(self.duration)
-                task.progress(f"Analysing the audio of {self.name}", done)
-                yield block
-
         if not self.clips:
             return None
         entry = self.get_or_compute(
-            store, AUDIO_FEATURES, lambda: vars(AudioFeatures.of(blocks_with_progress())), task
+            store,
+            AUDIO_FEATURES,
+            lambda: vars(AudioFeatures.of(self.blocks_with_progress(task))),
+            task,
         )
         features = AudioFeatures(**entry)
         return None if features.is_silent else features
+
+    def blocks_with_progress(self, task: Task) -> Iterator[Floats]:
+        """Yields the whole mix as `blocks` does by default, and reports how far it has got."""
+        for index, block in enumerate(self.blocks(Span(Fraction(0), self.duration), task)):
+            done = index * _BLOCK_SECONDS / float(self.duration)
+            task.progress(f"Analysing the audio of {self.name}", done)
+            yield block
 
     def blocks(
         self, span: Span, task: Task, rate: int = SAMPLE_RATE, stereo: bool = False
