@@ -1,6 +1,8 @@
 """Tells a silence in which something is shown from one in which the speaker only waits."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
 
@@ -11,10 +13,11 @@ from nextcut_engine.media.isolated import iter_in_worker
 from nextcut_engine.media.video import analysis_size, images_at
 from nextcut_engine.recording.composition import Composition, trim_clips
 from nextcut_engine.runtime.task import Task
+from nextcut_engine.text.words import Word
 from nextcut_proto.time import Span
 
 # A shorter silence is a pause whatever the picture does.
-_MIN_ACTION_SECONDS = 3
+_MIN_ACTION_SECONDS = 4
 # The speech on either side that a silence is compared with, and how much of a silence is looked at
 # at a time.
 _WINDOW_SECONDS, _MAX_WINDOWS = 4, 6
@@ -26,15 +29,25 @@ _MAX_CHANGE_OVER_SPEECH = 1.5
 _MAX_WAIT_SECONDS, _STILL_CHANGE = 15, 0.03
 
 
-def shows_action(recording: Composition, silence: Span, task: Task) -> bool:
-    """Whether the picture changes a lot in a silence, or more than it does while someone speaks.
+def wordless_stretch(removal: Span, words: Sequence[Word], bounds: Span) -> Span:
+    """Returns the stretch from the last word before a removal to the first one after it."""
+    first, end = (
+        bisect_left(words, t, key=lambda w: w.middle) for t in (removal.start, removal.end)
+    )
+    start = Fraction(words[first - 1].end) if first else bounds.start
+    stop = Fraction(words[end].start) if end < len(words) else bounds.end
+    return Span(min(start, removal.start), max(stop, removal.end))
 
-    A silence of a timeline also counts if it holds a whole clip or title, which somebody put there.
-    """
+
+def holds_whole_clip(recording: Composition, removal: Span) -> bool:
+    """Whether a removal would take a whole clip or title, which somebody put into the timeline."""
     placed = [clip.position for clip in recording.video_clips]
     placed += [layer.position for layer, _ in recording.layers]
-    if any(silence.start <= span.start and span.end <= silence.end for span in placed):
-        return True
+    return any(removal.start <= span.start and span.end <= removal.end for span in placed)
+
+
+def shows_action(recording: Composition, silence: Span, task: Task) -> bool:
+    """Whether the picture changes a lot in a silence, or more than it does while someone speaks."""
     if silence.duration < _MIN_ACTION_SECONDS:
         return False
     count = min(_MAX_WINDOWS, max(1, round(silence.duration / _WINDOW_SECONDS)))

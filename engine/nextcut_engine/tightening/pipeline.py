@@ -1,9 +1,10 @@
 """Runs the steps of a request to tighten a recording."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +17,7 @@ from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.recording.forced_alignment import timed_words
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word
-from nextcut_engine.tightening.action import shows_action
+from nextcut_engine.tightening.action import holds_whole_clip, shows_action, wordless_stretch
 from nextcut_engine.tightening.fillers import FillerFinder
 from nextcut_engine.tightening.notes import Leftovers
 from nextcut_engine.tightening.pauses import idle_steps
@@ -101,15 +102,23 @@ class _Tightener:
             unwanted, self.leftovers.model_error = [], error.reason
         self.leftovers.music_seconds += np.sum(sound.is_music & is_inside) / STEPS_PER_SECOND
 
-        cutter, removals = Cutter(sound, span, self.recording.rate or DEFAULT_RATE), []
-        for removal in cutter.removals(idle_steps(sound, words, unwanted), unwanted):
-            if removal.kind != RemovalKind.RETAKE and shows_action(
-                self.recording, removal.span, task
+        cutter = Cutter(sound, span, self.recording.rate or DEFAULT_RATE)
+        removals = cutter.removals(idle_steps(sound, words, unwanted), unwanted)
+        return without_slivers(list(self._outside_action(removals, words, span, task)), span)
+
+    def _outside_action(
+        self, removals: Iterable[Removal], words: Sequence[Word], span: Span, task: Task
+    ) -> Iterator[Removal]:
+        """Yields the removals but for those in which the picture has something to show."""
+        is_action = cache(partial(shows_action, self.recording, task=task))
+        for removal in removals:
+            stretch = wordless_stretch(removal.span, words, span)
+            if removal.kind == RemovalKind.RETAKE or not (
+                holds_whole_clip(self.recording, removal.span) or is_action(stretch)
             ):
-                self.leftovers.action.append(removal.span.start)
-            else:
-                removals.append(removal)
-        return without_slivers(removals, span)
+                yield removal
+            elif stretch.start not in self.leftovers.action:
+                self.leftovers.action.append(stretch.start)
 
     def _find_unwanted(
         self, sound: Sound, words: Sequence[Word], is_inside: Flags, task: Task

@@ -11,7 +11,8 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.recording.composition import open_composition
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.tightening.action import shows_action
+from nextcut_engine.text.words import Word
+from nextcut_engine.tightening.action import holds_whole_clip, shows_action, wordless_stretch
 from nextcut_engine.tightening.pipeline import tighten
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.tightening import RemovalKind, TightenRequest
@@ -181,3 +182,18 @@ def test_a_long_silence_stays_if_more_happens_in_it(store, tmp_path, speeds, sil
     ]
     recording = open_composition(store, StorySource(write(tmp_path / "a.mp4", frames, 5)), Task())
     assert shows_action(recording, silence, Task()) == expected
+
+
+def test_action_is_judged_over_the_whole_stretch_between_two_words():
+    words, bounds = [Word(1, 2, " One"), Word(9, 10, " two")], seconds(0, 20)
+    assert wordless_stretch(seconds(4, 5), words, bounds) == seconds(2, 9)
+    assert wordless_stretch(seconds(12, 13), words, bounds) == seconds(10, 20)
+
+
+def test_a_whole_clip_of_a_timeline_is_never_taken_for_a_pause(store, tmp_path):
+    video = write(tmp_path / "a.mp4", take(1, 10), 5)
+    clip = PlacedClip(MediaRange(video, seconds(0, 1)), seconds(5, 6))
+    layout = FlatTimeline(Fraction(10), Fraction(5), Fraction(0), (clip,), ())
+    recording = open_composition(store, StorySource(tmp_path / "edit.otio", layout), Task())
+    assert holds_whole_clip(recording, seconds(4, 7))
+    assert not holds_whole_clip(recording, seconds(2, Fraction(11, 2)))
