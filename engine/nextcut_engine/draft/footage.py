@@ -15,9 +15,11 @@ from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Flags, Floats, Image, Ints
 from nextcut_engine.draft.speech import SpeechFinder
 from nextcut_engine.draft.title_cards import is_title_card, may_be_title_card
+from nextcut_engine.next_shot.capture_order import CaptureTimes
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
-from nextcut_engine.next_shot.scenes import Whereabouts, find_scenes
+from nextcut_engine.next_shot.scenes import find_scenes
 from nextcut_engine.next_shot.shot_features import ShotFeatures
+from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.drafts import DraftRequest
 from nextcut_proto.errors import FileError, NothingFoundError
@@ -48,6 +50,7 @@ class Footage:
     request: NextRequest
     inputs: RankingInputs
     takes: list[Take]
+    times: CaptureTimes
     # The rows of each scene's takes. Title cards are in none, unless the bin has nothing else.
     scenes: list[Ints]
 
@@ -94,9 +97,9 @@ def load_footage(
         takes += _describe_takes(store, list(in_file), speech, task.silent())
     is_card = np.array([take.is_title_card for take in takes])
     rows = np.flatnonzero(~is_card | is_card.all())
-    shots = [candidates[row] for row in rows]
-    scenes = find_scenes(shots, Whereabouts.of(store, shots, task))
-    return Footage(request, inputs, takes, [rows[scene] for scene in scenes])
+    whereabouts = Whereabouts.of(store, candidates, task)
+    scenes = find_scenes([candidates[row] for row in rows], whereabouts.take(rows))
+    return Footage(request, inputs, takes, whereabouts.times, [rows[scene] for scene in scenes])
 
 
 def _describe_takes(
@@ -113,13 +116,16 @@ def _describe_takes(
         for candidate, extent, has_speech in zip(
             candidates, extents, speech.spoken_among(media, extents), strict=True
         ):
+            some = [times[row] for row in candidate.rows[:: 1 + len(candidate.rows) // 4]]
             faces = [
-                speech.faces_camera(candidate.scale, _thumbnail(store, media, times[row], task))
-                for row in (candidate.rows[:: 1 + len(candidate.rows) // 4] if has_speech else ())
+                speech.faces_camera(candidate.scale, _thumbnail(store, media, time, task))
+                for time in (some if has_speech else ())
             ]
             speaks = 2 * sum(faces) >= max(1, len(faces))
             is_card = may_be_title_card(candidate.layout) and not speaks
-            is_card = is_card and is_title_card(_thumbnail(store, media, candidate.anchor, task))
+            is_card = is_card and any(
+                is_title_card(_thumbnail(store, media, t, task)) for t in some
+            )
             reach = Span(times[max(0, candidate.rows[0] - 1)], extent.end)
             takes.append(Take(extent, reach, has_speech, speaks, is_card))
     except FileError:

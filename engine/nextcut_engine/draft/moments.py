@@ -83,6 +83,7 @@ class MomentFinder:
         `take` is the candidate in that row of the footage, with any match of a query.
         """
         media = take.media
+        self.task.progress("Choosing the shots")
         try:
             if self.footage.takes[row].speaks_to_camera and wish.is_heard:
                 sentences = self.speech.sentences_around(media, self.footage.takes[row].reach)

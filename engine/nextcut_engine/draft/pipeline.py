@@ -45,7 +45,6 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     footage = load_footage(store, request, speech, task)
     sections, notes = _make_sections(store, footage, lines, task)
 
-    task.progress("Choosing the shots")
     finder = MomentFinder(store, footage, speech, task)
     filler = SectionFiller(footage, finder, model, lambda _: TYPICAL_SECONDS, is_heard=not voice)
     if music:

@@ -40,7 +40,7 @@ class DraftTerms(SequenceTerms):
         """`rows` are the candidates. `is_last` says that their section ends the draft."""
         takes = [footage.candidates[row] for row in rows]
         scenes = footage.scene_numbers[[*rows, *(moment.row for moment in before)]]
-        times = footage.inputs.index.capture_times.take(rows)
+        times = footage.times.take(rows)
         super().__init__(takes, [moment.candidate for moment in before], scenes, times)
         self._is_last, self._is_heard = is_last, is_heard
         self._speaks, self._files = footage.speaks[rows], footage.inputs.index.file_indices[rows]

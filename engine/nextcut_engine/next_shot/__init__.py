@@ -6,6 +6,7 @@
 2. `query` scores them against a text query, or against the speech under a cutaway.
 3. `scoring` adds the model's terms, and that of `capture_order`.
 4. `selection` picks the best, and `refine` finds their in and out points by `trimming`.
+   For several shots in a row, `sequence` picks them, with the `sequence_terms` and the `scenes`.
 5. `reasons` explains each pick.
 
 Ranking uses only the coarse analysis, which samples a frame every few seconds. Only the picks get

@@ -11,12 +11,13 @@ from nextcut_engine.next_shot import query
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
 from nextcut_engine.next_shot.reasons import close_calls, reasons_for
 from nextcut_engine.next_shot.refine import TrimmedShot, Trimmer
-from nextcut_engine.next_shot.scenes import Whereabouts, find_scenes
+from nextcut_engine.next_shot.scenes import find_scenes
 from nextcut_engine.next_shot.scoring import CandidateScorer
 from nextcut_engine.next_shot.selection import Pick, select_alternatives
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS, SequenceBuilder
 from nextcut_engine.next_shot.sequence_terms import SequenceTerms
 from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, ShotFeatures
+from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.time import Span

@@ -7,17 +7,12 @@ returned to.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from nextcut_engine.analysis.location import location_of
-from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.arrays import Flags, Floats, Ints
-from nextcut_engine.next_shot.candidate_index import capture_times_of
-from nextcut_engine.next_shot.capture_order import CaptureTimes
+from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.next_shot.shot_features import ShotFeatures
-from nextcut_engine.runtime.task import Task
+from nextcut_engine.next_shot.whereabouts import Whereabouts
 
 # By `look_distances`, two shots of a film's scene are typically 0.6 apart, and others 0.85.
 _SAME_SCENE = 0.72
@@ -34,28 +29,6 @@ _APART = 1.0
 _ONE_PLACE_SECONDS = 45
 # A break in look is judged by this many shots on each side.
 _LOOK_SHOTS = 3
-
-
-@dataclass(frozen=True)
-class Whereabouts:
-    """When and where some shots were filmed. Every field has one entry for each shot."""
-
-    times: CaptureTimes
-    is_dated: Flags
-    # As from `location_of`.
-    locations: Floats
-
-    @classmethod
-    def of(cls, store: AnalysisStore, shots: Sequence[ShotFeatures], task: Task) -> "Whereabouts":
-        """Reads them from the shots' files."""
-        files = {shot.media.sha256: shot.media for shot in shots}
-        locations = {sha256: location_of(store, media, task) for sha256, media in files.items()}
-        times = [capture_times_of(shot.media.info, [float(shot.anchor)]) for shot in shots]
-        return cls(
-            CaptureTimes.concatenate(times),
-            np.array([shot.media.info.captured_unix_seconds is not None for shot in shots]),
-            np.array([locations[shot.media.sha256] for shot in shots]),
-        )
 
 
 def looks_of(shots: Sequence[ShotFeatures]) -> Floats:

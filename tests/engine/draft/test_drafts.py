@@ -101,6 +101,11 @@ def test_scenes_are_told_in_the_order_of_filming(draft, tmp_path):
     assert places(draft(bin, 22).shots) == [1, 2, 0, 1]
 
 
+def test_the_dates_of_an_export_are_not_those_of_filming(draft, tmp_path):
+    bin = [film(tmp_path, n % 2, n, created=f"2024-05-01T10:00:0{n}Z") for n in range(6)]
+    assert len(places(draft(bin, 20).shots)) == 2
+
+
 def test_too_little_footage_gives_a_shorter_cut_without_a_retake(draft, tmp_path):
     bin = [film(tmp_path, 0, view, seconds=seconds) for view, seconds in ((0, 4), (0, 4.5), (1, 4))]
     result = draft([*bin, film(tmp_path, 0, 2, seconds=0.6)])

@@ -11,7 +11,8 @@ from PIL import ExifTags, Image
 
 from nextcut_engine.media.location import read_location
 from nextcut_engine.next_shot.capture_order import CaptureTimes
-from nextcut_engine.next_shot.scenes import Whereabouts, find_scenes
+from nextcut_engine.next_shot.scenes import find_scenes
+from nextcut_engine.next_shot.whereabouts import Whereabouts
 
 YEAR = 365 * 24 * 60
 
