@@ -29,7 +29,7 @@ from nextcut.review.export_presets import EditorCallback, OutputLocation
 from nextcut.timeline.assemble import LabelledSpan, grid_for
 from nextcut.timeline.cut_list import CutList
 from nextcut.timeline.names import unused_name
-from nextcut.timeline.suggestions import Plan
+from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut.workflows.stories.result import Origin, StorySet
@@ -139,9 +139,8 @@ class ClipJob:
         """Writes a plan's shots as the job's result, and returns the name of that clip."""
         subject = plan.files[0].path.stem if len(plan.shots) == 1 else f"{len(plan.shots)} shots"
         name = f"{subject}, for {format_clock(job.at)}"
-        shots_only = replace(
-            plan, insertion_point=replace(plan.insertion_point, position=ZERO)
-        ).to_timeline(name, ZERO, True)
+        at_start = replace(plan, insertion_point=replace(plan.insertion_point, position=ZERO))
+        shots_only = timeline_of([at_start], name, ZERO, True)
         self._write_result(
             CutList.from_timeline(
                 shots_only, job.edit.media_index.with_files(plan.files), job.document.size

@@ -20,6 +20,7 @@ from nextcut.menus.common import LABELS
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.values import Progress
 from review_page import FakeBrowser
+from talks import write_paused_talk
 
 USERS_JOBS = (
     "# mine\r\n[Ids]\r\nj1=Caf\u00e9 100%\r\n\r\n[Binary]\r\nj1[$e]=$HOME/a b\\\\c\r\n\r\n"
@@ -162,6 +163,18 @@ def test_the_job_returns_one_choice_after_another_and_replaces_no_file(nextcut, 
     assert (card / "1.mlt").read_bytes() == first
     one, two = (read_cuts(card / name) for name in ("1.mlt", "1-nextcut.mlt"))
     assert one[0] == one[1] != two[0] == two[1]
+
+
+def test_a_tightened_clip_is_one_playlist_without_its_pause(nextcut, home, speak):
+    talk, out = write_paused_talk(speak, home / "talk.mov"), home / "talk.mlt"
+    nextcut("index", talk)
+    nextcut("install", "kdenlive", HOME=str(home))
+    job = jobs_in(home / ".local/share/kdenlive/clipjobsettings.rc")["Tighten speech"]
+    words = (word.format(source=talk, output=out) for word in job["Parameters"].split())
+    subprocess.run([job["Binary"], *words], env={"HOME": str(home), "PATH": os.defpath}, check=True)
+    (_, _, _, end), (_, _, first, _) = read_cuts(out)[0]
+    assert 36 < end < 75 and 125 < first < 155
+    assert list(home.glob("**/*.mlt")) == [out]
 
 
 def test_the_review_entries_return_what_was_sent_and_end_when_the_page_is_closed(nextcut, home):

@@ -211,7 +211,7 @@ def test_for_kdenlive_track_ranges_grow_and_runners_up_are_a_marker():
     assert "option 3: s3.mov from 0:02.00 to 0:04.00" in marker.comment
 
 
-def test_stories_go_in_time_order_with_every_sound_track():
+def test_stories_go_end_to_end_with_every_sound_track():
     source = media_info("a.mov", tracks=(*STEREO, AudioTrack(2, 1, 48_000)))
     ranges = [LabelledSpan(Span(F(0), F(1)), "early"), LabelledSpan(Span(F(10), F(12)), "late")]
     edit = assemble("name", source, ranges)
