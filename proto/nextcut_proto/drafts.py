@@ -87,3 +87,8 @@ class DraftResult:
     def duration(self) -> Fraction:
         """The length in seconds."""
         return self.shots[-1].position.end
+
+    @property
+    def music(self) -> AudioBed | None:
+        """The music that it starts with, if it has any."""
+        return next((bed for bed in self.beds if bed.kind is BedKind.MUSIC), None)

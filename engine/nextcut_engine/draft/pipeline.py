@@ -12,7 +12,7 @@ from nextcut_engine.draft.mixing import mix
 from nextcut_engine.draft.moments import MomentFinder
 from nextcut_engine.draft.music import Music
 from nextcut_engine.draft.planning import plan_shots
-from nextcut_engine.draft.results import commonest_rate, commonest_size, place_shots
+from nextcut_engine.draft.results import place_shots
 from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
 from nextcut_engine.draft.script import Line, line_sections, lines_of
 from nextcut_engine.draft.sections import Section, open_with_title_card, scene_sections
@@ -23,6 +23,7 @@ from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.drafts import AudioBed, BedKind, DraftRequest, DraftResult
 from nextcut_proto.errors import BadRequestError, NothingFoundError
+from nextcut_proto.frame_format import commonest_rate, commonest_size
 from nextcut_proto.limits import MAX_MEDIA_HOURS
 from nextcut_proto.time import Span, format_clock
 from nextcut_proto.values import MediaInfo
@@ -54,7 +55,9 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     if not planned:
         raise NothingFoundError("No shot of the footage lasts a second. Name longer clips.")
 
-    rate = request.rate or commonest_rate(planned)
+    rate = request.rate or commonest_rate(
+        (shot.moment.candidate.media.info, shot.moment.length.preferred) for shot in planned
+    )
     cuts = [Fraction(0)]
     for stretch in stretches:
         cuts += fit_cuts(stretch.lengths, cuts[-1], stretch.end, rate)
@@ -72,9 +75,8 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     shots, beds = mix(store, shots, [shot.moment.has_speech for shot in planned], beds, rate, task)
     notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish, voice)]
     skipped = tuple(dict.fromkeys(footage.inputs.skipped + finder.skipped))
-    return DraftResult(
-        rate, *commonest_size(shots), tuple(shots), tuple(beds), tuple(notes), skipped
-    )
+    size = commonest_size((shot.media, float(shot.span.duration)) for shot in shots)
+    return DraftResult(rate, *size, tuple(shots), tuple(beds), tuple(notes), skipped)
 
 
 def _check(request: DraftRequest) -> None:

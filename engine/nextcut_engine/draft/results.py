@@ -1,6 +1,5 @@
 """Turns planned shots into those of a draft, with its frame and their reasons."""
 
-from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 
@@ -8,32 +7,7 @@ from nextcut_engine.draft.filling import PlannedShot
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.next_shot.reasons import reasons_for
 from nextcut_proto.drafts import DraftShot
-from nextcut_proto.time import DEFAULT_RATE, Span
-
-_PHOTO_FRAME = 1920, 1080
-
-
-def commonest_rate(shots: Sequence[PlannedShot]) -> Fraction:
-    """Returns the frame rate that most of the draft's seconds of video have."""
-    seconds: dict[Fraction, float] = Counter()
-    for shot in shots:
-        if rate := shot.moment.candidate.media.info.rate:
-            seconds[rate] += shot.moment.length.preferred
-    return max(sorted(seconds), key=seconds.__getitem__, default=DEFAULT_RATE)
-
-
-def commonest_size(shots: Sequence[DraftShot]) -> tuple[int, int]:
-    """Returns the frame size that most of the draft's seconds of video have.
-
-    Photos are far larger than any video, so a draft of only photos takes HD, turned as most are.
-    """
-    videos = [shot for shot in shots if not shot.media.is_photo]
-    seconds: dict[tuple[int, int], float] = Counter()
-    for shot in videos or shots:
-        if video := shot.media.video:
-            hd = _PHOTO_FRAME[::-1] if video.height > video.width else _PHOTO_FRAME
-            seconds[(video.width, video.height) if videos else hd] += float(shot.span.duration)
-    return max(sorted(seconds), key=seconds.__getitem__)
+from nextcut_proto.time import Span
 
 
 def place_shots(

@@ -2,6 +2,7 @@
 
 from nextcut.api.client import Client
 from nextcut.api.cutaways import FoundCutaway, FoundCutaways
+from nextcut.api.drafts import Draft, DraftedShot
 from nextcut.api.results import (
     DetectedShot,
     DetectedShots,
@@ -33,6 +34,7 @@ from nextcut_proto.values import Progress, Skipped
 # As in the standard library's `random`, the functions are the methods of a default instance.
 _default = Client()
 detect_shots = _default.detect_shots
+draft = _default.draft
 find_cutaways = _default.find_cutaways
 find_stories = _default.find_stories
 read_timeline = _default.read_timeline
@@ -48,6 +50,8 @@ __all__ = [
     "Code",
     "DetectedShot",
     "DetectedShots",
+    "Draft",
+    "DraftedShot",
     "EngineUnavailableError",
     "FileError",
     "FoundCutaway",
@@ -73,6 +77,7 @@ __all__ = [
     "Word",
     "Written",
     "detect_shots",
+    "draft",
     "find_cutaways",
     "find_stories",
     "read_timeline",

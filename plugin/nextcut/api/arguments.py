@@ -25,7 +25,7 @@ from nextcut.formats.relink import Relinker
 from nextcut.formats.validation import validate_timeline
 from nextcut.formats.write import Editor
 from nextcut.timeline.media_paths import make_paths_absolute
-from nextcut.timeline.parse_time import parse_length
+from nextcut.timeline.parse_time import parse_duration, parse_fill, parse_length
 from nextcut.workflows.options import check_text
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut_proto.errors import BadRequestError
@@ -78,6 +78,22 @@ def to_length(length: tuple[Seconds, Seconds] | str | None) -> tuple[Fraction, F
         reason = "give the shortest and the longest in seconds, as in (30, 90)."
         raise BadRequestError(reason, option="length", value=str(length))
     return parse_length("-".join(_seconds_text(seconds, "length") for seconds in length))
+
+
+def to_duration(length: Seconds | str | None) -> Fraction | None:
+    """Takes seconds, or text as on the command line."""
+    if length is None:
+        return None
+    return parse_duration(
+        "length", length if isinstance(length, str) else _seconds_text(length, "length")
+    )
+
+
+def to_fill(fill: int | str | None) -> int | Fraction | None:
+    """Takes a number of shots, or text as on the command line."""
+    if isinstance(fill, Fraction):
+        raise BadRequestError('give a count, or a time such as "30s".', option="fill")
+    return parse_fill(fill) if isinstance(fill, str) else to_count(fill)
 
 
 def to_position(at: Seconds | RationalTime | str | None) -> str | None:

@@ -22,7 +22,9 @@ from nextcut.api.arguments import (
     to_audio_tracks,
     to_count,
     to_document,
+    to_duration,
     to_editor,
+    to_fill,
     to_length,
     to_path,
     to_paths,
@@ -32,6 +34,7 @@ from nextcut.api.arguments import (
 )
 from nextcut.api.calls import Calls, log_notes, remedy_noted, word_notes, word_skipped, word_written
 from nextcut.api.cutaways import FoundCutaways
+from nextcut.api.drafts import Draft
 from nextcut.api.results import (
     DetectedShot,
     DetectedShots,
@@ -48,7 +51,9 @@ from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions
 from nextcut.formats.write import Target
 from nextcut.workflows import shots
 from nextcut.workflows.cutaways.job import CutawayJob
+from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.messages import media_warnings
+from nextcut.workflows.new_edit import bin_places, open_edit, timeline_path_for
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
 from nextcut.workflows.options import named_member, read_options
 from nextcut.workflows.stories.editing import edit_options
@@ -253,7 +258,7 @@ class Client:
         *,
         at: Seconds | RationalTime | str | None = None,
         top: int = 5,
-        fill: int | None = None,
+        fill: int | str | None = None,
         about: str = "",
         insert: bool = False,
         model: PathLike | None = None,
@@ -265,11 +270,11 @@ class Client:
 
         It returns a sequence, best first. Each shot has `path`, `start`, `end`, `score` and
         `reasons`. Without a bin, it chooses from a Kdenlive project's bin, or else from the unused
-        parts of the edit's own files.
+        parts of the edit's own files. A folder in place of the timeline starts a new edit.
 
         `at` is seconds from the timeline's start, or a timecode. By default it is a project's
         playhead, or else the end. `top` is how many alternatives to give, and `fill` asks for so
-        many shots in a row instead. `about` says what the shot should show. `insert`
+        many shots in a row instead, or for "30s". `about` says what the shot should show. `insert`
         moves later clips, instead of cutting away from them. `model` is the name or the file of a
         trained model. `relink` and `rate` are as in `read_timeline`.
         """
@@ -277,16 +282,22 @@ class Client:
             options = NextShotOptions(
                 at=to_position(at),
                 top=to_count(top),
-                fill=to_count(fill),
+                fill=to_fill(fill),
                 insert=insert,
                 about=about,
                 model=_model_name(model),
             )
             places = to_paths(bin)
-            document = to_document(timeline, engine, _read_options(relink, rate, places))
+            hints = _read_options(relink, rate, places)
+            if isinstance(timeline, str | os.PathLike):
+                document = open_edit(to_path(timeline), engine, hints)
+                places = bin_places(to_path(timeline), places)
+            else:
+                document = to_document(timeline, engine, hints)
             options = replace(options, frame_origin=Target.of(None, None, document).frame_origin)
             job = NextShotJob(copy_document(document), options, engine)
-            result = job.suggest(None if bin is None else gather_bin(places, VISUAL_SUFFIXES))
+            has_bin = bin is not None or places
+            result = job.suggest(gather_bin(places, VISUAL_SUFFIXES) if has_bin else None)
         suggested = tuple(
             SuggestedShot(
                 span=shot.span,
@@ -308,6 +319,40 @@ class Client:
             _job=job,
             _result=result,
         )
+
+    def draft(
+        self,
+        footage: Paths,
+        *,
+        length: Seconds | str | None = None,
+        music: PathLike | None = None,
+        script: PathLike | None = None,
+        about: str = "",
+        rate: Rate | None = None,
+        model: PathLike | None = None,
+        on_progress: ProgressCallback | None = None,
+    ) -> Draft:
+        """Cuts the files and folders of `footage` into a whole first cut.
+
+        It returns a sequence of shots, in playing order. Each has `path`, `start`, `end` and `at`.
+
+        `length` is in seconds. `music` is a file to cut to. `script` is a text file with a line for
+        each part, or a voice-over. `rate` is the timeline's frame rate, by default the footage's.
+        """
+        with self._calls.start(on_progress) as engine:
+            if not (places := to_paths(footage)):
+                raise BadRequestError("Name the files or folders to cut the draft from.")
+            options = DraftOptions(
+                seconds=to_duration(length),
+                about=about,
+                music=None if music is None else to_path(music),
+                script=None if script is None else to_path(script),
+                rate=_read_options(None, rate).rate,
+                model=_model_name(model),
+            )
+            gathered = gather_bin(places, VISUAL_SUFFIXES)
+            job = DraftJob(gathered, timeline_path_for(places[0]), options)
+            return Draft.of(job.cut(engine), job, self._calls)
 
     def find_cutaways(
         self,

@@ -13,6 +13,7 @@ from nextcut_proto.version import build_version
 # The module of each command, and the name of its function or Typer app there.
 _COMMANDS = {
     "next": ("next_shot", "next_shot"),
+    "draft": ("draft", "draft"),
     "cutaways": ("cutaways", "cutaways"),
     "stories": ("stories", "stories"),
     "tighten": ("tighten", "tighten"),

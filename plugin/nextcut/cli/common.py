@@ -25,6 +25,10 @@ Output = Annotated[
         "By default, a new name beside the input.",
     ),
 ]
+VideoFile = Annotated[
+    str | None,
+    typer.Option("--render", metavar="FILE.mp4", help="Write a video of it, under this name."),
+]
 ForEditor = Annotated[
     Editor | None,
     typer.Option(

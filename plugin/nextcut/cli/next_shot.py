@@ -13,8 +13,9 @@ from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files import output
 from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, gather_bin
-from nextcut.formats.read import open_document
 from nextcut.formats.write import SUFFIXES, Target
+from nextcut.timeline.parse_time import parse_fill
+from nextcut.workflows.new_edit import bin_places, open_edit
 from nextcut.workflows.next_shot.export import check_can_export, check_output, export_plan
 from nextcut.workflows.next_shot.job import (
     MAX_SUGGESTIONS,
@@ -46,7 +47,10 @@ Insert = Annotated[
 def next_shot(
     timeline: Annotated[
         Path,
-        typer.Argument(help="The edit so far: .otio, .otioz, .kdenlive, .xml, .fcpxml or .edl."),
+        typer.Argument(
+            help="The edit so far: .otio, .otioz, .kdenlive, .xml, .fcpxml or .edl. Or a folder "
+            "of footage, to start a new edit."
+        ),
     ],
     bin: Annotated[
         list[Path] | None,
@@ -60,9 +64,9 @@ def next_shot(
         int, typer.Option(min=1, max=MAX_SUGGESTIONS, help="How many suggestions to list.")
     ] = 5,
     fill: Annotated[
-        int | None,
+        str | None,
         typer.Option(
-            min=1, max=MAX_SUGGESTIONS, metavar="N", help="Draft N shots in a row instead."
+            metavar="6|30s", help="Draft so many shots in a row instead, or for about so long."
         ),
     ] = None,
     about: Annotated[
@@ -82,13 +86,15 @@ def next_shot(
 ) -> None:
     """Rank what to cut to next, and write the edit with the best shot added."""
     source = absolute_path(timeline)
+    bin = bin_places(source, bin)
     gathered = gather_bin(bin, VISUAL_SUFFIXES) if bin else None
     output.check_output_path(out, [source, *(gathered.files if gathered else ())], SUFFIXES)
-    options = NextShotOptions(at=at, top=top, fill=fill, insert=insert, about=about, model=model)
+    amount = None if fill is None else parse_fill(fill)
+    options = NextShotOptions(at=at, top=top, fill=amount, insert=insert, about=about, model=model)
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     with display.progress_display() as show:
         engine = Engine(show, remote)
-        document = open_document(source, engine.probe, read_options(relink, rate, bin))
+        document = open_edit(source, engine, read_options(relink, rate, bin))
         target = Target.of(out, editor, document, engine.trim)
         check_can_export(document, insert, target.suffix)
         notes = display.print_notes(document.notes)

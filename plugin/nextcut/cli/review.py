@@ -17,8 +17,9 @@ from nextcut.cli.stories import Count, Length
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
-from nextcut.formats.read import is_timeline, open_document
+from nextcut.formats.read import is_timeline
 from nextcut.timeline.parse_time import parse_length
+from nextcut.workflows.new_edit import bin_places, is_footage_folder, open_edit, timeline_path_for
 from nextcut.workflows.next_shot.export import check_output
 from nextcut.workflows.next_shot.job import NextShotOptions
 from nextcut.workflows.options import check_text, read_options
@@ -31,7 +32,8 @@ def review(
     source: Annotated[
         Path,
         typer.Argument(
-            help="A timeline, for next shots. A video, audio or subtitle file, for stories."
+            help="A timeline or a folder of footage, for next shots. A video, audio or subtitle "
+            "file, for stories."
         ),
     ],
     bin: Annotated[
@@ -79,19 +81,21 @@ def review(
     recording = story_source(source, transcript, audio_track or (), language, speech_model or "")
     if not recording.path.exists():
         raise MissingFileError.at(recording.path)
+    bin = bin_places(recording.path, bin)
     reading = read_options(relink, rate, bin)
     has_shot_options = bool(bin or at or insert)
     has_story_options = recording != StorySource(recording.path) or length or count
-    is_story_review = bool(stories or has_story_options or not is_timeline(recording.path))
+    is_edit = is_timeline(recording.path) or is_footage_folder(recording.path)
+    is_story_review = bool(stories or has_story_options or not is_edit)
     if has_shot_options and is_story_review:
         raise BadRequestError(
-            "A bin, --at and --insert are for next shots. Name a timeline first, and leave out "
-            "the options for stories."
+            "A bin, --at and --insert are for next shots. Name a timeline or a folder first, and "
+            "leave out the options for stories."
         )
     # This refuses bad options before the engine starts.
     StoryOptions(length=parse_length(length) if length else None, count=count)
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
-    location = OutputLocation(recording.path.name, recording.path, out)
+    location = OutputLocation(recording.path.name, timeline_path_for(recording.path), out)
     session: Review[Any]
     with display.progress_display() as show:
         engine = Engine(show, remote)
@@ -100,13 +104,13 @@ def review(
             job.check_output(out)
             session = StoryReview(location, job, engine)
         else:
-            document = open_document(recording.path, engine.probe, reading)
+            document = open_edit(recording.path, engine, reading)
             options = NextShotOptions(at=at, insert=insert, model=model)
             draft = DraftTimeline(document, options, engine, reading)
             check_output(draft.job, out)
             list_bin = partial(gather_bin, bin, VISUAL_SUFFIXES) if bin else draft.job.default_bin
             session = ShotReview(
-                location, ShotProject.from_path(recording.path), draft, list_bin, engine
+                location, ShotProject.from_path(document.path), draft, list_bin, engine
             )
     if is_story_review:
         session.act("set_query", {"length": length, "about": about, "count": count})

@@ -32,6 +32,19 @@ def parse_seconds(text: str) -> Fraction | None:
     return sum((Fraction(part) * 60**place for place, part in enumerate(reversed(parts))), rest)
 
 
+def parse_duration(option: str, text: str) -> Fraction:
+    """Parses one length of a second or more, such as `90s` or `1:30`."""
+    if not (seconds := parse_seconds(text)) or seconds < 1:
+        reason = "give one length of a second or more, such as 60s or 2:30."
+        raise BadRequestError(reason, option=option, value=text)
+    return seconds
+
+
+def parse_fill(text: str) -> int | Fraction:
+    """Parses a number of shots, such as `6`, or a time in seconds, such as `30s`."""
+    return int(text) if re.fullmatch(r"\s*[0-9]{1,9}\s*", text) else parse_duration("fill", text)
+
+
 def parse_length(text: str) -> tuple[Fraction, Fraction]:
     """Parses a range such as `30-90` or `2-8m` into a minimum and a maximum in seconds."""
 

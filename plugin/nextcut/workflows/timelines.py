@@ -1,4 +1,4 @@
-"""Writes a whole timeline in a format that may not hold all of it."""
+"""Writes a whole timeline: as a video, or in a format that may not hold all of it."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +14,11 @@ from nextcut.timeline.cut_list import SPEED_CHANGES, CutList, features_beyond_cu
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.effects import attached_effects
 from nextcut.timeline.media_index import MediaIndex
+from nextcut.timeline.times import ZERO
 from nextcut.workflows.written import Written
+from nextcut_proto.rendering import RenderRequest
+from nextcut_proto.time import Span
+from nextcut_proto.values import StorySource
 
 
 class UnsavedDocument(Document):
@@ -27,6 +31,21 @@ def input_files(document: Document) -> list[Path]:
         return []
     project = project_of(document)
     return [document.path, *(project.files if project else ())]
+
+
+def check_outputs(out: str | None, video: str | None, inputs: list[Path]) -> None:
+    """Refuses a timeline or a video that cannot be written, or that would replace an input."""
+    output.check_output_path(out, inputs, SUFFIXES)
+    output.check_output_path(video, inputs, [output.VIDEO_SUFFIX])
+
+
+def write_video(source: StorySource, path: Path, engine: Engine) -> Written:
+    """Renders all of a flattened timeline to an MP4."""
+    assert source.layout is not None
+    request = RenderRequest(source, (Span(ZERO, source.layout.duration),), without_words=True)
+    with backups.collect_notes() as backup_notes, output.new_file(path) as file:
+        result = engine.render(request, file.write)
+    return Written((path,), (*result.notes, *backup_notes), result.skipped)
 
 
 @dataclass(frozen=True)

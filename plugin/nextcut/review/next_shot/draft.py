@@ -20,6 +20,7 @@ from nextcut.timeline.times import ZERO, FrameGrid, to_seconds
 from nextcut.workflows.next_shot.export import export_plan
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, end_to_end
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut.workflows.timelines import UnsavedDocument
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import MissingFileError
 from nextcut_proto.time import Span
@@ -104,7 +105,10 @@ class DraftTimeline:
 
     def export(self, takes: Sequence[Take], target: Target, path: Path, engine: Engine) -> Written:
         """Writes the takes into a copy of the edit as it is saved, so no later work is lost."""
-        document = open_document(self.document.path, engine.probe, self.read_options)
+        if isinstance(self.document, UnsavedDocument):
+            document = self._copy()
+        else:
+            document = open_document(self.document.path, engine.probe, self.read_options)
         job = self.job.reopen(document, engine, frame_origin=target.frame_origin)
         return export_plan(job, self.plan(takes, job), target, str(path))
 

@@ -25,8 +25,13 @@ from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin, to_seconds, tri
 from nextcut.timeline.tracks import stack_start
 from nextcut.workflows.options import check_count, check_text
 from nextcut_proto.codes import Code
-from nextcut_proto.errors import NextcutError, NothingFoundError, UnreadableFileError
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.errors import (
+    BadRequestError,
+    NextcutError,
+    NothingFoundError,
+    UnreadableFileError,
+)
+from nextcut_proto.time import DEFAULT_RATE, Span, format_clock
 from nextcut_proto.values import MediaInfo, MediaRange, NextRequest, NextResult, Suggestion
 
 MAX_SUGGESTIONS = 50
@@ -46,8 +51,8 @@ class NextShotOptions:
     at: str | None = None
     # How many alternatives to give for one shot.
     top: int = 5
-    # How many shots to give in a row instead.
-    fill: int | None = None
+    # How many shots to give in a row instead or, as a Fraction, for about how many seconds.
+    fill: int | Fraction | None = None
     # Move what follows, instead of cutting away from it.
     insert: bool = False
     about: str = ""
@@ -63,7 +68,8 @@ class NextShotOptions:
 
     def __post_init__(self) -> None:
         check_count("top", self.top, MAX_SUGGESTIONS)
-        check_count("fill", self.fill, MAX_SUGGESTIONS)
+        if not isinstance(self.fill, Fraction):
+            check_count("fill", self.fill, MAX_SUGGESTIONS)
         check_text("about", self.about)
 
 
@@ -133,6 +139,12 @@ class NextShotJob:
             replace(suggestion, span=cut.media_span)
             for suggestion, cut in zip(result.suggestions, cuts, strict=True)
         )
+        if isinstance(seconds := self.options.fill, Fraction) and cuts:
+            errors = [abs(span.end - seconds) for span in end_to_end(cuts)]
+            suggestions = suggestions[: errors.index(min(errors)) + 1]
+            if (filled := end_to_end(cuts)[-1].end) < seconds - self._pace:
+                note = f"The shots fill only {format_clock(filled)} of {format_clock(seconds)}."
+                result = replace(result, notes=(*result.notes, note))
         notes = result.notes + tuple(
             f"{photo}: the edit holds a video of this name too, and Resolve 21 crashes on "
             "importing such a pair. Take one of them out."
@@ -217,12 +229,20 @@ class NextShotJob:
             return end
         return end if end - 1 / rate <= playhead < end + _MIN_GAP_SECONDS else playhead
 
+    def _shots_in_a_row(self) -> int:
+        if not isinstance(fill := self.options.fill, Fraction):
+            return fill or 1
+        if (count := round(fill / self._pace)) > MAX_SUGGESTIONS:
+            reason = f"takes over {MAX_SUGGESTIONS} shots, which is the limit. Fill less at a time."
+            raise BadRequestError(reason, option="fill", value=format_clock(fill))
+        return max(1, count)
+
     def _build_request(self, bin: Bin) -> NextRequest:
         edit, options = self.edit, self.options
         drafted = tuple(MediaRange(cut.media.path, cut.media_span) for cut in options.drafted)
         used = unavailable_ranges(edit, bin, drafted)
         at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
-        count = options.fill or 1
+        count = self._shots_in_a_row()
         after = edit.shots_within(Span(at, max(at, self._duration)))[:1]
         shot_seconds, longest, is_cutaway = self._pace, None, False
         if after and not options.insert:
@@ -231,11 +251,14 @@ class NextShotJob:
             longest = None if is_cutaway else gap
             shot_seconds = min(shot_seconds, longest or _MAX_CUTAWAY_SECONDS)
         covered = ZERO if options.insert else min(shot_seconds * count, _MAX_AUDIO_UNDER_SECONDS)
+        if isinstance(options.fill, Fraction) and longest is None:
+            # Some shots will be shorter than the pace. What is too much is dropped again.
+            count = min(MAX_SUGGESTIONS, count + 1 + count // 3)
         return NextRequest(
             context=tuple(self.context),
             used=tuple(used),
             bin=tuple(drop_live_photo_duplicates(bin.files, edit.files)),
-            top=options.fill or options.top,
+            top=count if options.fill else options.top,
             shot_seconds=shot_seconds,
             longest_seconds=longest,
             as_sequence=bool(options.fill),

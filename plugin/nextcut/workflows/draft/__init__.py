@@ -1,0 +1,1 @@
+"""Cuts a bin into a first draft, and writes the result."""

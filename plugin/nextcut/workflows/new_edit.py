@@ -1,0 +1,44 @@
+"""Starts an edit from a folder of footage, for a user who has no timeline yet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nextcut.client.engine import Engine
+from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, gather_bin
+from nextcut.formats.document import Document
+from nextcut.formats.read import ReadOptions, is_timeline, open_document
+from nextcut.formats.write import OTIO
+from nextcut.timeline.clips import new_timeline, new_track
+from nextcut.timeline.metadata import set_frame_size
+from nextcut.timeline.times import FrameGrid
+from nextcut.workflows.timelines import UnsavedDocument
+from nextcut_proto.frame_format import commonest_rate, commonest_size
+
+
+def is_footage_folder(path: Path) -> bool:
+    """Whether the path is a folder, and not a Final Cut package."""
+    return path.is_dir() and not is_timeline(path)
+
+
+def bin_places(source: Path, bin: Sequence[Path] | None) -> list[Path]:
+    """Returns the files and folders to choose from. A folder in place of a timeline is one."""
+    return [*([source] if is_footage_folder(source) else ()), *(bin or ())]
+
+
+def timeline_path_for(footage: Path) -> Path:
+    """Returns the path that results are named after: that of a file, or one beside a folder."""
+    path = absolute_path(footage)
+    return path.parent / f"{path.name or 'footage'}{OTIO}" if is_footage_folder(path) else path
+
+
+def open_edit(source: Path, engine: Engine, hints: ReadOptions) -> Document:
+    """Reads a timeline. For a folder, it makes an empty one of the footage's rate and size."""
+    if not is_footage_folder(source):
+        return open_document(source, engine.probe, hints)
+    files = engine.probe(gather_bin([source], VISUAL_SUFFIXES).files).files
+    uses = [(media, float(media.duration)) for media in files]
+    grid, size = FrameGrid.from_rate(hints.rate or commonest_rate(uses)), commonest_size(uses)
+    path = timeline_path_for(source)
+    timeline = new_timeline(path.stem, [new_track("Video 1")], grid)
+    set_frame_size(timeline, size)
+    return UnsavedDocument(path, timeline, size=size)
