@@ -20,11 +20,11 @@ OWN_ENDING = max(Stress) + 1
 
 # By stress: what a cut there costs, and what it costs to end the draft there.
 _CUT_COSTS, _OFF_BEAT_COST = (1.2, 0.8, 0.4, 0, 0), 10
-_END_COSTS, _OFF_BEAT_END_COST = (5, 4.5, 4, 1, 0), 6
+_END_COSTS, _OFF_BEAT_END_COST = (5, 4.5, 4, 1, -10), 6
 # For a shot that becomes e times as long or as short as it was planned.
 _LENGTH_COST = 5
-# For each second by which the draft's end moves.
-_MISS_COST = 1
+# For each second between the draft's end and the wish, and for an end that is out of its reach.
+_MISS_COST, _SHORT_COST = 1, 1.5 * _OFF_BEAT_COST
 # In seconds: how far any cut may move, and how far the draft's end may be from the wish.
 _REACH, _END_REACH = 4, 0.95
 # A new line's picture may come early, but hardly later than its words.
@@ -59,7 +59,8 @@ def cut_on_beats(
         options.append(frames)
         origins.append(costs.argmin(axis=0))
         totals = costs.min(axis=0)
-    totals += _MISS_COST * np.abs(options[-1] - planned[-1]) / float(rate)
+    misses = np.abs(options[-1] / float(rate) - float(stretches[-1].end))
+    totals += _MISS_COST * misses + _SHORT_COST * (misses > _END_REACH)
     chosen, choice = [], totals.argmin()
     for frames, origin in zip(options[:0:-1], origins[::-1], strict=True):
         chosen.append(int(frames[choice]) / rate)

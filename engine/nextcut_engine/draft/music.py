@@ -23,6 +23,7 @@ from nextcut_proto.time import Span, format_clock
 from nextcut_proto.values import GainKeyframe, MediaInfo
 
 _MIN_SECONDS = 2
+_MAX_STEP_SECONDS = 1.2
 # Shots are this many times shorter where the music is most intense, and longer where it is calmest.
 _PACE_RANGE = 1.6
 # The music starts again only if it would then play for this long.
@@ -64,6 +65,13 @@ class Music:
     def _sound(self) -> Span:
         start, end = (Fraction(time).limit_denominator(1000) for time in self.structure.sound)
         return Span(min(start, self.media.duration), min(end, self.media.duration))
+
+    @property
+    def step(self) -> float:
+        """The usual seconds from one time to cut on to the next, or 0 if there are few such."""
+        gaps = np.diff(self.structure.times)
+        between_notes = float(np.median(gaps)) if len(gaps) else 0
+        return self.structure.beat_seconds or between_notes * (between_notes <= _MAX_STEP_SECONDS)
 
     def pace(self, at: float) -> float:
         """Returns the usual length of a shot that starts at a time in the draft."""

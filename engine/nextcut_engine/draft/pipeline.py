@@ -49,7 +49,7 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     finder = MomentFinder(store, footage, speech, task)
     filler = SectionFiller(footage, finder, model, lambda _: TYPICAL_SECONDS, is_heard=not voice)
     if music:
-        filler = replace(filler, pace=music.pace, beat=music.structure.beat_seconds)
+        filler = replace(filler, pace=music.pace, beat=music.step)
     stretches = plan_shots(filler, sections, wish)
     planned = [shot for stretch in stretches for shot in stretch.shots]
     if not planned:
