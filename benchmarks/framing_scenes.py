@@ -105,7 +105,7 @@ def conversation(
 
     def frames() -> Iterator[tuple[Image, Floats]]:
         for speaker, *views in zip(heard, *seats, strict=True):
-            image, sound = room.copy(), 0 * people[0].sound(0)
+            image, sound = np.array(room, np.uint8), 0 * people[0].sound(0)
             scene.speaker.append(None)
             for number, ((x, y), (view, frame)) in enumerate(zip(corners, views, strict=True)):
                 below = image[y : y + size[1], x : x + size[0]]

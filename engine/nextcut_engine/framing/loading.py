@@ -10,11 +10,7 @@ import numpy as np
 
 from nextcut_engine.analysis.catalog import SUBJECTS
 from nextcut_engine.analysis.store import AnalysisStore, Media
-from nextcut_engine.analysis.subjects.chunks import (
-    ChunkGrid,
-    Subjects,
-    measure_subjects,
-)
+from nextcut_engine.analysis.subjects.chunks import ChunkGrid, Subjects, measure_subjects
 from nextcut_engine.arrays import Arrays, Image, black_image
 from nextcut_engine.media.colour import ColourConverter
 from nextcut_engine.recording.composition import Composition

@@ -129,7 +129,7 @@ def _parts_of(
         return [Part(slice(0, len(shot)), Choice(Layout.FIT))]
     # The sound takes time to analyse, and only decides between people.
     features = audio() if len(shot.people) > 1 else None
-    voice = features and Voice.during(shot, features)
+    voice = Voice.during(shot, features) if features else None
     return choose_layouts(shot, voice, float(request.aspect), request.layout)
 
 

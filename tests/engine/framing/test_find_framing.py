@@ -68,6 +68,14 @@ def test_a_timeline_is_framed_across_a_gap_a_reversed_clip_and_a_turned_one(stor
     assert shots[-1].panes[-1].crop_at(6).width == pytest.approx(81 / 256, abs=0.02)
 
 
+@pytest.mark.parametrize(("count", "rate"), [(1, 25), (3, 1), (9, 240)])
+def test_the_shortest_and_slowest_videos_are_framed(store, tmp_path, count, rate):
+    path = write(tmp_path / "a.mp4", take(1, count), rate)
+    request = FramingRequest(StorySource(path), (store.probe(path, Task()).info.span,), VERTICAL)
+    (shot,) = find_framing(store, request, Task()).framing.shots
+    assert shot.span.duration == F(count, rate)
+
+
 def test_bad_requests_are_refused(store, video, tmp_path):
     with pytest.raises(BadRequestError, match="has no picture"):
         frame(store, write(tmp_path / "a.wav", sounds=[tone(2)]), (0, 1))

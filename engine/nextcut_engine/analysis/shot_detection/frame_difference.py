@@ -131,7 +131,9 @@ class DifferenceMeter:
 
 def _warp(image: Image, flow: Floats) -> Image:
     mode = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
-    return np.asarray(cv2.remap(image, flow, None, mode, borderMode=cv2.BORDER_REPLICATE), "u1")
+    border = cv2.BORDER_REPLICATE
+    warped = cv2.remap(image, flow, None, mode, borderMode=border)  # type: ignore[call-overload]
+    return np.asarray(warped, np.uint8)
 
 
 def signed_detail(detail: Image) -> Floats:
