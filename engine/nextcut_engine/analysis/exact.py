@@ -35,6 +35,7 @@ class FrameChunk:
     timestamps: Ints
     flags: Ints
     camera_shift: Floats
+    change: Floats
     sharpness: Floats
     frames_to_encode: list[Frame]
 
@@ -66,6 +67,7 @@ def measure_chunks(
             camera_shift=np.array(
                 [measured.difference.camera_shift for measured in chunk], np.float32
             ),
+            change=np.array([measured.difference.raw_structure for measured in chunk], np.float32),
             sharpness=np.array([measured.thumbnail.sharpness for measured in chunk], np.float32),
             frames_to_encode=to_encode,
         )
@@ -82,6 +84,8 @@ class ExactAnalysis:
     flags: Ints
     # Shape (frames, 2): the camera's movement into each frame, as in `FrameDifference`.
     camera_shift: Floats
+    # How much each frame differs from the one before, as `FrameDifference.raw_structure`.
+    change: Floats
     # One value for each frame, as in `Thumbnail`.
     sharpness: Floats
     # Features of at least one frame from each shot, or no rows if features were not requested.
@@ -92,13 +96,14 @@ class ExactAnalysis:
         cls, chunks: Iterable[FrameChunk], end: Fraction, encoder: ResNetEncoder, task: Task
     ) -> "ExactAnalysis":
         """Joins the chunks of a range that ends at `end`, and encodes their chosen frames."""
-        timestamps, flags, shift, sharpness = [], [], [], []
+        timestamps, flags, shift, change, sharpness = [], [], [], [], []
 
         def frames_to_encode() -> Iterator[Frame]:
             for chunk in chunks:
                 timestamps.append(chunk.timestamps)
                 flags.append(chunk.flags)
                 shift.append(chunk.camera_shift)
+                change.append(chunk.change)
                 sharpness.append(chunk.sharpness)
                 yield from chunk.frames_to_encode
 
@@ -108,6 +113,7 @@ class ExactAnalysis:
             timestamps=np.concatenate(timestamps),
             flags=np.concatenate(flags),
             camera_shift=np.concatenate(shift),
+            change=np.concatenate(change),
             sharpness=np.concatenate(sharpness),
             features=features,
         )

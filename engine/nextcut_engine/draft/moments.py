@@ -44,6 +44,8 @@ _WHOLE_TAKE_RATIO = 1.5
 # The several takes of a file this short share one analysis.
 _SHORT_FILE_SECONDS = 12
 _SETTLING_PENALTY = 4
+# One minus the cosine of two samples between which something happens. More is no better.
+_EVENTFUL = 0.15
 # The frames within a window may stop this far short of its ends.
 _FRAME_SLACK = Fraction(1, 8)
 # A sample on a shot's first frame must not be rounded into the shot before.
@@ -284,10 +286,14 @@ def _length(shortest: float, preferred: float, longest: float) -> Length:
 
 
 def _best_sample(take: ShotFeatures, frames: FrameFeatures) -> Fraction:
-    """Returns the time of the sample that is sharp, typical of its take, and away from its ends."""
+    """Returns the time of the sample that is sharp, eventful, typical and away from the ends."""
     first, last = take.match_seconds
     rows = [row for row in take.rows if first <= frames.seconds[row] <= last] or list(take.rows)
-    value = l2_normalize(frames.embedding[rows].astype(np.float32)) @ take.embedding
+    embeddings = l2_normalize(frames.embedding[rows].astype(np.float32))
+    steps = 1 - np.sum(embeddings[1:] * embeddings[:-1], axis=1)
+    # The mean change from the sample before and to the one after.
+    change = np.convolve(np.pad(steps, 1), [0.5, 0.5], "valid")
+    value = embeddings @ take.embedding + 2 * np.minimum(change, _EVENTFUL)
     value += 0.3 * frames.sharpness[rows] / max(take.sharpness, 1e-6)
     value -= 0.1 * np.abs(np.linspace(-1.1, 0.9, len(rows))) ** 2
     return Fraction(frames.seconds[rows[int(value.argmax())]]).limit_denominator(10**6)

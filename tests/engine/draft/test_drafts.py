@@ -135,6 +135,15 @@ def test_a_move_is_shown_whole(draft, tmp_path):
     assert "a whole move" in shot.reasons
 
 
+def test_an_action_before_a_still_camera_is_shown_whole(draft, tmp_path):
+    frames = frames_of(0, 0, 5, [0] * 60)
+    subject = frames_of(1, 1, 5, [0])[0][60:150, 100:190]
+    for frame, left in zip(frames, np.interp(range(60), [35, 55], [0, 220]), strict=True):
+        frame[60:150, round(left) : round(left) + 90] = subject
+    (shot,) = draft([write(tmp_path / "run.mp4", frames, RATE)], 3).shots
+    assert shot.span.start <= 3.5 < 5.5 <= shot.span.end
+
+
 def test_no_shot_holds_a_cut(draft, tmp_path):
     frames = [frame for view in range(3) for frame in frames_of(view, view, 3, [0] * 33)]
     result = draft([write(tmp_path / "edited.mp4", frames, RATE, keyframe_every=20)], 9)
