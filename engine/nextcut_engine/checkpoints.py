@@ -14,9 +14,11 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
+import numpy as np
 import safetensors.numpy
 
 from nextcut_engine.models.shot_scale import ScaleHead
+from nextcut_engine.models.subjects import SubjectModel
 from nextcut_proto.atomic import write_atomically
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import StorageError, UnreadableFileError, file_error
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
 
 WEIGHTS = Path(__file__).parent / "weights"
 SHIPPED_SCALE_HEAD = WEIGHTS / "scale.safetensors"
+SHIPPED_SUBJECTS = WEIGHTS / "subjects.safetensors"
 SHIPPED_NEXT_SHOT = WEIGHTS / "next_shot.safetensors"
 SHIPPED_STORIES = WEIGHTS / "stories.safetensors"
 # Trained without programmes or talks, so that cross-validation on those has a fair start.
@@ -53,6 +56,19 @@ class Checkpoint(Generic[Network]):
 def load_scale_head() -> ScaleHead:
     """Loads the shot scale classifier that ships with the package."""
     return ScaleHead(**safetensors.numpy.load_file(SHIPPED_SCALE_HEAD))
+
+
+@cache
+def load_subject_model() -> SubjectModel:
+    """Loads the model that matches speech with pictures, which ships with the package."""
+    stored = safetensors.numpy.load_file(SHIPPED_SUBJECTS)
+    return SubjectModel(**{name: array.astype(np.float32) for name, array in stored.items()})
+
+
+def save_subject_model(path: Path, model: SubjectModel) -> None:
+    """Writes a subject model. Its embeddings are stored in half precision."""
+    arrays = {n: a.astype("f2" if a.ndim > 1 else "f4") for n, a in vars(model).items()}
+    write_atomically(path, safetensors.numpy.save(arrays))
 
 
 def save_next_shot_model(path: Path, network: "TCC", trained_on: Iterable[str]) -> None:

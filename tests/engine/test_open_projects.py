@@ -53,7 +53,7 @@ def test_three_bins_and_their_queries_stay_in_memory(store, takes, monkeypatch):
     assert (searched, indexed, store.encoders.calls) == ([], [], {})
 
     suggest(AnalysisStore(store.cache, encoders=store.encoders), *projects[0])
-    assert (len(searched), len(indexed), store.encoders.calls) == (1, 1, {"siglip": 1})
+    assert (len(searched), len(indexed), store.encoders.calls) == (1, 1, {})
 
 
 def test_only_the_new_file_of_a_bin_is_searched_for_candidates(store, takes, monkeypatch):

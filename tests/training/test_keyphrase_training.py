@@ -8,10 +8,10 @@ from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.titles.keyphrases import KeyphraseTitler, load_keyphrase_model
 from nextcut_engine.stories.titles.vocabulary import build_vocabulary
+from nextcut_training.common.regression import fit_logistic_regression
 from nextcut_training.titles.keyphrases import (
     TitledRecording,
     fit_keyphrases,
-    fit_logistic_regression,
 )
 from stub_encoders import StubEncoders
 

@@ -19,11 +19,13 @@ from nextcut_engine.checkpoints import (
     SHIPPED_NEXT_SHOT,
     SHIPPED_SCALE_HEAD,
     SHIPPED_STORIES,
+    SHIPPED_SUBJECTS,
     STARTER_STORIES,
     WEIGHTS,
     load_stories_model,
     save_next_shot_model,
     save_stories_model,
+    save_subject_model,
 )
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.minilm import load_tokenizer
@@ -48,6 +50,8 @@ from nextcut_training.stories.shorts.context_encoder import (
 from nextcut_training.stories.shorts.openings import read_openings, train_openings_adapter
 from nextcut_training.stories.shorts.recipes import train_shorts
 from nextcut_training.stories.talk.recipes import train_talk
+from nextcut_training.subjects.examples import load_examples
+from nextcut_training.subjects.fit import fit_subjects
 from nextcut_training.titles.keyphrases import fit_keyphrases, read_titled_recordings
 from nextcut_training.titles.writer import read_titled_excerpts, train_title_adapter
 
@@ -169,6 +173,17 @@ def speech(data: Path, seed: int = 0, output: Path = SHIPPED_SPEECH_HEADS.path) 
     """Fits the heads that find fillers and repeated speech."""
     examples = encode_examples(AnalysisStore.for_user(), data, seed, _task())
     write_atomically(output, safetensors.numpy.save(fit_heads(examples)))
+
+
+@app.command()
+def subjects(data: Path, photos: Path, output: Path = SHIPPED_SUBJECTS) -> None:
+    """Fits the model that matches speech with pictures. PHOTOS is as for `scale`."""
+    store = AnalysisStore.for_user()
+    model, metrics = fit_subjects(
+        load_examples(store, data / "podcasts", photos.resolve(), _task())
+    )
+    save_subject_model(output, model)
+    print(json.dumps(vars(metrics), indent=2))
 
 
 def film_paths(data: Path) -> list[Path]:

@@ -116,6 +116,7 @@ TAKE_TEXT = Analysis(
 
 # Text. The subtitles are stored as words, so this includes `text.subtitles.words_of`.
 EMBEDDED_SUBTITLES = Analysis("embedded subtitles", version=1, derived_from=(PROBE,))
+PROMPT_EMBEDDING = Analysis("prompt embedding", version=1, models=(SIGLIP,))
 TEXT_EMBEDDINGS = Analysis("text embeddings", version=1, models=(MINILM,))
 CONTEXT_EMBEDDINGS = Analysis("context embeddings", version=1, models=(CONTEXT_ADAPTER,))
 OPENING_SCORES = Analysis("opening scores", version=1, models=(OPENINGS_ADAPTER,))

@@ -1,5 +1,7 @@
 """Computes SigLIP embeddings of a file's sampled frames, for matching them with text queries."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -8,6 +10,7 @@ from nextcut_engine.analysis.catalog import IMAGE_EMBEDDINGS
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Arrays, Floats, Ints, l2_normalize
 from nextcut_engine.runtime.task import Task
+from nextcut_proto.errors import FileError
 
 # SigLIP costs seven times as much as ResNet-50, so samples whose ResNet-50 embeddings have at least
 # this cosine similarity share one SigLIP embedding.
@@ -41,6 +44,20 @@ def image_embeddings(store: AnalysisStore, media: Media, task: Task) -> Floats:
     entry = store.get_or_compute(IMAGE_EMBEDDINGS, [media], compute, task)
     embeddings: Floats = entry["features"][entry["rows"]]
     return embeddings
+
+
+def readable_image_embeddings(
+    store: AnalysisStore, files: Iterable[Media], task: Task
+) -> Iterator[tuple[Media, Floats]]:
+    """Yields each distinct file with its `image_embeddings`, unless it cannot be read.
+
+    Such a file matches nothing. It is reported if it is picked, and fails again.
+    """
+    distinct = {media.sha256: media for media in files}
+    for index, media in enumerate(distinct.values()):
+        with suppress(FileError):
+            part = task.new_progress().part(index, len(distinct))
+            yield media, image_embeddings(store, media, part)
 
 
 def match_logits(cosines: Floats) -> Floats:

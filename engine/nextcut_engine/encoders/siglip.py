@@ -1,4 +1,4 @@
-"""Embeds images and English phrases in one space with SigLIP, so that they can be compared."""
+"""Embeds images and phrases in one space with SigLIP, so that they can be compared."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -15,6 +15,7 @@ from nextcut_engine.encoders.hub import SIGLIP
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
 
+SIGLIP_DIM = 768
 _IMAGE_SIZE = 224
 
 
@@ -37,7 +38,8 @@ class SiglipEncoder:
             tokens = tokenizer(
                 list(texts), padding="max_length", truncation=True, return_tensors="pt"
             )
-            return _embed(model.text_model, input_ids=tokens.input_ids)
+            with _quick_precision():
+                return _embed(model.text_model, input_ids=tokens.input_ids)
 
 
 def _load(folder: Path) -> tuple[Any, Any]:
@@ -45,6 +47,15 @@ def _load(folder: Path) -> tuple[Any, Any]:
 
     model: Any = SiglipModel.from_pretrained(folder)
     return model.eval().to(best_device()), AutoTokenizer.from_pretrained(folder)
+
+
+def _quick_precision() -> Any:
+    """Returns a context that computes in bfloat16, where the CPU does that three times as fast."""
+    import torch
+
+    # Older versions of PyTorch do not tell.
+    has = getattr(torch.cpu, "get_capabilities", dict)()
+    return torch.autocast("cpu", torch.bfloat16, enabled=bool(has.get("avx512_bf16")))
 
 
 def _encode_batch(model: Any, images: Sequence[Image]) -> list[Floats]:
@@ -57,4 +68,4 @@ def _encode_batch(model: Any, images: Sequence[Image]) -> list[Floats]:
 
 def _embed(tower: Any, **inputs: Any) -> Floats:
     on_device = {name: tensor.to(best_device()) for name, tensor in inputs.items()}
-    return l2_normalize(run_inference(lambda: tower(**on_device).pooler_output))
+    return l2_normalize(run_inference(lambda: tower(**on_device).pooler_output.float()))

@@ -16,15 +16,17 @@ from nextcut_engine.next_shot.scoring import CandidateScorer
 from nextcut_engine.next_shot.selection import Pick, select_alternatives
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS, SequenceBuilder
 from nextcut_engine.next_shot.sequence_terms import SequenceTerms
-from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, ShotFeatures
+from nextcut_engine.next_shot.shot_features import (
+    SAME_SETUP_IF_FRAMED_ALIKE,
+    SAME_SPEAKER,
+    ShotFeatures,
+)
 from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, NextRequest, NextResult, Suggestion, Term
 
-# Over speech, a candidate this similar to the speaker's shot is that person from another angle.
-_SAME_SPEAKER_SIMILARITY = 0.76
 # A cutaway illustrates what is said in its first seconds, and not what follows.
 _SPEECH_SECONDS = 3
 _SHORTEST_OF_WANTED = 0.8
@@ -101,7 +103,7 @@ def _find_jump_cuts(
     speaker_shots = [shot for shot in neighbours if shot.media.sha256 in speech_files] or neighbours
     jumps = np.zeros(len(candidates), bool)
     for speaker_shot in speaker_shots if speech else ():
-        jumps |= inputs.similarity_to(speaker_shot) > _SAME_SPEAKER_SIMILARITY
+        jumps |= inputs.similarity_to(speaker_shot) > SAME_SPEAKER
     # Later in a draft, the angle of the last shot may come back.
     for shot in () if request.as_sequence else neighbours:
         for row in np.flatnonzero(inputs.similarity_to(shot) >= SAME_SETUP_IF_FRAMED_ALIKE):
@@ -126,9 +128,13 @@ def _score_by_speech(
     try:
         later_shots_seconds = (request.top - 1) * request.shot_seconds * request.as_sequence
         words = query.transcribe_starts(store, speech, _SPEECH_SECONDS + later_shots_seconds, task)
-        return query.score_by_speech(store, candidates, words, task), [f'Heard there: "{words}"']
+        scores = query.score_by_speech(store, candidates, words, task)
     except ModelUnavailableError as error:
         return neutral, [f"The spoken words were not used. {error}"]
+    notes = [f'Heard there: "{words}"']
+    if not scores.term.any():
+        notes.append("Nothing in the bin shows that, so the shots are ranked by the edit alone.")
+    return scores, notes
 
 
 def _select_alternatives(

@@ -1,22 +1,29 @@
 """Scores candidates against text with SigLIP: the user's query, or the speech under a cutaway."""
 
 import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.analysis.image_embeddings import MIN_MATCH_LOGIT, image_embeddings, match_logits
+from nextcut_engine.analysis.image_embeddings import (
+    MIN_MATCH_LOGIT,
+    match_logits,
+    readable_image_embeddings,
+)
+from nextcut_engine.analysis.prompt_embeddings import embed_query
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.analysis.voice_activity import detect_voice_activity, transcribe_to_english
 from nextcut_engine.arrays import Floats, Ints, true_runs
 from nextcut_engine.next_shot.candidate_index import CandidateIndex
+from nextcut_engine.next_shot.mentions import find_mentions, pictures_of
 from nextcut_engine.next_shot.shot_features import QueryMatch, ShotFeatures
 from nextcut_engine.runtime.lru import LruCache
 from nextcut_engine.runtime.task import Task
+from nextcut_engine.text.sentences import sentences_of
+from nextcut_engine.text.words import distribute_words, split_words
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, NextRequest
@@ -27,15 +34,6 @@ _MAX_TERM = 12
 # In log odds. Blur or shake lowers the score of a matching frame by less than this.
 _CLEARLY_BETTER = 3
 _MIN_SPEECH_SECONDS = 0.5
-_STOP_WORDS = frozenset(
-    """about after again all also and any are back because been before but can come could did does
-    doing down each even every first for from get getting going gonna good got great had has have
-    her here him his how into its just know let like little look lot made make many more most much
-    next nice not now off okay one only other our out over really right said saw say see she should
-    show some still take tell than that the their them then there these they thing things think
-    this those through time today too use very want was way well went were what when where which
-    while who why will with would yeah yes you your""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
@@ -64,24 +62,22 @@ class QueryScores:
 
 @dataclass(frozen=True)
 class _SampleScores:
-    """One file's coarse samples, with the log odds that each shows each phrase."""
+    """One file's coarse samples, with the log odds that each shows the query."""
 
     seconds: Floats
-    # The shape is (samples, phrases).
     odds: Floats
 
 
 @dataclass(frozen=True)
-class _ScoredPrompts:
-    """The embeddings of some prompts, and the files that have been scored against them so far."""
+class _ScoredQuery:
+    """The embeddings of a query, and the files that have been scored against it so far."""
 
     embeddings: Floats
     # By the file's hash.
     by_file: dict[str, _SampleScores]
 
 
-# By the prompts. An entry is small, and the speech under each cutaway makes a new one.
-_RECENT_PROMPTS: LruCache[tuple[str, ...], _ScoredPrompts] = LruCache(capacity=8)
+_RECENT_QUERIES: LruCache[str, _ScoredQuery] = LruCache(capacity=8)
 
 
 def ranges_with_speech(
@@ -120,9 +116,8 @@ def score_by_query(
     It also returns notes for the user, if nothing matches or the best match is not available.
     """
     about = request.about.strip()
-    files = _score_samples(store, [file.media for file in index.by_file], [about], task)
-    # A subject that passes through a segment may be in only one of its samples.
-    odds = np.array([rows.max() for rows in _candidate_log_odds(index.candidates, files, 1)])
+    files = _score_samples(store, [file.media for file in index.by_file], about, task)
+    odds = np.array([_log_odds(candidate, files) for candidate in index.candidates])
     best = float(odds.max())
     matches = [
         _find_match(candidate, files[candidate.media.sha256], value > best - _CLEARLY_BETTER)
@@ -145,7 +140,7 @@ def score_by_query(
 
 def _find_match(candidate: ShotFeatures, samples: _SampleScores, is_among_best: bool) -> QueryMatch:
     """Finds the run of matching samples that is nearest to a matching candidate's anchor."""
-    shows = samples.odds[:, 0] > MIN_MATCH_LOGIT
+    shows = samples.odds > MIN_MATCH_LOGIT
     rows = [row for row in candidate.rows if shows[row]]
     nearest = min(rows, key=lambda row: abs(samples.seconds[row] - float(candidate.anchor)))
     first, end = next(run for run in true_runs(shows) if run[0] <= nearest < run[1])
@@ -169,7 +164,7 @@ def _explain_unavailable(
         samples, path = files.get(file.media.sha256), file.media.path
         if samples is None or samples.odds.max() <= min_log_odds:
             continue
-        seconds = float(samples.seconds[samples.odds[:, 0].argmax()])
+        seconds = float(samples.seconds[samples.odds.argmax()])
         if file.rejected and not any(span.start <= seconds < span.end for span in file.used):
             causes.setdefault("was rejected", path.name)
         elif path in in_edit:
@@ -181,54 +176,37 @@ def _explain_unavailable(
 
 
 def score_by_speech(
-    store: AnalysisStore, candidates: Sequence[ShotFeatures], words: str, task: Task
+    store: AnalysisStore, candidates: Sequence[ShotFeatures], speech: str, task: Task
 ) -> QueryScores:
-    """Scores each candidate by the spoken word that it shows best.
-
-    Only a clear match counts, because most sentences name nothing that the bin shows.
-    """
-    content_words = [
-        word for word in re.findall(r"[^\W\d_]{3,}", words.lower()) if word not in _STOP_WORDS
-    ]
-    phrases = list(dict.fromkeys(content_words))[:24]
-    if not phrases:
-        return QueryScores.neutral(len(candidates))
-    files = _score_samples(store, [candidate.media for candidate in candidates], phrases, task)
-    odds = np.array(
-        [rows.mean(axis=0) for rows in _candidate_log_odds(candidates, files, len(phrases))]
-    )
-    term = np.clip(_WEIGHT * (odds.max(axis=1) - MIN_MATCH_LOGIT), 0, _MAX_TERM)
-    reasons = [
-        f"fits the spoken word '{phrases[best]}'" if value > 0.5 else ""
-        for value, best in zip(term, odds.argmax(axis=1), strict=True)
-    ]
-    return QueryScores(term, reasons, [None] * len(candidates))
+    """Scores the candidates that show something which the speech names. The others get 0."""
+    sentences = sentences_of(distribute_words(split_words(speech), 0, 0))
+    pictures = pictures_of(store, candidates, task)
+    scores = QueryScores.neutral(len(candidates))
+    for mention in find_mentions(store, [s.text for s in sentences], pictures, task.new_progress()):
+        term = np.minimum(_MAX_TERM / 2 + _WEIGHT * mention.matches, _MAX_TERM)
+        for row in np.flatnonzero(term > scores.term).tolist():
+            scores.term[row] = term[row]
+            scores.reasons[row] = f"fits the spoken word '{mention.words}'"
+    return scores
 
 
 def _score_samples(
-    store: AnalysisStore, files: Sequence[Media], phrases: Sequence[str], task: Task
+    store: AnalysisStore, files: Sequence[Media], about: str, task: Task
 ) -> dict[str, _SampleScores]:
-    """Scores each file's samples against the phrases. The result is keyed by the files' hashes."""
-    prompts = tuple(f"a photo of {phrase.lower()}." for phrase in phrases)
-    if (scored := _RECENT_PROMPTS.get(store, prompts)) is None:
-        scored = _ScoredPrompts(store.encoders.siglip.encode_texts(prompts, task), by_file={})
-        _RECENT_PROMPTS.put(store, prompts, scored)
+    """Scores each file's samples against the query. The result is keyed by the files' hashes."""
+    if (scored := _RECENT_QUERIES.get(store, about)) is None:
+        scored = _ScoredQuery(embed_query(store, about, task.new_progress()), by_file={})
+        _RECENT_QUERIES.put(store, about, scored)
     by_file = scored.by_file
-    new = {media.sha256: media for media in files if media.sha256 not in by_file}
-    for index, (sha256, media) in enumerate(new.items()):
-        # A file that fails here matches nothing. It is reported if it is picked and fails again.
-        with suppress(FileError):
-            part = task.new_progress().part(index, len(new))
-            odds = match_logits(image_embeddings(store, media, part) @ scored.embeddings.T)
-            by_file[sha256] = _SampleScores(store.frame_features(media, part).seconds, odds)
+    new = [media for media in files if media.sha256 not in by_file]
+    for media, embeddings in readable_image_embeddings(store, new, task):
+        odds = match_logits((embeddings @ scored.embeddings.T).max(axis=1))
+        by_file[media.sha256] = _SampleScores(store.frame_features(media, task).seconds, odds)
     return by_file
 
 
-def _candidate_log_odds(
-    candidates: Sequence[ShotFeatures], files: Mapping[str, _SampleScores], phrase_count: int
-) -> Iterator[Floats]:
-    """Yields each candidate's log odds, with shape (samples, phrases)."""
-    no_match = match_logits(np.zeros((1, phrase_count)))
-    for candidate in candidates:
-        samples = files.get(candidate.media.sha256)
-        yield no_match if samples is None else samples.odds[list(candidate.rows)]
+def _log_odds(candidate: ShotFeatures, files: Mapping[str, _SampleScores]) -> float:
+    """Returns those of its best sample, since a subject that passes through may be in only one."""
+    samples = files.get(candidate.media.sha256)
+    odds = match_logits(np.zeros(1)) if samples is None else samples.odds[list(candidate.rows)]
+    return float(odds.max())

@@ -21,6 +21,8 @@ from nextcut_proto.values import Scale
 # both sides of a cut at 0.6.
 _SAME_SETUP = 0.84
 SAME_SETUP_IF_FRAMED_ALIKE = 0.74
+# Over speech, a shot this similar to the speaker's is that person from another angle.
+SAME_SPEAKER = 0.76
 # Only this much of a long clip, next to the cut, affects how the cut looks.
 _NEAR_CUT_SECONDS = 5
 

@@ -12,6 +12,7 @@ import grpc
 from google.protobuf.message import Message
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.cutaways.pipeline import find_cutaways
 from nextcut_engine.draft.pipeline import make_draft
 from nextcut_engine.framing.pipeline import find_framing
 from nextcut_engine.jobs.corrections import find_corrections
@@ -33,6 +34,7 @@ from nextcut_engine.server.scheduler import Priority, Scheduler
 from nextcut_engine.stories.pipeline import find_stories, write_titles
 from nextcut_engine.tightening.pipeline import tighten
 from nextcut_proto import engine_pb2, engine_pb2_grpc, values
+from nextcut_proto.cutaways import CutawaysRequest
 from nextcut_proto.drafts import DraftRequest
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.framing import FramingRequest
@@ -115,6 +117,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     )
     SuggestNext = _streaming_rpc(suggest_next, values.NextRequest, engine_pb2.NextEvent)
     Draft = _streaming_rpc(make_draft, DraftRequest, engine_pb2.DraftEvent, Priority.LONG_RUNNING)
+    FindCutaways = _streaming_rpc(
+        find_cutaways, CutawaysRequest, engine_pb2.CutawaysEvent, Priority.LONG_RUNNING
+    )
     FindStories = _streaming_rpc(
         find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Priority.LONG_RUNNING
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.analysis.image_embeddings import MIN_MATCH_LOGIT, image_embeddings, match_logits
+from nextcut_engine.analysis.prompt_embeddings import embed_query
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import embed_texts
 from nextcut_engine.arrays import Floats
@@ -116,10 +117,11 @@ def _video_relevance(store: AnalysisStore, inputs: StoryInputs, about: str, task
     """Returns each second's relevance, from SigLIP's score for the frame sampled nearest to it."""
     video, clips = inputs.video, inputs.recording.video_clips
     assert video is not None
-    text_embedding = store.encoders.siglip.encode_texts([f"a photo of {about.lower()}."], task)[0]
+    query = embed_query(store, about, task).T
     files = {clip.media.sha256: clip.media for clip in clips}
     cosines = {
-        key: image_embeddings(store, media, task) @ text_embedding for key, media in files.items()
+        key: (image_embeddings(store, media, task) @ query).max(axis=1)
+        for key, media in files.items()
     }
     rows = zip(video.clip_indexes, video.file_rows, strict=True)
     odds = match_logits(np.array([cosines[clips[clip].media.sha256][row] for clip, row in rows]))

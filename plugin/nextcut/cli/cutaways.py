@@ -14,7 +14,6 @@ from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
 from nextcut.workflows.cutaways.export import (
-    check_found,
     check_outputs,
     export_cutaways,
     render_cutaways,
@@ -78,9 +77,9 @@ def cutaways(
         check_outputs(out, render, job.inputs)
         found = job.find(gathered, engine, named_member("jump_cuts", jump_cuts, JumpCuts))
         written = Written()
-        if found.cutaways and (out is not None or not (as_json or render)):
+        if out is not None or (found.cutaways and not (as_json or render)):
             written += export_cutaways(job, found, out, editor, engine)
-        if found.cutaways and render is not None:
+        if render is not None:
             written += render_cutaways(job, found, render, engine)
         placed = on_frames(job.talk, found, target_of(job, out, editor, engine).frame_origin)
     skipped = found.skipped + written.skipped
@@ -96,12 +95,14 @@ def cutaways(
                 "skipped": display.skipped_json(skipped),
             }
         )
-    check_found(found)
-    if not as_json:
+        return
+    if placed:
         headings = "At", "File", "In", "Out", "Length", "Why", "Words"
         display.print_table(headings, map(_row, placed))
-        for path in written.files:
-            display.print_line(f"Wrote {path}")
+    else:
+        display.print_line("No cutaway was placed.")
+    for path in written.files:
+        display.print_line(f"Wrote {path}")
 
 
 def _row(cutaway: Cutaway) -> tuple[str, ...]:

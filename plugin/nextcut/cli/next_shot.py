@@ -70,7 +70,7 @@ def next_shot(
         ),
     ] = None,
     about: Annotated[
-        str, typer.Option(metavar="TEXT", help="What the shot should show, in English.")
+        str, typer.Option(metavar="TEXT", help="What the shot should show, in any language.")
     ] = "",
     insert: Insert = False,
     model: ModelName = None,

@@ -8,6 +8,7 @@ from clips import take, tone, write
 from nextcut_engine.analysis import catalog
 from nextcut_engine.analysis.catalog import Analysis
 from nextcut_engine.analysis.image_embeddings import image_embeddings
+from nextcut_engine.analysis.prompt_embeddings import embed_prompts
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import (
     embed_in_context,
@@ -54,6 +55,7 @@ def run_every_analysis(path, folder, decodes_all=False):
     for with_features in (False, True):
         store.exact_analysis(media, media.info.span, task, with_features)
     image_embeddings(store, media, task)
+    embed_prompts(store, ["a photo of bread."], task)
     find_framing(store, FramingRequest(StorySource(path), (media.info.span,)), task)
     detect_voice_activity(store, media, media.info.span, task)
     transcribe_to_english(store, media, media.info.span, task)
@@ -74,7 +76,7 @@ def analysed(tmp_path_factory):
     with stub_voice_detector():
         computed = run_every_analysis(path, folder / "cache")
     others = {"file hash", "transcript batch", "context embeddings", "opening scores"}
-    assert computed == {*others, *TEXT, *READ_FROM_THE_FILE}
+    assert computed == {*others, "prompt embedding", *TEXT, *READ_FROM_THE_FILE}
     return path, folder / "cache"
 
 
@@ -92,7 +94,7 @@ def recomputed(analysed, tmp_path):
         (TITLE_ADAPTER, {"title candidates"}),
         (CONTEXT_ADAPTER, {"context embeddings"}),
         (OPENINGS_ADAPTER, {"opening scores"}),
-        (hub.SIGLIP, {"image embeddings"}),
+        (hub.SIGLIP, {"image embeddings", "prompt embedding"}),
         (hub.RESNET, RESNET_USERS),
         (hub.WHISPERS["tiny"], {"transcript batch", "transcript", "translation"}),
         (hub.WHISPERS["small"], set()),

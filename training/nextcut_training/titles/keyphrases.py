@@ -11,12 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.arrays import Flags, Floats
+from nextcut_engine.arrays import Floats
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.titles.keyphrases import KeyphraseModel
 from nextcut_engine.stories.titles.phrase_features import Candidates, PhraseIndex
-from nextcut_engine.stories.titles.vocabulary import Vocabulary, build_vocabulary, word_spans
+from nextcut_engine.stories.titles.vocabulary import Vocabulary, build_vocabulary
 from nextcut_engine.stories.titles.word_content import ContentModel, word_features
+from nextcut_engine.text.word_spans import word_spans
+from nextcut_training.common.regression import fit_logistic_regression
 from nextcut_training.stories.corpus import training_shows
 from nextcut_training.stories.podcasts import Episode, read_show
 
@@ -32,8 +34,6 @@ _MIN_CHAPTERS_OF_A_WORD = 4
 # How much lower a common word's content is, in standard deviations.
 _COMMON_PENALTY = 1.5
 _CONTENT_RIDGE = 5e-5
-_RANKING_RIDGE = 1e-4
-_NEWTON_STEPS = 14
 # The share of the phrases outside the title that is learnt from.
 _NEGATIVES_KEPT = 0.1
 # A story that is found starts some sentences away from the publisher's.
@@ -269,19 +269,3 @@ def fit_keyphrases(recordings: Sequence[TitledRecording], task: Task) -> Keyphra
     parts = [(x, y, w / len(found)) for found in stories.values() for x, y, w in found]
     ranking = fit_logistic_regression(*map(np.concatenate, zip(*parts, strict=True)))
     return KeyphraseModel(content, ranking.round(4).tolist())
-
-
-def fit_logistic_regression(features: Floats, labels: Flags, weights: Floats) -> Floats:
-    """Returns the coefficients and then the bias, found by damped Newton steps."""
-    mean, deviation = features.mean(0), features.std(0) + 1e-6
-    x = np.column_stack([(features - mean) / deviation, np.ones(len(features))])
-    weights = weights / weights.sum()
-    ridge = np.append(np.full(len(mean), _RANKING_RIDGE), 0)
-    fitted = np.zeros(x.shape[1])
-    for _ in range(_NEWTON_STEPS):
-        p = 1 / (1 + np.exp(-x @ fitted))
-        hessian = (x.T * (weights * p * (1 - p))) @ x + np.diag(ridge)
-        step = np.linalg.solve(hessian, x.T @ (weights * (p - labels)) + ridge * fitted)
-        fitted -= step / max(1, np.abs(step).max())
-    coefficients = fitted[:-1] / deviation
-    return np.append(coefficients, fitted[-1] - coefficients @ mean)

@@ -13,9 +13,9 @@ from nextcut.timeline.times import ZERO
 from nextcut.workflows.cutaways.job import CutawayJob, plans
 from nextcut.workflows.next_shot.export import write_plans
 from nextcut.workflows.stories.source import SourceTimeline
+from nextcut.workflows.timelines import export_timeline
 from nextcut.workflows.written import Written
 from nextcut_proto.cutaways import CutawaysResult
-from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, PlacedClip
@@ -27,14 +27,6 @@ def check_outputs(out: str | None, video: str | None, inputs: list[Path]) -> Non
     """Refuses a timeline or a video that cannot be written, or that would replace an input."""
     output.check_output_path(out, inputs, SUFFIXES)
     output.check_output_path(video, inputs, [output.VIDEO_SUFFIX])
-
-
-def check_found(found: CutawaysResult) -> None:
-    """Raises NothingFoundError if the result holds no cutaway."""
-    if not found.cutaways:
-        raise NothingFoundError(
-            "No cutaway was placed. Add footage of what is talked about to the bin."
-        )
 
 
 def target_of(job: CutawayJob, out: str | None, editor: Editor | None, engine: Engine) -> Target:
@@ -55,11 +47,12 @@ def export_cutaways(
     job: CutawayJob, found: CutawaysResult, out: str | None, editor: Editor | None, engine: Engine
 ) -> Written:
     """Writes a copy of the talk with its cutaways to the file or folder `out`, or beside it."""
-    check_found(found)
     check_outputs(out, None, job.inputs)
     target = target_of(job, out, editor, engine)
     talk = job.copy_for(target, engine)
     path = output.choose_output_path(out, job.path, _LABEL, target.suffix)
+    if not found.cutaways:
+        return export_timeline(talk.document, str(path), editor, engine)
     if job.media:
         # Resolve refuses a timeline whose name is taken, so the name follows the file's.
         talk.timeline.name = path.stem
@@ -70,7 +63,6 @@ def export_cutaways(
 
 def render_cutaways(job: CutawayJob, found: CutawaysResult, video: str, engine: Engine) -> Written:
     """Writes an MP4 of the talk with its cutaways, under the name `video` or into that folder."""
-    check_found(found)
     check_outputs(None, video, job.inputs)
     document = replace(job.talk.document, timeline=covered_timeline(job, found, engine))
     # The cutaways must have no say in the size of the frame.

@@ -5,7 +5,8 @@ import pytest
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.titles.vocabulary import build_vocabulary, word_spans
+from nextcut_engine.stories.titles.vocabulary import build_vocabulary
+from nextcut_engine.text.word_spans import word_spans
 from stub_encoders import StubEncoders
 
 

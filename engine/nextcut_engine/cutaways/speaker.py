@@ -1,0 +1,195 @@
+"""Finds where a talk shows its speaker, which cutaways may cover, and where it has jump cuts."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.arrays import Flags, Floats, l2_normalize, true_runs
+from nextcut_engine.encoders.resnet import EMBEDDING_DIM
+from nextcut_engine.next_shot.query import ranges_with_speech
+from nextcut_engine.next_shot.shot_features import SAME_SPEAKER, ShotFeatures
+from nextcut_engine.recording.composition import Clip, Composition, trim_clips
+from nextcut_engine.runtime.task import Task
+from nextcut_engine.text.words import Word
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaRange
+
+# A file that is never heard is a second camera if it records the speech and shows for this long.
+_MIN_CAMERA_SECONDS = 20
+_LISTENING_SECONDS = 6
+_MAX_SYNC_ERROR = Fraction(1, 2)
+# A layer that lasts longer is a logo or a frame, and no reason to stay on the speaker.
+_MAX_OVERLAY_SECONDS = 30
+# Within a clip, a view is the speaker's if so many samples show it, which is over ten seconds.
+_MIN_SPEAKER_SAMPLES = 6
+# If fewer samples are of such views, the camera moves, and the rest is no B-roll.
+_MIN_STEADY_SHARE = 0.6
+_MAX_COMPARED_SAMPLES = 500
+# A punch-in of this much makes a cut look meant.
+_MIN_ZOOM_CHANGE = 1.1
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """How a talk shows its speaker. Times are on the recording's clock."""
+
+    # What the talk shows besides: B-roll, graphics, and shots without speech.
+    other_pictures: list[Span]
+    # ResNet-50's embeddings of the speaker's set-ups, of shape (samples, 2048).
+    setups: Floats
+    # Every cut between two clips, and those that join two parts of one set-up.
+    cuts: list[Fraction]
+    jump_cuts: list[Fraction]
+
+
+def find_speaker(
+    store: AnalysisStore, recording: Composition, words: Sequence[Word], task: Task
+) -> Speaker:
+    """Tells the speaker's shots from B-roll, in a timeline and inside an edited video."""
+    clips = _speaker_clips(store, recording, words, task)
+    files = {clip.media.sha256 for clip in clips}
+    own = {clip.position for clip in clips}
+    others = [clip.position for clip in recording.video_clips if clip.position not in own]
+    others += [
+        layer.position
+        for layer, clip in recording.layers
+        if clip and clip.media.sha256 not in files
+        if layer.position.duration < min(_MAX_OVERLAY_SECONDS, recording.duration / 2)
+    ]
+    spans, embeddings = _samples(store, clips, task)
+    is_other = _is_b_roll(embeddings)
+    others += [Span(spans[a].start, spans[b - 1].end) for a, b in true_runs(is_other)]
+    edges = {time for c in recording.video_clips for time in (c.position.start, c.position.end)}
+    jumps = [
+        after.position.start
+        for before, after in pairwise(clips)
+        if _is_jump_cut(store, recording, before, after, task)
+    ]
+    return Speaker(others, _thinned(embeddings[~is_other]), sorted(edges), jumps)
+
+
+def _speaker_clips(
+    store: AnalysisStore, recording: Composition, words: Sequence[Word], task: Task
+) -> list[Clip]:
+    """Returns the video clips that were filmed as the words under them were said."""
+    middles = np.array([word.middle for word in words])
+    by_file: dict[str, list[Clip]] = defaultdict(list)
+    for clip in recording.video_clips:
+        by_file[clip.media.sha256].append(clip)
+    heard_files = {clip.media.sha256 for clip in recording.audio_clips}
+
+    def spoken_part(clip: Clip) -> Clip | None:
+        first = int(np.searchsorted(middles, float(clip.position.start)))
+        start = Fraction(middles[first]) if first < len(middles) else clip.position.end
+        return clip.trim_to(Span(start, start + _LISTENING_SECONDS))
+
+    def from_file(clips: list[Clip]) -> list[Clip]:
+        parts = list(filter(None, map(spoken_part, clips)))
+        if not parts:
+            return []
+        part = max(parts, key=lambda part: part.position.duration)
+        heard = {clip.media.sha256 for clip in trim_clips(recording.audio_clips, part.position)}
+        if part.media.sha256 in heard_files:
+            clips = [clip for clip in clips if _is_heard_in_sync(clip, recording)]
+        elif _seconds(clips) < _MIN_CAMERA_SECONDS:
+            return []
+        speaks = heard == {part.media.sha256} or ranges_with_speech(
+            store, [MediaRange(part.media.path, part.span)], task
+        )
+        return clips if speaks else []
+
+    found = [clip for clips in by_file.values() for clip in from_file(clips)]
+    # A camera without sound, beside a recorder, shows for most of the time.
+    longest = max(by_file.values(), key=_seconds, default=[])
+    if not found and _seconds(longest) > recording.duration / 2:
+        found = longest
+    return sorted(found, key=lambda clip: clip.position)
+
+
+def _seconds(clips: Sequence[Clip]) -> Fraction:
+    return sum((clip.position.duration for clip in clips), Fraction(0))
+
+
+def _is_heard_in_sync(clip: Clip, recording: Composition) -> bool:
+    return any(
+        abs(audio.media_time(both.middle) - clip.media_time(both.middle)) < _MAX_SYNC_ERROR
+        for audio in recording.audio_clips
+        if audio.media.sha256 == clip.media.sha256
+        and (both := audio.position.overlap(clip.position))
+    )
+
+
+def _samples(store: AnalysisStore, clips: Sequence[Clip], task: Task) -> tuple[list[Span], Floats]:
+    """Returns the embeddings of the clips' coarse samples, and the most that each may stand for."""
+    files = {clip.media.sha256: clip.media for clip in clips}
+    features = {
+        key: store.frame_features(media, task.new_progress().part(number, len(files)))
+        for number, (key, media) in enumerate(files.items())
+    }
+    spans, embeddings = [], [np.zeros((0, EMBEDDING_DIM), np.float32)]
+    for clip in clips:
+        frames = features[clip.media.sha256]
+        rows = list(frames.rows_in(clip.span))
+        embeddings.append(frames.embedding[rows].astype(np.float32))
+        spans += _between_neighbours(clip, frames.seconds[rows])
+    return spans, l2_normalize(np.concatenate(embeddings))
+
+
+def _between_neighbours(clip: Clip, seconds: Floats) -> Iterator[Span]:
+    """Yields the time from the sample before each sample to the one after it."""
+    start, end = clip.position.start, clip.position.end
+    positions = (clip.position_of(Fraction(time)) for time in seconds.tolist())
+    times = [start, *sorted(min(max(position, start), end) for position in positions), end]
+    return map(Span, times, times[2:])
+
+
+def _thinned(embeddings: Floats) -> Floats:
+    return embeddings[:: 1 + len(embeddings) // _MAX_COMPARED_SAMPLES]
+
+
+def _is_b_roll(embeddings: Floats) -> Flags:
+    """Flags the samples of short views that are cut into a talk with a steady camera."""
+    if not len(embeddings):
+        return np.zeros(0, bool)
+    shares = np.mean(embeddings @ _thinned(embeddings).T > SAME_SPEAKER, axis=1)
+    is_rare: Flags = shares * len(embeddings) < _MIN_SPEAKER_SAMPLES
+    return is_rare & (is_rare.mean() <= 1 - _MIN_STEADY_SHARE)
+
+
+def _is_jump_cut(
+    store: AnalysisStore, recording: Composition, before: Clip, after: Clip, task: Task
+) -> bool:
+    """Whether two clips meet in a plain cut, at which time skips and the set-up stays."""
+    at, frame = after.position.start, 1 / (recording.rate or 1)
+    goes_on = abs(after.media_time(at) - before.media_time(at)) < frame
+    if before.position.end != at or (before.media is after.media and goes_on):
+        return False
+    if _is_softened(recording, at, frame):
+        return False
+
+    def view(clip: Clip) -> ShotFeatures:
+        frames = store.frame_features(clip.media, task)
+        rows = list(frames.rows_in(clip.span))
+        row = min(rows, key=lambda row: abs(frames.seconds[row] - float(clip.media_time(at))))
+        return ShotFeatures.of(clip.media, clip.span, frames, [row])
+
+    return view(before).is_same_setup(view(after))
+
+
+def _is_softened(recording: Composition, at: Fraction, frame: Fraction) -> bool:
+    """Whether the editor has put a transition or a change of zoom on a cut."""
+    zooms = []
+    for time in (at - frame, at):
+        layers = [layer for layer, clip in recording.layers if clip and time in layer.position]
+        for layer in layers:
+            if any(0 < key.opacity < 1 for key in layer.keyframes) and len(layer.keyframes) > 1:
+                return True
+        keys = layers[0].keyframes if layers else ()
+        key = min(keys, key=lambda key: abs(key.seconds - float(time)), default=None)
+        zooms.append(abs(key.matrix[0]) if key else 1)
+    return max(zooms) >= _MIN_ZOOM_CHANGE * min(zooms)
