@@ -150,7 +150,7 @@ def main(folder: Path, material: Material, work: Path) -> None:
         path, is_wide = work / f"conversation-{seed}.mp4", view == "wide shot"
         scene = conversation(path, people, listener, is_wide, material.seconds, seed)
         report_conversation(store, f"{view}, {listener} listener", scene)
-    _heading("Lecture", "Text in frame", "Time above its speaker", "Speaker in his pane")
+    _heading("Lecture", "Text in frame", "Time above its speaker", "Speaker in the topmost pane")
     for seed, (name, places) in enumerate(LECTURES.items(), material.seed):
         scene = lecture(work / f"lecture-{seed}.mp4", people[seed % 2], *places, seed)
         report_lecture(store, name, scene)
