@@ -59,6 +59,11 @@ def record_written(path: Path) -> None:
         record.write_text(_stat_key(path))
 
 
+def was_written(path: Path) -> bool:
+    """Whether nextcut has written a file at this path, even if the user has changed it since."""
+    return _record_path(path).exists()
+
+
 def _needs_no_backup(path: Path, new: Path) -> bool:
     return (
         _is_unchanged_output(path)

@@ -9,8 +9,10 @@ import pytest
 import nextcut as api
 from editing_engine import EditingEngine
 from nextcut.api import calls
+from nextcut.projects.corrections import change_corrections
 from nextcut_proto.framing import Layout
 from nextcut_proto.rendering import CaptionOptions, CaptionPosition, CaptionStyle
+from nextcut_proto.values import Correction, FileCorrections
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +55,17 @@ def test_a_render_can_have_its_own_shape_and_captions(engine):
     )
     stories.render("square")
     assert engine.asked("Render")[-1].framing.width == 1440
+
+
+def test_a_render_has_the_corrections_that_were_made_after_the_search(
+    engine, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
+    (video := tmp_path / "a.mp4").write_text("video")
+    stories, later = api.find_stories(video), FileCorrections(video, (Correction("Mowie", "MAUI"),))
+    change_corrections(video, lambda _: later)
+    stories.render("out", captions=True)
+    assert {request.source.corrections for request in engine.asked("Render")} == {(later,)}
 
 
 def test_a_whole_recording_is_tightened(engine, tmp_path):

@@ -9,6 +9,7 @@ import pytest
 from editing_engine import InProcess
 from fake_engine import media_in, read_cuts
 from nextcut_proto.framing import Layout
+from nextcut_proto.limits import text_digest
 from nextcut_proto.rendering import CaptionOptions, CaptionPosition, CaptionStyle
 from nextcut_proto.time import Span
 from timelines import audio, clip, save, timeline, video
@@ -166,6 +167,23 @@ def test_a_whole_timeline_is_tightened(run, tmp_path):
     assert [(part["start"], part["end"]) for part in whole["kept"]] == [(0, 4), (5, 10), (12, 20)]
 
 
+def test_a_renders_subtitles_are_not_taken_for_the_recordings_own(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
+    save(timeline(*(kind(clip("a.mp4", 0, 500)) for kind in (video, audio))), tmp_path / "e.otio")
+    for _ in range(2):
+        assert run.json("tighten e.otio --render e.mp4")["notes"] == []
+    (stored,) = run.engine.asked("Tighten")[-1].source.corrections
+    assert stored.exported == (text_digest(Path("e.srt")),)
+
+
+@pytest.mark.parametrize("video_name", ["a.mp4", "a.en.mp4"])
+def test_a_render_never_replaces_a_timelines_footage_or_its_subtitles(run, tmp_path, video_name):
+    save(timeline(*(kind(clip("a.mp4", 0, 500)) for kind in (video, audio))), tmp_path / "e.otio")
+    Path("a.srt").rename("a.en.srt")
+    assert "never replaced" in run.error(f"tighten e.otio --render {video_name}")
+    assert Path("a.mp4").read_text() == Path("a.en.srt").read_text() == "input"
+
+
 @pytest.mark.parametrize(
     ("line", "words"),
     [
@@ -197,7 +215,7 @@ def test_a_whole_timeline_is_tightened(run, tmp_path):
         ("tighten a.srt", "has no picture or sound"),
         ("tighten a.wav --vertical --render out", "has no picture."),
         ("tighten a.mp4 --render a.mp4", "a.mp4: is an input"),
-        ("tighten a.mov --render a.mp4", "a.srt: is an input"),
+        ("tighten a.mov --render a.mp4", "a.srt: may be the recording's subtitles"),
         ("tighten a.mp4 --render b.mov", "End the name in .mp4"),
     ],
 )

@@ -201,6 +201,15 @@ def test_the_users_subtitles_are_used_and_never_replaced(talk, text, export):
     assert text(talk, correct=[("own", "fine")]).startswith("My fine words")
 
 
+def test_the_users_subtitles_stay_theirs_if_given_as_an_edit(talk, job, text, export):
+    export(talk)
+    own = write_srt(talk.with_suffix(".srt"), [(0, 12, "We use MAUI for apps. Then MAUI draws.")])
+    assert text(talk, edited=own) == "We use MAUI for apps. Then MAUI draws."
+    assert job(talk).corrections == []
+    with pytest.raises(BadRequestError, match="never replaced"):
+        export(talk, own)
+
+
 @pytest.mark.parametrize("suffix", FORMATS[1:])
 def test_an_export_is_read_back_with_its_speakers(talk, engine, job, export, suffix):
     cues = [(0, 5, "Ann Lee: It is <so> far, etc. and more."), (5, 12, "Bob: Yes & no.")]
@@ -240,6 +249,12 @@ def test_a_timelines_corrections_go_to_the_file_that_speaks(talk, edit, job, tex
     assert text(talk.with_name("other.wav")) == "David Bowie"
     music = job(talk.with_name("music.wav"))
     assert (job(talk).terms, music.terms, music.corrections) == (("Blazor",), (), [])
+
+
+def test_a_timelines_transcript_never_replaces_a_clips_subtitles(talk, edit, export):
+    own = write_srt(talk.with_suffix(".srt"), [(0, 12, "My own words, " * 4)])
+    with pytest.raises(BadRequestError, match="never replaced"):
+        export(edit, own)
 
 
 def test_subtitles_alone_can_be_corrected(tmp_path, text):

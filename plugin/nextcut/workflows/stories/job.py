@@ -16,6 +16,7 @@ from nextcut.projects import models
 from nextcut.projects.corrections import with_corrections
 from nextcut.timeline.times import ZERO
 from nextcut.workflows.options import check_count, check_text
+from nextcut.workflows.sidecars import is_named_after, record_export
 from nextcut.workflows.stories.editing import EditOptions, edit_stories
 from nextcut.workflows.stories.export import CHAPTERS, STORY_SUFFIXES, export_stories
 from nextcut.workflows.stories.ranges import with_given_ranges
@@ -143,8 +144,13 @@ class StoryJob:
     @property
     def inputs(self) -> list[Path]:
         """The files that no output may replace."""
-        files = input_files(self.timeline.document) if self.timeline else [self.path]
+        timeline = self.timeline
+        files = [*input_files(timeline.document), *timeline.edit.files] if timeline else [self.path]
         return list(filter(None, [*files, *self._other_inputs]))
+
+    def reload_corrections(self) -> None:
+        """Takes in the corrections that were stored since the job was opened."""
+        self.source = with_corrections(self.source)
 
     def check_output(self, out: str | None) -> None:
         """Refuses an output that cannot be written, or one that would replace an input."""
@@ -308,12 +314,18 @@ class StoryJob:
     ) -> Written:
         """Writes a video of each story into the folder `path`, after any further `edits`."""
         edits = edits or EditOptions()
+        # A review page, or a result of the API, can be older than a correction.
+        self.reload_corrections()
         check_render_path(path, self.source, self.inputs, found.origin is Origin.WHOLE)
         self._check_streams(edits, look, engine)
         check_fonts(found, self.source, look, engine)
         edited = edit_stories(replace(found, notes=()), self.source, edits, engine)
         with backups.collect_notes() as backup_notes:
             written = render_stories(edited, self.source, path, look, engine)
+        for file in written.files:
+            # It is timed to its video, and must not be taken for the recording's subtitles.
+            if file.suffix == ".srt" and is_named_after(file, self.inputs):
+                record_export(file, self.source)
         return Written(notes=(*edited.notes, *backup_notes)) + written
 
 

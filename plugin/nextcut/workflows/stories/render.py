@@ -7,6 +7,7 @@ from nextcut.client.engine import Engine
 from nextcut.files import output
 from nextcut.files.bins import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from nextcut.timeline.layout import rendering_notes
+from nextcut.workflows.sidecars import check_not_own_subtitles
 from nextcut.workflows.stories.editing import EditOptions, find_framing
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.stories.result import Origin, StorySet
@@ -28,10 +29,9 @@ def check_render_path(
         raise BadRequestError(reason, path=source.path)
     if is_whole and _names_video(path):
         output.check_output_path(str(path), inputs, [output.VIDEO_SUFFIX])
-        own_subtitles = source.path.with_suffix(".srt")
-        output.check_output_path(
-            str(path.with_suffix(".srt")), [*inputs, own_subtitles], SUBTITLE_SUFFIXES
-        )
+        subtitles = path.with_suffix(".srt")
+        output.check_output_path(str(subtitles), inputs, SUBTITLE_SUFFIXES)
+        check_not_own_subtitles(subtitles, source, inputs)
     elif path.exists() and not path.is_dir():
         raise BadRequestError("is a file. Name a folder.", path=path)
     else:

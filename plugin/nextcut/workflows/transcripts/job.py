@@ -1,7 +1,6 @@
 """The transcript job, which every front end runs: correct a recording's words, and write them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
@@ -10,17 +9,16 @@ from pathlib import Path
 from nextcut.client.engine import Engine
 from nextcut.files import backups, output
 from nextcut.formats.transcripts import TRANSCRIPT_FORMATS
-from nextcut.projects.corrections import change_corrections, files_of, with_corrections
+from nextcut.projects.corrections import change_corrections
 from nextcut.timeline.parse_time import parse_position, parse_seconds
+from nextcut.workflows.sidecars import check_not_own_subtitles, record_export
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.transcripts.changes import Changes, numbers_to_undo
 from nextcut.workflows.written import Written
-from nextcut_proto.errors import BadRequestError, FileError, UnreadableFileError
+from nextcut_proto.errors import BadRequestError
 from nextcut_proto.limits import text_digest
 from nextcut_proto.transcripts import CorrectionsRequest, TranscribeRequest, TranscribeResult
 from nextcut_proto.values import Correction, FileCorrections, StorySource
-
-_MAX_EXPORTED = 100
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ class TranscriptJob:
         for file in self._source.corrections if undone or removed else ():
             gone = [entry.correction for entry in undone if entry.path == file.path]
             change_corrections(file.path, partial(_without, corrections=gone, terms=removed))
-        self._reload()
+        self._recording.reload_corrections()
         return notes
 
     def transcribe(self, engine: Engine) -> TranscribeResult:
@@ -90,12 +88,8 @@ class TranscriptJob:
         """
         recording = self._recording
         output.check_output_path(out, [*recording.inputs, *inputs], tuple(TRANSCRIPT_FORMATS))
-        if out is None or not (path := Path(out).expanduser()).is_file():
-            return
-        is_sidecar = any(_is_named_after(path, file) for file in recording.inputs)
-        if is_sidecar and not self._is_exported(path):
-            reason = "may be the recording's subtitles, and is never replaced. Choose another name."
-            raise BadRequestError(reason, path=path)
+        if out is not None:
+            check_not_own_subtitles(Path(out).expanduser(), self._source, recording.inputs)
 
     def export(self, transcript: TranscribeResult, out: str | None) -> Written:
         """Writes a transcript to the file or folder `out`, or else as SRT beside the source."""
@@ -103,15 +97,15 @@ class TranscriptJob:
         path = output.choose_output_path(out, self._recording.path, "transcript", ".srt")
         with backups.collect_notes() as notes:
             output.write_text(path, TRANSCRIPT_FORMATS[path.suffix.lower()](transcript))
-        self._record_export(path)
-        self._reload()
+        record_export(path, self._source)
+        self._recording.reload_corrections()
         return Written((path,), tuple(notes))
 
     def _add(self, changes: Changes, engine: Engine) -> tuple[str, ...]:
         source, edited = self._source, changes.edited
         at = None if changes.at is None else self._parse_time(changes.at, engine)
         # An export that was edited where it lies would be taken as a sidecar, and equal itself.
-        is_export = edited is not None and any(file.exported for file in source.corrections)
+        is_export = edited is not None and backups.was_written(edited)
         if edited and is_export:
             passed_over = FileCorrections(source.path, exported=(text_digest(edited),))
             source = replace(source, corrections=(*source.corrections, passed_over))
@@ -121,7 +115,7 @@ class TranscriptJob:
         for file in found.files:
             change_corrections(file.path, partial(_merged, new=file))
         if edited and is_export:
-            self._record_export(edited)
+            record_export(edited, self._source)
         return found.notes
 
     def _parse_time(self, text: str, engine: Engine) -> Fraction:
@@ -133,25 +127,6 @@ class TranscriptJob:
             return parse_position(text, media.rate, media.timecode_start_seconds, media.duration)
         raise BadRequestError("give a time, such as 1:23.", option="at", value=text)
 
-    def _is_exported(self, path: Path) -> bool:
-        with suppress(FileError):
-            digest = text_digest(path)
-            return any(digest in file.exported for file in self._source.corrections)
-        return False
-
-    def _record_export(self, path: Path) -> None:
-        """Keeps the engine from taking a file as subtitles, wherever it is moved to."""
-        digest = text_digest(path)
-        for file in files_of(self._source):
-            # An offline clip, or a file that only a remote engine has, cannot be recognised.
-            with suppress(UnreadableFileError):
-                change_corrections(
-                    file, partial(_merged, new=FileCorrections(file, exported=(digest,)))
-                )
-
-    def _reload(self) -> None:
-        self._recording.source = with_corrections(self._source)
-
 
 def _merged(old: FileCorrections, new: FileCorrections) -> FileCorrections:
     """Adds to what is stored. New terms come first, since only the first few guide Whisper."""
@@ -162,7 +137,6 @@ def _merged(old: FileCorrections, new: FileCorrections) -> FileCorrections:
         old,
         corrections=old.corrections + new.corrections,
         terms=(*new.terms, *kept_terms) if has_new_terms else old.terms,
-        exported=tuple(dict.fromkeys(new.exported + old.exported))[:_MAX_EXPORTED],
     )
 
 
@@ -174,8 +148,3 @@ def _without(
         corrections=tuple(one for one in old.corrections if one not in corrections),
         terms=tuple(term for term in old.terms if term.casefold() not in terms),
     )
-
-
-def _is_named_after(path: Path, recording: Path) -> bool:
-    is_beside = path.resolve().parent == recording.resolve().parent
-    return is_beside and path.name.casefold().startswith(f"{recording.stem.casefold()}.")
