@@ -95,11 +95,10 @@ def test_tightening_leaves_the_kept_ranges_of_a_row_alone(run):
     assert [edges(s["removed"]) for s in stories] == [[], [(35, 36)]]
 
 
-def test_ranges_that_overlap_are_tightened_in_pieces_and_framed_as_one(run):
+def test_ranges_that_overlap_are_tightened_and_framed_in_one_request(run):
     read(run, "start,end\n8,30\n0,20\n", options="--tighten --vertical")
     tighten, framing = run.engine.requests
-    assert [(span.start, span.end) for span in tighten.spans] == [(0, 8), (8, 20), (20, 30)]
-    assert framing.spans == (Span(F(0), F(30)),)
+    assert tighten.spans == framing.spans == (Span(F(0), F(20)), Span(F(8), F(30)))
 
 
 @pytest.mark.parametrize("source", ["a.mp4", "edit.otio"])

@@ -1,10 +1,7 @@
 """Tightens stories and fits them into a frame of another shape, for renders and timelines alike."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
 
 from nextcut.client.engine import Engine
 from nextcut.workflows.options import named_member
@@ -13,7 +10,6 @@ from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.framing import FramingRequest, FramingResult, Layout
 from nextcut_proto.tightening import TightenRequest, TightenResult
-from nextcut_proto.time import Span
 from nextcut_proto.values import StorySource
 
 VERTICAL = Fraction(9, 16)
@@ -58,7 +54,7 @@ def edit_stories(
     """Returns the stories with what tightening takes out of them, and with their framing."""
     if options.tighten:
         loose = [story.span for story in found.on_frames() if story.span not in found.given_parts]
-        request = TightenRequest(source, _split_at_edges(loose))
+        request = TightenRequest(source, tuple(sorted(loose)))
         result = engine.tighten(request) if loose else TightenResult(())
         notes = found.notes + result.notes
         found = replace(found, is_tightened=True, removals=result.removals, notes=notes)
@@ -72,28 +68,5 @@ def find_framing(
     found: StorySet, source: StorySource, options: EditOptions, engine: Engine
 ) -> FramingResult:
     """Frames the stories whole, so that what was taken out can be put back in an editor."""
-    spans = _joined(story.span for story in found.on_frames())
+    spans = tuple(sorted(story.span for story in found.on_frames()))
     return engine.find_framing(FramingRequest(source, spans, options.aspect, options.layout))
-
-
-def _split_at_edges(spans: Sequence[Span]) -> tuple[Span, ...]:
-    """Splits spans that overlap, so that no story loses a take whose retake only another has."""
-    edges = sorted({time for span in spans for time in (span.start, span.end)})
-    return tuple(
-        Span(start, end)
-        for whole in _joined(spans)
-        for start, end in pairwise(
-            edges[bisect_left(edges, whole.start) : bisect_right(edges, whole.end)]
-        )
-    )
-
-
-def _joined(spans: Iterable[Span]) -> tuple[Span, ...]:
-    """Returns the spans in order, with those that overlap joined into one."""
-    joined: list[Span] = []
-    for span in sorted(spans):
-        if joined and span.start < joined[-1].end:
-            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
-        else:
-            joined.append(span)
-    return tuple(joined)
