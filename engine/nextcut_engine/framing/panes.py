@@ -42,7 +42,8 @@ def keep_clear_of(
     """Returns the faces and slides that the views show, as fractions of `frame`."""
     clear = [box for view in views for box in _faces_in(shot, samples, view)]
     if layout is Layout.SLIDE:
-        clear.append(views[0].place)
+        # Captions belong in the room between the slide and its speaker.
+        clear += [view.place for view in views]
     elif layout is Layout.FIT:
         clear += _text_in(shot, samples, views[0])
     return tuple(_rect(box, frame) for box in clear)

@@ -245,7 +245,7 @@ def test_a_slide_is_whole_above_its_speaker_with_room_for_captions(frame, aspect
     assert slide.crop_at(0) == WHOLE_FRAME and slide.place.width == 1
     assert holds(Rect(*INSET), below.crop_at(0))
     assert below.place.top - slide.place.bottom > 0.12
-    assert slide.place in shot.keep_clear
+    assert {slide.place, below.place} <= set(shot.keep_clear)
 
 
 def test_beside_its_speaker_only_the_slide_is_on_top(frame):
