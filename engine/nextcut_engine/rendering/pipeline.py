@@ -68,8 +68,6 @@ def _render(
         if has_sound:
             is_for_phones = video is not None and video.size[1] >= video.size[0]
             notes += write_soundtrack(soundtrack, mix, ranges, is_for_phones, task)
-        # An idle speech or text model takes more memory than the encoder is about to need.
-        MODEL_WORKER.close_idle(0)
         frames = video.encode(recording, task) if video else ()
         write_mp4(path, video, frames, soundtrack if has_sound else None)
     cues = captions_of(words, 0, float(ranges[-1].end), SUBTITLE_LETTERS)
@@ -96,6 +94,8 @@ def _mix_and_words(
         return AudioMix.of(store, recording, task), []
     check = fonts.prepare if fonts and request.captions else None
     analysis = AudioAnalysis.of(store, recording, task, check)
+    # An idle speech or text model takes more memory than all that the render is about to need.
+    MODEL_WORKER.close_idle(0)
     words: list[Word] = []
     for covered, group in nearby_groups(ranges):
         spoken = timed_words(store, analysis, covered, task)
