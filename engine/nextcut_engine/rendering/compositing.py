@@ -89,7 +89,7 @@ class Compositor:
             edges = layer.position.start, layer.position.end
             first, end = (bisect_left(positions, edge - self._slack) for edge in edges)
             if first < end:
-                frames = clip and self._decoders.frames_of(clip, positions[first:end])
+                frames = self._decoders.frames_of(clip, positions[first:end]) if clip else None
                 painters.append((range(first, end), _LayerPainter(layer, clip, frames, self._size)))
         for number, position in enumerate(positions):
             shown = [painter for numbers, painter in painters if number in numbers]
