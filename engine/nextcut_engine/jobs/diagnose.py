@@ -18,13 +18,14 @@ from nextcut_engine.encoders.hub import (
     HubModel,
     whisper_size,
 )
+from nextcut_engine.encoders.speech import SPEECH_WHISPER_SIZE
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
 
 def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
     """Reports on the device, the decoder, the models and the cache, downloading models if asked."""
-    sizes = dict.fromkeys((whisper_size(), FASTEST_WHISPER))
+    sizes = dict.fromkeys((whisper_size(), FASTEST_WHISPER, SPEECH_WHISPER_SIZE))
     models = RESNET, MINILM, FLAN_T5, *(WHISPERS[size] for size in sizes), SIGLIP
     for model in models if request.download else ():
         model.fetch(task)
