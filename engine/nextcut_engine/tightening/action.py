@@ -32,7 +32,7 @@ _MAX_WAIT_SECONDS, _STILL_CHANGE = 15, 0.03
 def wordless_stretch(removal: Span, words: Sequence[Word], bounds: Span) -> Span:
     """Returns the stretch from the last word before a removal to the first one after it."""
     first, end = (
-        bisect_left(words, t, key=lambda w: w.middle) for t in (removal.start, removal.end)
+        bisect_left(words, float(t), key=lambda w: w.middle) for t in (removal.start, removal.end)
     )
     start = Fraction(words[first - 1].end) if first else bounds.start
     stop = Fraction(words[end].start) if end < len(words) else bounds.end
