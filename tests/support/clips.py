@@ -57,6 +57,15 @@ def take(seed, count, shake=0, speed=0.25):
     return frames
 
 
+def sign(count, shake=0, seed=50):
+    """SigLIP reads, so a take of a word stands in for a take of the thing."""
+    image, random = scene(seed), np.random.default_rng(0)
+    image[110:250] = 255
+    cv2.putText(image, "COFFEE", (190, 203), cv2.FONT_HERSHEY_DUPLEX, 2.3, (0, 0, 0), 6)
+    corners = (np.array([160, 90]) + shake * random.uniform(-1, 1, (count, 2))).astype(int)
+    return [image[top : top + HEIGHT, left : left + WIDTH].copy() for left, top in corners]
+
+
 def solid_frames(colour, count):
     return [np.full((HEIGHT, WIDTH, 3), colour, np.uint8) for _ in range(count)]
 

@@ -5,7 +5,6 @@ from fractions import Fraction as F
 import av
 import numpy as np
 import pytest
-from studio import film, studio_store
 
 from clips import NTSC, SOUND_RATE, take, tone, write
 from levelled_drafts import gain_at
@@ -20,6 +19,7 @@ from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.time import Span
 from nextcut_proto.values import Scale, StorySource
 from songs import free_notes, song
+from studio import film, studio_store
 
 
 @pytest.fixture(scope="module")

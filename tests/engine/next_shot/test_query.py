@@ -4,11 +4,10 @@ from fractions import Fraction as F
 from itertools import pairwise
 
 import av
-import cv2
 import numpy as np
 import pytest
 
-from clips import HEIGHT, WIDTH, blurred, scene, take, write
+from clips import HEIGHT, WIDTH, blurred, sign, take, write
 from nextcut_engine.next_shot import scoring
 from nextcut_engine.next_shot.pipeline import suggest_next
 from nextcut_engine.runtime.task import Task
@@ -19,15 +18,6 @@ pytestmark = pytest.mark.slow
 
 SHOWS = "shows 'coffee'"
 MODES = {"choices": {}, "one": {"top": 1}, "draft": {"as_sequence": True, "top": 3}}
-
-
-def sign(count, shake=0, seed=50):
-    """SigLIP reads, so a take of a word stands in for a take of the thing."""
-    image, random = scene(seed), np.random.default_rng(0)
-    image[110:250] = 255
-    cv2.putText(image, "COFFEE", (190, 203), cv2.FONT_HERSHEY_DUPLEX, 2.3, (0, 0, 0), 6)
-    corners = (np.array([160, 90]) + shake * random.uniform(-1, 1, (count, 2))).astype(int)
-    return [image[top : top + HEIGHT, left : left + WIDTH].copy() for left, top in corners]
 
 
 def shot(path, start=0, end=2):
