@@ -112,7 +112,9 @@ def _silent_presenter(data: Path, folder: Path) -> Path:
     """Writes a long video of the presenter, which all talks share so that it is indexed once."""
     once, looped = folder / "once.mp4", folder / "presenter.mp4"
     source = data / "presenter/presenter_apple.mp4"
-    _ffmpeg("-i", source, "-an", "-s", "320x180", "-r", _RATE, "-g", 2 * _RATE, "-threads", 1, once)
+    picture = "-an", "-s", "320x180", "-r", _RATE, "-g", 2 * _RATE, "-threads", 1
+    # The clip opens on a title, which no cutaway would cover.
+    _ffmpeg("-ss", 5, "-t", 16, "-i", source, *picture, once)
     _ffmpeg("-stream_loop", -1, "-i", once, "-t", _SECONDS + 5, "-c", "copy", looped)
     return looped
 

@@ -89,7 +89,7 @@ def shortened(shot: TrimmedShot, seconds: Fraction) -> Span:
     """Returns at most so many seconds of a shot, in whole frames around the sample that matched."""
     rate, whole = shot.candidate.media.info.rate, shot.span
     if rate is None:
-        return Span(Fraction(0), seconds)
+        return Span(Fraction(0), min(seconds, whole.duration))
     length = min(whole.duration, int(seconds * rate) / rate)
     offset = min(max(shot.candidate.anchor - length / 2 - whole.start, 0), whole.duration - length)
     start = whole.start + int(offset * rate) / rate

@@ -1,5 +1,6 @@
 """Gives a shot to each mention and to each jump cut, as far as time and footage go."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -22,6 +23,8 @@ from nextcut_proto.time import DEFAULT_RATE, Span
 _TOPIC_SECONDS = 30
 # In log odds, for taking the shot that suits another mention best.
 _WANTED_ELSEWHERE_PENALTY = 1.0
+# It puts footage that shows nothing named nearby behind all that does.
+_UNSUITED_PENALTY = 500
 
 
 @dataclass(frozen=True)
@@ -108,15 +111,15 @@ class Placer:
 
     def _suitability(self, mentions: Sequence[Mention], at: float, with_anything: bool) -> Floats:
         """Returns how well each row of the footage suits the talk at a time, or -inf."""
-        # These are below any match, and a row's own best match decides among them.
-        floor = -1000 if with_anything else -np.inf
-        scores = np.full(len(self._footage.pictures), floor, float)
+        unsuited = _UNSUITED_PENALTY if with_anything else np.inf
+        # What was never compared with any words comes last.
+        scores = np.full(len(self._footage.pictures), -2.0 * unsuited)
         for mention in mentions:
             sentence = self._text.sentences[mention.sentence]
             distance = max(sentence.start - at, at - sentence.end, 0) / _TOPIC_SECONDS
             if distance <= 1:
                 scores = np.maximum(scores, mention.matches - distance)
-            scores = np.maximum(scores, floor / 2 + mention.log_odds - distance)
+            scores = np.maximum(scores, mention.log_odds - distance - unsuited)
         return scores
 
     def _new_batch(self) -> "_Batch":
@@ -150,7 +153,7 @@ class _Batch:
         placed = []
         for slot, (start, end) in zip(self._schedule.slots, self._schedule.times(), strict=True):
             shot, subject = self._shots[slot]
-            first, last = (round(time * rate) for time in (start, end))
+            first, last = (math.ceil(round(time * rate, 3)) for time in (start, end))
             span = shortened(shot, (last - first) / rate)
             placed.append(_Placed(shot, subject, first / rate, span))
         return placed

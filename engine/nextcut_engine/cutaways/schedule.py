@@ -13,9 +13,11 @@ from nextcut_proto.time import Span
 # This leaves two seconds after rounding to the frames of the file and of the timeline.
 MIN_SECONDS = 2.1
 MAX_SECONDS = 5
-# The speaker shows for at least this long between two cutaways.
-MIN_RETURN_SECONDS = 2
+# The speaker shows for at least this long between two cutaways, or two seconds after rounding.
+MIN_RETURN_SECONDS = 2.05
 _USUAL_SECONDS, _USUAL_RETURN_SECONDS = 3.0, 3.0
+# It outlasts its sentence rather than be shorter than this.
+_SHORT_SECONDS = 2.5
 # The picture comes a moment before its word, and stays a moment after its sentence.
 _LEAD_SECONDS, _TAIL_SECONDS = 0.4, 0.2
 # A cutaway goes this far past a cut that it hides.
@@ -103,7 +105,7 @@ class Schedule:
     def _ideal(self, slot: Slot) -> tuple[float, float]:
         """Returns a slot's ideal start and end, moved over any cuts that are near them."""
         start = slot.ideal_start
-        end = min(max(slot.ideal_end, start + MIN_SECONDS), start + slot.longest)
+        end = min(max(slot.ideal_end, start + _SHORT_SECONDS), start + slot.longest)
         first = bisect_left(self._cuts, start - _NEAR_CUT_SECONDS)
         for cut in self._cuts[first : bisect_right(self._cuts, end + _NEAR_CUT_SECONDS)]:
             before, after = cut - _OVERLAP_SECONDS, cut + _OVERLAP_SECONDS

@@ -1,13 +1,14 @@
 """Finds where a talk shows its speaker, which cutaways may cover, and where it has jump cuts."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import pairwise
 
 import numpy as np
 
+from nextcut_engine.analysis.frame_features import FrameFeatures
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags, Floats, l2_normalize, true_runs
 from nextcut_engine.encoders.resnet import EMBEDDING_DIM
@@ -29,6 +30,8 @@ _MAX_OVERLAY_SECONDS = 30
 _MIN_SPEAKER_SAMPLES = 6
 # If fewer samples are of such views, the camera moves, and the rest is no B-roll.
 _MIN_STEADY_SHARE = 0.6
+# A cosine. Above it, a rare view is the speaker with a gesture or a caption.
+_MAX_B_ROLL_SIMILARITY = 0.55
 _MAX_COMPARED_SAMPLES = 500
 # A punch-in of this much makes a cut look meant.
 _MIN_ZOOM_CHANGE = 1.1
@@ -52,7 +55,11 @@ def find_speaker(
 ) -> Speaker:
     """Tells the speaker's shots from B-roll, in a timeline and inside an edited video."""
     clips = _speaker_clips(store, recording, words, task)
-    files = {clip.media.sha256 for clip in clips}
+    files = {clip.media.sha256: clip.media for clip in clips}
+    features = {
+        key: store.frame_features(media, task.new_progress().part(number, len(files)))
+        for number, (key, media) in enumerate(files.items())
+    }
     own = {clip.position for clip in clips}
     others = [clip.position for clip in recording.video_clips if clip.position not in own]
     others += [
@@ -61,14 +68,14 @@ def find_speaker(
         if clip and clip.media.sha256 not in files
         if layer.position.duration < min(_MAX_OVERLAY_SECONDS, recording.duration / 2)
     ]
-    spans, embeddings = _samples(store, clips, task)
+    spans, embeddings = _samples(clips, features)
     is_other = _is_b_roll(embeddings)
     others += [Span(spans[a].start, spans[b - 1].end) for a, b in true_runs(is_other)]
     edges = {time for c in recording.video_clips for time in (c.position.start, c.position.end)}
     jumps = [
         after.position.start
         for before, after in pairwise(clips)
-        if _is_jump_cut(store, recording, before, after, task)
+        if _is_jump_cut(recording, before, after, features)
     ]
     return Speaker(others, _thinned(embeddings[~is_other]), sorted(edges), jumps)
 
@@ -95,7 +102,7 @@ def _speaker_clips(
         part = max(parts, key=lambda part: part.position.duration)
         heard = {clip.media.sha256 for clip in trim_clips(recording.audio_clips, part.position)}
         if part.media.sha256 in heard_files:
-            clips = [clip for clip in clips if _is_heard_in_sync(clip, recording)]
+            clips = list(_heard_in_sync(clips, recording))
         elif _seconds(clips) < _MIN_CAMERA_SECONDS:
             return []
         speaks = heard == {part.media.sha256} or ranges_with_speech(
@@ -115,37 +122,40 @@ def _seconds(clips: Sequence[Clip]) -> Fraction:
     return sum((clip.position.duration for clip in clips), Fraction(0))
 
 
-def _is_heard_in_sync(clip: Clip, recording: Composition) -> bool:
-    return any(
-        abs(audio.media_time(both.middle) - clip.media_time(both.middle)) < _MAX_SYNC_ERROR
-        for audio in recording.audio_clips
-        if audio.media.sha256 == clip.media.sha256
-        and (both := audio.position.overlap(clip.position))
-    )
+def _heard_in_sync(clips: Sequence[Clip], recording: Composition) -> Iterator[Clip]:
+    """Yields those of one file's video clips under which its own sound plays in sync."""
+    sounds = [a for a in recording.audio_clips if a.media.sha256 == clips[0].media.sha256]
+    starts, ends = np.array([(a.position.start, a.position.end) for a in sounds], float).T
+    for clip in clips:
+        under = (starts < float(clip.position.end)) & (ends > float(clip.position.start))
+        offsets = (
+            sounds[row].media_time(clip.position.middle) - clip.media_time(clip.position.middle)
+            for row in np.flatnonzero(under)
+        )
+        if any(abs(offset) < _MAX_SYNC_ERROR for offset in offsets):
+            yield clip
 
 
-def _samples(store: AnalysisStore, clips: Sequence[Clip], task: Task) -> tuple[list[Span], Floats]:
-    """Returns the embeddings of the clips' coarse samples, and the most that each may stand for."""
-    files = {clip.media.sha256: clip.media for clip in clips}
-    features = {
-        key: store.frame_features(media, task.new_progress().part(number, len(files)))
-        for number, (key, media) in enumerate(files.items())
-    }
+def _samples(
+    clips: Sequence[Clip], features: Mapping[str, FrameFeatures]
+) -> tuple[list[Span], Floats]:
+    """Returns the embeddings of the clips' coarse samples, and the time that each stands for."""
     spans, embeddings = [], [np.zeros((0, EMBEDDING_DIM), np.float32)]
     for clip in clips:
         frames = features[clip.media.sha256]
         rows = list(frames.rows_in(clip.span))
         embeddings.append(frames.embedding[rows].astype(np.float32))
-        spans += _between_neighbours(clip, frames.seconds[rows])
+        spans += _nearest_times(clip, frames.seconds[rows])
     return spans, l2_normalize(np.concatenate(embeddings))
 
 
-def _between_neighbours(clip: Clip, seconds: Floats) -> Iterator[Span]:
-    """Yields the time from the sample before each sample to the one after it."""
+def _nearest_times(clip: Clip, seconds: Floats) -> Iterator[Span]:
+    """Yields the part of a clip that is nearest to each of its samples."""
     start, end = clip.position.start, clip.position.end
     positions = (clip.position_of(Fraction(time)) for time in seconds.tolist())
-    times = [start, *sorted(min(max(position, start), end) for position in positions), end]
-    return map(Span, times, times[2:])
+    times = sorted(min(max(position, start), end) for position in positions)
+    edges = [start, *((one + other) / 2 for one, other in pairwise(times)), end]
+    return map(Span, edges, edges[1:])
 
 
 def _thinned(embeddings: Floats) -> Floats:
@@ -157,12 +167,15 @@ def _is_b_roll(embeddings: Floats) -> Flags:
     if not len(embeddings):
         return np.zeros(0, bool)
     shares = np.mean(embeddings @ _thinned(embeddings).T > SAME_SPEAKER, axis=1)
-    is_rare: Flags = shares * len(embeddings) < _MIN_SPEAKER_SAMPLES
-    return is_rare & (is_rare.mean() <= 1 - _MIN_STEADY_SHARE)
+    is_steady = shares * len(embeddings) >= _MIN_SPEAKER_SAMPLES
+    if is_steady.mean() < _MIN_STEADY_SHARE:
+        return np.zeros_like(is_steady)
+    nearest = (embeddings @ _thinned(embeddings[is_steady]).T).max(axis=1)
+    return np.asarray(~is_steady & (nearest < _MAX_B_ROLL_SIMILARITY))
 
 
 def _is_jump_cut(
-    store: AnalysisStore, recording: Composition, before: Clip, after: Clip, task: Task
+    recording: Composition, before: Clip, after: Clip, features: Mapping[str, FrameFeatures]
 ) -> bool:
     """Whether two clips meet in a plain cut, at which time skips and the set-up stays."""
     at, frame = after.position.start, 1 / (recording.rate or 1)
@@ -173,7 +186,7 @@ def _is_jump_cut(
         return False
 
     def view(clip: Clip) -> ShotFeatures:
-        frames = store.frame_features(clip.media, task)
+        frames = features[clip.media.sha256]
         rows = list(frames.rows_in(clip.span))
         row = min(rows, key=lambda row: abs(frames.seconds[row] - float(clip.media_time(at))))
         return ShotFeatures.of(clip.media, clip.span, frames, [row])

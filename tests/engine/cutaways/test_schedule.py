@@ -21,8 +21,8 @@ def test_a_cutaway_comes_just_before_its_word_and_ends_with_the_sentence():
 
 
 def test_it_starts_earlier_for_the_last_word_but_never_before_the_sentence():
-    assert times(Slot.on_words((14, 14.5), (10, 14.5))) == [pytest.approx((12.5, 14.7))]
-    assert times(Slot.on_words((10.2, 11), (10, 11))) == [pytest.approx((10, 12.1))]
+    assert times(Slot.on_words((14, 14.5), (10, 14.5))) == [pytest.approx((12.5, 15))]
+    assert times(Slot.on_words((10.2, 11), (10, 11))) == [pytest.approx((10, 12.5))]
 
 
 def test_two_make_room_for_each_other_and_a_third_is_left_out():
