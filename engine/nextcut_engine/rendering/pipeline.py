@@ -9,8 +9,8 @@ from nextcut_engine.encoders.model_worker import MODEL_WORKER
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
-from nextcut_engine.recording.forced_alignment import timed_words
 from nextcut_engine.rendering.captions import CaptionRenderer
+from nextcut_engine.rendering.cut_words import heard_words
 from nextcut_engine.rendering.frames import frame_size
 from nextcut_engine.rendering.kept_ranges import KeptRange, nearby_groups
 from nextcut_engine.rendering.muxing import write_mp4
@@ -98,7 +98,7 @@ def _mix_and_words(
     MODEL_WORKER.close_idle(0)
     words: list[Word] = []
     for covered, group in nearby_groups(ranges):
-        spoken = timed_words(store, analysis, covered, task)
+        spoken = heard_words(store, analysis, covered, [kept.span for kept in group], task)
         words += (word for kept in group for word in kept.moved_words(spoken))
     return analysis.mix, words
 

@@ -102,7 +102,7 @@ def test_cancelling_leaves_no_file_behind(store, counter, tmp_path):
 
 def test_removed_words_leave_the_captions_and_the_rest_move(store, tmp_path, monkeypatch):
     words = [Word(1, 1.4, " Hello."), Word(2, 2.4, " Um."), Word(5, 5.4, " Goodbye.")]
-    monkeypatch.setattr(pipeline, "timed_words", lambda *_: words)
+    monkeypatch.setattr(pipeline, "heard_words", lambda *_: words)
     path = write(tmp_path / "a.mp4", solid_frames(0, 175))
     options = {"captions": CaptionOptions(), "without_words": False}
     result = render_to(tmp_path / "out.mp4", store, path, [(0, 1.6), (2.6, 7)], **options)
