@@ -90,11 +90,11 @@ class EditingEngine(FakeEngine):
 
 
 class InProcess:
-    """Runs `nextcut stories` and `nextcut tighten` in this process, on `engine`."""
+    """Runs the commands that write timelines in this process, on `engine`."""
 
-    def __init__(self, monkeypatch, capsys):
-        self.engine, self._capsys = EditingEngine(), capsys
-        for command in ("stories", "tighten"):
+    def __init__(self, monkeypatch, capsys, engine=None):
+        self.engine, self._capsys = engine or EditingEngine(), capsys
+        for command in ("stories", "tighten", "draft", "next_shot", "review"):
             monkeypatch.setattr(f"nextcut.cli.{command}.Engine", lambda *_: self.engine)
 
     def __call__(self, line):

@@ -53,7 +53,7 @@ from nextcut.workflows import shots
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.messages import media_warnings
-from nextcut.workflows.new_edit import bin_places, open_edit, timeline_path_for
+from nextcut.workflows.new_edit import bin_places, open_edit
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
 from nextcut.workflows.options import named_member, read_options
 from nextcut.workflows.stories.editing import edit_options
@@ -288,12 +288,11 @@ class Client:
                 model=_model_name(model),
             )
             places = to_paths(bin)
-            hints = _read_options(relink, rate, places)
             if isinstance(timeline, str | os.PathLike):
-                document = open_edit(to_path(timeline), engine, hints)
-                places = bin_places(to_path(timeline), places)
+                places = bin_places(path := to_path(timeline), places)
+                document = open_edit(path, engine, _read_options(relink, rate, places))
             else:
-                document = to_document(timeline, engine, hints)
+                document = to_document(timeline, engine, _read_options(relink, rate, places))
             options = replace(options, frame_origin=Target.of(None, None, document).frame_origin)
             job = NextShotJob(copy_document(document), options, engine)
             has_bin = bin is not None or places
@@ -340,8 +339,6 @@ class Client:
         each part, or a voice-over. `rate` is the timeline's frame rate, by default the footage's.
         """
         with self._calls.start(on_progress) as engine:
-            if not (places := to_paths(footage)):
-                raise BadRequestError("Name the files or folders to cut the draft from.")
             options = DraftOptions(
                 seconds=to_duration(length),
                 about=about,
@@ -350,8 +347,7 @@ class Client:
                 rate=_read_options(None, rate).rate,
                 model=_model_name(model),
             )
-            gathered = gather_bin(places, VISUAL_SUFFIXES)
-            job = DraftJob(gathered, timeline_path_for(places[0]), options)
+            job = DraftJob.from_places(to_paths(footage), options)
             return Draft.of(job.cut(engine), job, self._calls)
 
     def find_cutaways(

@@ -51,7 +51,9 @@ ModelName = Annotated[
 ]
 Rate = Annotated[
     str | None,
-    typer.Option(metavar="FPS", help="An EDL's frame rate, if it is not its footage's."),
+    typer.Option(
+        metavar="FPS", help="The frame rate of an EDL or a new edit, if not its footage's."
+    ),
 ]
 
 

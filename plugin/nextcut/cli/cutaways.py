@@ -7,21 +7,17 @@ from typing import Annotated
 import typer
 
 from nextcut.cli import display
-from nextcut.cli.common import AsJson, ForEditor, Output, Rate, Relink
+from nextcut.cli.common import AsJson, ForEditor, Output, Rate, Relink, VideoFile
 from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelSize, Transcript
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
-from nextcut.workflows.cutaways.export import (
-    check_outputs,
-    export_cutaways,
-    render_cutaways,
-    target_of,
-)
+from nextcut.workflows.cutaways.export import export_cutaways, render_cutaways, target_of
 from nextcut.workflows.cutaways.job import CutawayJob, on_frames, why
 from nextcut.workflows.options import named_member, read_options
 from nextcut.workflows.stories.job import story_source
+from nextcut.workflows.timelines import check_outputs
 from nextcut.workflows.written import Written
 from nextcut_proto.cutaways import Cutaway, JumpCuts
 from nextcut_proto.time import format_clock
@@ -48,10 +44,7 @@ def cutaways(
             "suits the talk, all that any footage can be found for, or none."
         ),
     ] = JumpCutChoice.suited,
-    render: Annotated[
-        str | None,
-        typer.Option(metavar="FILE.mp4", help="Write a video of it, under this name."),
-    ] = None,
+    render: VideoFile = None,
     out: Output = None,
     editor: ForEditor = None,
     relink: Relink = None,

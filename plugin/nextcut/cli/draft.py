@@ -10,11 +10,10 @@ from nextcut.cli.common import AsJson, ForEditor, ModelName, Output, VideoFile
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
-from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, gather_bin
+from nextcut.files.bins import absolute_path
 from nextcut.timeline.parse_time import parse_duration, parse_rate
 from nextcut.workflows.draft.export import export_draft, render_draft
 from nextcut.workflows.draft.job import DraftJob, DraftOptions
-from nextcut.workflows.new_edit import timeline_path_for
 from nextcut.workflows.timelines import check_outputs
 from nextcut.workflows.written import Written
 from nextcut_proto.drafts import DraftResult, DraftShot
@@ -62,7 +61,7 @@ def draft(
         rate=None if rate is None else parse_rate(rate),
         model=model,
     )
-    job = DraftJob(gather_bin(footage, VISUAL_SUFFIXES), timeline_path_for(footage[0]), options)
+    job = DraftJob.from_places(footage, options)
     check_outputs(out, render, job.inputs)
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     with display.progress_display() as show:

@@ -110,7 +110,7 @@ def review(
             check_output(draft.job, out)
             list_bin = partial(gather_bin, bin, VISUAL_SUFFIXES) if bin else draft.job.default_bin
             session = ShotReview(
-                location, ShotProject.from_path(document.path), draft, list_bin, engine
+                location, ShotProject.from_path(recording.path), draft, list_bin, engine
             )
     if is_story_review:
         session.act("set_query", {"length": length, "about": about, "count": count})

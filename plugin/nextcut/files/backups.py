@@ -66,13 +66,14 @@ def was_written(path: Path) -> bool:
 
 def _needs_no_backup(path: Path, new: Path) -> bool:
     return (
-        _is_unchanged_output(path)
+        is_unchanged_output(path)
         or not path.stat().st_size
         or filecmp.cmp(path, new, shallow=False)
     )
 
 
-def _is_unchanged_output(path: Path) -> bool:
+def is_unchanged_output(path: Path) -> bool:
+    """Whether nextcut wrote this file, and nobody has changed it since."""
     with suppress(OSError):
         return _record_path(path).read_text() == _stat_key(path)
     return False
@@ -86,7 +87,7 @@ def _subtitles_of(project: Path) -> list[Path]:
     return [
         path
         for path in project.parent.iterdir()
-        if pattern.fullmatch(path.name) and not _is_unchanged_output(path)
+        if pattern.fullmatch(path.name) and not is_unchanged_output(path)
     ]
 
 

@@ -8,7 +8,13 @@ from itertools import islice
 from pathlib import Path
 
 from nextcut_proto.codes import Code
-from nextcut_proto.errors import BadRequestError, FileError, MissingFileError, UnreadableFileError
+from nextcut_proto.errors import (
+    BadRequestError,
+    FileError,
+    MissingFileError,
+    NothingFoundError,
+    UnreadableFileError,
+)
 from nextcut_proto.limits import MAX_BIN_FILES
 from nextcut_proto.values import CAMERA_RAW, MediaRange, Skipped
 
@@ -109,6 +115,16 @@ def gather_bin(places: Iterable[Path], suffixes: Collection[str]) -> Bin:
             except FileError as error:
                 skipped.append(error.as_skipped(path.absolute()))
     return Bin(tuple(files), tuple(skipped))
+
+
+def check_has_footage(bin: Bin) -> None:
+    """Refuses a bin without files, with the reason why its first place gave none."""
+    if bin.files:
+        return
+    if not bin.skipped:
+        raise NothingFoundError("There is no video or photo to cut. Add some footage.")
+    is_missing = bin.skipped[0].code is Code.MISSING_FILE
+    raise (MissingFileError if is_missing else NothingFoundError).from_skipped(bin.skipped[0])
 
 
 def _drop_proxies_and_raws(files: list[Path]) -> list[Path]:

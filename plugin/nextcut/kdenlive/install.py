@@ -12,7 +12,7 @@ from nextcut.menus.common import LABELS, InstallResult, menu_environment, python
 _JOBS_FILE, _LAUNCHER = "clipjobsettings.rc", "nextcut-job"
 _MODULE = "nextcut.kdenlive.job"
 # The clips on which each job is offered: video, audio and image.
-_CLIP_TYPES = {"next": "vai", "stories": "va", "tighten": "va"}
+_CLIP_TYPES = {"next": "vai", "draft": "vai", "cutaways": "va", "stories": "va", "tighten": "va"}
 _ALLOW = f"flatpak override --user --talk-name=org.freedesktop.Flatpak {FLATPAK_ID}"
 
 

@@ -15,31 +15,38 @@ from pathlib import Path
 
 from nextcut.client.engine import Engine
 from nextcut.files import output
+from nextcut.files.bins import AUDIO_SUFFIXES
 from nextcut.formats.document import Document
 from nextcut.formats.kdenlive import playlist
 from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.kdenlive.mlt import MltFile, get_property
-from nextcut.formats.kdenlive.project import UUID
+from nextcut.formats.kdenlive.project import UUID, KdenliveProject
+from nextcut.formats.write import Editor, Target
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
 from nextcut.kdenlive.open_project import guess_open_project, read_open_project
 from nextcut.kdenlive.settings import KdenliveFolders
-from nextcut.menus.common import LABELS, MESSAGES, find_stories, tighten
+from nextcut.menus.common import LABELS, MESSAGES, NO_CUTAWAYS, find_stories, tighten
 from nextcut.review.export_presets import EditorCallback, OutputLocation
 from nextcut.timeline.assemble import LabelledSpan, grid_for
 from nextcut.timeline.cut_list import CutList
+from nextcut.timeline.drafts import draft_media, draft_timeline
 from nextcut.timeline.names import unused_name
 from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
+from nextcut.workflows.cutaways.export import covered_talk
+from nextcut.workflows.cutaways.job import CutawayJob
+from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut.workflows.stories.result import Origin, StorySet
-from nextcut_proto.errors import FileError, NextcutError, StorageError
+from nextcut_proto.errors import FileError, NextcutError, NothingFoundError, StorageError
 from nextcut_proto.time import Span, format_clock
-from nextcut_proto.values import MediaRange, Progress
+from nextcut_proto.values import MediaRange, Progress, Skipped, StorySource
 
 # The MLT property in which a result records which shot it suggests, and for which position.
 _OFFERED_PROPERTY = "nextcut:offered"
 _OPTIONS = NextShotOptions(top=1, frame_origin=FrameOrigin.NEAREST)
+_PLAYLIST = Target(".mlt", Editor.kdenlive)
 _EDITOR, _WHERE_TO_FIND = "Kdenlive", "in the bin's nextcut folder. Drag it to the timeline."
 
 
@@ -66,16 +73,14 @@ class ClipJob:
     def next_shot(self) -> None:
         """Writes one suggested shot. Run again at the same position, it writes the next best."""
         job = NextShotJob(document := self._open_project(), _OPTIONS, self._engine)
-        project = project_of(document)
-        assert project is not None
+        project = _project_of(document)
         place = f"{document.path.name} {get_property(project.active_sequence, UUID)} {job.at}"
         earlier = [*project.files, *self._out.parent.glob("*.mlt")]
         declined = tuple(_read_earlier_suggestions(earlier, place))
         result = job.suggest(replace(job.default_bin(), declined=declined))
         if declined and not result.suggestions:
             result = job.suggest()
-        for line in MESSAGES.notes(result.notes, result.skipped):
-            _log(line)
+        _log_notes(result.notes, result.skipped)
         plan, (best,) = job.plan(result), result.suggestions
         span = {"start": str(best.span.start), "end": str(best.span.end)}
         offered = [{"place": place, "path": str(best.media.path), **span}]
@@ -107,6 +112,31 @@ class ClipJob:
             callback,
         )
         _log(serve_until_sent(review, _log))
+
+    def draft(self) -> None:
+        """Writes a first cut of the project's bin. A clicked audio clip is its music."""
+        project = _project_of(self._open_project())
+        music = self._source if self._source.suffix.lower() in AUDIO_SUFFIXES else None
+        job = DraftJob(project.bin(), project.path, DraftOptions(music=music, rate=project.rate))
+        draft = job.cut(self._engine)
+        _log_notes(draft.notes, draft.skipped)
+        grid = FrameGrid.from_rate(project.rate, _PLAYLIST.frame_origin)
+        timeline = draft_timeline(job.title, draft, grid)
+        cuts = CutList.from_timeline(timeline, draft_media(draft, project.path.parent))
+        self._write_result(replace(cuts, size=project.size or cuts.size), {})
+
+    def cutaways(self) -> None:
+        """Writes the clip, which is a talk, with cutaways from the project's bin over it."""
+        project = _project_of(self._open_project())
+        job = CutawayJob(StorySource(self._source), self._engine)
+        found = job.find(project.bin(), self._engine)
+        _log_notes(found.notes, found.skipped)
+        if not found.cutaways:
+            raise NothingFoundError(NO_CUTAWAYS)
+        talk = covered_talk(job, found, _PLAYLIST, self._engine, project.rate)
+        footage = talk.edit.media_index.with_files([cutaway.media for cutaway in found.cutaways])
+        cuts = CutList.from_timeline(talk.timeline, footage, project.size)
+        self._write_result(replace(cuts, name=f"{self._source.stem} cutaways"), {})
 
     def stories(self, length: str | None) -> None:
         """Cuts the clip into stories. `length` is as typed, such as "30-90"."""
@@ -178,8 +208,7 @@ class ClipJob:
                 self._add_to_bin(path)
             notes.append(f"Each story is a clip in {folder}.")
         self._write_result(build_cut_list(name, stories), {})
-        for line in MESSAGES.notes(notes, story_set.skipped):
-            _log(line)
+        _log_notes(notes, story_set.skipped)
         return name
 
     def _write_result(self, cuts: CutList, extras: dict[str, object]) -> None:
@@ -218,6 +247,17 @@ def _read_earlier_suggestions(files: Sequence[Path], place: str) -> Iterator[Med
                     yield MediaRange(Path(entry["path"]), span)
 
 
+def _project_of(document: Document) -> KdenliveProject:
+    project = project_of(document)
+    assert project is not None
+    return project
+
+
+def _log_notes(notes: Sequence[str], skipped: Sequence[Skipped]) -> None:
+    for line in MESSAGES.notes(notes, skipped):
+        _log(line)
+
+
 def _log(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
 
@@ -241,6 +281,10 @@ def main() -> None:
                 job.next_shot()
             case "next-review":
                 job.review_next_shots()
+            case "draft":
+                job.draft()
+            case "cutaways":
+                job.cutaways()
             case "stories":
                 job.stories(arguments.length)
             case "tighten":

@@ -20,12 +20,15 @@ from nextcut_proto.values import SHIPPED_MODEL, StorySource
 LABELS = {
     "next": "Suggest next shot",
     "next-review": "Review next shots",
+    "draft": "Draft a first cut",
+    "cutaways": "Add cutaways",
     "stories": "Cut into stories",
     "stories-review": "Review stories",
     "tighten": "Tighten speech",
 }
 # A menu entry has no options but those that it was installed with.
 MESSAGES = Messages({"length": "length", **COMMANDS})
+NO_CUTAWAYS = "No cutaway was placed. Add footage of what is talked about to the bin."
 _INHERITED_VARIABLES = (
     "NEXTCUT_CACHE_MB",
     "NEXTCUT_IDLE_SECONDS",

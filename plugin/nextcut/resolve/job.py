@@ -10,6 +10,8 @@ from nextcut.client.engine import Engine
 from nextcut.menus.common import LABELS, MESSAGES, find_stories, tighten
 from nextcut.menus.status_window import StatusWindow
 from nextcut.resolve.bridge import Bridge
+from nextcut.resolve.cutaways import add_cutaways
+from nextcut.resolve.draft import draft_first_cut
 from nextcut.resolve.next_shot import suggest_next_shot
 from nextcut.resolve.self_test import self_test
 from nextcut.resolve.session import ResolveSession
@@ -42,6 +44,10 @@ def run(job: str, length: str | None, aspect: str | None, bridge: Bridge) -> Non
             session = ResolveSession(bridge.resolve, Path(scratch))
             if job == "next":
                 lines.append(suggest_next_shot(session, engine))
+            elif job == "draft":
+                lines.append(draft_first_cut(session, engine))
+            elif job == "cutaways":
+                lines.append(add_cutaways(session, engine))
             elif job == "stories":
                 find = partial(find_stories, length=length, engine=engine, aspect=aspect)
                 lines.append(cut_up(session, engine, find))

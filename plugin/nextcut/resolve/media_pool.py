@@ -8,11 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from nextcut.client.engine import Engine
+from nextcut.files.bins import VISUAL_SUFFIXES, Bin
 from nextcut.resolve.bridge import ResolveProxy
 from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut_proto.time import DEFAULT_RATE, Span, exact_rate
 from nextcut_proto.timecode import frames_from_timecode
-from nextcut_proto.values import MediaInfo
+from nextcut_proto.values import MediaInfo, MediaRange
 
 # Resolve and FFmpeg may disagree about a file's last few frames.
 _DURATION_TOLERANCE_SECONDS = Fraction(1, 4)
@@ -90,6 +92,20 @@ def iter_file_clips(folder: ResolveProxy) -> Iterator[BinClip]:
     yield from file_clips(folder.GetClipList())
     for inner in folder.GetSubFolderList() or ():
         yield from iter_file_clips(inner)
+
+
+def chosen_footage(session: ResolveSession, engine: Engine) -> Bin | None:
+    """Returns the selected clips, or else those in the current bin and the bins inside it."""
+    clips = file_clips(session.pool.GetSelectedClips())
+    if not any(clip.path.suffix.lower() in VISUAL_SUFFIXES for clip in clips):
+        clips = list(
+            iter_file_clips(session.pool.GetCurrentFolder() or session.pool.GetRootFolder())
+        )
+    files = tuple(dict.fromkeys(c.path for c in clips if c.path.suffix.lower() in VISUAL_SUFFIXES))
+    infos = {info.path: info for info in engine.probe(files).files}
+    parts = ((c.path, c.subclip_span(infos[c.path])) for c in clips if c.path in infos)
+    subclips = tuple(MediaRange(path, part) for path, part in parts if part)
+    return Bin(files, subclips=subclips) if files else None
 
 
 class MediaPool:

@@ -6,8 +6,9 @@ from pathlib import Path
 from nextcut.client.engine import Engine
 from nextcut.files.output import safe_file_name
 from nextcut.menus.review import LogCallback, new_story_review, serve_until_sent
+from nextcut.resolve.copies import add_to_copy, export_document, track_numbers
 from nextcut.resolve.media_pool import file_clips, iter_file_clips
-from nextcut.resolve.next_shot import add_to_copy, export_document, read_request, track_numbers
+from nextcut.resolve.next_shot import read_request
 from nextcut.resolve.session import ResolveSession
 from nextcut.resolve.stories import add_stories, source_of
 from nextcut.resolve.timeline import LiveTimeline

@@ -10,8 +10,8 @@ from nextcut.client.engine import Engine
 from nextcut.formats.document import Document
 from nextcut.formats.otio.serialization import read_timeline
 from nextcut.menus.common import python_command
+from nextcut.resolve.copies import add_to_copy, track_numbers
 from nextcut.resolve.media_pool import MediaPool, iter_file_clips
-from nextcut.resolve.next_shot import add_to_copy, track_numbers
 from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut.resolve.stories import add_stories
 from nextcut.resolve.timeline import VIDEO, LiveTimeline

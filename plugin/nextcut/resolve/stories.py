@@ -16,6 +16,7 @@ from nextcut.formats.otio.write import blur_notes
 from nextcut.formats.write import Target
 from nextcut.menus.common import MESSAGES
 from nextcut.resolve.bridge import ResolveProxy
+from nextcut.resolve.importing import import_timeline
 from nextcut.resolve.media_pool import BinClip, MediaPool, file_clips
 from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
@@ -23,7 +24,6 @@ from nextcut.timeline.assemble import LabelledSpan
 from nextcut.timeline.cut_list import CutList, CutListEvent, features_beyond_cuts
 from nextcut.timeline.joined import JoinedSpans
 from nextcut.timeline.media_index import MediaIndex
-from nextcut.timeline.names import unused_name
 from nextcut.timeline.times import FrameGrid
 from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.time import Span
@@ -83,7 +83,7 @@ def add_stories(
                 _add_subclip(pool, story_set, story.span, title)
             timeline = _import_framed(session, story_set, excerpt, story, notes)
             if source and not timeline:
-                timeline = _import_timeline(session, excerpt, story_set.footage, cuts)
+                timeline = import_timeline(session, excerpt, story_set.footage, cuts)
             timelines.append(
                 timeline or _build_timeline(session, pool, excerpt, story_set.footage, cuts, story)
             )
@@ -125,43 +125,12 @@ def _import_framed(
         return None
     framed, footage = excerpt.clone(), story_set.footage
     framing_notes = story_set.apply_framing(framed, [story])
-    timeline = _import_timeline(session, framed, footage, CutList.from_timeline(framed, footage))
+    timeline = import_timeline(session, framed, footage, CutList.from_timeline(framed, footage))
     session.warn_unless(timeline, "import a framed story, so it keeps the recording's frame")
     if timeline:
         timeline.set_size(framing.width, framing.height)
         notes += [*framing_notes, *blur_notes(framed)]
     return timeline
-
-
-def _import_timeline(
-    session: ResolveSession, excerpt: schema.Timeline, footage: MediaIndex, cuts: CutList
-) -> LiveTimeline | None:
-    """Imports a story as an .otio file, which keeps transforms, speeds and transitions.
-
-    It returns None if Resolve refuses the file, or if clips arrive offline or out of place.
-    """
-    excerpt, path = excerpt.clone(), session.temp_folder / "story.otio"
-    excerpt.name = unused_name(excerpt.name, session.timeline_names())
-    Target().write(excerpt, footage, path)
-    options: dict[str, object] = {"timelineName": excerpt.name, "importSourceClips": True}
-    options["sourceClipsPath"] = str(min(footage.infos).parent)
-    if not (proxy := session.pool.ImportTimelineFromFile(str(path), options)):
-        return None
-    timeline = LiveTimeline(session, proxy)
-    linked = {
-        (clip.properties.get("File Path"), timeline.frames_of(item))
-        for _, _, item in timeline.all_items()
-        if (pooled := item.GetMediaPoolItem())
-        and (clip := BinClip.from_item(pooled)).properties.get("Online Status") != "Offline"
-    }
-    online = [e for e in cuts.events if e.media.path in footage.infos and e.speed == 1]
-    if "nested clips" in features_beyond_cuts(excerpt, footage) or all(
-        (str(event.media.path), range(event.start_frame, event.end_frame)) in linked
-        for event in online
-    ):
-        return timeline
-    session.delete_timeline(proxy)
-    return None
 
 
 def _build_timeline(

@@ -42,7 +42,12 @@ def parse_duration(option: str, text: str) -> Fraction:
 
 def parse_fill(text: str) -> int | Fraction:
     """Parses a number of shots, such as `6`, or a time in seconds, such as `30s`."""
-    return int(text) if re.fullmatch(r"\s*[0-9]{1,9}\s*", text) else parse_duration("fill", text)
+    if re.fullmatch(r"\s*[0-9]{1,9}\s*", text):
+        return int(text)
+    if not (seconds := parse_seconds(text)) or seconds < 1:
+        reason = "give a number of shots, such as 6, or a time of a second or more, such as 30s."
+        raise BadRequestError(reason, option="fill", value=text)
+    return seconds
 
 
 def parse_length(text: str) -> tuple[Fraction, Fraction]:

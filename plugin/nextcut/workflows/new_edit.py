@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, gather_bin
+from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, check_has_footage, gather_bin
 from nextcut.formats.document import Document
 from nextcut.formats.read import ReadOptions, is_timeline, open_document
 from nextcut.formats.write import OTIO
@@ -26,17 +26,22 @@ def bin_places(source: Path, bin: Sequence[Path] | None) -> list[Path]:
 
 
 def timeline_path_for(footage: Path) -> Path:
-    """Returns the path that results are named after: that of a file, or one beside a folder."""
-    path = absolute_path(footage)
-    return path.parent / f"{path.name or 'footage'}{OTIO}" if is_footage_folder(path) else path
+    """Returns the path that results are named after: that of a file, or one beside a folder.
+
+    For the working folder it is inside, where the user will look for it.
+    """
+    if not is_footage_folder(path := absolute_path(footage)):
+        return path
+    folder = path if path.samefile(Path.cwd()) else path.parent
+    return folder / f"{path.name or 'footage'}{OTIO}"
 
 
 def open_edit(source: Path, engine: Engine, hints: ReadOptions) -> Document:
-    """Reads a timeline. For a folder, it makes an empty one of the footage's rate and size."""
+    """Reads a timeline. For a folder, it makes an empty one of the whole bin's rate and size."""
     if not is_footage_folder(source):
         return open_document(source, engine.probe, hints)
-    files = engine.probe(gather_bin([source], VISUAL_SUFFIXES).files).files
-    uses = [(media, float(media.duration)) for media in files]
+    check_has_footage(bin := gather_bin(hints.bin or [source], VISUAL_SUFFIXES))
+    uses = [(media, float(media.duration)) for media in engine.probe(bin.files).files]
     grid, size = FrameGrid.from_rate(hints.rate or commonest_rate(uses)), commonest_size(uses)
     path = timeline_path_for(source)
     timeline = new_timeline(path.stem, [new_track("Video 1")], grid)

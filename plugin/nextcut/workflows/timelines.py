@@ -14,7 +14,6 @@ from nextcut.timeline.cut_list import SPEED_CHANGES, CutList, features_beyond_cu
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.effects import attached_effects
 from nextcut.timeline.media_index import MediaIndex
-from nextcut.timeline.times import ZERO
 from nextcut.workflows.written import Written
 from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span
@@ -39,12 +38,13 @@ def check_outputs(out: str | None, video: str | None, inputs: list[Path]) -> Non
     output.check_output_path(video, inputs, [output.VIDEO_SUFFIX])
 
 
-def write_video(source: StorySource, path: Path, engine: Engine) -> Written:
-    """Renders all of a flattened timeline to an MP4."""
-    assert source.layout is not None
-    request = RenderRequest(source, (Span(ZERO, source.layout.duration),), without_words=True)
+def write_video(
+    source: StorySource, span: Span, path: Path, engine: Engine, label: str = ""
+) -> Written:
+    """Renders a span to an MP4. `label` tells several videos apart in the progress."""
+    request = RenderRequest(source, (span,), without_words=True)
     with backups.collect_notes() as backup_notes, output.new_file(path) as file:
-        result = engine.render(request, file.write)
+        result = engine.render(request, file.write, label)
     return Written((path,), (*result.notes, *backup_notes), result.skipped)
 
 

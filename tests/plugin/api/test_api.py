@@ -69,7 +69,7 @@ def test_the_examples_of_the_docs_run(here, capsys, speak):
     assert all(15 <= short.duration <= 40 for short in names["shorts"])
     assert names["longer"].duration() > names["timeline"].duration()
     assert read_cuts(here / "edit.xml", Engine()) == read_cuts(here / "edit.otio", Engine())
-    for name in ("talk-topics.otio", "edit-next.otio", "film-shots.edl"):
+    for name in ("talk-topics.otio", "edit-next.otio", "first-cut.fcpxml", "film-shots.edl"):
         assert read_cuts(here / name, Engine())[0]
 
     authority = trustme.CA()

@@ -38,6 +38,7 @@ from nextcut.formats.kdenlive.project import KdenliveProject
 from nextcut.formats.write import Target
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
+from nextcut.menus.common import LABELS
 from nextcut.menus.status_window import StatusWindow
 from nextcut.workflows.stories.export import export_stories
 from nextcut.workflows.stories.source import SourceTimeline
@@ -220,8 +221,10 @@ def test_clock_text_means_to_us_what_it_means_to_mlt(kdenlive, tmp_path):
     assert [written.parse_frames(text) for text in texts] == counts
 
 
-def choose(kdenlive, y, entry):
+def choose(kdenlive, y, job):
     """Right-clicks the bin at that height, and takes one of our jobs."""
+    # Kdenlive sorts the jobs by their ids, each followed by a semicolon.
+    entry = 1 + sorted(LABELS, key="{};".format).index(job)
     children = Path(f"/proc/{kdenlive.pid}/task")
 
     def has_started():
@@ -260,14 +263,14 @@ def test_the_menu_entries_run_and_their_results_are_in_the_saved_project(
         saved = KdenliveProject(read_xml(source), source)
         return saved, {saved.file_of(clip): clip for clip in saved.clips}
 
-    choose(kdenlive, 135, 2)
+    choose(kdenlive, 135, "next")
     saved, clips = saved_after(result := card / "1 long.mlt")
     folder = get_property(clips[result], "kdenlive:folderid")
     assert get_property(saved.main_bin, f"kdenlive:folder.-1.{folder}") == "nextcut"
     assert read_cuts(source)[0] == [("a.mov", 0, 10, 60), ("b.mov", 50, 20, 70)]
 
     # The same clip, now below our folder and the suggestion.
-    choose(kdenlive, 205, 4)
+    choose(kdenlive, 205, "stories")
     _, clips = saved_after(whole := card / "1 long-0001.mlt")
     stories = sorted((card / "1 long stories").iterdir())
     assert {whole, *stories} <= set(clips)
@@ -298,7 +301,7 @@ def test_a_review_from_the_menu_sends_its_shot_into_the_bin(
     kdenlive.open(source := edit(tmp_path, own, "abc"))
     bus = "DBUS_SESSION_BUS_ADDRESS"
     monkeypatch.setenv(bus, kdenlive.environment[bus])
-    choose(kdenlive, 135, 1)
+    choose(kdenlive, 135, "next-review")
     page = browser.page()
     best = page.wait_for_search()["cards"][0]
     page.act("trim", id=best["id"], edge="first", frame=best["first"] + 7)

@@ -156,6 +156,15 @@ def test_the_shot_goes_into_a_duplicate_with_sound_reasons_and_disabled_choices(
     assert f"option 2: {options[0][0]['name']} from 0:0{options[0][0]['first'] / 24:.2f}" in note
 
 
+def test_the_bin_is_drafted_into_a_new_timeline(app):
+    edit = copy.deepcopy(app.current)
+    assert "Added the timeline 'Master draft'" in app.run("Draft a first cut")
+    assert app.project["timelines"] == [edit, app.current]
+    (shots,), (sounds,) = (items(app.current, kind) for kind in fake.KINDS)
+    assert {item["name"] for item in shots} == {"c.mov", "d é.mov", "e.mov"}
+    assert ranges(shots) == ranges(sounds)
+
+
 def test_reviewed_shots_go_into_a_duplicate_end_to_end_as_they_were_trimmed(app):
     edit = copy.deepcopy(app.current)
     with ThreadPoolExecutor() as pool:
@@ -446,6 +455,8 @@ def test_installing_and_uninstalling_touch_only_our_scripts(home, platform, fold
         for name in (
             "Suggest next shot",
             "Review next shots",
+            "Draft a first cut",
+            "Add cutaways",
             "Cut into stories",
             "Review stories",
             "Tighten speech",

@@ -42,7 +42,7 @@ class CoveringEngine(FakeEngine):
             )
         )
 
-    def render(self, request, write):
+    def render(self, request, write, label):
         self.request = request
         write(b"video")
         return RenderResult("")

@@ -1,10 +1,9 @@
 """Exports the accepted shots, in a copy of the edit or as videos."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.files import backups, output
+from nextcut.files import output
 from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.formats.write import Target
 from nextcut.projects.schema import Take
@@ -19,8 +18,8 @@ from nextcut.review.preview import PreviewSource
 from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO, FrameOrigin
 from nextcut.workflows.next_shot.export import can_export
+from nextcut.workflows.timelines import write_video
 from nextcut.workflows.written import Written
-from nextcut_proto.rendering import RenderRequest, RenderResult
 from nextcut_proto.time import Span
 
 _VIDEO_PER_SHOT = ExportPreset("videos", "An MP4 of each new shot", VIDEO_SUFFIX)
@@ -63,24 +62,13 @@ def export_takes(
             name = f"{number:02} {output.safe_file_name(take.path.stem)}"
             videos.append(output.new_video_path(folder, name))
             preview = PreviewSource.from_media(timeline.media_info[take.path])
-            _render(preview, take.span, videos[-1], engine, f"{number} of {len(takes)}")
+            write_video(preview.source, take.span, videos[-1], engine, f"{number} of {len(takes)}")
         return Written(tuple(videos))
     path = location.output_path(preset, "next")
     if preset is _VIDEO_OF_EDIT:
         preview = timeline.preview_with(takes, engine)
-        with backups.collect_notes() as backup_notes:
-            result = _render(preview, whole := Span(ZERO, preview.duration), path, engine)
-        notes = (*rendering_notes(timeline.job.edit, [whole]), *backup_notes)
-        return Written((path,), notes, (*timeline.job.edit.skipped, *result.skipped))
+        written = write_video(preview.source, whole := Span(ZERO, preview.duration), path, engine)
+        notes = (*rendering_notes(timeline.job.edit, [whole]), *written.notes)
+        return Written((path,), notes, (*timeline.job.edit.skipped, *written.skipped))
     target = Target.of(str(path), preset.editor, timeline.document, engine.trim)
     return timeline.export(takes, target, path, engine)
-
-
-def _render(
-    preview: PreviewSource, span: Span, path: Path, engine: Engine, label: str = ""
-) -> RenderResult:
-    """Renders a span to an MP4. `label` tells several videos apart in the progress."""
-    with output.new_file(path) as file:
-        return engine.render(
-            RenderRequest(preview.source, (span,), without_words=True), file.write, label
-        )

@@ -10,6 +10,7 @@ from nextcut.formats.relink import ExpectedMedia, Relinker
 from nextcut.projects.fingerprints import find_moved_files
 from nextcut.projects.schema import ShotChoices, Take, iter_ranges
 from nextcut.timeline.edit import Probe
+from nextcut.workflows.new_edit import is_footage_folder
 from nextcut_proto.values import MediaRange
 
 
@@ -18,13 +19,16 @@ class ShotProject:
     """Identifies the project that shot choices are saved for. A rejection lasts for the project."""
 
     key: str
-    # The timeline's file, or None for a timeline inside an editor.
+    # The timeline's file, the folder of a new edit, or None for a timeline inside an editor.
     timeline: Path | None = None
 
     @classmethod
     def from_path(cls, timeline: Path) -> "ShotProject":
-        """Returns a timeline file's project, which its other formats and exported copies share."""
-        return cls(str(timeline.resolve().parent / _stem(timeline.name)), timeline.resolve())
+        """Returns the project of a timeline or a folder, which its exported copies share."""
+        path = timeline.resolve()
+        return cls(
+            str(path if is_footage_folder(path) else path.parent / _stem(timeline.name)), path
+        )
 
     def matches(self, choices: ShotChoices, footage: Iterable[Path]) -> bool:
         """Whether saved choices are this project's, from before it was moved, renamed or copied.

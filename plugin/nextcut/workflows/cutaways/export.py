@@ -1,32 +1,25 @@
 """Writes a talk with its cutaways: as a copy of its timeline, or as a video."""
 
 from dataclasses import replace
-from pathlib import Path
+from fractions import Fraction
 
 from opentimelineio import schema
 
 from nextcut.client.engine import Engine
 from nextcut.files import backups, output
-from nextcut.formats.write import SUFFIXES, Editor, Target
+from nextcut.formats.write import Editor, Target
 from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO
 from nextcut.workflows.cutaways.job import CutawayJob, plans
 from nextcut.workflows.next_shot.export import write_plans
 from nextcut.workflows.stories.source import SourceTimeline
-from nextcut.workflows.timelines import export_timeline
+from nextcut.workflows.timelines import check_outputs, export_timeline, write_video
 from nextcut.workflows.written import Written
 from nextcut_proto.cutaways import CutawaysResult
-from nextcut_proto.rendering import RenderRequest
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, PlacedClip
 
 _LABEL = "cutaways"
-
-
-def check_outputs(out: str | None, video: str | None, inputs: list[Path]) -> None:
-    """Refuses a timeline or a video that cannot be written, or that would replace an input."""
-    output.check_output_path(out, inputs, SUFFIXES)
-    output.check_output_path(video, inputs, [output.VIDEO_SUFFIX])
 
 
 def target_of(job: CutawayJob, out: str | None, editor: Editor | None, engine: Engine) -> Target:
@@ -36,11 +29,21 @@ def target_of(job: CutawayJob, out: str | None, editor: Editor | None, engine: E
 
 def covered_timeline(job: CutawayJob, found: CutawaysResult, engine: Engine) -> schema.Timeline:
     """Returns a copy of the talk's timeline with the cutaways in it."""
-    target = target_of(job, None, None, engine)
-    talk = job.copy_for(target, engine)
+    return covered_talk(job, found, target_of(job, None, None, engine), engine).timeline
+
+
+def covered_talk(
+    job: CutawayJob,
+    found: CutawaysResult,
+    target: Target,
+    engine: Engine,
+    rate: Fraction | None = None,
+) -> SourceTimeline:
+    """Returns a copy of the talk for a target, with the cutaways added to its timeline."""
+    talk = job.copy_for(target, engine, rate)
     for plan in plans(talk, found, target.frame_origin):
         plan.add_to(talk.timeline, options_as_marker=False)
-    return talk.timeline
+    return talk
 
 
 def export_cutaways(
@@ -76,7 +79,6 @@ def render_cutaways(job: CutawayJob, found: CutawaysResult, video: str, engine: 
         speech = PlacedClip(MediaRange(job.path, whole), whole, False, job.source.audio_tracks)
         source = replace(source, layout=replace(source.layout, sounds=(speech,)))
     path = output.choose_output_path(video, job.path, _LABEL, output.VIDEO_SUFFIX)
-    with backups.collect_notes() as backup_notes, output.new_file(path) as file:
-        result = engine.render(RenderRequest(source, (whole,), without_words=True), file.write)
-    notes = (*rendering_notes(covered.edit, [whole]), *result.notes, *backup_notes)
-    return Written((path,), notes, tuple(s for s in result.skipped if s not in found.skipped))
+    written = write_video(source, whole, path, engine)
+    notes = (*rendering_notes(covered.edit, [whole]), *written.notes)
+    return Written((path,), notes, tuple(s for s in written.skipped if s not in found.skipped))

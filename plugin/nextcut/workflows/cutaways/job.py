@@ -79,18 +79,26 @@ class CutawayJob:
         notes = (*self.talk.document.notes, *found.notes, *self._shape_notes(found.cutaways))
         return replace(found, notes=notes, skipped=tuple(skipped.values()))
 
-    def copy_for(self, target: Target, engine: Engine) -> SourceTimeline:
-        """Returns a timeline of the talk that may be changed, to be written for this target."""
+    def copy_for(
+        self, target: Target, engine: Engine, rate: Fraction | None = None
+    ) -> SourceTimeline:
+        """Returns a timeline of the talk that may be changed, to be written for this target.
+
+        A talk that is a file gets a timeline at `rate`, or else at its own.
+        """
         if self.media:
-            return self._timeline_of_file(target, engine)
+            return self._timeline_of_file(target, engine, rate)
         document = self.talk.document
         return SourceTimeline.of(replace(document, timeline=document.timeline.clone()), engine)
 
-    def _timeline_of_file(self, target: Target, engine: Engine) -> SourceTimeline:
+    def _timeline_of_file(
+        self, target: Target, engine: Engine, rate: Fraction | None = None
+    ) -> SourceTimeline:
         media = self.media
         assert media is not None
         whole = LabelledSpan(media.span, "")
-        timeline = assemble(media.path.stem, media, [whole], target.grid_for(media))
+        grid = FrameGrid.from_rate(rate, target.frame_origin) if rate else target.grid_for(media)
+        timeline = assemble(media.path.stem, media, [whole], grid)
         for clip in timeline.find_clips():
             del clip.markers[:]
         return SourceTimeline.of(UnsavedDocument(media.path, timeline), engine)

@@ -1,22 +1,32 @@
 """The draft job, which every front end runs: read the options, and ask the engine for a cut."""
 
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
+from typing import Self
 
 from nextcut.client.engine import Engine
-from nextcut.files.bins import AUDIO_SUFFIXES, VIDEO_SUFFIXES, Bin, drop_live_photo_duplicates
+from nextcut.files.backups import is_unchanged_output
+from nextcut.files.bins import (
+    VISUAL_SUFFIXES,
+    Bin,
+    absolute_path,
+    check_has_footage,
+    drop_live_photo_duplicates,
+    gather_bin,
+)
 from nextcut.projects import models
 from nextcut.projects.corrections import with_corrections
+from nextcut.timeline.names import format_names
+from nextcut.workflows.draft.script import is_voice_over, read_lines
+from nextcut.workflows.new_edit import timeline_path_for
 from nextcut.workflows.options import check_text
 from nextcut_proto.drafts import DraftRequest, DraftResult
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
-from nextcut_proto.limits import read_text
+from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import StorySource
 
-_TEXT_SUFFIXES = (".txt", ".md")
-_LIST_MARKER = re.compile(r"^\s*(?:[-*\u2022]|#+|\d+[.)])\s+")
+LABEL = "draft"
 
 
 @dataclass(frozen=True)
@@ -41,41 +51,55 @@ class DraftOptions:
 class DraftJob:
     """One bin, to be cut into a draft."""
 
-    def __init__(self, bin: Bin, name: Path, options: DraftOptions) -> None:
+    def __init__(
+        self, bin: Bin, name: Path, options: DraftOptions, notes: Sequence[str] = ()
+    ) -> None:
         """The results are named after `name`, and go beside it unless the user says where."""
-        self.name, self._bin = name, bin
-        sounds = [path for path in (options.music, options.script) if path]
+        self.name, self._bin, self._notes = name, bin, notes
+        script, others = options.script, [path for path in (options.music, options.script) if path]
         # The files that no output may replace.
-        self.inputs = [*bin.files, *sounds]
-        footage = [path for path in bin.files if path not in sounds]
-        lines, voice_over = _read_script(options.script)
+        self.inputs = [*bin.files, *others]
+        footage = [path for path in bin.files if path not in others]
+        check_has_footage(replace(bin, files=tuple(footage)))
+        voice_over = StorySource(script) if script and is_voice_over(script) else None
         self._request = DraftRequest(
             bin=tuple(drop_live_photo_duplicates(footage, ())),
             seconds=options.seconds,
             about=options.about,
             model=models.resolve(options.model, models.NEXT_SHOT),
             music=options.music,
-            script=lines,
-            voice_over=voice_over,
+            script=read_lines(script) if script and not voice_over else (),
+            voice_over=voice_over and with_corrections(voice_over),
             rate=options.rate,
         )
+
+    @property
+    def title(self) -> str:
+        """The name of the draft in an editor."""
+        return f"{self.name.stem} {LABEL}"
+
+    @classmethod
+    def from_places(cls, places: Sequence[Path], options: DraftOptions) -> Self:
+        """Takes these files and folders. The results are named after the first.
+
+        A video that nextcut has rendered into a folder, such as an earlier draft, is not footage,
+        unless it is named itself or there is nothing else.
+        """
+        if not places:
+            raise BadRequestError("Name the files or folders to cut the draft from.")
+        bin, named = gather_bin(places, VISUAL_SUFFIXES), set(map(absolute_path, places))
+        footage = [path for path in bin.files if path in named or not is_unchanged_output(path)]
+        notes = []
+        if footage and (renders := sorted(path.name for path in {*bin.files} - {*footage})):
+            bin = replace(bin, files=tuple(footage))
+            notes.append(
+                f"These are left out, because nextcut rendered them: {format_names(renders)}. "
+                "To use one as footage, name it too."
+            )
+        return cls(bin, timeline_path_for(places[0]), options, notes)
 
     def cut(self, engine: Engine) -> DraftResult:
         """Asks the engine for the draft. It raises NothingFoundError if no shot can be used."""
         draft = engine.draft(self._request)
-        return replace(draft, skipped=(*self._bin.skipped, *draft.skipped))
-
-
-def _read_script(path: Path | None) -> tuple[tuple[str, ...], StorySource | None]:
-    """Returns a text's lines, or else the voice-over as a source."""
-    if path is None:
-        return (), None
-    if path.suffix.lower() in AUDIO_SUFFIXES | VIDEO_SUFFIXES:
-        return (), with_corrections(StorySource(path))
-    if path.suffix.lower() not in _TEXT_SUFFIXES:
-        reason = "is neither plain text nor a recording. Save the script as a .txt file."
-        raise UnreadableFileError(reason, path=path)
-    lines = (" ".join(_LIST_MARKER.sub("", line).split()) for line in read_text(path).splitlines())
-    if not (script := tuple(filter(None, lines))):
-        raise BadRequestError("is empty. Write a line for each part of the film.", path=path)
-    return script, None
+        skipped = (*self._bin.skipped, *draft.skipped)
+        return replace(draft, notes=(*self._notes, *draft.notes), skipped=skipped)

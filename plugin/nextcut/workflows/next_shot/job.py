@@ -23,15 +23,11 @@ from nextcut.timeline.speech import SpeechMap
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan, remove_runners_up
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin, to_seconds, trimmed_span
 from nextcut.timeline.tracks import stack_start
+from nextcut.workflows.next_shot.timed_fill import TimedFill
 from nextcut.workflows.options import check_count, check_text
 from nextcut_proto.codes import Code
-from nextcut_proto.errors import (
-    BadRequestError,
-    NextcutError,
-    NothingFoundError,
-    UnreadableFileError,
-)
-from nextcut_proto.time import DEFAULT_RATE, Span, format_clock
+from nextcut_proto.errors import NextcutError, NothingFoundError, UnreadableFileError
+from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaInfo, MediaRange, NextRequest, NextResult, Suggestion
 
 MAX_SUGGESTIONS = 50
@@ -139,12 +135,10 @@ class NextShotJob:
             replace(suggestion, span=cut.media_span)
             for suggestion, cut in zip(result.suggestions, cuts, strict=True)
         )
-        if isinstance(seconds := self.options.fill, Fraction) and cuts:
-            errors = [abs(span.end - seconds) for span in end_to_end(cuts)]
-            suggestions = suggestions[: errors.index(min(errors)) + 1]
-            if (filled := end_to_end(cuts)[-1].end) < seconds - self._pace:
-                note = f"The shots fill only {format_clock(filled)} of {format_clock(seconds)}."
-                result = replace(result, notes=(*result.notes, note))
+        if cuts and (fill := self._timed_fill()):
+            ends = [span.end for span in end_to_end(cuts)]
+            suggestions = suggestions[: fill.count_to_keep(ends)]
+            result = replace(result, notes=result.notes + fill.notes(ends[len(suggestions) - 1]))
         notes = result.notes + tuple(
             f"{photo}: the edit holds a video of this name too, and Resolve 21 crashes on "
             "importing such a pair. Take one of them out."
@@ -229,36 +223,41 @@ class NextShotJob:
             return end
         return end if end - 1 / rate <= playhead < end + _MIN_GAP_SECONDS else playhead
 
-    def _shots_in_a_row(self) -> int:
-        if not isinstance(fill := self.options.fill, Fraction):
-            return fill or 1
-        if (count := round(fill / self._pace)) > MAX_SUGGESTIONS:
-            reason = f"takes over {MAX_SUGGESTIONS} shots, which is the limit. Fill less at a time."
-            raise BadRequestError(reason, option="fill", value=format_clock(fill))
-        return max(1, count)
+    def _next_position(self) -> tuple[Fraction, list[Placement]]:
+        """Returns where a shot after the drafted ones goes, and the edit's shot that follows."""
+        options = self.options
+        at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
+        return at, self.edit.shots_within(Span(at, max(at, self._duration)))[:1]
+
+    def _timed_fill(self) -> TimedFill | None:
+        if not isinstance(wish := self.options.fill, Fraction):
+            return None
+        at, after = self._next_position()
+        gap = after[0].position.start - at if after and not self.options.insert else None
+        if gap is not None and gap < _MIN_GAP_SECONDS:
+            return TimedFill(wish, None, min(self._pace, _MAX_CUTAWAY_SECONDS))
+        return TimedFill(wish, gap, self._pace)
 
     def _build_request(self, bin: Bin) -> NextRequest:
         edit, options = self.edit, self.options
         drafted = tuple(MediaRange(cut.media.path, cut.media_span) for cut in options.drafted)
         used = unavailable_ranges(edit, bin, drafted)
-        at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
-        count = self._shots_in_a_row()
-        after = edit.shots_within(Span(at, max(at, self._duration)))[:1]
-        shot_seconds, longest, is_cutaway = self._pace, None, False
+        (at, after), timed = self._next_position(), self._timed_fill()
+        count = timed.count if timed else int(options.fill or 1)
+        top = timed.count_to_ask_for(MAX_SUGGESTIONS) if timed else int(options.fill or options.top)
+        shot_seconds = timed.seconds / count if timed else self._pace
+        longest, is_cutaway = None, False
         if after and not options.insert:
             gap = (after[0].position.start - at) / count
             is_cutaway = gap < _MIN_GAP_SECONDS
             longest = None if is_cutaway else gap
             shot_seconds = min(shot_seconds, longest or _MAX_CUTAWAY_SECONDS)
         covered = ZERO if options.insert else min(shot_seconds * count, _MAX_AUDIO_UNDER_SECONDS)
-        if isinstance(options.fill, Fraction) and longest is None:
-            # Some shots will be shorter than the pace. What is too much is dropped again.
-            count = min(MAX_SUGGESTIONS, count + 1 + count // 3)
         return NextRequest(
             context=tuple(self.context),
             used=tuple(used),
             bin=tuple(drop_live_photo_duplicates(bin.files, edit.files)),
-            top=count if options.fill else options.top,
+            top=top,
             shot_seconds=shot_seconds,
             longest_seconds=longest,
             as_sequence=bool(options.fill),
