@@ -18,7 +18,7 @@ from nextcut_engine.framing.speakers import Voice
 from nextcut_engine.framing.views import Arranger, View, still_crop
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
-from nextcut_engine.rendering.frames import frame_size
+from nextcut_engine.rendering.frames import even_size, frame_size
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
@@ -48,7 +48,7 @@ def find_framing(store: AnalysisStore, request: FramingRequest, task: Task) -> F
 def _frame(
     store: AnalysisStore, recording: Composition, request: FramingRequest, task: Task
 ) -> FramingResult:
-    if not (rate := recording.rate) or not (recording.video_clips or recording.layers):
+    if not (rate := recording.rate) or not recording.has_picture:
         raise BadRequestError("has no picture.", path=request.source.path, code=Code.NO_VIDEO)
     wanted = _frames_of(request, recording.duration, rate)
     frame_count = max([first_frame_from(recording.duration, rate), *(r.stop for r in wanted)])
@@ -81,8 +81,7 @@ def _frame(
 def output_size(source_size: tuple[int, int], aspect: Fraction | None) -> tuple[int, int]:
     """Returns the new frame's width and height. Both are even, as H.264 requires."""
     if aspect is None:
-        width, height = (max(2, side - side % 2) for side in source_size)
-        return width, height
+        return even_size(source_size)
     short = 1080 if min(source_size) > 720 else 720
     long = 2 * round(short * max(aspect, 1 / aspect) / 2)
     return (long, short) if aspect > 1 else (short, long)

@@ -98,6 +98,11 @@ class Composition:
     layers: list[tuple[Layer, Clip | None]] = field(default_factory=list)
 
     @property
+    def has_picture(self) -> bool:
+        """Whether there is anything to see."""
+        return bool((self.video_clips or self.layers) and self.rate)
+
+    @property
     def files(self) -> list[Media]:
         """Each file that a clip or a layer uses, once."""
         drawn = (clip for _, clip in self.layers if clip)

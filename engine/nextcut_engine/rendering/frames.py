@@ -22,6 +22,12 @@ def frame_size(recording: Composition) -> Size:
     return size_of(recording.video_clips[0].media) if recording.video_clips else _DEFAULT_SIZE
 
 
+def even_size(size: Size) -> Size:
+    """Rounds both sides down to even numbers, as H.264 requires."""
+    width, height = (max(2, side - side % 2) for side in size)
+    return width, height
+
+
 def fit_size(size: Size, frame: Size) -> Size:
     """Scales a size to fit inside a frame, keeping its aspect ratio.
 

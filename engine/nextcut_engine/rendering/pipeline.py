@@ -11,12 +11,12 @@ from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.rendering.captions import CaptionRenderer
 from nextcut_engine.rendering.cut_words import heard_words
-from nextcut_engine.rendering.frames import frame_size
+from nextcut_engine.rendering.frames import even_size, frame_size
 from nextcut_engine.rendering.kept_ranges import KeptRange, nearby_groups
 from nextcut_engine.rendering.muxing import write_mp4
 from nextcut_engine.rendering.sending import SendChunk, file_to_send, temporary_file
 from nextcut_engine.rendering.soundtrack import write_soundtrack
-from nextcut_engine.rendering.validation import has_picture, validated_ranges
+from nextcut_engine.rendering.validation import validated_ranges
 from nextcut_engine.rendering.video_track import VideoTrack
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.captions import SUBTITLE_LETTERS, captions_of, format_srt
@@ -53,7 +53,7 @@ def _render(
         _mix_and_words(store, recording, request, [], task)
         return RenderResult("")
     mix, words = _mix_and_words(store, recording, request, ranges, task)
-    video = _video_track(recording, request, ranges, words) if has_picture(recording) else None
+    video = _video_track(recording, request, ranges, words) if recording.has_picture else None
     # A muted timeline gets a silent track, so it is not mistaken for a video without audio.
     layout = request.source.layout
     has_sound = bool(mix.clips) or (layout is not None and layout.is_muted)
@@ -126,7 +126,7 @@ def _video_track(
 
 def _own_framing(recording: Composition) -> Framing:
     """Returns the framing that shows the recording's frame, with even sides for H.264."""
-    width, height = (max(2, side - side % 2) for side in frame_size(recording))
+    width, height = even_size(frame_size(recording))
     pane = Pane(WHOLE_FRAME, (CropKeyframe(0, WHOLE_FRAME),))
     shot = FramedShot(Span(Fraction(0), recording.duration), Layout.FIT, (pane,))
     return Framing(width, height, (shot,))

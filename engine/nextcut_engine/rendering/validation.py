@@ -28,17 +28,12 @@ def validated_ranges(request: RenderRequest, recording: Composition) -> list[Kep
     if outside or not kept:
         at = format_clock((outside or spans)[0].start)
         raise BadRequestError(f"has no video or audio to render at {at}.", path=path)
-    if (request.framing or request.captions or request.title) and not has_picture(recording):
+    if (request.framing or request.captions or request.title) and not recording.has_picture:
         raise BadRequestError("has no picture.", path=path, code=Code.NO_VIDEO)
     ranges = end_to_end(kept)
     if request.framing:
         _validate_framing(request.framing, ranges, recording)
     return ranges
-
-
-def has_picture(recording: Composition) -> bool:
-    """Returns whether a render of the recording has a video track."""
-    return bool((recording.video_clips or recording.layers) and recording.rate)
 
 
 def _validate_framing(framing: Framing, ranges: list[KeptRange], recording: Composition) -> None:

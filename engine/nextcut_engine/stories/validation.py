@@ -12,7 +12,7 @@ MAX_COUNT = 1000
 def check_request(recording: Composition, request: StoriesRequest) -> None:
     """Raises if the request cannot be met, before any time is spent on analysis."""
     min_seconds, max_seconds = request.shortest_seconds, request.longest_seconds
-    if request.for_captions and not (recording.video_clips or recording.layers):
+    if request.for_captions and not recording.has_picture:
         raise BadRequestError("has no picture.", path=recording.source.path, code=Code.NO_VIDEO)
     if request.top == 0 or (max_seconds is not None and max_seconds < max(min_seconds or 0, 1)):
         raise BadRequestError("Ask for at least one story, of at least one second.")
