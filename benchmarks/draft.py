@@ -97,7 +97,6 @@ def measure_cuts(title: str, places: Places, work: Path) -> None:
             f"{number:2} {draft['duration']:5.1f} of {length} s, {len(shots):2} shots, "
             f"{len(set(visits))} of {len(chosen)} places, {extra} extra changes, "
             f"{run:2} of one scale, shortest {shortest:.1f} s",
-            *draft["notes"],
         )
         met["length within 1 s"].append(abs(draft["duration"] - length) <= 1)
         met["every place shown"].append(len(set(visits)) == len(chosen))

@@ -10,7 +10,8 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.sections import Section, count_views
-from nextcut_engine.next_shot.query import QueryScores, score_by_query
+from nextcut_engine.next_shot.query import QueryScores, score_by_query, score_by_speech
+from nextcut_engine.next_shot.shot_features import QueryMatch
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.sentences import Sentence
 from nextcut_engine.text.words import split_words
@@ -56,12 +57,7 @@ def line_sections(
     A line that nothing shows goes on in the scenes of its neighbour if it is spoken, and has no
     section if it is only written.
     """
-    scores = [
-        score_by_query(
-            store, footage.inputs.index, replace(footage.request, about=line.text), task
-        )[0]
-        for line in lines
-    ]
+    scores = [_score_line(store, footage, line.text, task) for line in lines]
     numbers = footage.scene_numbers
     shows = np.array([[bool(match) for match in s.matches] for s in scores]) & (numbers >= 0)
     shows = _give_out(shows, scores)
@@ -90,6 +86,17 @@ def line_sections(
             )
         )
     return sections
+
+
+def _score_line(store: AnalysisStore, footage: Footage, text: str, task: Task) -> QueryScores:
+    """Scores the takes against a line as a description, or failing that as something said."""
+    request = replace(footage.request, about=text)
+    scores, _ = score_by_query(store, footage.inputs.index, request, task)
+    if any(scores.matches):
+        return scores
+    scores = score_by_speech(store, footage.candidates, text, task)
+    anywhere = QueryMatch(0, np.inf, is_among_best=True)
+    return replace(scores, matches=[anywhere if term else None for term in scores.term])
 
 
 def _give_out(shows: Flags, scores: Sequence[QueryScores]) -> Flags:

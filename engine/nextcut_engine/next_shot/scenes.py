@@ -11,11 +11,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.next_shot.seriation import line_up, split_line
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.whereabouts import Whereabouts
 
 # By `look_distances`, two shots of a film's scene are typically 0.6 apart, and others 0.85.
-_SAME_SCENE = 0.72
+_SAME_SCENE = 0.75
 _COLOUR_WEIGHT = 0.4
 # A camera that rests for this many seconds is in a new scene, whatever it then sees.
 _BREAK_SECONDS = 30 * 60
@@ -53,8 +54,8 @@ def find_scenes(shots: Sequence[ShotFeatures], whereabouts: Whereabouts) -> list
     """Returns the scenes in order, each as the indices of its shots."""
     looks = looks_of(shots)
     runs = _find_runs(shots, looks, whereabouts)
-    chain, joins = _cluster(_run_distances(runs, looks, whereabouts))
-    groups = np.split(chain, 1 + np.flatnonzero(joins > _SAME_SCENE))
+    distances = _run_distances(runs, looks, whereabouts)
+    groups = split_line(line_up(distances), distances, _SAME_SCENE)
     scenes = [np.concatenate([runs[run] for run in group]) for group in groups]
     # Either direction would do, so go from light to dark, as a day does.
     first, last = (np.mean([shots[row].layout for row in scenes[end]]) for end in (0, -1))
@@ -104,40 +105,6 @@ def _run_distances(runs: Sequence[Ints], looks: Floats, whereabouts: Whereabouts
     is_apart = (metres > _FAR_METRES) | (is_same_clock & (gaps > _NEAR_SECONDS))
     distances = look_distances(means, means) - _NEAR_BONUS * (is_near & ~is_same_clock)
     return np.asarray(distances + _APART * is_apart, np.float32)
-
-
-def _cluster(distances: Floats) -> tuple[Ints, Floats]:
-    """Clusters items by average linkage, and lines them up so that each cluster is unbroken.
-
-    Returns that line, and for each two neighbours the distance at which their clusters were joined.
-    """
-    between = distances + np.diag(np.full(len(distances), np.inf, np.float32))
-    lines: dict[int, tuple[list[int], list[float]]] = {i: ([i], []) for i in range(len(between))}
-    # Following nearest neighbours until two are each other's takes quadratic time in all.
-    path: list[int] = []
-    while len(lines) > 1:
-        path = path or [min(lines)]
-        nearest = int(between[path[-1]].argmin())
-        if len(path) < 2 or between[path[-1], nearest] < between[path[-1], path[-2]]:
-            path.append(nearest)
-            continue
-        kept, gone = sorted((path.pop(), path.pop()))
-        (left, left_joins), (right, right_joins) = lines[kept], lines.pop(gone)
-        # Turn each so that its end that is nearer to the other lies at the join.
-        to_right, to_left = (
-            distances[np.ix_([line[0], line[-1]], other)].mean(axis=1)
-            for line, other in ((left, right), (right, left))
-        )
-        if to_right[0] < to_right[1]:
-            left, left_joins = left[::-1], left_joins[::-1]
-        if to_left[1] < to_left[0]:
-            right, right_joins = right[::-1], right_joins[::-1]
-        lines[kept] = left + right, [*left_joins, float(between[kept, gone]), *right_joins]
-        mean = np.average(between[[kept, gone]], axis=0, weights=[len(left), len(right)])
-        between[kept] = between[:, kept] = mean
-        between[gone] = between[:, gone] = np.inf
-    ((line, joins),) = lines.values()
-    return np.array(line), np.array(joins)
 
 
 def _in_filming_order(scenes: Sequence[Ints], whereabouts: Whereabouts) -> list[Ints]:

@@ -210,6 +210,12 @@ def lines_name_views(monkeypatch):
     for module in (script, pipeline):
         monkeypatch.setattr(module, "score_by_query", score)
 
+    def score_said(store, takes, text, task):
+        term = [6.0 * (text == "Ein Hafen" and "_1_5_" in take.media.path.name) for take in takes]
+        return QueryScores(np.array(term), [""] * len(takes), [None] * len(takes))
+
+    monkeypatch.setattr(script, "score_by_speech", score_said)
+
 
 def test_about_keeps_to_the_scenes_that_show_it(draft, trip, lines_name_views):
     shots = draft(trip, 12, about="1 4").shots
@@ -217,9 +223,9 @@ def test_about_keeps_to_the_scenes_that_show_it(draft, trip, lines_name_views):
 
 
 def test_a_script_gets_its_shots_in_order(draft, trip, lines_name_views):
-    result = draft(trip, 21, script=("2 5", "I was nervous", " ", "0 1", "2 0"))
+    result = draft(trip, 21, script=("2 5", "I was nervous", " ", "Ein Hafen", "2 0"))
     firsts = [next(shots) for _, shots in groupby(result.shots, lambda shot: shot.line)]
-    assert list(map(read_label, firsts)) == [(2, 5), (0, 1), (2, 0)]
+    assert list(map(read_label, firsts)) == [(2, 5), (1, 5), (2, 0)]
     assert (result.duration, result.notes) == (21, ('No shot shows "I was nervous".',))
 
 
