@@ -114,8 +114,7 @@ class SectionFiller:
         while (room := slot.room - _shortest(shots)) >= MIN_SHOT_SECONDS:
             left = slot.seconds - sum(shot.moment.length.preferred for shot in shots)
             typical = self.typical_seconds(slot.start + slot.seconds - left, leniency)
-            usual = np.minimum(self.footage.seconds[rows], typical).mean()
-            steps = round(left / max(usual, typical / 2))
+            steps = round(left / self.footage.usual_seconds(rows, typical))
             if steps < 1 and shots and _is_full(shots, slot, section.end is not None):
                 break
             steps = max(1, min(steps, views - len(shots)))

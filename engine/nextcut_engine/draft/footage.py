@@ -64,6 +64,11 @@ class Footage:
         """About how long each take lasts. A photo lasts for ever."""
         return np.array([float(take.extent.duration) or np.inf for take in self.takes])
 
+    def usual_seconds(self, rows: Ints, typical: float) -> float:
+        """Returns how long a shot from these takes tends to be, if `typical` seconds are wanted."""
+        lengths = np.minimum(self.seconds[rows], typical)
+        return max(float(lengths.sum()) / max(1, len(rows)), typical / 2)
+
     @cached_property
     def scene_numbers(self) -> Ints:
         """The number of each take's scene, or -1."""

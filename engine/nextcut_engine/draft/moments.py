@@ -264,9 +264,10 @@ def _seen_length(
     span: Span, file_seconds: Fraction, seconds: float, core: tuple[float, float], room: float
 ) -> Length:
     """Returns the length of a moment within `span`, for which `seconds` would be suitable."""
-    settled = min(span.end, file_seconds - SETTLING_SECONDS) - max(span.start, SETTLING_SECONDS)
+    start, end = float(span.start), float(span.end)
+    settled = min(end, float(file_seconds) - SETTLING_SECONDS) - max(start, SETTLING_SECONDS)
     is_kept_whole = settled <= MAX_LENGTH_RATIO * seconds
-    preferred = max(float(settled), _MIN_PREFERRED_SECONDS) if is_kept_whole else seconds
+    preferred = max(settled, _MIN_PREFERRED_SECONDS) if is_kept_whole else seconds
     shortest = max(_SHORTEST_FRACTION * preferred, core[1] - core[0])
     return _length(min(shortest, room), preferred, float(span.duration))
 
@@ -308,4 +309,5 @@ def _frame_times(exact: ExactAnalysis, span: Span) -> list[Fraction]:
 
 def _unsettled(times: Floats, duration: Fraction) -> Floats:
     """Returns 1 at the ends of a file, where its camera wobbles, and 0 once that has settled."""
-    return np.maximum(1 - np.minimum(times, float(duration) - times) / SETTLING_SECONDS, 0)
+    to_an_end: Floats = np.minimum(times, float(duration) - times)
+    return np.maximum(1 - to_an_end / SETTLING_SECONDS, 0)

@@ -57,7 +57,9 @@ def _plan_shares(
 ) -> list[PlannedShot]:
     """Fills each section's share, and shares out again what some of them could not fill."""
     typical = float(np.mean([filler.typical_seconds(at, leniency) for at in np.linspace(0, wish)]))
-    capacities = np.array([section.shots * typical for section in sections])
+    capacities = np.array(
+        [s.shots * filler.footage.usual_seconds(s.rows, typical) for s in sections]
+    )
     for _ in range(_ROUNDS):
         shares = share_out(sections, capacities, wish, typical)
         used = np.flatnonzero(shares).tolist()
@@ -116,7 +118,8 @@ def _plan_to_ends(filler: SectionFiller, sections: Sequence[Section]) -> list[St
     earlier: list[PlannedShot] = []
     start = 0.0
     for index, section in enumerate(sections):
-        end, shots = section.end or Fraction(0), []
+        shots: list[PlannedShot] = []
+        end = section.end or Fraction(0)
         seconds = float(end) - start
         slot = Slot(start, seconds, seconds, is_last=section is sections[-1])
         # The takes that later lines show are kept for them as long as possible.

@@ -15,7 +15,7 @@ def place_shots(
 ) -> list[DraftShot]:
     """Places the shots end to end, so that each ends at its cut."""
     shots: list[DraftShot] = []
-    scene_numbers, scenes = footage.scene_numbers, {}
+    scenes: dict[int, int] = {}
     for index, (shot, at, end) in enumerate(zip(planned, [Fraction(0), *cuts], cuts, strict=False)):
         moment = shot.moment
         start = moment.start_for(end - at)
@@ -27,7 +27,7 @@ def place_shots(
                 scale=moment.candidate.scale,
                 reasons=_reasons(footage, planned, index),
                 speaks=moment.speaks,
-                scene=scenes.setdefault(scene_numbers[moment.row], len(scenes)),
+                scene=scenes.setdefault(footage.scene_numbers[moment.row], len(scenes)),
                 line=shot.section.line,
             )
         )

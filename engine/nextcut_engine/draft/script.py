@@ -68,7 +68,7 @@ def line_sections(
             continue
         in_scenes = numbers >= 0
         if len(shown):
-            nearest = shown[max(0, np.searchsorted(shown, index, side="right") - 1)]
+            nearest = shown[max(0, int(np.sum(shown <= index)) - 1)]
             in_scenes = np.isin(numbers, numbers[shows[nearest]])
         rows = np.flatnonzero(shows[index] | (in_scenes & ~shows[index + 1 :].any(axis=0)))
         matches = [

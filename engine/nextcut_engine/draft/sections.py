@@ -17,6 +17,7 @@ from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, S
 _OFF_SUBJECT_WEIGHT = 0.1
 # A scene with less footage than this was probably filmed by accident.
 _MIN_SCENE_SECONDS = 3
+_MAX_NAMES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,9 @@ def open_with_title_card(
         scores = QueryScores.neutral(len(footage.takes))
         sections = [Section(np.array(list(cards.values())), scores, weight=1, shots=1), *sections]
         files = {row: media for row, media in files.items() if media.sha256 not in cards}
-    names = ", ".join(dict.fromkeys(media.path.name for media in files.values()))
-    return sections, [f"Title cards were left out. They are in {names}."] * bool(names)
+    names = list(dict.fromkeys(media.path.name for media in files.values()))
+    listed = ", ".join(names[:_MAX_NAMES]) + " and other files" * (len(names) > _MAX_NAMES)
+    return sections, [f"Title cards were left out. They are in {listed}."] * bool(names)
 
 
 def count_views(takes: Sequence[ShotFeatures]) -> int:

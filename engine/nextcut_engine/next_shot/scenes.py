@@ -81,7 +81,7 @@ def _find_runs(
         nearest = look_distances(looks[sides[0]], looks[sides[1]]).min()
         return bool(nearest - _NEAR_BONUS * (metres < _NEAR_METRES) > _SAME_SCENE)
 
-    runs = []
+    runs: list[Ints] = []
     # By first appearance, because the clocks' numbers are arbitrary.
     for clock in dict.fromkeys(clocks.tolist()):
         rows = np.flatnonzero(clocks == clock)

@@ -112,8 +112,8 @@ class SequenceBuilder:
 
     def _available(self, path: list[int]) -> Flags:
         """Flags the candidates that have no known flaw, and repeat no shot of the path."""
-        available: Flags = (self._penalties == 0) & ~self._alike[path].any(axis=0)
-        return available & ~self._like_before
+        repeats = self._alike[path].any(axis=0) | self._like_before
+        return np.asarray((self._penalties == 0) & ~repeats)
 
     def _jumps(self, path: Sequence[int]) -> Flags:
         """Flags the candidates that would make a jump cut as the shot after a path."""
