@@ -76,7 +76,7 @@ def _plan_shares(
             if _preferred(found) < slot.seconds - typical / 2 or not found:
                 has_run_out |= _preferred(found) < capacities[index]
                 capacities[index] = _preferred(found)
-        if not has_run_out or (_fills(shots, wish) and shots[-1].is_closing):
+        if not has_run_out or _fills(shots, wish):
             break
     return shots
 
