@@ -32,10 +32,10 @@ def parse_seconds(text: str) -> Fraction | None:
     return sum((Fraction(part) * 60**place for place, part in enumerate(reversed(parts))), rest)
 
 
-def parse_duration(option: str, text: str) -> Fraction:
+def parse_duration(option: str, text: str, wanted: str = "one length") -> Fraction:
     """Parses one length of a second or more, such as `90s` or `1:30`."""
     if not (seconds := parse_seconds(text)) or seconds < 1:
-        reason = "give one length of a second or more, such as 60s or 2:30."
+        reason = f"give {wanted} of a second or more, such as 60s or 2:30."
         raise BadRequestError(reason, option=option, value=text)
     return seconds
 
@@ -44,10 +44,7 @@ def parse_fill(text: str) -> int | Fraction:
     """Parses a number of shots, such as `6`, or a time in seconds, such as `30s`."""
     if re.fullmatch(r"\s*[0-9]{1,9}\s*", text):
         return int(text)
-    if not (seconds := parse_seconds(text)) or seconds < 1:
-        reason = "give a number of shots, such as 6, or a time of a second or more, such as 30s."
-        raise BadRequestError(reason, option="fill", value=text)
-    return seconds
+    return parse_duration("fill", text, "a number of shots, or a time")
 
 
 def parse_length(text: str) -> tuple[Fraction, Fraction]:
