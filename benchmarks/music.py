@@ -44,8 +44,7 @@ def measure(
         misses.append(abs(draft["duration"] - length))
         short += any("no more footage" in note for note in draft["notes"])
         counted = f"{sum(own)} of {len(own)} cuts on a beat." if own else ""
-        print(f"{piece.stem}, {footage.name}: {draft['duration']:.2f} of {length} s.", end=" ")
-        print(counted, *draft["notes"])
+        print(f"{piece.stem}, {footage.name}: {draft['duration']:.2f} of {length} s.", counted)
     hits["all"] = [hit for own in hits.values() for hit in own]
     for name, own in hits.items():
         print(f"{name}: {sum(own)} of {len(own)} cuts on a beat, {np.mean(own):.1%}")

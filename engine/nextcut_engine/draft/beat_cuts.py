@@ -24,7 +24,7 @@ _END_COSTS, _OFF_BEAT_END_COST = (5, 4.5, 4, 1, -10), 6
 # For a shot that becomes e times as long or as short as it was planned.
 _LENGTH_COST = 5
 # For each second between the draft's end and the wish, and for an end that is out of its reach.
-_MISS_COST, _SHORT_COST = 1, 1.5 * _OFF_BEAT_COST
+_MISS_COST, _SHORT_COST = 1, 3 * _OFF_BEAT_COST
 # In seconds: how far any cut may move, and how far the draft's end may be from the wish.
 _REACH, _END_REACH = 4, 0.95
 # A new line's picture may come early, but hardly later than its words.

@@ -9,7 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nextcut_engine.analysis.music.features import STEPS_PER_SECOND
+from nextcut_engine.analysis.music.changes import harmony_change, held_rise
+from nextcut_engine.analysis.music.features import (
+    REGISTERS,
+    STEPS_PER_CHORD,
+    STEPS_PER_SECOND,
+    MusicFeatures,
+)
 from nextcut_engine.arrays import Flags, Floats, Ints, best_path, moving_average
 
 # For the bass, the middle and the treble. Cymbals often play between the beats.
@@ -27,7 +33,9 @@ _HALVES_WEIGHT = 0.25
 _TEMPO_WINDOW = 12 * STEPS_PER_SECOND
 # What a change of tempo costs for each octave, and at most, in seconds of a perfect pulse.
 _CHANGE_COST, _MAX_CHANGE_COST = 12, 2
-# How much a beat that is out of tempo costs, against onsets whose spread is 1.
+# Their ratios come from a regression that tells the beats of MIDI songs from the times between.
+_ONSET_WEIGHT, _HELD_WEIGHT, _CHORD_WEIGHT = 0.55, 0.3, 0.35
+# How much a beat that is out of tempo costs, against a salience whose spread is about 1.
 _TIGHTNESS = 300
 # The mean autocorrelation at `_MULTIPLES` from which a pulse can be heard.
 _MIN_CLARITY = 0.2
@@ -51,10 +59,24 @@ def onset_strength(flux: Floats, timbre: Floats) -> Floats:
     spreads = np.maximum(spreads, _FAINT_REGISTER * spreads.max() + 1e-9)
     weights = _REGISTER_WEIGHTS * spreads.max() / spreads
     onsets = np.convolve(flux @ weights, np.hanning(7) / 3, "same")
-    onsets -= moving_average(onsets, STEPS_PER_SECOND)
-    local = np.sqrt(moving_average(onsets**2, 4 * STEPS_PER_SECOND))
-    floor = 0.2 * onsets.std() + _FLUTTER * timbre.sum(axis=1).mean() + 1e-9
-    return np.asarray(onsets / np.maximum(local, floor))
+    return _against_neighbours(onsets, _FLUTTER * timbre.sum(axis=1).mean())
+
+
+def beat_salience(onsets: Floats, features: MusicFeatures) -> Floats:
+    """Returns how much each step sounds like a beat.
+
+    Notes between the beats can be the louder ones, but long notes and new chords start on them.
+    """
+    steps, rows = np.arange(len(onsets)), np.arange(len(features.timbre))
+    # The bass is left out, since it often holds notes between the drum's.
+    signs = (
+        held_rise(features.timbre[:, REGISTERS[1] :], rows, 4),
+        harmony_change(features.chroma, rows, 2) + harmony_change(features.chroma, rows, 4),
+    )
+    held, chords = (
+        _against_neighbours(np.interp(steps, rows * STEPS_PER_CHORD, sign)) for sign in signs
+    )
+    return _ONSET_WEIGHT * onsets + _HELD_WEIGHT * held + _CHORD_WEIGHT * chords
 
 
 def find_tempo(onsets: Floats) -> Tempo:
@@ -72,9 +94,9 @@ def find_tempo(onsets: Floats) -> Tempo:
     return Tempo(_PERIODS[path][rows], heard[rows] >= _MIN_CLARITY)
 
 
-def track_beats(onsets: Floats, period: Floats) -> Ints:
-    """Returns the steps that best combine strong onsets with intervals near the period."""
-    totals, previous = onsets.astype(float), np.full(len(onsets), -1)
+def track_beats(salience: Floats, period: Floats) -> Ints:
+    """Returns the steps that best combine a high salience with intervals near the period."""
+    totals, previous = salience.astype(float), np.full(len(salience), -1)
     known, gaps, costs = 0.0, np.zeros(0, int), np.zeros(0)
     for step, own in enumerate(period.tolist()):
         if own != known:
@@ -85,7 +107,7 @@ def track_beats(onsets: Floats, period: Floats) -> Ints:
         best = options.argmax()
         totals[step] += options[best]
         previous[step] = step - gaps[best]
-    first_of_last = max(0, len(onsets) - round(period[-1]))
+    first_of_last = max(0, len(salience) - round(period[-1]))
     beats = [first_of_last + int(totals[first_of_last:].argmax())]
     while previous[beats[-1]] >= 0:
         beats.append(previous[beats[-1]])
@@ -107,3 +129,10 @@ def _repetition(window: Floats) -> Floats:
     correlation /= max(correlation[0], 0.5)
     repeats = [np.interp(_PERIODS * multiple, lags, correlation) for multiple in _MULTIPLES]
     return np.array([np.mean(repeats, axis=0), np.interp(_PERIODS / 2, lags, correlation)], "f4")
+
+
+def _against_neighbours(curve: Floats, floor: float = 0) -> Floats:
+    """Returns how far each value stands out, in standard deviations of the seconds around it."""
+    curve = curve - moving_average(curve, STEPS_PER_SECOND)
+    local = np.sqrt(moving_average(curve**2, 4 * STEPS_PER_SECOND))
+    return np.asarray(curve / np.maximum(local, 0.2 * curve.std() + floor + 1e-9))

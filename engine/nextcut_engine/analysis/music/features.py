@@ -20,7 +20,7 @@ _BAND_EDGES = np.unique(
     np.rint(700 * np.expm1(np.linspace(0.04, 2.45, 40)) * _SHORT_WINDOW / SAMPLE_RATE).astype(int)
 )
 # The first bands of the bass, the middle and the treble.
-_REGISTERS = np.searchsorted(_BAND_EDGES * SAMPLE_RATE / _SHORT_WINDOW, [0, 200, 2500])
+REGISTERS = np.searchsorted(_BAND_EDGES * SAMPLE_RATE / _SHORT_WINDOW, [0, 200, 2500])
 # A band's rise is measured from its peak in the steps before, which ignores vibrato and beating.
 _RISE_STEPS = 4
 _PITCH_RANGE_HZ = 80, 2000
@@ -50,9 +50,11 @@ class MusicFeatures:
             bands = np.add.reduceat(_magnitudes(short) ** 2, _BAND_EDGES, axis=1) ** 0.25
             history, before = np.concatenate([before, bands]), bands[-_RISE_STEPS:]
             peaks = sliding_window_view(history[:-2], _RISE_STEPS - 1, axis=0).max(axis=2)
-            flux = np.add.reduceat(np.maximum(bands - peaks, 0), _REGISTERS, axis=1)
+            flux = np.add.reduceat(np.maximum(bands - peaks, 0), REGISTERS, axis=1)
             power = np.mean(_centres(windows, _HOP) ** 2, axis=1)
-            chroma = _magnitudes(windows[::STEPS_PER_CHORD]) @ _pitch_classes()
+            chroma = (
+                _magnitudes(windows[STEPS_PER_CHORD // 2 :: STEPS_PER_CHORD]) @ _pitch_classes()
+            )
             timbre = bands.reshape(-1, STEPS_PER_CHORD, bands.shape[1]).mean(axis=1)
             parts.append((flux, power, chroma, timbre))
         return cls(*(np.concatenate(curve) for curve in zip(*parts, strict=True)))

@@ -4,8 +4,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from nextcut_engine.analysis.music.changes import harmony_change, sound_change
 from nextcut_engine.analysis.music.features import STEPS_PER_CHORD, MusicFeatures
-from nextcut_engine.arrays import Floats, Ints, best_path, l2_normalize, prefix_sums
+from nextcut_engine.arrays import Floats, Ints, best_path
 
 _BARS_PER_PHRASE = 4
 # Three beats to a bar must fit this much better than four, which is far more common.
@@ -27,18 +28,18 @@ class Stress(IntEnum):
 
 def stresses_of(beats: Ints, features: MusicFeatures) -> Ints:
     """Returns the `Stress` of each beat. The beats are steps, one after another in tempo."""
-    rows = beats // STEPS_PER_CHORD
+    rows = (beats + STEPS_PER_CHORD // 2) // STEPS_PER_CHORD
     bass = np.array([features.flux[max(0, at - 3) : at + 4, 0].max() for at in beats])
-    harmony = _standardise(_turn(features.chroma, rows, 2))
-    sound = _standardise(_shift(features.timbre, rows, 4))
+    harmony = _standardise(harmony_change(features.chroma, rows, 2))
+    sound = _standardise(sound_change(features.timbre, rows, 4))
     evidence = _standardise(harmony + _BASS_WEIGHT * _standardise(bass) + _SOUND_WEIGHT * sound)
     duple, triple = (_count(evidence, length, _BAR_BREAK_COST) for length in (4, 3))
     is_triple = _fit(evidence, triple, 3) > _TRIPLE_MARGIN * _fit(evidence, duple, 4)
     stresses = np.where((duple == 2) & (not is_triple), Stress.HALF_BAR, Stress.BEAT)
     bars = np.flatnonzero((triple if is_triple else duple) == 0)
     if len(bars):
-        change = _standardise(_shift(features.timbre, rows[bars], 2))
-        change += _standardise(_turn(features.chroma, rows[bars], 2)) / 2
+        change = _standardise(sound_change(features.timbre, rows[bars], 2))
+        change += _standardise(harmony_change(features.chroma, rows[bars], 2)) / 2
         # A piece starts with a phrase, unless the rest of it says otherwise.
         change[0] = _PHRASE_BREAK_COST / 2
         stresses[bars] = Stress.BAR
@@ -55,31 +56,6 @@ def _count(evidence: Floats, length: int, break_cost: float) -> Ints:
 def _fit(evidence: Floats, counts: Ints, length: int) -> float:
     """Returns how well the evidence agrees with a count's zeros, on one scale for any length."""
     return float(evidence @ (counts == 0) * length / np.sqrt(length - 1))
-
-
-def _sides(curves: Floats, rows: Ints, reach: int) -> tuple[Floats, Floats]:
-    """Returns the curves' means before and after each of some rows, over `reach` intervals."""
-    sums, edges = prefix_sums(curves), np.pad(rows, reach, "edge")
-    first, last = edges[: len(rows)], edges[2 * reach :]
-    before, after = (
-        (sums[end] - sums[start]) / np.maximum(end - start, 1)[:, None]
-        for start, end in ((first, rows), (rows, last))
-    )
-    # Nothing is known to change at the two ends.
-    before[0], after[-1] = after[0], before[-1]
-    return before, after
-
-
-def _turn(chroma: Floats, rows: Ints, reach: int) -> Floats:
-    """Returns how much the harmony changes at each row."""
-    before, after = map(l2_normalize, _sides(chroma, rows, reach))
-    return np.asarray(np.linalg.norm(after - before, axis=1))
-
-
-def _shift(timbre: Floats, rows: Ints, reach: int) -> Floats:
-    """Returns how much the sound changes at each row, in colour or in strength."""
-    before, after = _sides(timbre, rows, reach)
-    return np.asarray(np.abs(after - before).sum(axis=1) / ((after + before).sum(axis=1) + 1e-6))
 
 
 def _standardise(values: Floats) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextcut_engine.analysis.audio_features import SILENCE_DB
 from nextcut_engine.analysis.music.beats import (
+    beat_salience,
     find_accents,
     find_tempo,
     onset_strength,
@@ -47,7 +48,8 @@ class MusicStructure:
         first, end = _sounding_steps(features.power)
         onsets = onset_strength(features.flux, features.timbre)
         tempo = find_tempo(onsets)
-        beats, accents = track_beats(onsets, tempo.period), find_accents(onsets)
+        beats = track_beats(beat_salience(onsets, features), tempo.period)
+        accents = find_accents(onsets)
         # A note's onset can come a little before its power.
         beats = beats[(first - 5 <= beats) & (beats < end)]
         stresses = stresses_of(beats, features) if len(beats) else beats
