@@ -88,7 +88,7 @@ class Music:
 
     def beats(self, passes: Sequence[AudioBed], rate: Fraction) -> Beats:
         """Returns the draft's frames that are nearest to a beat or to the piece's ending."""
-        beats = {}
+        beats: dict[int, int] = {}
         for bed in passes:
             frames = np.rint((self.structure.times + float(bed.at - bed.span.start)) * float(rate))
             own = dict(

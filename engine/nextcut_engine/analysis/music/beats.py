@@ -76,7 +76,7 @@ def beat_salience(onsets: Floats, features: MusicFeatures) -> Floats:
     held, chords = (
         _against_neighbours(np.interp(steps, rows * STEPS_PER_CHORD, sign)) for sign in signs
     )
-    return _ONSET_WEIGHT * onsets + _HELD_WEIGHT * held + _CHORD_WEIGHT * chords
+    return np.asarray(_ONSET_WEIGHT * onsets + _HELD_WEIGHT * held + _CHORD_WEIGHT * chords)
 
 
 def find_tempo(onsets: Floats) -> Tempo:

@@ -43,7 +43,7 @@ class MusicFeatures:
     def of(cls, blocks: Iterable[Floats]) -> "MusicFeatures":
         """Measures consecutive blocks of 16 kHz samples, and holds only one of them at a time."""
         parts = []
-        before = np.zeros((_RISE_STEPS, len(_BAND_EDGES)), np.float32)
+        before: Floats = np.zeros((_RISE_STEPS, len(_BAND_EDGES)), np.float32)
         for windows in _windows(blocks):
             short = _centres(windows, _SHORT_WINDOW)
             # The fourth root of power lets loud notes count for more, at any volume of the file.
