@@ -105,6 +105,8 @@ def edit(text, edited):
         ("It is", "Yes. It is"),
         ("So we", "We"),
         ("So we", "OK So we"),
+        ("It is", "It is is"),
+        ("So we", "So we we"),
         (" new apps.", "."),
         ("apps.", "apps. Bye!"),
         ("good,", "good \N{EN DASH}"),

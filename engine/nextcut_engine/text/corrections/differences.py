@@ -39,6 +39,10 @@ def _is_edit(text: str, edited: str) -> bool:
     return bool(old) and kept >= _MIN_KEPT_FRACTION * len(old)
 
 
+def _folded(tokens: Sequence[str]) -> list[str]:
+    return list(units_of(" ".join(tokens).casefold()))
+
+
 def _changed_ranges(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
     """Yields the ranges of tokens that differ, in `old` and in `new`. Each old one has a word.
 
@@ -48,6 +52,13 @@ def _changed_ranges(old: list[str], new: list[str]) -> Iterator[tuple[int, int, 
     for kind, first, end, new_first, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if kind == "equal":
             continue
+        if kind == "insert":
+            # A repeat takes in what it repeats, or the text would seem to be corrected already.
+            added, size = _folded(new[new_first:new_end]), new_end - new_first
+            if added == _folded(old[end : end + size]):
+                end, new_end = end + size, new_end + size
+            elif added == _folded(old[max(0, first - size) : first]):
+                first, new_first = first - size, new_first - size
         while not units_of("".join(old[first:end])):
             starts_sentence = not first or (first == end and not old[first - 1][-1].isalnum())
             if starts_sentence and end < len(old):
