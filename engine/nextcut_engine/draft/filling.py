@@ -9,8 +9,8 @@ import numpy as np
 
 from nextcut_engine.arrays import Ints
 from nextcut_engine.draft.footage import Footage
-from nextcut_engine.draft.moment import Moment
-from nextcut_engine.draft.moments import MomentFinder, Wish
+from nextcut_engine.draft.moment import Moment, Wish
+from nextcut_engine.draft.moments import MomentFinder
 from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR
 from nextcut_engine.draft.scale_runs import spread_scales
 from nextcut_engine.draft.sections import Section, count_views

@@ -6,15 +6,32 @@ from fractions import Fraction
 
 import numpy as np
 
+from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import TrimmedShot
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
+from nextcut_engine.next_shot.trimming import frames_within
+from nextcut_proto.time import Span
 
 # For each second of the core that is left out. It is more than any cut in a word costs.
 _CORE_PENALTY = 100
 # In seconds. Beats are rounded to frames, so the same number of them can be a frame longer.
 _FRAME_SLACK = 0.045
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the draft wants of its next shot."""
+
+    # The usual length of a shot at this point.
+    typical: float
+    # What is left of its section's share, in seconds.
+    left: float
+    # The most seconds that it may need.
+    room: float
+    # Whether whoever speaks in it will be heard.
+    is_heard: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,3 +85,17 @@ class Moment(TrimmedShot):
         )
         cost += np.abs(starts + ends - core_start - core_end) / 2
         return self.frame_times[int(cost.argmin())]
+
+
+def ordered_length(shortest: float, preferred: float, longest: float) -> Length:
+    """Returns a length whose values are in order, and which is never a flash."""
+    shortest = min(max(shortest, MIN_SHOT_SECONDS), longest)
+    return Length(shortest, min(max(preferred, shortest), longest), longest)
+
+
+def frame_times_in(exact: ExactAnalysis, span: Span) -> list[Fraction]:
+    """Returns the start of each frame within a span, and then the end of the last one."""
+    frames = frames_within(exact, span)
+    return [
+        exact.time_of(frame) for frame in range(frames.start, max(frames.start, frames.stop) + 1)
+    ]

@@ -9,15 +9,15 @@ import numpy as np
 
 from nextcut_engine.analysis.exact import ExactAnalysis
 from nextcut_engine.analysis.frame_features import FrameFeatures
-from nextcut_engine.analysis.store import AnalysisStore, Media
+from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.voice_activity import detect_voice_activity
 from nextcut_engine.arrays import Floats, l2_normalize
-from nextcut_engine.draft.footage import TAKE_SECONDS, Footage
-from nextcut_engine.draft.moment import Moment
+from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.moment import Moment, Wish, frame_times_in, ordered_length
 from nextcut_engine.draft.moves import MAX_MOVE_SECONDS, find_move
-from nextcut_engine.draft.passages import passages_in
-from nextcut_engine.draft.rhythm import SPEAKING_SHOTS, suitable_seconds
-from nextcut_engine.draft.speech import SpeechFinder, is_same_piece
+from nextcut_engine.draft.rhythm import suitable_seconds
+from nextcut_engine.draft.speech import SpeechFinder
+from nextcut_engine.draft.spoken_moments import SpokenMomentFinder
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import analyse_around
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
@@ -31,7 +31,6 @@ from nextcut_engine.next_shot.trimming import (
     frames_within,
 )
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.sentences import Sentence
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import Skipped
@@ -50,20 +49,6 @@ _EVENTFUL = 0.15
 _FRAME_SLACK = Fraction(1, 8)
 # A sample on a shot's first frame must not be rounded into the shot before.
 _SAMPLE_ROUNDING = 1e-4
-
-
-@dataclass(frozen=True)
-class Wish:
-    """What the draft wants of its next shot."""
-
-    # The usual length of a shot at this point.
-    typical: float
-    # What is left of its section's share, in seconds.
-    left: float
-    # The most seconds that it may need.
-    room: float
-    # Whether whoever speaks in it will be heard.
-    is_heard: bool
 
 
 @dataclass(frozen=True)
@@ -90,7 +75,8 @@ class MomentFinder:
             if self.footage.takes[row].speaks_to_camera and wish.is_heard:
                 sentences = self.speech.sentences_around(media, self.footage.takes[row].reach)
                 if sentences is not None:
-                    return self._spoken_moment(row, take, sentences, wish, taken)
+                    spoken = SpokenMomentFinder(self.store, self.footage, self.speech, self.task)
+                    return spoken.find(row, take, sentences, wish, taken)
             if any(take.is_same_setup(moment.candidate) for moment in taken):
                 return None
             frames = self.store.frame_features(media, self.task)
@@ -102,55 +88,6 @@ class MomentFinder:
         except FileError as error:
             self.skipped.append(error.as_skipped(media.path))
             return None
-
-    def _spoken_moment(
-        self,
-        row: int,
-        take: ShotFeatures,
-        sentences: Sequence[Sentence],
-        wish: Wish,
-        taken: Sequence[Moment],
-    ) -> Moment | None:
-        """Returns the first whole sentences that start in the take, and have not been said yet."""
-        media, reach = take.media, self.footage.takes[row].reach
-        if any(self._is_retake(media, sentences, moment) for moment in taken):
-            return None
-        # What one file says stays in its order, and goes on from where it stopped if that is near.
-        after = max((m.span.end for m in taken if m.candidate.media == media), default=Fraction(0))
-        if after >= reach.end:
-            return None
-        is_near = after > 0 and reach.start - after < TAKE_SECONDS
-        starts = Span(after if is_near else reach.start, reach.end)
-        said = [text for moment in taken for text in moment.sentences]
-        wanted = max(wish.typical, min(wish.left, SPEAKING_SHOTS * wish.typical))
-        free = Span(after, media.info.duration)
-        for passage in passages_in(sentences, starts, free, said, wanted, wish.room):
-            exact = analyse_around(self.store, media, passage.bounds, self.task)
-            shot = _shot_around(exact, passage.spoken, media.info.span)
-            times = _frame_times(exact, shot.overlap(passage.bounds) or shot) if shot else []
-            if shot and (span := Span(times[0], times[-1])).duration >= MIN_SHOT_SECONDS:
-                return Moment(
-                    take,
-                    span,
-                    shot,
-                    row=row,
-                    length=_length(passage.shortest, passage.preferred, float(span.duration)),
-                    frame_times=times,
-                    cut_cost=np.zeros(len(times)),
-                    core=passage.spoken,
-                    sentences=passage.texts,
-                    speaks=True,
-                    has_speech=True,
-                )
-        return None
-
-    def _is_retake(self, media: Media, sentences: Sequence[Sentence], other: Moment) -> bool:
-        """Returns whether a file's sentences are another take of a moment's piece."""
-        if not other.sentences or other.candidate.media == media:
-            return False
-        reach = self.footage.takes[other.row].reach
-        piece = self.speech.sentences_around(other.candidate.media, reach)
-        return is_same_piece(sentences, piece or ())
 
     def _seen_moment(
         self, row: int, take: ShotFeatures, seconds: float, wish: Wish, taken: Sequence[Moment]
@@ -189,7 +126,7 @@ class MomentFinder:
                 run.flaw,
                 row=row,
                 length=_seen_length(span, media.info.duration, seconds, core, wish.room),
-                frame_times=_frame_times(exact, span),
+                frame_times=frame_times_in(exact, span),
                 cut_cost=costs[run.first : run.end + 1],
                 core=core,
                 speaks=described.speaks_to_camera and wish.is_heard,
@@ -239,19 +176,6 @@ def _shot_of(
     return max(parts, key=lambda p: (anchor in p[0], count_samples(p[0])), default=None)
 
 
-def _shot_around(exact: ExactAnalysis, spoken: tuple[float, float], file: Span) -> Span | None:
-    """Returns the shot that holds all of some speech, if there is one.
-
-    A fade at an end of the file counts as part of its shot, or the first and last words were lost.
-    """
-    shots, seen = list(exact.shots), exact.span_of(0, len(exact.flags))
-    if shots and seen.start <= file.start:
-        shots[0] = Span(file.start, shots[0].end)
-    if shots and seen.end >= file.end:
-        shots[-1] = Span(shots[-1].start, file.end)
-    return next((s for s in shots if s.start <= spoken[0] and spoken[1] <= s.end), None)
-
-
 def _true_ends(span: Span, window: Span, reach: Span) -> tuple[bool, bool]:
     """Returns whether each end of a span is one of the take's, and not only one of the window's."""
     return (
@@ -269,21 +193,15 @@ def _seen_length(
     is_kept_whole = settled <= MAX_LENGTH_RATIO * seconds
     preferred = max(settled, _MIN_PREFERRED_SECONDS) if is_kept_whole else seconds
     shortest = max(_SHORTEST_FRACTION * preferred, core[1] - core[0])
-    return _length(min(shortest, room), preferred, float(span.duration))
+    return ordered_length(min(shortest, room), preferred, float(span.duration))
 
 
 def _photo_moment(row: int, photo: ShotFeatures, seconds: float, wish: Wish) -> Moment:
-    length = _length(
+    length = ordered_length(
         min(_SHORTEST_FRACTION * seconds, wish.room), seconds, _PHOTO_STRETCH * seconds
     )
     span = Span(Fraction(0), Fraction(length.longest))
     return Moment(photo, span, span, row=row, length=length)
-
-
-def _length(shortest: float, preferred: float, longest: float) -> Length:
-    """Returns a length whose values are in order, and which is never a flash."""
-    shortest = min(max(shortest, MIN_SHOT_SECONDS), longest)
-    return Length(shortest, min(max(preferred, shortest), longest), longest)
 
 
 def _best_sample(take: ShotFeatures, frames: FrameFeatures) -> Fraction:
@@ -298,13 +216,6 @@ def _best_sample(take: ShotFeatures, frames: FrameFeatures) -> Fraction:
     value += 0.3 * frames.sharpness[rows] / max(take.sharpness, 1e-6)
     value -= 0.1 * np.abs(np.linspace(-1.1, 0.9, len(rows))) ** 2
     return Fraction(frames.seconds[rows[int(value.argmax())]]).limit_denominator(10**6)
-
-
-def _frame_times(exact: ExactAnalysis, span: Span) -> list[Fraction]:
-    frames = frames_within(exact, span)
-    return [
-        exact.time_of(frame) for frame in range(frames.start, max(frames.start, frames.stop) + 1)
-    ]
 
 
 def _unsettled(times: Floats, duration: Fraction) -> Floats:

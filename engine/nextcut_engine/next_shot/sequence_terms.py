@@ -5,6 +5,7 @@ TCC favours the likeliest next shot, and a row of likeliest shots is far more al
 """
 
 from collections.abc import Sequence
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -99,7 +100,11 @@ class SequenceTerms:
     def _place_term(self, played: Sequence[int], steps: int, available: Flags) -> Floats:
         """Returns the penalties for leaving a scene early, and for going back to one."""
         scenes, current = self._scenes[: self._count], self._scenes[played[-1]]
-        left_behind = min(steps, int(np.sum(available & (scenes == current))))
+        # Scenes are numbered in order, so a cut also leaves behind those that it jumps over.
+        left = np.sort(scenes[available])
+        before, through = left.searchsorted, partial(left.searchsorted, side="right")
+        forward, back = before(scenes) - before(current), through(current) - through(scenes)
+        left_behind = np.minimum(steps, np.where(scenes > current, forward, back))
         returns = np.isin(scenes, self._scenes[played])
         penalty = _LEAVING_PENALTY * left_behind + _RETURN_PENALTY * returns
         return np.where(scenes == current, 0, -penalty)
