@@ -58,11 +58,12 @@ def black_image(size: tuple[int, int]) -> Image:
 def best_path(scores: Floats, costs: Floats) -> Ints:
     """Returns the column for each row that gives the best sum of scores less costs, by Viterbi.
 
-    `costs[a, b]` is that of column `b` following column `a`.
+    `costs[a, b]` is that of column `b` following column `a`. It may have a first axis for the rows.
     """
+    costs = np.broadcast_to(costs, (*scores.shape, scores.shape[1]))
     origins, totals = np.zeros(scores.shape, np.int32), scores[0]
     for row in range(1, len(scores)):
-        options = totals[:, None] - costs
+        options = totals[:, None] - costs[row]
         origins[row], totals = options.argmax(axis=0), options.max(axis=0) + scores[row]
     path = np.full(len(scores), totals.argmax())
     for row in range(len(scores) - 1, 0, -1):

@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND, AudioFeatures
-from nextcut_engine.arrays import Flags, Floats, Ints, fill_gaps, moving_average, true_runs
+from nextcut_engine.arrays import (
+    Flags,
+    Floats,
+    Ints,
+    best_path,
+    fill_gaps,
+    moving_average,
+    true_runs,
+)
 from nextcut_engine.framing.people import Person
 from nextcut_engine.framing.shots import Shot
 
@@ -60,7 +68,8 @@ def find_speakers(shot: Shot, voice: Voice) -> Speakers:
     costs = np.where(voice.is_speech, _SPEECH_SWITCH_COST, _PAUSE_SWITCH_COST)
     costs -= 0.01 * np.roll(voice.is_speech, -shot.samples_in(0.15))
     # Being absent is far worse than any switch.
-    path = _best_path((scores - 10 * ~is_present).T, costs)
+    switches = costs[:, None, None] * (1 - np.eye(len(scores)))
+    path = best_path((scores - 10 * ~is_present).T, switches)
     main = np.where(is_present.any(axis=0), path, NOBODY)
     return Speakers(main, _rivals(shot, voice, np.array(evidence), path))
 
@@ -97,18 +106,3 @@ def _evidence(shot: Shot, person: Person, voice: Voice) -> Floats:
 def _moving_correlation(first: Floats, second: Floats, window: int) -> Floats:
     power = moving_average(first**2, window) * moving_average(second**2, window)
     return np.asarray(moving_average(first * second, window) / np.sqrt(power + 1e-12))
-
-
-def _best_path(scores: Floats, switch_costs: Floats) -> Ints:
-    """Returns the column for each row that gives the best sum less its switches, by Viterbi."""
-    totals = np.zeros(scores.shape[1])
-    columns = np.arange(scores.shape[1])
-    sources = np.zeros(scores.shape, int)
-    for row, cost in enumerate(switch_costs):
-        switched = totals.max() - cost
-        sources[row] = np.where(totals >= switched, columns, totals.argmax())
-        totals = np.maximum(totals, switched) + scores[row]
-    path = np.full(len(scores), totals.argmax())
-    for row in range(len(scores) - 1, 0, -1):
-        path[row - 1] = sources[row, path[row]]
-    return path
