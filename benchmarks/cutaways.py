@@ -1,9 +1,10 @@
 """Measures which sentences of a talk get a cutaway, and whether `--about` works in other languages.
 
-    python -m benchmarks.cutaways DATA [SHEETS]
+    python -m benchmarks.cutaways DATA [SHEETS] [--tuning]
 
 DATA holds `bin/`, `footage/`, `presenter/` and `podcasts/`. The talks of `cutaway_talks.txt` are
 spoken by espeak-ng, and have subtitles. SHEETS is a folder for a contact sheet of each English one.
+`--tuning` measures the talks that the threshold was chosen on instead.
 """
 
 import io
@@ -25,7 +26,6 @@ from PIL import Image, ImageDraw
 from benchmarks.command import run_json, scratch_folder
 from nextcut_training.stories.podcasts import read_show
 
-_TALKS = Path(__file__).with_name("cutaway_talks.txt")
 _VOICES = {"English": "en-us", "German": "de", "Spanish": "es", "Chinese": "cmn"}
 _NAMING = ("plain", "indirect")
 # Shows that nothing was trained on.
@@ -69,9 +69,9 @@ class Line:
         return False
 
 
-def read_talks() -> Iterator[tuple[str, str, str, list[Line]]]:
+def read_talks(path: Path) -> Iterator[tuple[str, str, str, list[Line]]]:
     """Yields the name, the bin, the language and the lines of each talk in each language."""
-    for talk in _TALKS.read_text(encoding="utf-8").split("\n= ")[1:]:
+    for talk in path.read_text(encoding="utf-8").split("\n= ")[1:]:
         heading, *lines = filter(None, talk.splitlines())
         name, bin = heading.split()
         rows = [[cell.strip() for cell in line.split("|")] for line in lines]
@@ -175,10 +175,10 @@ def _podcast_lines(data: Path, show: str) -> list[Line]:
     ]
 
 
-def measure_talks(data: Path, folder: Path, sheets: Path | None) -> None:
+def measure_talks(talks: Path, data: Path, folder: Path, sheets: Path | None) -> None:
     """Prints how many sentences of each kind get a cutaway. If they name it, it must be right."""
     picture, counts = _silent_presenter(data, folder), defaultdict(list)
-    for name, bin, language, written in read_talks():
+    for name, bin, language, written in read_talks(talks):
         sound = folder / f"{name}-{language}.wav"
         lines = _speak(written, language, sound)
         cutaways = _cutaways(lines, picture, sound, sorted(data.glob(bin)))
@@ -220,7 +220,9 @@ def measure_queries(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    data_folder, *sheet_folder = (Path(argument).resolve() for argument in sys.argv[1:])
+    data_folder, *sheet_folder = (Path(a).resolve() for a in sys.argv[1:] if a != "--tuning")
+    file_name = "cutaway_tuning_talks.txt" if "--tuning" in sys.argv else "cutaway_talks.txt"
     with scratch_folder() as scratch:
-        measure_talks(data_folder, scratch, next(iter(sheet_folder), None))
+        talks_file = Path(__file__).with_name(file_name)
+        measure_talks(talks_file, data_folder, scratch, next(iter(sheet_folder), None))
         measure_queries(data_folder, scratch)

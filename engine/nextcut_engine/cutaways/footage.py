@@ -91,6 +91,7 @@ def shortened(shot: TrimmedShot, seconds: Fraction) -> Span:
     if rate is None:
         return Span(Fraction(0), min(seconds, whole.duration))
     length = min(whole.duration, int(seconds * rate) / rate)
-    offset = min(max(shot.candidate.anchor - length / 2 - whole.start, 0), whole.duration - length)
+    centred = shot.candidate.anchor - length / 2 - whole.start
+    offset = min(max(centred, Fraction(0)), whole.duration - length)
     start = whole.start + int(offset * rate) / rate
     return Span(start, start + length)

@@ -17,7 +17,7 @@ from nextcut_engine.next_shot.shot_features import SAME_SPEAKER, ShotFeatures
 from nextcut_engine.recording.composition import Clip, Composition, trim_clips
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word
-from nextcut_proto.time import Span
+from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaRange
 
 # A file that is never heard is a second camera if it records the speech and shows for this long.
@@ -25,7 +25,7 @@ _MIN_CAMERA_SECONDS = 20
 _LISTENING_SECONDS = 6
 _MAX_SYNC_ERROR = Fraction(1, 2)
 # A layer that lasts longer is a logo or a frame, and no reason to stay on the speaker.
-_MAX_OVERLAY_SECONDS = 30
+_MAX_OVERLAY_SECONDS = Fraction(30)
 # Within a clip, a view is the speaker's if so many samples show it, which is over ten seconds.
 _MIN_SPEAKER_SAMPLES = 6
 # If fewer samples are of such views, the camera moves, and the rest is no B-roll.
@@ -140,7 +140,8 @@ def _samples(
     clips: Sequence[Clip], features: Mapping[str, FrameFeatures]
 ) -> tuple[list[Span], Floats]:
     """Returns the embeddings of the clips' coarse samples, and the time that each stands for."""
-    spans, embeddings = [], [np.zeros((0, EMBEDDING_DIM), np.float32)]
+    spans: list[Span] = []
+    embeddings = [np.zeros((0, EMBEDDING_DIM), np.float32)]
     for clip in clips:
         frames = features[clip.media.sha256]
         rows = list(frames.rows_in(clip.span))
@@ -169,7 +170,7 @@ def _is_b_roll(embeddings: Floats) -> Flags:
     shares = np.mean(embeddings @ _thinned(embeddings).T > SAME_SPEAKER, axis=1)
     is_steady = shares * len(embeddings) >= _MIN_SPEAKER_SAMPLES
     if is_steady.mean() < _MIN_STEADY_SHARE:
-        return np.zeros_like(is_steady)
+        return np.zeros(len(embeddings), bool)
     nearest = (embeddings @ _thinned(embeddings[is_steady]).T).max(axis=1)
     return np.asarray(~is_steady & (nearest < _MAX_B_ROLL_SIMILARITY))
 
@@ -178,7 +179,7 @@ def _is_jump_cut(
     recording: Composition, before: Clip, after: Clip, features: Mapping[str, FrameFeatures]
 ) -> bool:
     """Whether two clips meet in a plain cut, at which time skips and the set-up stays."""
-    at, frame = after.position.start, 1 / (recording.rate or 1)
+    at, frame = after.position.start, 1 / (recording.rate or DEFAULT_RATE)
     goes_on = abs(after.media_time(at) - before.media_time(at)) < frame
     if before.position.end != at or (before.media is after.media and goes_on):
         return False

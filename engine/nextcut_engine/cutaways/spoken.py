@@ -14,7 +14,7 @@ from nextcut_engine.text.words import Word, join_words
 from nextcut_proto.time import Span
 
 # A word is seldom further than this from its estimated time.
-_MARGIN_SECONDS = 3
+_MARGIN_SECONDS = Fraction(3)
 
 
 class SpokenText:

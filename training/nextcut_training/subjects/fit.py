@@ -13,8 +13,10 @@ _FOLDS = 5
 _MINILM_PENALTY, _SIGLIP_PENALTY = 0.1, 0.06
 # A few of the podcasts' sentences do speak of something visible.
 _PODCAST_WEIGHT = 0.1
-# Of a sentence with a photo of something else. This puts the log odds of a doubtful match at 0.
+# Of a sentence with a photo of something else.
 _OTHER_PHOTO_WEIGHT = 0.12
+# Footage shows its subject less plainly than these photos. Chosen on the benchmark's tuning talks.
+_FOOTAGE_LOG_ODDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,13 @@ def _fit_literalness(examples: Examples, rows: Flags) -> SubjectModel:
 
 def _fit_weights(examples: Examples, features: Floats, rows: Flags) -> Floats:
     is_about = examples.is_about[rows]
-    return fit_logistic_regression(
+    weights = fit_logistic_regression(
         features[rows].reshape(is_about.size, -1),
         (is_about & examples.is_literal[rows, None]).ravel(),
         np.where(is_about, 1, _OTHER_PHOTO_WEIGHT).ravel(),
     )
+    weights[-1] += _FOOTAGE_LOG_ODDS
+    return weights
 
 
 def _percent(matches: Flags) -> float:

@@ -267,5 +267,6 @@ def fit_keyphrases(recordings: Sequence[TitledRecording], task: Task) -> Keyphra
                     (candidates.features[kept], worth[kept] > 0, weights[kept])
                 )
     parts = [(x, y, w / len(found)) for found in stories.values() for x, y, w in found]
-    ranking = fit_logistic_regression(*map(np.concatenate, zip(*parts, strict=True)))
+    features, labels, weights = map(np.concatenate, zip(*parts, strict=True))
+    ranking = fit_logistic_regression(features, labels, weights)
     return KeyphraseModel(content, ranking.round(4).tolist())
