@@ -10,7 +10,9 @@ import pytest
 from PIL import Image
 
 from clips import SOUND_RATE, blurred, scene, solid_frames, take, write
+from nextcut_engine.next_shot.inputs import load_ranking_inputs
 from nextcut_engine.next_shot.pipeline import suggest_next
+from nextcut_engine.next_shot.query import score_by_speech
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange, NextRequest
@@ -235,6 +237,18 @@ def test_about_steers_by_content_and_is_cached(ask, signs, takes, store, monkeyp
     best = ask(bin, about="a guitar")[0]
     assert best.media.path == signs["guitar"]
     assert best.reasons[0] == "shows 'a guitar'"
+
+
+def test_about_takes_other_languages(ask, signs):
+    for about, word in {"Gitarre": "guitar", "咖啡": "coffee"}.items():
+        assert ask(list(signs.values()), about=about)[0].media.path == signs[word]
+
+
+def test_words_that_name_nothing_favour_no_shot(signs, store):
+    request = NextRequest((), (), tuple(signs.values()), 1, F(1))
+    candidates = load_ranking_inputs(store, request, Task()).index.candidates
+    scores = score_by_speech(store, candidates, "I was really nervous.", Task())
+    assert (scores.term.tolist(), scores.reasons) == ([0] * 3, [""] * 3)
 
 
 @pytest.mark.parametrize("word", ["coffee", "mountain"])
