@@ -1,6 +1,6 @@
 """Chooses a new timeline's frame rate and frame size from the footage that goes into it."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
 
@@ -15,7 +15,7 @@ Use = tuple[MediaInfo, float]
 
 def commonest_rate(uses: Iterable[Use]) -> Fraction:
     """Returns the frame rate that most of the seconds of video have."""
-    seconds: dict[Fraction, float] = Counter()
+    seconds: dict[Fraction, float] = defaultdict(float)
     for media, used in uses:
         if media.rate:
             seconds[media.rate] += used
@@ -27,8 +27,8 @@ def commonest_size(uses: Iterable[Use]) -> tuple[int, int]:
 
     Photos are far larger than any video, so photos alone take HD, turned as most of them are.
     """
-    of_videos: dict[tuple[int, int], float] = Counter()
-    of_photos: dict[tuple[int, int], float] = Counter()
+    of_videos: dict[tuple[int, int], float] = defaultdict(float)
+    of_photos: dict[tuple[int, int], float] = defaultdict(float)
     for media, used in uses:
         if (video := media.video) and media.is_photo:
             of_photos[_HD[::-1] if video.height > video.width else _HD] += 1

@@ -26,5 +26,5 @@ def location_of(store: AnalysisStore, media: Media, task: Task) -> Floats:
         if len(degrees := store.get_or_compute(LOCATION, [media], compute, task)["degrees"]):
             latitude, longitude = np.radians(degrees)
             around = np.cos(latitude) * np.array([np.cos(longitude), np.sin(longitude)])
-            return _EARTH_RADIUS_METRES * np.append(around, np.sin(latitude))
+            return np.asarray(_EARTH_RADIUS_METRES * np.append(around, np.sin(latitude)))
     return np.full(3, np.nan)
