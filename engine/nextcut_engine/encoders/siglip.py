@@ -54,7 +54,7 @@ def _quick_precision() -> Any:
     import torch
 
     # Older versions of PyTorch do not tell.
-    has = getattr(torch.cpu, "get_capabilities", dict)()
+    has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return torch.autocast("cpu", torch.bfloat16, enabled=bool(has.get("avx512_bf16")))
 
 
