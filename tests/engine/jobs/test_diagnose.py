@@ -10,10 +10,12 @@ from nextcut_proto.values import DiagnoseRequest
 
 
 def test_every_model_that_an_analysis_runs_is_downloaded(tmp_path, monkeypatch):
-    fetched = set()
-    monkeypatch.setattr(HubModel, "fetch", lambda model, _: fetched.add(model))
+    fetched, store = set(), AnalysisStore(Cache(tmp_path, 10**6))
     monkeypatch.setattr(diagnose, "device_finding", lambda: None)
-    diagnose.diagnose(AnalysisStore(Cache(tmp_path, 10**6)), DiagnoseRequest(download=True), Task())
+    # Undone at teardown, this would put back the fast tier's refusal for the tests that follow.
+    with monkeypatch.context() as patch:
+        patch.setattr(HubModel, "fetch", lambda model, _: fetched.add(model))
+        diagnose.diagnose(store, DiagnoseRequest(download=True), Task())
     analyses = [value for value in vars(catalog).values() if isinstance(value, catalog.Analysis)]
     used = {m for analysis in analyses for m in analysis.models if isinstance(m, HubModel)}
     assert used
