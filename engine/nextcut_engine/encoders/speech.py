@@ -1,11 +1,10 @@
 """Encodes speech with Whisper's encoder, and reads fillers and speech sounds off its states."""
 
 import hashlib
-import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import safetensors.numpy
@@ -74,14 +73,11 @@ class SpeechEncoder:
         """
         import torch
 
-        with self._model.in_use(task) as (network, config):
+        with self._model.in_use(task) as network:
             states = run_inference(lambda: network.encode(at_usual_level(samples)))
             audio = torch.from_numpy(states).to(best_device())
-            logits = run_inference(
-                lambda: network.decode([config["decoder_start_token_id"]], audio)[0]
-            )
-        language = max(config["lang_to_id"], key=lambda name: logits[config["lang_to_id"][name]])
-        return states[: len(samples) // SAMPLES_PER_STATE], language.strip("<|>")
+            logits = run_inference(lambda: network.language_logits(audio))
+        return states[: len(samples) // SAMPLES_PER_STATE], network.language_codes[logits.argmax()]
 
 
 def at_usual_level(samples: Floats) -> Floats:
@@ -89,8 +85,7 @@ def at_usual_level(samples: Floats) -> Floats:
     return samples * _PEAK / max(float(np.percentile(np.abs(samples), 99.9)), _MIN_PEAK)
 
 
-def _load(folder: Path) -> tuple["Whisper", dict[str, Any]]:
+def _load(folder: Path) -> "Whisper":
     from nextcut_engine.encoders.whisper_layers import Whisper
 
-    config = json.loads((folder / "generation_config.json").read_bytes())
-    return Whisper(folder / "model.safetensors", best_device()), config
+    return Whisper(folder, best_device())

@@ -4,6 +4,7 @@ It gives the attention of single heads, which CTranslate2 does not. Importing tr
 would take longer than aligning a minute of speech.
 """
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,11 +24,15 @@ _FFT_SAMPLES, _HOP_SAMPLES, _CLIP_SAMPLES = 400, 160, 30 * SAMPLE_RATE
 class Whisper:
     """The network, with the weights of a transformers checkpoint."""
 
-    def __init__(self, weights: Path, device: str) -> None:
+    def __init__(self, folder: Path, device: str) -> None:
         self._device = device
+        config = json.loads((folder / "generation_config.json").read_bytes())
+        self._start: int = config["decoder_start_token_id"]
+        self.language_codes: list[str] = [name.strip("<|>") for name in config["lang_to_id"]]
+        self.language_tokens: list[int] = list(config["lang_to_id"].values())
         self._weights = {
             name.removeprefix("model."): tensor.float().to(device)
-            for name, tensor in load_file(weights).items()
+            for name, tensor in load_file(folder / "model.safetensors").items()
         }
         self._layers = sum(name.endswith("encoder_attn.q_proj.bias") for name in self._weights)
 
@@ -41,6 +46,10 @@ class Whisper:
             states = self._self_attention(f"encoder.layers.{layer}", states, is_causal=False)
             states = self._feed_forward(f"encoder.layers.{layer}", states)
         return self._normalize("encoder.layer_norm", states)
+
+    def language_logits(self, audio: Tensor) -> Tensor:
+        """Returns a logit for each of the `language_codes`, from the encoder's states."""
+        return self.decode([self._start], audio)[0][self.language_tokens]
 
     def decode(self, tokens: Sequence[int], audio: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the logits of the token after the last, and the cross-attention.

@@ -1,6 +1,5 @@
 """Finds where in a clip Whisper listens while it reads each token of a known text."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,7 +33,6 @@ _MAX_TOKENS = 444
 class _Model:
     network: "Whisper"
     tokenizer: "Tokenizer"
-    language_tokens: list[int]
 
 
 class WordAttention:
@@ -60,8 +58,8 @@ def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
 
     start, *mode = model.tokenizer.encode(_PROMPT, add_special_tokens=False).ids
     audio = model.network.encode(samples)
-    logits, _ = model.network.decode([start], audio)
-    prompt = [start, model.language_tokens[int(logits[model.language_tokens].argmax())], *mode]
+    language = model.network.language_tokens[int(model.network.language_logits(audio).argmax())]
+    prompt = [start, language, *mode]
     rows = []
     for first in range(0, len(tokens), _MAX_TOKENS):
         part = tokens[first : first + _MAX_TOKENS]
@@ -76,7 +74,5 @@ def _load(folder: Path) -> _Model:
 
     from nextcut_engine.encoders.whisper_layers import Whisper
 
-    languages = json.loads((folder / "generation_config.json").read_bytes())["lang_to_id"]
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    network = Whisper(folder / "model.safetensors", best_device())
-    return _Model(network, tokenizer, list(languages.values()))
+    return _Model(Whisper(folder, best_device()), tokenizer)

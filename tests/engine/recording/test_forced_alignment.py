@@ -158,7 +158,7 @@ def test_our_whisper_computes_what_transformers_does():
     samples = np.random.default_rng(0).normal(0, 0.1, 32_000).astype(np.float32)
     inputs = WhisperFeatureExtractor()(samples, sampling_rate=16_000, return_tensors="pt")
     reference = WhisperModel.from_pretrained(folder, attn_implementation="eager")
-    ours = Whisper(folder / "model.safetensors", "cpu")
+    ours = Whisper(folder, "cpu")
     with torch.inference_mode():
         expected = reference(
             **inputs, decoder_input_ids=torch.tensor([tokens]), output_attentions=True
