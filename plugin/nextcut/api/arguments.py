@@ -26,13 +26,16 @@ from nextcut.formats.validation import validate_timeline
 from nextcut.formats.write import Editor
 from nextcut.timeline.media_paths import make_paths_absolute
 from nextcut.timeline.parse_time import parse_duration, parse_fill, parse_length
-from nextcut.workflows.options import check_text
+from nextcut.workflows.options import check_text, read_options
+from nextcut.workflows.stories.job import story_source
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut_proto.errors import BadRequestError
+from nextcut_proto.values import StorySource
 
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Iterable[PathLike]
 Seconds = float | Fraction
+Rate = float | Fraction | str
 Ranges = PathLike | Iterable[Sequence[Seconds | str]]
 EditorName = Literal["resolve", "kdenlive"]
 AspectName = Literal["9:16", "1:1", "4:5", "16:9"]
@@ -126,6 +129,44 @@ def _seconds_text(seconds: Seconds, option: str) -> str:
     if not isinstance(seconds, Real) or not math.isfinite(seconds) or seconds < 0:
         raise BadRequestError("give seconds, from 0 on.", option=option, value=str(seconds))
     return f"{float(seconds):.9f}".rstrip("0").rstrip(".")
+
+
+def to_texts(values: object) -> list[str]:
+    """Returns one value, or each of several, as text."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [str(values)]
+    return [str(value) for value in values]
+
+
+def to_model_name(model: PathLike | None) -> str | None:
+    return None if model is None else os.fspath(model)
+
+
+def to_read_options(
+    relink: Paths | None, rate: Rate | None, bin: Sequence[Path] = ()
+) -> ReadOptions:
+    text = f"{rate:.6f}" if isinstance(rate, float) else None if rate is None else str(rate)
+    return read_options(to_paths(relink), text, bin)
+
+
+def to_story_source(
+    source: PathLike | schema.Timeline,
+    engine: Engine,
+    hints: ReadOptions,
+    transcript: PathLike | None,
+    audio_tracks: int | Iterable[int],
+    language: str,
+    speech_model: str | None,
+) -> tuple[StorySource, Document | None]:
+    """Returns what to listen to, with its document if it is a timeline that is no file."""
+    if isinstance(source, str | os.PathLike):
+        path, document = Path(source), None
+    else:
+        document = to_document(source, engine, hints)
+        path = document.path
+    named = None if transcript is None else Path(transcript)
+    tracks = to_audio_tracks(audio_tracks)
+    return story_source(path, named, tracks, language, speech_model or ""), document
 
 
 def to_document(

@@ -1,9 +1,8 @@
 """The API's client, whose methods are also the functions of the `nextcut` package."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import Literal, Self
 
@@ -17,19 +16,23 @@ from nextcut.api.arguments import (
     PathLike,
     Paths,
     Ranges,
+    Rate,
     Seconds,
     copy_document,
-    to_audio_tracks,
     to_count,
     to_document,
     to_duration,
     to_editor,
     to_fill,
     to_length,
+    to_model_name,
     to_path,
     to_paths,
     to_position,
     to_range_table,
+    to_read_options,
+    to_story_source,
+    to_texts,
     to_timeline,
 )
 from nextcut.api.calls import Calls, log_notes, remedy_noted, word_notes, word_skipped, word_written
@@ -43,11 +46,10 @@ from nextcut.api.results import (
     SuggestedShots,
 )
 from nextcut.api.transcripts import Transcript
-from nextcut.client.engine import Engine, ProgressCallback
+from nextcut.client.engine import ProgressCallback
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
-from nextcut.formats.document import Document
-from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions
+from nextcut.formats.read import DEFAULT_READ_OPTIONS
 from nextcut.formats.write import Target
 from nextcut.workflows import shots
 from nextcut.workflows.cutaways.job import CutawayJob
@@ -55,9 +57,9 @@ from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.new_edit import bin_places, open_edit
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions, all_reasons
-from nextcut.workflows.options import named_member, read_options
+from nextcut.workflows.options import named_member
 from nextcut.workflows.stories.editing import edit_options
-from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source
+from nextcut.workflows.stories.job import StoryJob, StoryOptions
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.timelines import export_timeline
 from nextcut.workflows.transcripts.changes import Changes, correction_pair, read_terms, tidy_terms
@@ -65,9 +67,7 @@ from nextcut.workflows.transcripts.job import TranscriptJob
 from nextcut.workflows.written import Written
 from nextcut_proto.cutaways import JumpCuts
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import SHIPPED_MODEL, StorySource, TitleKind
-
-Rate = float | Fraction | str
+from nextcut_proto.values import SHIPPED_MODEL, TitleKind
 
 
 class Client:
@@ -171,11 +171,12 @@ class Client:
                 ranges=table,
                 edits=edit_options(tighten, aspect=aspect, layout=layout),
             )
-            hints = _read_options(relink, rate)
-            path, document = _path_and_document(source, engine, hints)
-            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            hints = to_read_options(relink, rate)
+            asked, document = to_story_source(
+                source, engine, hints, transcript, audio_tracks, language, speech_model
+            )
             ranges_path = table.path if table else None
-            job = StoryJob(asked, engine, _model_name(model), hints, document, ranges_path)
+            job = StoryJob(asked, engine, to_model_name(model), hints, document, ranges_path)
             return FoundStories.of(job.find(options, engine), job, self._calls)
 
     def tighten(
@@ -199,9 +200,10 @@ class Client:
         """
         with self._calls.start(on_progress) as engine:
             edits = edit_options(True, aspect=aspect, layout=layout)
-            hints = _read_options(relink, rate)
-            path, document = _path_and_document(source, engine, hints)
-            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            hints = to_read_options(relink, rate)
+            asked, document = to_story_source(
+                source, engine, hints, transcript, audio_tracks, language, speech_model
+            )
             job = StoryJob(asked, engine, SHIPPED_MODEL, hints, document)
             return FoundStories.of(job.take_whole(edits, RenderOptions(), engine), job, self._calls)
 
@@ -239,14 +241,15 @@ class Client:
                 at=to_position(at),
                 edited=None if edited is None else to_path(edited),
                 terms=(read_terms if isinstance(terms, str | os.PathLike) else tidy_terms)(
-                    _each(terms)
+                    to_texts(terms)
                 ),
-                undo=_each(undo),
-                remove_terms=_each(remove_terms),
+                undo=to_texts(undo),
+                remove_terms=to_texts(remove_terms),
             )
-            hints = _read_options(relink, rate)
-            path, document = _path_and_document(source, engine, hints)
-            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            hints = to_read_options(relink, rate)
+            asked, document = to_story_source(
+                source, engine, hints, transcript, audio_tracks, language, speech_model
+            )
             job = TranscriptJob(StoryJob(asked, engine, SHIPPED_MODEL, hints, document))
             notes, result = job.change(changes, engine), job.transcribe(engine)
         return Transcript.of(replace(result, notes=notes + result.notes), job, self._calls)
@@ -285,14 +288,14 @@ class Client:
                 fill=to_fill(fill),
                 insert=insert,
                 about=about,
-                model=_model_name(model),
+                model=to_model_name(model),
             )
             places = to_paths(bin)
             if isinstance(timeline, str | os.PathLike):
                 places = bin_places(path := to_path(timeline), places)
-                document = open_edit(path, engine, _read_options(relink, rate, places))
+                document = open_edit(path, engine, to_read_options(relink, rate, places))
             else:
-                document = to_document(timeline, engine, _read_options(relink, rate, places))
+                document = to_document(timeline, engine, to_read_options(relink, rate, places))
             options = replace(options, frame_origin=Target.of(None, None, document).frame_origin)
             job = NextShotJob(copy_document(document), options, engine)
             has_bin = bin is not None or places
@@ -344,8 +347,8 @@ class Client:
                 about=about,
                 music=None if music is None else to_path(music),
                 script=None if script is None else to_path(script),
-                rate=_read_options(None, rate).rate,
-                model=_model_name(model),
+                rate=to_read_options(None, rate).rate,
+                model=to_model_name(model),
             )
             job = DraftJob.from_places(to_paths(footage), options)
             return Draft.of(job.cut(engine), job, self._calls)
@@ -375,9 +378,10 @@ class Client:
         """
         with self._calls.start(on_progress) as engine:
             hidden, places = named_member("jump_cuts", jump_cuts, JumpCuts), to_paths(bin)
-            hints = _read_options(relink, rate, places)
-            path, document = _path_and_document(source, engine, hints)
-            asked = _story_source(path, transcript, audio_tracks, language, speech_model)
+            hints = to_read_options(relink, rate, places)
+            asked, document = to_story_source(
+                source, engine, hints, transcript, audio_tracks, language, speech_model
+            )
             job = CutawayJob(asked, engine, hints, document)
             found = job.find(
                 None if bin is None else gather_bin(places, VISUAL_SUFFIXES), engine, hidden
@@ -408,7 +412,7 @@ class Client:
         Notes about the reading go to the logger "nextcut", as warnings.
         """
         with self._calls.start() as engine:
-            document = to_document(path, engine, _read_options(relink, rate))
+            document = to_document(path, engine, to_read_options(relink, rate))
         log_notes(document.notes)
         return to_timeline(document.timeline, document)
 
@@ -424,40 +428,3 @@ class Client:
             document = to_document(timeline, engine, DEFAULT_READ_OPTIONS)
             written = export_timeline(document, os.fspath(path), to_editor(editor), engine)
         return word_written(written)
-
-
-def _path_and_document(
-    source: PathLike | schema.Timeline, engine: Engine, hints: ReadOptions
-) -> tuple[Path, Document | None]:
-    """Returns a source's path, with its document if it is a timeline that is no file."""
-    if isinstance(source, str | os.PathLike):
-        return Path(source), None
-    document = to_document(source, engine, hints)
-    return document.path, document
-
-
-def _story_source(
-    path: Path,
-    transcript: PathLike | None,
-    audio_tracks: int | Iterable[int],
-    language: str,
-    speech_model: str | None,
-) -> StorySource:
-    named = None if transcript is None else Path(transcript)
-    return story_source(path, named, to_audio_tracks(audio_tracks), language, speech_model or "")
-
-
-def _read_options(relink: Paths | None, rate: Rate | None, bin: Sequence[Path] = ()) -> ReadOptions:
-    text = f"{rate:.6f}" if isinstance(rate, float) else None if rate is None else str(rate)
-    return read_options(to_paths(relink), text, bin)
-
-
-def _each(values: object) -> list[str]:
-    """Returns one value, or each of several, as text."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        return [str(values)]
-    return [str(value) for value in values]
-
-
-def _model_name(model: PathLike | None) -> str | None:
-    return None if model is None else os.fspath(model)
