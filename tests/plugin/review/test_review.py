@@ -301,7 +301,7 @@ def test_only_this_runs_page_is_served_and_only_this_reviews_media(nextcut, card
         assert host.startswith("127.0.0.1:")
         assert review.fetch("", Origin=f"http://{host}")[0] == 200
         assert ReviewClient(browser.address).fetch("")[0] == 403
-        for path in ("", "main.js", "state", "wrong/state", "%C3%A9/state"):
+        for path in ("", "common/main.js", "state", "wrong/state", "%C3%A9/state"):
             assert ReviewClient(f"http://{host}/").fetch(path)[0] == 403
         for headers in (
             {"Host": "example.test"},

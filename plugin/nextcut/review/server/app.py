@@ -6,8 +6,7 @@ import struct
 import time
 from collections.abc import Callable
 from fractions import Fraction
-from importlib.resources import files
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -28,6 +27,7 @@ from nextcut_proto.values import CutsRequest, PreviewRequest
 
 Reply = TypeVar("Reply")
 
+_PAGE = Path(__file__).parents[1] / "page"
 _MEDIA_TYPES = {
     ".html": "text/html",
     ".css": "text/css",
@@ -81,7 +81,9 @@ class ReviewApp(Starlette):
         handlers = dict.fromkeys((NextcutError, OSError, ValidationError), _error_response)
         super().__init__(routes=routes, exception_handlers=handlers)
         self._review = review
-        self._files = {f.name: f.read_bytes() for f in (files("nextcut.review") / "page").iterdir()}
+        self._files = {
+            file.relative_to(_PAGE).as_posix(): file.read_bytes() for file in _PAGE.rglob("*.*")
+        }
         # When a page last polled, and whether one has since said that it is closing.
         self.last_poll_time, self.is_page_closed = time.monotonic(), False
 

@@ -16,16 +16,16 @@ import {
   singleClickButton,
   textField,
   toast,
-} from "./dom.js";
-import { clipAt, endOf } from "./player.js";
-import { act, enqueue, get, send, state } from "./server.js";
+} from "../common/dom.js";
+import { clipAt, endOf } from "../common/player.js";
+import { act, enqueue, get, send, state } from "../common/server.js";
+import { thumbnail } from "../common/thumbnail.js";
+import { Viewer } from "../common/viewer.js";
 import { hasSentence, jumpBySentence, jumpByShot, nearestSentenceStart } from "./story_edges.js";
 import { StoryStrip } from "./story_strip.js";
 import { renderTitles, shownTitle, titlingStatus, withoutTitle } from "./story_titles.js";
 import { noteOnFew, renderNoteOnFew, verdictLines } from "./story_verdicts.js";
-import { thumbnail } from "./thumbnail.js";
 import { Transcript } from "./transcript.js";
-import { Viewer } from "./viewer.js";
 
 const END_SECONDS = 3;
 const LENGTHS = { "": "Natural", "15-30": "15–30 s", "30-90": "30–90 s", "120-480": "2–8 min" };

@@ -12,12 +12,12 @@ import {
   setField,
   singleClickButton,
   textField,
-} from "./dom.js";
-import { endOf } from "./player.js";
-import { updateRequests } from "./previews.js";
-import { act, enqueue, send, state, until } from "./server.js";
+} from "../common/dom.js";
+import { endOf } from "../common/player.js";
+import { updateRequests } from "../common/previews.js";
+import { act, enqueue, send, state, until } from "../common/server.js";
+import { Viewer } from "../common/viewer.js";
 import { card, tile } from "./shot_cards.js";
-import { Viewer } from "./viewer.js";
 
 const [LEAD_SECONDS, TAIL_SECONDS] = [2, 1];
 

@@ -1,7 +1,7 @@
 // Shows what the model thinks of each spoken short, and its note when few of them are good.
 
-import { h } from "./dom.js";
-import { state } from "./server.js";
+import { h } from "../common/dom.js";
+import { state } from "../common/server.js";
 
 const MEASURES = [
   ["standsAlone", "Stands alone", "The chance that it needs nothing before it, and ends its point"],

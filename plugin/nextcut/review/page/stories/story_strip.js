@@ -10,8 +10,8 @@ import {
   pointerFraction,
   positionOn,
   renderList,
-} from "./dom.js";
-import { stillsAcross } from "./previews.js";
+} from "../common/dom.js";
+import { stillsAcross } from "../common/previews.js";
 import { shownTitle } from "./story_titles.js";
 
 const STILL_COUNT = 18;

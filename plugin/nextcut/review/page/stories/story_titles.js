@@ -1,7 +1,7 @@
 // Shows the stories' titles, which arrive after the stories themselves.
 
-import { button, h, renderList } from "./dom.js";
-import { send, state } from "./server.js";
+import { button, h, renderList } from "../common/dom.js";
+import { send, state } from "../common/server.js";
 
 /** Says that titles are being written, or why they were not. */
 export const titlingStatus = h("div", { id: "titling", hidden: true });

@@ -1,7 +1,7 @@
 // Builds a candidate's card for the list, and a shot's tile for the filmstrip.
 
-import { formatLength, h, secondsOf } from "./dom.js";
-import { thumbnail } from "./thumbnail.js";
+import { formatLength, h, secondsOf } from "../common/dom.js";
+import { thumbnail } from "../common/thumbnail.js";
 
 export function card(shot) {
   const length = shot.isCoarse ? "finding in and out points" : formatLength(secondsOf(shot));

@@ -1,7 +1,7 @@
 // Finds where a story's edge jumps to: the next sentence, or the next cut if there is no speech.
 
-import { toast } from "./dom.js";
-import { get } from "./server.js";
+import { toast } from "../common/dom.js";
+import { get } from "../common/server.js";
 
 // An edge this close to a sentence's counts as at it, since it may have been moved onto a cut.
 const NEAR_SECONDS = 0.3;

@@ -13,6 +13,10 @@ export function h(tag, properties = {}, ...children) {
   return element;
 }
 
+/** Adds a style sheet to the page, and resolves once it applies. */
+export const addStyleSheet = (href) =>
+  new Promise((onload) => document.head.append(h("link", { rel: "stylesheet", href, onload })));
+
 /** Creates a button that shows its keyboard shortcut. `kind` holds classes, as in ".quiet". */
 export function button(text, key, onclick, kind = "") {
   return h(`button${kind}`, { onclick }, text, key && h("kbd", {}, key));

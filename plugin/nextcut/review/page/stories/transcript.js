@@ -1,6 +1,6 @@
 // The transcript beside the video, which highlights the selected story's sentences.
 
-import { byId, h } from "./dom.js";
+import { byId, h } from "../common/dom.js";
 import { hasSentence } from "./story_edges.js";
 
 export class Transcript {

@@ -2,7 +2,7 @@
 // starts the view for next shots or for stories.
 
 import * as dialogs from "./dialogs.js";
-import { button, byId, h, renderList } from "./dom.js";
+import { addStyleSheet, button, byId, h, renderList } from "./dom.js";
 import { pollState, send, state, subscribe, until } from "./server.js";
 
 const presetMenu = byId("preset");
@@ -93,7 +93,13 @@ function render() {
 subscribe(dialogs.refresh);
 pollState();
 await until(() => state?.job);
-view = (await import(state.job === "stories" ? "./stories.js" : "./shots.js")).start();
+// A view's style sheet may import more of them, and its script adds any markup of its own.
+const viewName = state.job === "stories" ? "stories" : "shots";
+const [module] = await Promise.all([
+  import(`../${viewName}/${viewName}.js`),
+  addStyleSheet(`${viewName}/${viewName}.css`),
+]);
+view = module.start();
 document.title = `${state.name} · nextcut`;
 document.body.className = state.job;
 byId("name").textContent = state.name;
