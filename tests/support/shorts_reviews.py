@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from nextcut.projects.schema import StoryChoices, StoryList, StoryQuery
 from nextcut.projects.store import ChoiceStore, choices_path
+from nextcut.projects.story_choices import StoryChoices, StoryList, StoryQuery
 from nextcut_proto.values import StorySource
 
 

@@ -5,7 +5,7 @@ from fractions import Fraction
 from clips import take, write
 from nextcut.projects import models as user_models
 from nextcut.projects.models import NEXT_SHOT, STORIES
-from nextcut.projects.schema import ReviewedStory
+from nextcut.projects.story_choices import ReviewedStory
 from nextcut_proto.time import Span
 from podcasts import save_show
 from programmes import save_scenes

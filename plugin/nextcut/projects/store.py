@@ -11,7 +11,8 @@ from typing import Generic, TypeVar
 from filelock import FileLock, Timeout
 
 from nextcut.projects.fingerprints import fingerprint
-from nextcut.projects.schema import VERSION, ShotChoices, StoryChoices
+from nextcut.projects.shot_choices import ShotChoices
+from nextcut.projects.story_choices import StoryChoices
 from nextcut.projects.versioned import read_versioned, write_versioned
 from nextcut_proto.errors import FileError, StorageError
 from nextcut_proto.home import data_folder, run_folder
@@ -30,7 +31,7 @@ def review_files(kind: type[Choices]) -> list[Path]:
 
 def read_choices(path: Path, kind: type[Choices]) -> Choices:
     """Reads a file of choices. It refuses one that is damaged or from a newer nextcut."""
-    return read_versioned(path, kind, VERSION, "a review's choices")
+    return read_versioned(path, kind, kind.version, "a review's choices")
 
 
 def choices_path(kind: type[Choices], key: str) -> Path:
@@ -101,7 +102,7 @@ class ChoiceStore(Generic[Choices]):
             for path in choices.files
             if (digest := known.get(path) or fingerprint(path))
         }
-        choices = replace(choices, fingerprints=fingerprints, version=VERSION)
+        choices = replace(choices, fingerprints=fingerprints, version=type(choices).version)
         write_versioned(self.path, choices)
         self.choices = choices
 

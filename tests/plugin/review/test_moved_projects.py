@@ -12,8 +12,9 @@ from clips import take, write
 from fake_engine import read_cuts
 from locations import STORED
 from nextcut.client.engine import Engine
-from nextcut.projects.schema import ShotChoices, StoryChoices, StoryQuery
+from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import choices_path, read_choices, review_files
+from nextcut.projects.story_choices import StoryChoices, StoryQuery
 from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
 from review_page import ReviewProcess, accept_first_card, export_files, frame_ranges
 from talks import timed_cues, write_srt

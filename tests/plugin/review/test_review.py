@@ -16,8 +16,9 @@ from clips import FILM, SOUND_RATE, number_in, numbered, scene, take, tone, writ
 from fake_engine import read_cuts
 from locations import STORED
 from nextcut.client.engine import Engine
-from nextcut.projects.schema import ShotChoices, StoryChoices
+from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import read_choices, review_files
+from nextcut.projects.story_choices import StoryChoices
 from nextcut.workflows.learning.from_reviews import iter_reviewed_edits
 from nextcut_proto.time import Span
 from review_page import (
@@ -409,7 +410,7 @@ def test_choices_of_format_1_open_whole(nextcut):
     assert stories.source.layout.sounds[0].audio_tracks == (1,)
 
 
-@pytest.mark.parametrize(("text", "said"), [('{"version": 5}', "newer"), ('{"versi', "damaged")])
+@pytest.mark.parametrize(("text", "said"), [('{"version": 6}', "newer"), ('{"versi', "damaged")])
 def test_choices_that_cannot_be_read_are_left_as_they_are(nextcut, card, tmp_path, text, said):
     edit = edit_of(card, tmp_path / "edit.otio", 1)
     with ReviewProcess(nextcut, edit, card) as review:

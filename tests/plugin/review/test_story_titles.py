@@ -11,8 +11,9 @@ import pytest
 from dividing_engine import DividingEngine
 from locations import STORED
 from nextcut.projects.corrections import change_corrections
-from nextcut.projects.schema import VERSION, ShotChoices, StoryChoices
+from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import read_choices, review_files
+from nextcut.projects.story_choices import StoryChoices
 from nextcut.review.stories import session
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import Span
@@ -197,7 +198,7 @@ def test_the_titles_of_an_older_format_count_as_the_users(opened, engine, versio
         assert titles(page.review.state()) == ["Café", "0:40 to 1:30"]
         assert titles(page.act("trim", id=1, edge="end", frame=5 * RATE))[0] == "Café"
     saved = read_choices(path, StoryChoices)
-    assert (saved.version, [s.title for s in saved.lists[0].stories]) == (VERSION, ["Café", ""])
+    assert (saved.version, [s.title for s in saved.lists[0].stories]) == (5, ["Café", ""])
     assert not engine.title_requests
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nextcut.projects.schema import ReviewedStory
+from nextcut.projects.story_choices import ReviewedStory
 from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
 from nextcut_proto.time import Span
 from shorts_reviews import save_review

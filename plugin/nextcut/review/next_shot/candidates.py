@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from nextcut.client.engine import Engine
 from nextcut.files.bins import Bin
-from nextcut.projects.schema import Take
+from nextcut.projects.shot_choices import Take
 from nextcut.review.next_shot.draft import DraftTimeline, take_id
 from nextcut_proto.values import MediaRange, NextResult
 

@@ -9,7 +9,7 @@ from nextcut.client.engine import Engine
 from nextcut.formats.document import Document
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions, open_document
 from nextcut.formats.write import Target
-from nextcut.projects.schema import Take
+from nextcut.projects.shot_choices import Take
 from nextcut.review.preview import PreviewRegistry, PreviewSource
 from nextcut.review.session import short_id
 from nextcut.timeline.clips import SourceRange

@@ -6,7 +6,7 @@ from nextcut.client.engine import Engine
 from nextcut.files import output
 from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.formats.write import Target
-from nextcut.projects.schema import Take
+from nextcut.projects.shot_choices import Take
 from nextcut.review.export_presets import (
     TIMELINE_PRESETS,
     ExportPreset,

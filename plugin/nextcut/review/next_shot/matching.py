@@ -8,7 +8,7 @@ from pathlib import Path
 from nextcut.files import network_shares
 from nextcut.formats.relink import ExpectedMedia, Relinker
 from nextcut.projects.fingerprints import find_moved_files
-from nextcut.projects.schema import ShotChoices, Take, iter_ranges
+from nextcut.projects.shot_choices import ShotChoices, Take, iter_ranges
 from nextcut.timeline.edit import Probe
 from nextcut.workflows.new_edit import is_footage_folder
 from nextcut_proto.values import MediaRange

@@ -11,7 +11,7 @@ from pathlib import Path
 from nextcut.client.engine import Engine
 from nextcut.files import network_shares
 from nextcut.files.bins import VISUAL_SUFFIXES, Bin, gather_bin
-from nextcut.projects.schema import Draft, ShotChoices, Take
+from nextcut.projects.shot_choices import Draft, ShotChoices, Take
 from nextcut.projects.store import ChoiceStore, choices_path, find_choices, read_choices
 from nextcut.review.background import BackgroundJob
 from nextcut.review.export_presets import EditorCallback, ExportPreset, OutputLocation

@@ -9,7 +9,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 
-from nextcut.projects.schema import ReviewedStory
+from nextcut.projects.story_choices import ReviewedStory
 from nextcut.review.session import Edge, StaleItemError
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span, format_span

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from nextcut.projects.schema import StoryChoices, StoryList, StoryQuery
 from nextcut.projects.store import ChoiceStore
+from nextcut.projects.story_choices import StoryChoices, StoryList, StoryQuery
 from nextcut.review.stories import edits
 from nextcut.workflows.stories.job import MAX_COUNT
 from nextcut.workflows.stories.result import StorySet

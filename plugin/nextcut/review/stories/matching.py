@@ -7,8 +7,8 @@ from pathlib import Path
 
 from nextcut.files import network_shares
 from nextcut.projects.fingerprints import fingerprint
-from nextcut.projects.schema import StoryChoices
 from nextcut.projects.store import choices_path
+from nextcut.projects.story_choices import StoryChoices
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_index import media_span
 from nextcut.timeline.placements import Placement

@@ -7,8 +7,8 @@ from itertools import filterfalse
 from typing import Literal
 
 from nextcut.client.engine import Engine
-from nextcut.projects.schema import StoryChoices, StoryList, StoryQuery
 from nextcut.projects.store import ChoiceStore, choices_path, find_choices
+from nextcut.projects.story_choices import StoryChoices, StoryList, StoryQuery
 from nextcut.review.background import BackgroundJob
 from nextcut.review.export_presets import EditorCallback, ExportPreset, OutputLocation
 from nextcut.review.preview import PreviewSource

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from nextcut.client.engine import Engine
-from nextcut.projects.schema import ReviewedStory, StoryList, StoryQuery
+from nextcut.projects.story_choices import ReviewedStory, StoryList, StoryQuery
 from nextcut.review.background import BackgroundJob
 from nextcut.review.stories.edits import sentence_range
 from nextcut.workflows.stories.job import StoryJob

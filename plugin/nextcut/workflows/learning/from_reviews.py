@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nextcut.projects.corrections import with_corrections
-from nextcut.projects.schema import ReviewedStory, ShotChoices, StoryChoices, StoryList
+from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import Choices, read_choices, review_files
+from nextcut.projects.story_choices import ReviewedStory, StoryChoices, StoryList
 from nextcut_proto.errors import FileError
 from nextcut_proto.values import EditExample, MediaRange, ReviewedShorts, Skipped, StoryExample
 
