@@ -1,10 +1,11 @@
 """Measures which sentences of a talk get a cutaway, and whether `--about` works in other languages.
 
-    python -m benchmarks.cutaways DATA [SHEETS] [--tuning]
+    python -m benchmarks.cutaways DATA PHOTOS [SHEETS] [--tuning]
 
-DATA holds `bin/`, `footage/`, `presenter/` and `podcasts/`. The talks of `cutaway_talks.txt` are
-spoken by espeak-ng, and have subtitles. SHEETS is a folder for a contact sheet of each English one.
-`--tuning` measures the talks that the threshold was chosen on instead.
+DATA holds `bin/`, `footage/`, `presenter/` and `podcasts/`, and PHOTOS is the folder that
+scripts/gather_scale_photos.py fills. The talks of `cutaway_talks.txt` are spoken by espeak-ng, and
+have subtitles. SHEETS is a folder for a contact sheet of each English one. `--tuning` measures the
+talks that the settings were chosen on instead.
 """
 
 import io
@@ -30,7 +31,8 @@ _VOICES = {"English": "en-us", "German": "de", "Spanish": "es", "Chinese": "cmn"
 _NAMING = ("plain", "indirect")
 # Shows that nothing was trained on.
 _SHOWS = ("ladybug", "ship-it", "zh-shen-yifei")
-_SECONDS, _PAUSE_SECONDS, _RATE, _SAMPLE_RATE = 600, 0.6, 25, 22_050
+_SECONDS, _PAUSE_SECONDS, _RATE, _SAMPLE_RATE = 600, 0.4, 25, 22_050
+_WORDS_A_MINUTE = "175"
 _QUERY_LANGUAGES = "English German Spanish Russian Chinese Japanese Arabic Hindi"
 _QUERIES = {
     "beach": "beach|Strand|playa|пляж|海滩|ビーチ|شاطئ|समुद्र तट",
@@ -69,11 +71,11 @@ class Line:
         return False
 
 
-def read_talks(path: Path) -> Iterator[tuple[str, str, str, list[Line]]]:
+def read_talks(path: Path) -> Iterator[tuple[str, list[str], str, list[Line]]]:
     """Yields the name, the bin, the language and the lines of each talk in each language."""
     for talk in path.read_text(encoding="utf-8").split("\n= ")[1:]:
         heading, *lines = filter(None, talk.splitlines())
-        name, bin = heading.split()
+        name, *bin = heading.split()
         rows = [[cell.strip() for cell in line.split("|")] for line in lines]
         for column, language in enumerate(_VOICES, 2):
             yield name, bin, language, [Line(row[0], row[1].split(), row[column]) for row in rows]
@@ -81,7 +83,7 @@ def read_talks(path: Path) -> Iterator[tuple[str, str, str, list[Line]]]:
 
 def _say(text: str, language: str) -> bytes:
     """Returns the samples of a text, without the silence at its end."""
-    command = ["espeak-ng", "--stdout", "-s", "160", "-v", _VOICES[language], text or " "]
+    command = ["espeak-ng", "--stdout", "-s", _WORDS_A_MINUTE, "-v", _VOICES[language], text or " "]
     said = subprocess.run(command, capture_output=True, check=True).stdout[44:]
     return np.trim_zeros(np.frombuffer(said, np.int16), "b").tobytes()
 
@@ -106,6 +108,16 @@ def _speak(lines: Sequence[Line], language: str, path: Path) -> list[Line]:
 def _ffmpeg(*arguments: object) -> bytes:
     command = ["ffmpeg", "-v", "error", "-y", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def bin_files(patterns: Sequence[str], data: Path, photos: Path, folder: Path) -> Iterator[Path]:
+    """Yields the files of a talk's bin. The start of a film is copied into `folder`."""
+    for pattern, _, seconds in (pattern.partition("@") for pattern in patterns):
+        name = pattern.removeprefix("photos/")
+        for path in sorted((data if name == pattern else photos).glob(name)):
+            if seconds:
+                _ffmpeg("-i", path, "-t", seconds, "-an", "-c", "copy", folder / path.name)
+            yield folder / path.name if seconds else path
 
 
 def _silent_presenter(data: Path, folder: Path) -> Path:
@@ -153,9 +165,10 @@ def _write_sheet(lines: Sequence[Line], cutaways: Sequence[dict[str, Any]], path
     """Draws the first, middle and last frame of each cutaway beside its sentence."""
     sheet = Image.new("RGB", (1200, 92 * len(cutaways) + 1), "white")
     for row, cutaway in enumerate(cutaways):
-        for column, at in enumerate(np.linspace(cutaway["start"], cutaway["end"] - 0.05, 3)):
+        is_photo = Path(cutaway["path"]).suffix in (".jpg", ".webp")
+        for column, at in enumerate(np.linspace(cutaway["start"], cutaway["end"] - 0.15, 3)):
             options = "-frames:v", 1, "-s", "160x90", "-f", "mjpeg", "-"
-            frame = _ffmpeg("-ss", at, "-i", cutaway["path"], *options)
+            frame = _ffmpeg(*(() if is_photo else ("-ss", at)), "-i", cutaway["path"], *options)
             sheet.paste(Image.open(io.BytesIO(frame)), (162 * column, 92 * row))
         line = max(lines, key=lambda line: line.overlap(cutaway))
         length = cutaway["end"] - cutaway["start"]
@@ -175,20 +188,20 @@ def _podcast_lines(data: Path, show: str) -> list[Line]:
     ]
 
 
-def measure_talks(talks: Path, data: Path, folder: Path, sheets: Path | None) -> None:
+def measure_talks(talks: Path, data: Path, photos: Path, folder: Path, sheets: Path | None) -> None:
     """Prints how many sentences of each kind get a cutaway. If they name it, it must be right."""
     picture, counts = _silent_presenter(data, folder), defaultdict(list)
     for name, bin, language, written in read_talks(talks):
         sound = folder / f"{name}-{language}.wav"
         lines = _speak(written, language, sound)
-        cutaways = _cutaways(lines, picture, sound, sorted(data.glob(bin)))
+        cutaways = _cutaways(lines, picture, sound, list(bin_files(bin, data, photos, folder)))
         if sheets and language == "English":
             _write_sheet(lines, cutaways, sheets / f"{name}.png")
         for line in lines:
             found, names = _covering(line, lines, cutaways), line.kind in _NAMING
             right = [cutaway for cutaway in found if line.is_shown_by(cutaway)]
             group = "names footage" if names else "names nothing in the bin"
-            for key in (line.kind, group, f"{group}, {language}"):
+            for key in (line.kind, group, f"{group}, {language}", f"{group}, talk {name}"):
                 counts[key].append(bool(right if names else found))
             for cutaway in right[:1]:
                 word = replace(line, start=line.named_at + 0.1, end=line.named_at + 0.3)
@@ -220,9 +233,12 @@ def measure_queries(data: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    data_folder, *sheet_folder = (Path(a).resolve() for a in sys.argv[1:] if a != "--tuning")
+    folders = [Path(argument).resolve() for argument in sys.argv[1:] if argument != "--tuning"]
+    data_folder, photo_folder, *sheet_folder = folders
     file_name = "cutaway_tuning_talks.txt" if "--tuning" in sys.argv else "cutaway_talks.txt"
     with scratch_folder() as scratch:
         talks_file = Path(__file__).with_name(file_name)
-        measure_talks(talks_file, data_folder, scratch, next(iter(sheet_folder), None))
+        measure_talks(
+            talks_file, data_folder, photo_folder, scratch, next(iter(sheet_folder), None)
+        )
         measure_queries(data_folder, scratch)
