@@ -16,8 +16,9 @@ from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.home import log_file
 from nextcut_proto.values import Phase
 
-MODEL_WORKER = ProcessPool(max_idle=1)
+_POOL = ProcessPool(max_idle=1)
 _worker_lock = JobLock()
+# What the worker holds, as long as it lives.
 _loaded_models: set[HubModel] = set()
 # These are used in turn for one request, and are small enough to be held together.
 _TEXT_MODELS = {MINILM, FLAN_T5}
@@ -38,16 +39,18 @@ def run_in_model_worker(
     does not go with this one, it is restarted.
     """
     with task.holding(_worker_lock):
+        if model not in _loaded_models and not {model, *_loaded_models} <= _TEXT_MODELS:
+            free_model_worker()
+        # A worker also ends when it is freed, is cancelled or crashes.
+        if not _POOL.has_idle_worker:
+            _loaded_models.clear()
         if model not in _loaded_models:
-            if not {model, *_loaded_models} <= _TEXT_MODELS:
-                MODEL_WORKER.close_idle(0)
-                _loaded_models.clear()
             _loaded_models.add(model)
             task.always_reported().progress(f"Starting the {model.title}", phase=Phase.STARTING)
         folder = prepare(model.fetch(task), task)
         items: list[Value] = []
         try:
-            for item in MODEL_WORKER.stream(task, function, folder, *arguments):
+            for item in _POOL.stream(task, function, folder, *arguments):
                 items.append(item)
                 on_item(len(items))
         except WorkerError as error:
@@ -56,6 +59,11 @@ def run_in_model_worker(
                 f"{log_file()}."
             ) from error
         return items
+
+
+def free_model_worker(idle_seconds: float = 0) -> None:
+    """Frees the worker's memory, if it has been idle for so long. A busy one is left alone."""
+    _POOL.close_idle(idle_seconds)
 
 
 def lower_priority() -> None:

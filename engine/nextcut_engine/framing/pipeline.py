@@ -10,7 +10,7 @@ from nextcut_engine.analysis.audio_features import AudioFeatures
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.subjects.chunks import ChunkGrid
 from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
-from nextcut_engine.encoders.model_worker import MODEL_WORKER
+from nextcut_engine.encoders.model_worker import free_model_worker
 from nextcut_engine.framing.layouts import Choice, Part, choose_layouts
 from nextcut_engine.framing.loading import load_subjects
 from nextcut_engine.framing.panes import keep_clear_of, panes_of
@@ -44,7 +44,7 @@ def find_framing(store: AnalysisStore, request: FramingRequest, task: Task) -> F
         raise BadRequestError(reason, option="aspect", value=str(request.aspect).replace("/", ":"))
     recording = open_composition(store, request.source, task)
     # The title model may have just finished, and holds 800 MB.
-    MODEL_WORKER.close_idle(0)
+    free_model_worker()
     return recording.run_skipping_broken_clips(lambda rest: _frame(store, rest, request, task))
 
 

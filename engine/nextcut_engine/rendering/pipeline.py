@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from nextcut_engine.analysis.fingerprint import require_unchanged
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.encoders.model_worker import MODEL_WORKER
+from nextcut_engine.encoders.model_worker import free_model_worker
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
@@ -95,7 +95,7 @@ def _mix_and_words(
     check = fonts.prepare if fonts and request.captions else None
     analysis = AudioAnalysis.of(store, recording, task, check)
     # An idle speech or text model takes more memory than all that the render is about to need.
-    MODEL_WORKER.close_idle(0)
+    free_model_worker()
     words: list[Word] = []
     for covered, group in nearby_groups(ranges):
         spoken = heard_words(store, analysis, covered, [kept.span for kept in group], task)

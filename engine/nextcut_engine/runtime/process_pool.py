@@ -78,6 +78,12 @@ class ProcessPool:
         if end.error is not None:
             raise end.error
 
+    @property
+    def has_idle_worker(self) -> bool:
+        """Whether the next call would go to a worker that has run one before."""
+        with self._lock:
+            return any(worker.is_alive for worker in self._idle)
+
     def close_idle(self, idle_seconds: float, keep: int = 0) -> None:
         """Closes all but `keep` idle workers, if the pool has been unused for `idle_seconds`."""
         with self._lock:

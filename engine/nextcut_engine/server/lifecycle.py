@@ -20,7 +20,7 @@ from grpc_reflection.v1alpha import reflection
 from nextcut_engine.analysis.fingerprint import PathAllowlist
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders.lazy import unload_idle_models
-from nextcut_engine.encoders.model_worker import MODEL_WORKER
+from nextcut_engine.encoders.model_worker import free_model_worker
 from nextcut_engine.media.isolated import DECODERS
 from nextcut_engine.runtime.parallel import MAX_THREADS
 from nextcut_engine.server.auth import TokenInterceptor
@@ -131,7 +131,7 @@ def _wait_for_shutdown(
             service.finish_jobs = True
             return is_reachable
         unload_idle_models(_MODEL_IDLE_SECONDS)
-        MODEL_WORKER.close_idle(_MODEL_IDLE_SECONDS)
+        free_model_worker(_MODEL_IDLE_SECONDS)
         DECODERS.close_idle(_DECODER_IDLE_SECONDS, keep=MAX_THREADS + 1)
         # `Event.wait` could deadlock with a signal handler that sets the same event.
         time.sleep(0.2)
