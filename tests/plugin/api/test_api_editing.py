@@ -76,6 +76,16 @@ def test_a_whole_recording_is_tightened(engine, tmp_path):
     assert not engine.asked("Stories")
 
 
+def test_a_replaced_video_keeps_no_subtitles_but_those_that_the_user_changed(tmp_path):
+    tight, subtitles = api.tighten("a.mp4"), tmp_path / "b.srt"
+    assert subtitles in tight.render("b.mp4").files
+    assert not tight.render("b.mp4", srt=False).notes
+    assert not subtitles.exists()
+    subtitles.write_text("mine")
+    assert "b.srt is older than its video" in tight.render("b.mp4", srt=False).notes[0]
+    assert subtitles.read_text() == "mine"
+
+
 def test_ranges_are_a_list_or_a_file_that_is_never_replaced(engine):
     given = api.find_stories("a.mp4", ranges=[(F(20), np.float64(30.4), "Two"), ("0:05", "10s")])
     rows = [(20, 30.4, "Two"), (5, 10, "0:05 to 0:10")]

@@ -1,10 +1,11 @@
 """Renders stories as videos, each with its subtitles."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.files import output
+from nextcut.files import backups, output
 from nextcut.files.bins import AUDIO_SUFFIXES, VIDEO_SUFFIXES
 from nextcut.timeline.layout import rendering_notes
 from nextcut.workflows.sidecars import check_not_own_subtitles
@@ -86,19 +87,31 @@ def render_stories(
             without_words=not (options.captions or options.srt),
         )
         label = f"{number} of {len(stories)}" if len(stories) > 1 else ""
+        subtitles, is_replaced = video.with_suffix(".srt"), video.exists()
         with output.new_file(video) as file:
             result = engine.render(request, file.write, label)
         files.append(video)
         has_words = has_words or bool(result.subtitles)
         if result.subtitles and options.srt:
-            files.append(video.with_suffix(".srt"))
-            output.write_text(files[-1], result.subtitles)
+            files.append(subtitles)
+            output.write_text(subtitles, result.subtitles)
+        elif is_replaced and subtitles.exists():
+            notes += _discard_old_subtitles(subtitles)
         notes += result.notes
         skipped = {entry.path: entry for entry in result.skipped} | skipped
     notes += _notes_on_missing_text(stories, options, has_words)
     known = {entry.path for entry in found.skipped}
     new = tuple(entry for entry in skipped.values() if entry.path not in known)
     return Written(tuple(files), tuple(notes), new)
+
+
+def _discard_old_subtitles(path: Path) -> list[str]:
+    """Deletes a replaced video's subtitles, unless they hold the user's work. Returns notes."""
+    if backups.is_unchanged_output(path):
+        with suppress(OSError):
+            path.unlink()
+            return []
+    return [f"{path.name} is older than its video, and may not fit it."]
 
 
 def _card_title(story: Story, options: RenderOptions) -> str:
