@@ -9,7 +9,7 @@ from opentimelineio.core import Item
 
 from nextcut.timeline.effects import Effects
 from nextcut.timeline.ripple import split_off
-from nextcut.timeline.times import ZERO, FrameGrid, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, trimmed_duration
 from nextcut_proto.time import Span
 
 VIDEO, AUDIO = "Video", "Audio"
@@ -31,7 +31,7 @@ def build_tracks(
     tracks: list[schema.Track] = []
     ends: list[Fraction] = []
     for at, item in sorted(items, key=lambda entry: entry[0]):
-        end = at + trimmed_span(item).duration
+        end = at + trimmed_duration(item)
         if end <= max(at, ZERO):
             continue
         if at < 0:

@@ -11,7 +11,7 @@ from nextcut.timeline.geometry import Geometry
 from nextcut.timeline.names import format_names
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import audible_parts, geometry_of, layer_keyframes, spans_where
-from nextcut.timeline.times import clamp_span_for_wire, to_seconds, trimmed_span
+from nextcut.timeline.times import clamp_span_for_wire, to_seconds, trimmed_duration
 from nextcut_proto.time import Span
 from nextcut_proto.values import FlatTimeline, Layer, LayerKeyframe, PlacedClip
 
@@ -40,7 +40,7 @@ def flatten_timeline(edit: Edit) -> FlatTimeline:
     shots, layers = edit.to_placed_clips(edit.shots), tuple(_layers(edit))
     is_plain = set(layers) == {Layer(shot.position, shot) for shot in shots}
     return FlatTimeline(
-        duration=trimmed_span(edit.timeline.tracks).duration,
+        duration=trimmed_duration(edit.timeline.tracks),
         rate=edit.rate,
         start_seconds=to_seconds(edit.timeline.global_start_time),
         pictures=shots,

@@ -10,7 +10,13 @@ from opentimelineio import schema
 from nextcut.timeline.clips import named_channels
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement
-from nextcut.timeline.times import ZERO, speed_of, to_seconds, trimmed_span
+from nextcut.timeline.times import (
+    ZERO,
+    speed_of,
+    to_seconds,
+    trimmed_duration,
+    trimmed_start,
+)
 from nextcut_proto.time import Span, exact_rate
 from nextcut_proto.timecode import frames_from_timecode
 from nextcut_proto.values import FilesResult, MediaInfo, VideoInfo
@@ -48,13 +54,13 @@ class MediaIndex:
 
 def media_origin(clip: schema.Clip, info: MediaInfo) -> Fraction:
     """Returns the time, on the clock of a clip's source range, of its file's first frame."""
-    available, trimmed = clip.media_reference.available_range, trimmed_span(clip)
+    available, start = clip.media_reference.available_range, info.timecode_start_seconds
     origin = ZERO if available is None else to_seconds(available.start_time)
+    if origin or not start:
+        return origin
     # Some programs write source ranges in timecode, but no available range, or one from 0.
-    start, end = info.timecode_start_seconds, trimmed.start + trimmed.duration * abs(speed_of(clip))
-    if origin == 0 and end > max(start, info.duration + 1 if available else 0):
-        return start
-    return origin
+    end = trimmed_start(clip) + trimmed_duration(clip) * abs(speed_of(clip))
+    return start if end > max(start, info.duration + 1 if available else 0) else origin
 
 
 def media_span(clip: Placement, info: MediaInfo) -> Span:
@@ -76,7 +82,9 @@ def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
     available = clip.media_reference.available_range
     if available is None or not info.rate or available.duration.rate < 1:
         return Fraction(1)
-    factor = exact_rate(available.duration.rate) / info.rate
+    if (stated_rate := exact_rate(available.duration.rate)) == info.rate:
+        return Fraction(1)
+    factor = stated_rate / info.rate
     has_same_frame_count = abs(available.duration.value - info.duration * info.rate) <= 2
     return (
         factor if has_same_frame_count and abs(factor - 1) * info.duration > 1 / 4 else Fraction(1)

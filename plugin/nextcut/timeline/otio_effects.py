@@ -31,7 +31,15 @@ from nextcut.timeline.keyframes import (
     value_at,
 )
 from nextcut.timeline.levels import Level
-from nextcut.timeline.times import FrameGrid, is_ramp, speed_of, to_seconds, trimmed_span
+from nextcut.timeline.times import (
+    FrameGrid,
+    is_ramp,
+    speed_of,
+    to_seconds,
+    trimmed_duration,
+    trimmed_span,
+    trimmed_start,
+)
 
 PREMIERE_KEY = "PremierePro_OTIO"
 # The ids of Resolve's parameters for the lengths of audio and video fades, in frames.
@@ -297,7 +305,7 @@ class _ResolveEffectReader:
         elif name in (*FADE_INS, *FADE_OUTS):
             length, duration = (
                 parse_bounded_float(value) / self._rate,
-                float(trimmed_span(self._item).duration),
+                float(trimmed_duration(self._item)),
             )
             ramps = (
                 fade_curves(duration, length, 0)
@@ -327,7 +335,7 @@ def _is_changed(parameter: Parameter) -> bool:
 
 def _read_premiere(item: Item, settings: Parameter, effects: Effects, name: str) -> None:
     """Adds one Premiere effect to `effects`. Its keyframes are on the clock of the source range."""
-    start, speed = float(trimmed_span(item).start), float(abs(speed_of(item))) or 1
+    start, speed = float(trimmed_start(item)), float(abs(speed_of(item))) or 1
     parameters: dict[int, Parameter] = {p["ID"]: p for p in settings.get("Parameters", ())}
 
     def curves(number: int, part: str = "") -> Sequence[Curve]:

@@ -19,6 +19,7 @@ from nextcut.timeline.times import (
     speed_of,
     to_seconds,
     trimmed_span,
+    trimmed_start,
 )
 from nextcut_proto.time import Span
 
@@ -140,7 +141,7 @@ def _constant_speed_parts(
     each part's span in the parent, a reference time in the parent, the time within the item at that
     moment, and the speed.
     """
-    start, speed = trimmed_span(item).start, speed_of(item)
+    start, speed = trimmed_start(item), speed_of(item)
     points = [
         (Fraction(a).limit_denominator(), Fraction(b).limit_denominator()) for a, b in time_map
     ]

@@ -23,7 +23,7 @@ from nextcut.timeline.otio_effects import remove_motion
 from nextcut.timeline.placements import Placement, find_placements
 from nextcut.timeline.playback import LayerState, MovingLayer
 from nextcut.timeline.ripple import has_dynamic_zoom
-from nextcut.timeline.times import ZERO, FrameGrid, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, trimmed_duration
 from nextcut.timeline.track_cutter import TrackCutter
 from nextcut.timeline.tracks import TrackAppender
 from nextcut_proto.framing import (
@@ -236,7 +236,7 @@ class Reframer:
             if isinstance(child, schema.Track | schema.Stack):
                 self._set_motions(child, states)
             elif isinstance(child, schema.Clip) and child not in states:
-                parent[index] = self._grid.gap(trimmed_span(child).duration)
+                parent[index] = self._grid.gap(trimmed_duration(child))
             elif isinstance(child, schema.Clip) and states[child]:
                 image = self._size_of(child, self._new_size)
                 motion = Motion.from_states(states[child], image, self._new_size)

@@ -19,6 +19,7 @@ from nextcut.timeline.times import (
     span_of,
     speed_of,
     to_seconds,
+    trimmed_duration,
     trimmed_span,
 )
 from nextcut.timeline.tracks import extend_to, is_locked, is_plain_track, unused_link_group
@@ -30,7 +31,7 @@ from nextcut_proto.time import Span
 def check_can_insert(timeline: schema.Timeline, at: Fraction) -> None:
     """Raises an error if an insert at `at` would need a guess, or would put tracks out of sync."""
     for track in timeline.tracks:
-        if trimmed_span(track).duration <= at:
+        if trimmed_duration(track) <= at:
             continue
         if not is_plain_track(track):
             raise _refusal(track, "is trimmed or retimed as a whole.", Code.CANNOT_INSERT)
@@ -100,7 +101,7 @@ def _split_effects(item: Item, rest: Item, offset: Fraction, grid: FrameGrid) ->
     end of the clip.
     """
     attached_effects(rest).with_start_trimmed(float(offset)).attach_to(rest)
-    frames, length = round(offset * grid.rate), round(trimmed_span(item).duration * grid.rate)
+    frames, length = round(offset * grid.rate), round(trimmed_duration(item) * grid.rate)
     for part, cut_off, fade_ids in ((item, length - frames, FADE_OUTS), (rest, frames, FADE_INS)):
         for parameter in _resolve_parameters(part):
             value, keyframes = parameter.get("Parameter Value"), parameter.get("Key Frames")

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import count
 
 from opentimelineio import schema
 
@@ -157,8 +158,8 @@ def add_sequence(
     others = [track for track in stack if not any(track is other for other in preferred)]
     audio_tracks = [track for track in preferred + others if has_room(track, _AUDIO, span)]
     added = []
-    for choice in choices:
-        source, group = choice.source_range, unused_link_group(timeline)
+    for group, choice in enumerate(choices, unused_link_group(timeline)):
+        source = choice.source_range
         streams = source.media.audio_tracks if choice.with_audio else ()
         clip = source.video_clip(group if streams else None)
         clip.markers.append(source.new_marker(SUGGESTION_NAME, choice.note))
@@ -180,12 +181,9 @@ def _add_runners_up(
 ) -> None:
     """Adds each runner-up on disabled tracks of its own."""
     start = point.position + stack_start(timeline)
+    groups = count(unused_link_group(timeline))
     for rank, choice in enumerate(choices, 2):
-        source, group, name = (
-            choice.source_range,
-            unused_link_group(timeline),
-            f"{OPTION_PREFIX} {rank}",
-        )
+        source, group, name = choice.source_range, next(groups), f"{OPTION_PREFIX} {rank}"
         streams = source.media.audio_tracks if choice.with_audio else ()
         pairs = [(new_track(name), source.video_clip(group if streams else None))]
         pairs += [(new_track(f"{name} sound", s), source.audio_clip(s, group)) for s in streams]

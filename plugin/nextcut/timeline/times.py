@@ -102,7 +102,12 @@ def _seconds(frames: float, rate: float) -> Fraction:
 def span_of(time_range: TimeRange) -> Span:
     """Converts an OTIO range to a span in seconds. A negative duration counts as 0."""
     start = to_seconds(time_range.start_time)
-    return Span(start, start + max(ZERO, to_seconds(time_range.duration)))
+    return Span(start, start + _duration_of(time_range))
+
+
+def _duration_of(time_range: TimeRange) -> Fraction:
+    duration = time_range.duration
+    return to_seconds(duration) if duration.value > 0 else ZERO
 
 
 def clamp_for_wire(time: Fraction) -> Fraction:
@@ -123,31 +128,46 @@ def trimmed_span(item: Composable) -> Span:
 
     A transition takes no time, so its span is empty.
     """
+    stated = _stated_range(item)
+    return Span(ZERO, content_duration(item)) if stated is None else span_of(stated)
+
+
+def trimmed_start(item: Composable) -> Fraction:
+    """Returns the start of `trimmed_span`, without adding up the children of a track."""
+    stated = _stated_range(item)
+    return ZERO if stated is None else to_seconds(stated.start_time)
+
+
+def trimmed_duration(item: Composable) -> Fraction:
+    """Returns the length of `trimmed_span`."""
+    stated = _stated_range(item)
+    return content_duration(item) if stated is None else _duration_of(stated)
+
+
+def _stated_range(item: Composable) -> TimeRange | None:
     if not isinstance(item, Item):
-        return Span(ZERO, ZERO)
-    if item.source_range is not None:
-        return span_of(item.source_range)
-    if isinstance(item, schema.Clip) and item.media_reference.available_range is not None:
-        return span_of(item.media_reference.available_range)
-    return Span(ZERO, content_duration(item))
+        return None
+    if (source_range := item.source_range) is None and isinstance(item, schema.Clip):
+        return item.media_reference.available_range
+    return source_range
 
 
-def content_duration(item: Item) -> Fraction:
+def content_duration(item: Composable) -> Fraction:
     """Returns the untrimmed length of a track or a stack, or 0 for any other item."""
     if isinstance(item, schema.Track):
-        return sum((trimmed_span(child).duration for child in item), ZERO)
+        return sum(map(trimmed_duration, item), ZERO)
     if isinstance(item, schema.Stack):
-        return max((trimmed_span(child).duration for child in item), default=ZERO)
+        return max(map(trimmed_duration, item), default=ZERO)
     return ZERO
 
 
 def children_with_spans(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, Span]]:
     """Yields each child of a track or stack with its span there, like OTIO's `range_in_parent`."""
-    start = ZERO
+    start, is_track = ZERO, isinstance(parent, schema.Track)
     for child in parent:
-        end = start + trimmed_span(child).duration
+        end = start + trimmed_duration(child)
         yield child, Span(start, end)
-        start = end if isinstance(parent, schema.Track) else ZERO
+        start = end if is_track else ZERO
 
 
 def is_ramp(effect: schema.Effect) -> bool:
@@ -161,5 +181,9 @@ def speed_of(item: Item) -> Fraction:
     A speed ramp gives 1, and is described by `Effects.time_map` instead.
     """
     warps = (e for e in item.effects if isinstance(e, schema.LinearTimeWarp) and e.enabled)
-    speed = math.prod(warp.time_scalar for warp in warps)
+    return _exact_speed(math.prod(warp.time_scalar for warp in warps))
+
+
+@lru_cache(maxsize=256)
+def _exact_speed(speed: float) -> Fraction:
     return Fraction(speed).limit_denominator(10_000) if math.isfinite(speed) else Fraction(1)

@@ -10,7 +10,12 @@ from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.effects import Transform, attached_effects
 from nextcut.timeline.ripple import has_whole_clip_effect, split_off
-from nextcut.timeline.times import FrameGrid, children_with_spans, to_seconds, trimmed_span
+from nextcut.timeline.times import (
+    FrameGrid,
+    children_with_spans,
+    to_seconds,
+    trimmed_duration,
+)
 from nextcut.timeline.tracks import is_plain_track
 from nextcut_proto.time import Span
 
@@ -73,4 +78,4 @@ class TrackCutter:
 def _wrap_in_track(item: Item) -> schema.Track:
     """Nests a trimmed or retimed track, or any other item, so that it can be cut like one clip."""
     kind = getattr(item, "kind", schema.TrackKind.Video)
-    return schema.Track(item.name, [item.clone()] if trimmed_span(item).duration else [], kind=kind)
+    return schema.Track(item.name, [item.clone()] if trimmed_duration(item) else [], kind=kind)

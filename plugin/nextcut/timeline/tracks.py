@@ -13,7 +13,9 @@ from nextcut.timeline.times import (
     children_with_spans,
     content_duration,
     speed_of,
+    trimmed_duration,
     trimmed_span,
+    trimmed_start,
 )
 from nextcut_proto.time import Span
 
@@ -30,6 +32,8 @@ def is_plain_track(track: Composable) -> bool:
     """
     if not isinstance(track, schema.Track) or speed_of(track) != 1:
         return False
+    if track.source_range is None:
+        return True
     trimmed = trimmed_span(track)
     return trimmed.start == 0 and trimmed.end >= content_duration(track)
 
@@ -53,7 +57,7 @@ def has_room(track: Composable, kind: str, span: Span) -> bool:
 
 def place_clip(track: schema.Track, start: Fraction, clip: schema.Clip, grid: FrameGrid) -> None:
     """Puts a clip on a track at `start` seconds, replacing gaps. The track must have room there."""
-    span = Span(start, start + trimmed_span(clip).duration)
+    span = Span(start, start + trimmed_duration(clip))
     covered = [
         (i, slot) for i, (_, slot) in enumerate(children_with_spans(track)) if slot.overlap(span)
     ]
@@ -82,13 +86,12 @@ class TrackAppender:
         if self._end < at:
             self.track.append(self._grid.gap(at - self._end))
         self.track.extend(children)
-        self._end = max(at, self._end) + sum(trimmed_span(child).duration for child in children)
+        self._end = max(at, self._end) + sum(trimmed_duration(child) for child in children)
 
 
 def extend_to(item: Item, end: Fraction, grid: FrameGrid) -> None:
     """Lengthens an item's source range, if it has one, to `end`, so that added clips play."""
-    trimmed = trimmed_span(item)
-    if item.source_range is not None and trimmed.end < end:
+    if item.source_range is not None and (trimmed := trimmed_span(item)).end < end:
         item.source_range = grid.range(Span(trimmed.start, end))
 
 
@@ -115,4 +118,4 @@ def unused_link_group(timeline: schema.Timeline) -> int:
 
 def stack_start(timeline: schema.Timeline) -> Fraction:
     """Returns the time within the tracks at which the timeline starts: 0 unless it is trimmed."""
-    return trimmed_span(timeline.tracks).start
+    return trimmed_start(timeline.tracks)

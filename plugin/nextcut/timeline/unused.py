@@ -4,7 +4,7 @@ from opentimelineio import schema
 
 from nextcut.timeline.placements import find_placements
 from nextcut.timeline.ripple import split_off
-from nextcut.timeline.times import FrameGrid, children_with_spans, trimmed_span
+from nextcut.timeline.times import FrameGrid, children_with_spans, trimmed_duration
 from nextcut_proto.time import Span
 
 
@@ -28,7 +28,7 @@ def remove_unused(timeline: schema.Timeline) -> None:
                 continue
             if part.end < slot.end:
                 rest = split_off(child, part.end - slot.start, grid, 0)
-                track.insert(index + 1, grid.gap(trimmed_span(rest).duration))
+                track.insert(index + 1, grid.gap(trimmed_duration(rest)))
             if part.start > slot.start:
                 track[index] = split_off(child, part.start - slot.start, grid, 0)
                 track.insert(index, grid.gap(part.start - slot.start))

@@ -32,7 +32,7 @@ from nextcut.formats.validation import validate_timeline
 from nextcut.formats.xml_text import Element, describe_unsupported_tags
 from nextcut.timeline.clips import RESOLVE_KEY
 from nextcut.timeline.effects import NO_EFFECTS, Effects, attached_effects
-from nextcut.timeline.times import ZERO, FrameGrid, children_with_spans, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, children_with_spans, trimmed_start
 from nextcut_proto.limits import MAX_TIMELINE_CLIPS
 from nextcut_proto.time import Span, exact_rate
 
@@ -352,7 +352,7 @@ def _only_clip(
     effects.channels = []
     if effects != NO_EFFECTS or slot.overlap(visible) not in (visible, None):
         return None
-    return clip.clone(), children[0][1].start - trimmed_span(clip).start
+    return clip.clone(), children[0][1].start - trimmed_start(clip)
 
 
 def _generator_clip(element: Element, effect: Element) -> schema.Clip:

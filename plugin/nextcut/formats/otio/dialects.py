@@ -25,6 +25,7 @@ from nextcut.timeline.times import (
     span_of,
     to_seconds,
     trimmed_span,
+    trimmed_start,
 )
 from nextcut.timeline.tracks import place_clip
 from nextcut_proto.time import Span
@@ -121,7 +122,7 @@ def _kdenlive_marker_offset(clip: schema.Clip) -> Fraction:
     Kdenlive adds the clip's start to a marker, and forgets to subtract the file's timecode.
     """
     available: TimeRange | None = clip.media_reference.available_range
-    return trimmed_span(clip).start + (to_seconds(available.start_time) if available else ZERO)
+    return trimmed_start(clip) + (to_seconds(available.start_time) if available else ZERO)
 
 
 def _shift_markers(item: Item, shift: Fraction, grid: FrameGrid) -> None:
@@ -158,7 +159,7 @@ def _add_spare_frames(timeline: schema.Timeline, media_index: MediaIndex, grid: 
     for track in timeline.tracks:
         if last := last_clips.get(track):
             origin = media_origin(*last)
-            if trimmed_span(last[0]).start > origin and not last[1].is_photo:
+            if trimmed_start(last[0]) > origin and not last[1].is_photo:
                 frame = grid.range(Span(origin, origin + 1 / grid.rate))
                 spare = schema.Clip(last[0].name, last[0].media_reference.clone(), frame)
                 place_clip(track, end, spare, grid)
