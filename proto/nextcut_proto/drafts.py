@@ -13,10 +13,21 @@ from nextcut_proto.values import (
     SHIPPED_MODEL,
     GainKeyframe,
     MediaInfo,
+    MediaRange,
     Scale,
     Skipped,
     StorySource,
 )
+
+
+@dataclass(frozen=True)
+class PinnedShot:
+    """A range of a video, or a photo, that a draft must keep as it is."""
+
+    path: Path
+    span: Span
+    is_muted: bool = False
+    at: Fraction | None = None
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,9 @@ class DraftRequest:
     script: tuple[str, ...] = ()
     voice_over: StorySource | None = None
     rate: Fraction | None = None
+    pinned: tuple[PinnedShot, ...] = ()
+    excluded: tuple[MediaRange, ...] = ()
+    rejected: tuple[MediaRange, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +60,12 @@ class DraftShot:
     gain: tuple[GainKeyframe, ...] = ()
     scene: int = 0
     line: str = ""
+    is_pinned: bool = False
+
+    @property
+    def is_muted(self) -> bool:
+        """Whether its own sound is switched off."""
+        return bool(self.gain) and not any(key.gain for key in self.gain)
 
     @property
     def position(self) -> Span:
@@ -82,6 +102,8 @@ class DraftResult:
     beds: tuple[AudioBed, ...] = ()
     notes: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+    beats: tuple[Fraction, ...] = ()
+    bars: tuple[Fraction, ...] = ()
 
     @property
     def duration(self) -> Fraction:

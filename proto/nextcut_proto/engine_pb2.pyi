@@ -469,8 +469,20 @@ class StorySource(_message.Message):
     corrections: _containers.RepeatedCompositeFieldContainer[FileCorrections]
     def __init__(self, path: _Optional[str] = ..., layout: _Optional[_Union[FlatTimeline, _Mapping]] = ..., transcript: _Optional[str] = ..., audio_tracks: _Optional[_Iterable[int]] = ..., language: _Optional[str] = ..., speech_model: _Optional[str] = ..., corrections: _Optional[_Iterable[_Union[FileCorrections, _Mapping]]] = ...) -> None: ...
 
+class PinnedShot(_message.Message):
+    __slots__ = ("path", "span", "is_muted", "at")
+    PATH_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    IS_MUTED_FIELD_NUMBER: _ClassVar[int]
+    AT_FIELD_NUMBER: _ClassVar[int]
+    path: str
+    span: Span
+    is_muted: bool
+    at: Rational
+    def __init__(self, path: _Optional[str] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., is_muted: bool = ..., at: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+
 class DraftRequest(_message.Message):
-    __slots__ = ("bin", "seconds", "about", "model", "music", "script", "voice_over", "rate")
+    __slots__ = ("bin", "seconds", "about", "model", "music", "script", "voice_over", "rate", "pinned", "excluded", "rejected")
     BIN_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
@@ -479,6 +491,9 @@ class DraftRequest(_message.Message):
     SCRIPT_FIELD_NUMBER: _ClassVar[int]
     VOICE_OVER_FIELD_NUMBER: _ClassVar[int]
     RATE_FIELD_NUMBER: _ClassVar[int]
+    PINNED_FIELD_NUMBER: _ClassVar[int]
+    EXCLUDED_FIELD_NUMBER: _ClassVar[int]
+    REJECTED_FIELD_NUMBER: _ClassVar[int]
     bin: _containers.RepeatedScalarFieldContainer[str]
     seconds: Rational
     about: str
@@ -487,10 +502,13 @@ class DraftRequest(_message.Message):
     script: _containers.RepeatedScalarFieldContainer[str]
     voice_over: StorySource
     rate: Rational
-    def __init__(self, bin: _Optional[_Iterable[str]] = ..., seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., music: _Optional[str] = ..., script: _Optional[_Iterable[str]] = ..., voice_over: _Optional[_Union[StorySource, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
+    pinned: _containers.RepeatedCompositeFieldContainer[PinnedShot]
+    excluded: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    rejected: _containers.RepeatedCompositeFieldContainer[MediaRange]
+    def __init__(self, bin: _Optional[_Iterable[str]] = ..., seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., music: _Optional[str] = ..., script: _Optional[_Iterable[str]] = ..., voice_over: _Optional[_Union[StorySource, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., pinned: _Optional[_Iterable[_Union[PinnedShot, _Mapping]]] = ..., excluded: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
 
 class DraftShot(_message.Message):
-    __slots__ = ("media", "span", "at", "scale", "reasons", "speaks", "gain", "scene", "line")
+    __slots__ = ("media", "span", "at", "scale", "reasons", "speaks", "gain", "scene", "line", "is_pinned")
     MEDIA_FIELD_NUMBER: _ClassVar[int]
     SPAN_FIELD_NUMBER: _ClassVar[int]
     AT_FIELD_NUMBER: _ClassVar[int]
@@ -500,6 +518,7 @@ class DraftShot(_message.Message):
     GAIN_FIELD_NUMBER: _ClassVar[int]
     SCENE_FIELD_NUMBER: _ClassVar[int]
     LINE_FIELD_NUMBER: _ClassVar[int]
+    IS_PINNED_FIELD_NUMBER: _ClassVar[int]
     media: MediaInfo
     span: Span
     at: Rational
@@ -509,7 +528,8 @@ class DraftShot(_message.Message):
     gain: _containers.RepeatedCompositeFieldContainer[GainKeyframe]
     scene: int
     line: str
-    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., speaks: bool = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ..., scene: _Optional[int] = ..., line: _Optional[str] = ...) -> None: ...
+    is_pinned: bool
+    def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., scale: _Optional[_Union[Scale, str]] = ..., reasons: _Optional[_Iterable[str]] = ..., speaks: bool = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ..., scene: _Optional[int] = ..., line: _Optional[str] = ..., is_pinned: bool = ...) -> None: ...
 
 class AudioBed(_message.Message):
     __slots__ = ("kind", "media", "span", "at", "gain")
@@ -526,7 +546,7 @@ class AudioBed(_message.Message):
     def __init__(self, kind: _Optional[_Union[BedKind, str]] = ..., media: _Optional[_Union[MediaInfo, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., at: _Optional[_Union[Rational, _Mapping]] = ..., gain: _Optional[_Iterable[_Union[GainKeyframe, _Mapping]]] = ...) -> None: ...
 
 class DraftResult(_message.Message):
-    __slots__ = ("rate", "width", "height", "shots", "beds", "notes", "skipped")
+    __slots__ = ("rate", "width", "height", "shots", "beds", "notes", "skipped", "beats", "bars")
     RATE_FIELD_NUMBER: _ClassVar[int]
     WIDTH_FIELD_NUMBER: _ClassVar[int]
     HEIGHT_FIELD_NUMBER: _ClassVar[int]
@@ -534,6 +554,8 @@ class DraftResult(_message.Message):
     BEDS_FIELD_NUMBER: _ClassVar[int]
     NOTES_FIELD_NUMBER: _ClassVar[int]
     SKIPPED_FIELD_NUMBER: _ClassVar[int]
+    BEATS_FIELD_NUMBER: _ClassVar[int]
+    BARS_FIELD_NUMBER: _ClassVar[int]
     rate: Rational
     width: int
     height: int
@@ -541,7 +563,9 @@ class DraftResult(_message.Message):
     beds: _containers.RepeatedCompositeFieldContainer[AudioBed]
     notes: _containers.RepeatedScalarFieldContainer[str]
     skipped: _containers.RepeatedCompositeFieldContainer[Skipped]
-    def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., shots: _Optional[_Iterable[_Union[DraftShot, _Mapping]]] = ..., beds: _Optional[_Iterable[_Union[AudioBed, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ...) -> None: ...
+    beats: _containers.RepeatedCompositeFieldContainer[Rational]
+    bars: _containers.RepeatedCompositeFieldContainer[Rational]
+    def __init__(self, rate: _Optional[_Union[Rational, _Mapping]] = ..., width: _Optional[int] = ..., height: _Optional[int] = ..., shots: _Optional[_Iterable[_Union[DraftShot, _Mapping]]] = ..., beds: _Optional[_Iterable[_Union[AudioBed, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., beats: _Optional[_Iterable[_Union[Rational, _Mapping]]] = ..., bars: _Optional[_Iterable[_Union[Rational, _Mapping]]] = ...) -> None: ...
 
 class DraftEvent(_message.Message):
     __slots__ = ("progress", "result")

@@ -11,7 +11,8 @@ from nextcut_engine.arrays import Ints
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment, Wish
 from nextcut_engine.draft.moments import MomentFinder
-from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR
+from nextcut_engine.draft.pins import pin_positions
+from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR, TYPICAL_SECONDS
 from nextcut_engine.draft.scale_runs import spread_scales
 from nextcut_engine.draft.sections import Section, count_views
 from nextcut_engine.draft.terms import DraftTerms
@@ -79,9 +80,13 @@ class SectionFiller:
     finder: MomentFinder
     # As in `CandidateScorer`.
     model: str
-    pace: Pace
+    # The pinned moments of all sections.
+    pins: Sequence[Moment]
+    # The wanted length of the draft.
+    seconds: float
     # Whether someone who speaks in a shot will be heard.
     is_heard: bool
+    pace: Pace = lambda _: TYPICAL_SECONDS
     # The seconds between the music's beats, or 0 if there are none to cut on.
     beat: float = 0
 
@@ -93,6 +98,20 @@ class SectionFiller:
         self, section: Section, slot: Slot, earlier: Sequence[PlannedShot], leniency: Leniency
     ) -> list[PlannedShot]:
         """Returns shots that last about as long as the slot, or fewer if the section runs out."""
+        pinned = section.pinned_seconds
+        rest = replace(slot, seconds=slot.seconds - pinned, room=slot.room - pinned)
+        is_full = section.pins and rest.seconds < MIN_SHOT_SECONDS
+        shots = [] if is_full else self._pick(section, rest, earlier, leniency)
+        others = [shot.moment for shot in shots]
+        positions = pin_positions(section.pins, others, slot.start, self.seconds)
+        for pin, position in reversed(list(zip(section.pins, positions, strict=True))):
+            shots.insert(position, PlannedShot(pin, Pick(-1, pin, {}, False), section, ""))
+        moments, before = ([shot.moment for shot in part] for part in (shots, earlier))
+        return [shots[index] for index in spread_scales(moments, before, slot.is_last)]
+
+    def _pick(
+        self, section: Section, slot: Slot, earlier: Sequence[PlannedShot], leniency: Leniency
+    ) -> list[PlannedShot]:
         count = slot.seconds / self.typical_seconds(slot.start, leniency)
         rows = self._shortlist(section, earlier, max(_MIN_TAKES, round(_TAKES_PER_SHOT * count)))
         if not len(rows):
@@ -105,7 +124,7 @@ class SectionFiller:
         shots: list[PlannedShot] = []
 
         def trim(wish: Wish, take: ShotFeatures, _: Sequence[TrimmedShot]) -> Moment | None:
-            taken = [shot.moment for shot in (*earlier, *shots)]
+            taken = [*self.pins, *(shot.moment for shot in (*earlier, *shots))]
             moment = self.finder.find(row_of[take], take, wish, taken)
             moment = moment and moment.in_beats(self.beat)
             is_brief = moment is not None and moment.length.longest < min(_BRIEF_SECONDS, wish.room)
@@ -127,15 +146,15 @@ class SectionFiller:
             if shots and not _is_acceptable(shot, [*earlier, *shots], leniency):
                 break
             shots.append(shot)
-        moments, before = ([shot.moment for shot in part] for part in (shots, earlier))
-        return [shots[index] for index in spread_scales(moments, before, slot.is_last)]
+        return shots
 
     def _shortlist(self, section: Section, earlier: Sequence[PlannedShot], count: int) -> Ints:
         """Returns the unused takes of a section, or `count` of them from all over it.
 
         Matches come first. The scales get equal parts of the rest, so that they can alternate.
         """
-        rows = np.setdiff1d(section.rows, [shot.moment.row for shot in earlier], assume_unique=True)
+        used = {*self.footage.pinned_rows, *(shot.moment.row for shot in earlier)}
+        rows = np.setdiff1d(section.rows, list(used), assume_unique=True)
         if len(rows) <= count:
             return rows
         kinds = np.array([self.footage.candidates[row].scale for row in rows])

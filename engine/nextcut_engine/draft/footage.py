@@ -3,10 +3,9 @@
 A take is a candidate of `next_shot` that is as long as its view lasts, up to twelve seconds.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import groupby
 
 import cv2
 import numpy as np
@@ -15,16 +14,18 @@ from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Flags, Floats, Image, Ints
 from nextcut_engine.draft.speech import SpeechFinder
 from nextcut_engine.draft.title_cards import is_title_card, may_be_title_card
+from nextcut_engine.next_shot.candidate_index import CandidateIndex, FileCandidates
 from nextcut_engine.next_shot.capture_order import CaptureTimes
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
 from nextcut_engine.next_shot.scenes import find_scenes
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.drafts import DraftRequest
-from nextcut_proto.errors import FileError, NothingFoundError
-from nextcut_proto.time import Span
-from nextcut_proto.values import NextRequest
+from nextcut_proto.drafts import DraftRequest, PinnedShot
+from nextcut_proto.errors import BadRequestError, FileError, NothingFoundError, UnreadableFileError
+from nextcut_proto.limits import MAX_MEDIA_HOURS
+from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.values import MediaRange, NextRequest
 
 TAKE_SECONDS = Fraction(12)
 
@@ -53,6 +54,8 @@ class Footage:
     times: CaptureTimes
     # The rows of each scene's takes. Title cards are in none, unless the bin has nothing else.
     scenes: list[Ints]
+    # The rows of the request's pinned shots, in their order.
+    pinned_rows: range
 
     @property
     def candidates(self) -> list[ShotFeatures]:
@@ -89,22 +92,51 @@ def load_footage(
     """Indexes the bin, and groups its takes. It raises if none of it can be used."""
     sounds = {draft.music, draft.voice_over and draft.voice_over.path}
     paths = tuple(sorted(set(draft.bin) - sounds))
-    request = NextRequest((), (), paths, 1, TAKE_SECONDS, about=draft.about, model=draft.model)
+    used = (*draft.excluded, *(MediaRange(pin.path, pin.span) for pin in draft.pinned))
+    request = NextRequest(
+        (),
+        used,
+        paths,
+        1,
+        TAKE_SECONDS,
+        about=draft.about,
+        model=draft.model,
+        rejected=draft.rejected,
+    )
     inputs = load_ranking_inputs(store, request, task)
+    pinned = [features_of_pin(store, pin, task) for pin in draft.pinned]
+    files = [*inputs.index.by_file, *(FileCandidates.of(p.media, [p], (), ()) for p in pinned)]
+    inputs = replace(inputs, index=CandidateIndex(files))
     candidates = inputs.index.candidates
     if not candidates:
         if len(inputs.skipped) == 1:
             raise NothingFoundError.from_skipped(inputs.skipped[0])
         raise NothingFoundError("There is no video or photo that can be cut. Name other footage.")
     takes: list[Take] = []
-    for _, in_file in groupby(candidates, lambda candidate: candidate.media.sha256):
+    for file in (file for file in files if file.candidates):
         task.progress("Grouping the footage", len(takes) / len(candidates))
-        takes += _describe_takes(store, list(in_file), speech, task.silent())
+        takes += _describe_takes(store, file.candidates, speech, task.silent())
+    pinned_rows = range(len(takes) - len(pinned), len(takes))
     is_card = np.array([take.is_title_card for take in takes])
+    is_card[pinned_rows] = False
     rows = np.flatnonzero(~is_card | is_card.all())
     whereabouts = Whereabouts.of(store, candidates, task)
     scenes = find_scenes([candidates[row] for row in rows], whereabouts.take(rows))
-    return Footage(request, inputs, takes, whereabouts.times, [rows[scene] for scene in scenes])
+    scenes = [rows[scene] for scene in scenes]
+    return Footage(request, inputs, takes, whereabouts.times, scenes, pinned_rows)
+
+
+def features_of_pin(store: AnalysisStore, pin: PinnedShot, task: Task) -> ShotFeatures:
+    """Returns a pinned shot's features, or raises an error if its file cannot show it."""
+    media = store.open(pin.path, task)
+    info, span = media.info, pin.span
+    if info.video is None:
+        raise UnreadableFileError("has no picture, so it cannot be a shot.", path=pin.path)
+    is_within = info.is_photo or span.end <= info.duration + 1 / (info.rate or DEFAULT_RATE)
+    if not (0 <= span.start < span.end <= MAX_MEDIA_HOURS * 3600 and is_within):
+        raise BadRequestError("does not hold the range of a pinned shot.", path=pin.path)
+    frames = store.frame_features(media, task)
+    return ShotFeatures.of(media, span, frames, frames.rows_in(span))
 
 
 def _describe_takes(
@@ -116,7 +148,7 @@ def _describe_takes(
         seconds = store.frame_features(media, task).seconds
         times = [Fraction(0), *(Fraction(s).limit_denominator(10**6) for s in seconds[1:])]
         times.append(max(times[-1], media.info.duration))
-        extents = [Span(times[c.rows[0]], times[c.rows[-1] + 1]) for c in candidates]
+        extents = [_within(c, times[c.rows[0]], times[c.rows[-1] + 1]) for c in candidates]
         takes = []
         for candidate, extent, has_speech in zip(
             candidates, extents, speech.spoken_among(media, extents), strict=True
@@ -131,12 +163,18 @@ def _describe_takes(
             is_card = is_card and any(
                 is_title_card(_thumbnail(store, media, t, task)) for t in some
             )
-            reach = Span(times[max(0, candidate.rows[0] - 1)], extent.end)
+            reach = _within(candidate, times[max(0, candidate.rows[0] - 1)], extent.end)
             takes.append(Take(extent, reach, has_speech, speaks, is_card))
     except FileError:
         # It is reported if it is picked and fails again.
         return [Take(media.info.span, media.info.span, False, False, False)] * len(candidates)
     return takes
+
+
+def _within(take: ShotFeatures, start: Fraction, end: Fraction) -> Span:
+    """Returns the part of a range that the take may be cut from."""
+    span = Span(start, end)
+    return span if take.media.info.is_photo else span.overlap(take.span) or take.span
 
 
 def _thumbnail(store: AnalysisStore, media: Media, time: Fraction, task: Task) -> Image:

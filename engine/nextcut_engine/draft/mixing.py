@@ -84,10 +84,12 @@ def mix(
     def sound_of(part: DraftShot | AudioBed, has_speech: bool) -> _Sound:
         return _Sound.of(part, measure_levels(store, part, has_speech, rate, task), rate)
 
+    # A shot whose sound the user has left on is not switched off for a voice-over.
+    has_voice = any(bed.kind is BedKind.VOICE_OVER for bed in beds)
     own = {
-        shot: sound_of(shot, has_speech)
+        shot: sound_of(shot, has_speech and not (has_voice and shot.is_pinned))
         for shot, has_speech in zip(shots, have_speech, strict=True)
-        if shot.media.audio_tracks
+        if shot.media.audio_tracks and not shot.is_muted
     }
     under = {bed: sound_of(bed, bed.kind is BedKind.VOICE_OVER) for bed in beds}
     voices, music = (

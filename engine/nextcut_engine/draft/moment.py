@@ -12,6 +12,7 @@ from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import TrimmedShot
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 from nextcut_engine.next_shot.trimming import frames_within
+from nextcut_proto.drafts import PinnedShot
 from nextcut_proto.time import Span
 
 # For each second of the core that is left out. It is more than any cut in a word costs.
@@ -52,6 +53,8 @@ class Moment(TrimmedShot):
     speaks: bool = False
     has_speech: bool = False
     is_move: bool = False
+    # Set if the user has pinned it, and it must be shown as it is.
+    pin: PinnedShot | None = None
 
     def is_same_take(self, other: "Moment") -> bool:
         """Returns whether cutting from one to the other would make a jump cut."""

@@ -99,7 +99,8 @@ class MomentFinder:
         moment = None
         for window in _windows(take, described.reach, seconds):
             exact = analyse_around(self.store, media, window, self.task)
-            if (found := _shot_of(exact, window.without(used), samples, take.anchor)) is None:
+            free = (window.overlap(take.span) or window).without(used)
+            if (found := _shot_of(exact, free, samples, take.anchor)) is None:
                 break
             part, shot = found
             voice = None

@@ -61,7 +61,8 @@ def passages_in(
             is_enough = (so_far + with_next) / 2 >= wanted_seconds and sentences[
                 end - 1
             ].is_complete
-            if with_next > limit or (end > first and is_enough):
+            is_free = sentences[end].end <= free.end + _MOST_AIR
+            if with_next > limit or not is_free or (end > first and is_enough):
                 break
             end += 1
         if end > first:

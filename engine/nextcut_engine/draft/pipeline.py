@@ -8,25 +8,24 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.draft.beat_cuts import cut_on_beats
 from nextcut_engine.draft.filling import PlannedShot, SectionFiller
 from nextcut_engine.draft.footage import Footage, load_footage
-from nextcut_engine.draft.mixing import mix
+from nextcut_engine.draft.given_shots import mix_given_shots
 from nextcut_engine.draft.moments import MomentFinder
-from nextcut_engine.draft.music import Music
+from nextcut_engine.draft.pins import Pins
 from nextcut_engine.draft.planning import plan_shots
 from nextcut_engine.draft.results import place_shots
-from nextcut_engine.draft.rhythm import TYPICAL_SECONDS
 from nextcut_engine.draft.script import Line, line_sections, lines_of
 from nextcut_engine.draft.sections import Section, open_with_title_card, scene_sections
+from nextcut_engine.draft.soundtrack import Soundtrack
 from nextcut_engine.draft.speech import SpeechFinder, transcribe_sentences
 from nextcut_engine.draft.timing import fit_cuts
 from nextcut_engine.next_shot.query import QueryScores, score_by_query
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.drafts import AudioBed, BedKind, DraftRequest, DraftResult
+from nextcut_proto.drafts import DraftRequest, DraftResult
 from nextcut_proto.errors import BadRequestError, NothingFoundError
-from nextcut_proto.frame_format import commonest_rate, commonest_size
+from nextcut_proto.frame_format import commonest_rate
 from nextcut_proto.limits import MAX_MEDIA_HOURS
-from nextcut_proto.time import Span, format_clock
-from nextcut_proto.values import MediaInfo
+from nextcut_proto.time import format_clock
 
 _DEFAULT_SECONDS = Fraction(60)
 _MAX_LINES = 1000
@@ -37,17 +36,20 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     """Cuts a bin into a film of the wanted length, or a shorter one if the footage runs out."""
     _check(request)
     model = store.allowlist.check_model_name(request.model)
-    voice = _probe_voice_over(store, request, task)
-    music = Music.load(store, request.music, task) if request.music else None
+    soundtrack = Soundtrack.load(store, request, task)
+    if request.pinned and not request.bin:
+        return mix_given_shots(store, request, soundtrack, task)
+    music, voice = soundtrack.music, soundtrack.voice
     default = music.seconds if music else _DEFAULT_SECONDS
     wish = request.seconds or (voice.duration if voice else default)
     lines = _read_lines(store, request, wish, task)
     speech = SpeechFinder(store, task)
     footage = load_footage(store, request, speech, task)
-    sections, notes = _make_sections(store, footage, lines, task)
+    pins = Pins.of(request.pinned, footage, speech, wish)
+    sections, notes = _make_sections(store, footage, lines, pins, task)
 
     finder = MomentFinder(store, footage, speech, task)
-    filler = SectionFiller(footage, finder, model, lambda _: TYPICAL_SECONDS, is_heard=not voice)
+    filler = SectionFiller(footage, finder, model, pins.moments, float(wish), is_heard=not voice)
     if music:
         filler = replace(filler, pace=music.pace, beat=music.step)
     stretches = plan_shots(filler, sections, wish)
@@ -61,22 +63,14 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     cuts = [Fraction(0)]
     for stretch in stretches:
         cuts += fit_cuts(stretch.lengths, cuts[-1], stretch.end, rate)
-    beds = []
     if music:
-        passes = music.passes(cuts[-1], rate)
-        beats = music.beats(passes, rate)
+        beats = music.beats(music.passes(cuts[-1], rate), rate)
         cuts[1:] = cut_on_beats(stretches, cuts[1:], beats, rate, may_end_early=not voice)
-        beds = music.beds(passes, cuts[-1], rate)
-        notes += music.notes(beds, cuts[-1])
-    if voice:
-        heard = Span(Fraction(0), min(voice.duration, cuts[-1]))
-        beds.append(AudioBed(BedKind.VOICE_OVER, voice, heard))
     shots = place_shots(footage, planned, cuts[1:])
-    shots, beds = mix(store, shots, [shot.moment.has_speech for shot in planned], beds, rate, task)
-    notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish, voice)]
+    draft = soundtrack.lay_under(store, shots, [s.moment.has_speech for s in planned], rate, task)
+    notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish)]
     skipped = tuple(dict.fromkeys(footage.inputs.skipped + finder.skipped))
-    size = commonest_size((shot.media, float(shot.span.duration)) for shot in shots)
-    return DraftResult(rate, *size, tuple(shots), tuple(beds), tuple(notes), skipped)
+    return replace(draft, notes=(*notes, *draft.notes), skipped=skipped)
 
 
 def _check(request: DraftRequest) -> None:
@@ -91,15 +85,6 @@ def _check(request: DraftRequest) -> None:
         raise BadRequestError(f"The script has over {_MAX_LINES} lines. Split it.")
 
 
-def _probe_voice_over(store: AnalysisStore, request: DraftRequest, task: Task) -> MediaInfo | None:
-    if request.voice_over is None:
-        return None
-    info = store.probe(request.voice_over.path, task).info
-    if not info.audio_tracks or info.duration < MIN_SHOT_SECONDS:
-        raise NothingFoundError("has too little sound to be a voice-over.", path=info.path)
-    return info
-
-
 def _read_lines(
     store: AnalysisStore, request: DraftRequest, wish: Fraction, task: Task
 ) -> list[Line]:
@@ -112,7 +97,7 @@ def _read_lines(
 
 
 def _make_sections(
-    store: AnalysisStore, footage: Footage, lines: Sequence[Line], task: Task
+    store: AnalysisStore, footage: Footage, lines: Sequence[Line], pins: Pins, task: Task
 ) -> tuple[list[Section], list[str]]:
     """Returns the draft's sections, and notes for the user."""
     about, notes = footage.request.about.strip(), []
@@ -124,22 +109,19 @@ def _make_sections(
     else:
         sections = scene_sections(footage, QueryScores.neutral(len(footage.takes)))
     sections, card_notes = open_with_title_card(footage, sections)
-    return sections, notes + card_notes
+    with_pins = pins.in_lines if sections[-1].line else pins.in_scenes
+    return with_pins(sections), notes + card_notes
 
 
 def _line_notes(lines: Sequence[Line], planned: Sequence[PlannedShot]) -> list[str]:
-    shown = {shot.section.line for shot in planned if shot.moment.candidate.match}
+    shown = {s.section.line for s in planned if s.section.scores.matches[s.moment.row]}
     texts = dict.fromkeys(line.text for line in lines)
     return [f'No shot shows "{text}".' for text in texts if text not in shown]
 
 
-def _length_notes(seconds: Fraction, wish: Fraction, voice: MediaInfo | None) -> list[str]:
-    notes = []
-    if seconds < wish - 1:
-        notes.append(
-            f"The draft lasts {format_clock(seconds)}, and not {format_clock(wish)}: "
-            "there is no more footage for it that does not repeat a shot."
-        )
-    if voice and seconds < voice.duration - Fraction(1, 2):
-        notes.append(f"The voice-over is cut off at {format_clock(seconds)}, where the draft ends.")
-    return notes
+def _length_notes(seconds: Fraction, wish: Fraction) -> list[str]:
+    if abs(seconds - wish) <= 1:
+        return []
+    why = "there is no more footage for it that does not repeat a shot"
+    why = why if seconds < wish else "its pinned shots need that long"
+    return [f"The draft lasts {format_clock(seconds)}, and not {format_clock(wish)}: {why}."]

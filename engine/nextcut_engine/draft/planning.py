@@ -12,7 +12,7 @@ import numpy as np
 from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.filling import Leniency, PlannedShot, SectionFiller, Slot
 from nextcut_engine.draft.sections import Section
-from nextcut_engine.draft.timing import Length
+from nextcut_engine.draft.timing import Length, scale_to_total
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 
 # A scene should have time for this many shots, unless that leaves fewer than a few scenes.
@@ -58,7 +58,10 @@ def _plan_shares(
     """Fills each section's share, and shares out again what some of them could not fill."""
     typical = float(np.mean([filler.typical_seconds(at, leniency) for at in np.linspace(0, wish)]))
     capacities = np.array(
-        [s.shots * filler.footage.usual_seconds(s.rows, typical) for s in sections]
+        [
+            s.shots * filler.footage.usual_seconds(s.rows, typical) + s.pinned_seconds
+            for s in sections
+        ]
     )
     for _ in range(_ROUNDS):
         shares = share_out(sections, capacities, wish, typical)
@@ -70,7 +73,8 @@ def _plan_shares(
             # What earlier sections were over or under is spread over all that are left.
             seconds = (wish - start) * shares[index] / shares[used[position:]].sum()
             needed = sum(shot.moment.length.shortest for shot in shots)
-            room = max(wish - needed - MIN_SHOT_SECONDS * len(later), 0)
+            needed += sum(sections[i].pinned_seconds or MIN_SHOT_SECONDS for i in later)
+            room = max(wish - needed, 0)
             slot = Slot(start, min(seconds, 2 * shares[index]), room, is_last=not later)
             shots += (found := filler.fill(sections[index], slot, shots, leniency))
             if _preferred(found) < slot.seconds - typical / 2 or not found:
@@ -100,15 +104,8 @@ def share_out(
     )
     weights = np.zeros(len(sections))
     weights[order[:count]] = [sections[index].weight for index in order[:count]]
-    shares, is_open = np.zeros(len(sections)), weights > 0
-    while is_open.any():
-        shares[is_open] = (
-            (wish - shares[~is_open].sum()) * weights[is_open] / weights[is_open].sum()
-        )
-        is_full = is_open & (shares > capacities)
-        shares[is_full] = capacities[is_full]
-        is_open &= ~is_full & is_full.any()
-    return shares
+    pinned = np.array([section.pinned_seconds for section in sections])
+    return scale_to_total(weights, pinned, np.maximum(capacities, pinned), wish)
 
 
 def _plan_to_ends(filler: SectionFiller, sections: Sequence[Section]) -> list[Stretch]:
@@ -127,7 +124,7 @@ def _plan_to_ends(filler: SectionFiller, sections: Sequence[Section]) -> list[St
         pools = section.rows, np.union1d(section.rows, np.setdiff1d(scenes, later)), scenes
         for rows in pools:
             for leniency in (Leniency.SCALE_RUNS, Leniency.LONGER_SHOTS, Leniency.FLAWS):
-                if _longest(shots) < seconds:
+                if _longest(shots) < seconds or len(shots) < len(section.pins):
                     attempt = filler.fill(replace(section, rows=rows), slot, earlier, leniency)
                     shots = max(shots, attempt, key=_longest)
         if shots:

@@ -1,13 +1,16 @@
 """Turns planned shots into those of a draft, with its frame and their reasons."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 from nextcut_engine.draft.filling import PlannedShot
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.next_shot.reasons import reasons_for
-from nextcut_proto.drafts import DraftShot
+from nextcut_engine.next_shot.shot_features import ShotFeatures
+from nextcut_proto.drafts import DraftShot, PinnedShot
 from nextcut_proto.time import Span
+from nextcut_proto.values import GainKeyframe
 
 
 def place_shots(
@@ -18,6 +21,11 @@ def place_shots(
     scenes: dict[int, int] = {}
     for index, (shot, at, end) in enumerate(zip(planned, [Fraction(0), *cuts], cuts, strict=False)):
         moment = shot.moment
+        scene = scenes.setdefault(footage.scene_numbers[moment.row], len(scenes))
+        if moment.pin:
+            kept = pinned_shot(moment.pin, moment.candidate, at, end - at)
+            shots.append(replace(kept, speaks=moment.speaks, scene=scene, line=shot.section.line))
+            continue
         start = moment.start_for(end - at)
         shots.append(
             DraftShot(
@@ -27,11 +35,18 @@ def place_shots(
                 scale=moment.candidate.scale,
                 reasons=_reasons(footage, planned, index),
                 speaks=moment.speaks,
-                scene=scenes.setdefault(footage.scene_numbers[moment.row], len(scenes)),
+                scene=scene,
                 line=shot.section.line,
             )
         )
     return shots
+
+
+def pinned_shot(pin: PinnedShot, take: ShotFeatures, at: Fraction, seconds: Fraction) -> DraftShot:
+    """Places a pinned shot. `seconds` is its length in whole frames."""
+    span = Span(pin.span.start, pin.span.start + seconds)
+    gain = (GainKeyframe(float(at), 0),) * pin.is_muted
+    return DraftShot(take.media.info, span, at, take.scale, ("pinned",), gain=gain, is_pinned=True)
 
 
 def _reasons(footage: Footage, planned: Sequence[PlannedShot], index: int) -> tuple[str, ...]:
@@ -48,5 +63,6 @@ def _reasons(footage: Footage, planned: Sequence[PlannedShot], index: int) -> tu
     }
     return (
         *(phrase for phrase, holds in phrases.items() if holds),
-        *reasons_for(shot.pick, before, None, shot.query_reason),
+        # The pick that opened its section may have come to follow a pinned shot.
+        *reasons_for(shot.pick, before * ("scene" in shot.pick.terms), None, shot.query_reason),
     )

@@ -32,7 +32,7 @@ def spread_scales(moments: Sequence[Moment], before: Sequence[Moment], is_last: 
             index = order[source]
             # Only a shot that differs from where it goes can break a run there.
             differs = moments[index].candidate.scale != moments[order[target]].candidate.scale
-            if differs and not moments[index].speaks:
+            if differs and not moments[index].speaks and not moments[index].pin:
                 moved = [*order[:source], *order[source + 1 :]]
                 moved.insert(target, index)
                 moves.append((faults(moved), abs(source - target), moved))

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Ints
 from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.rhythm import SPEAKING_SHOTS
 from nextcut_engine.next_shot.query import QueryScores
 from nextcut_engine.next_shot.scenes import look_distances, looks_of
@@ -39,6 +40,13 @@ class Section:
     line: str = ""
     # The time in the draft at which it must end, if a voice-over sets one.
     end: Fraction | None = None
+    # The pinned moments that it must hold, in this order.
+    pins: tuple[Moment, ...] = ()
+
+    @property
+    def pinned_seconds(self) -> float:
+        """How long its pinned moments last."""
+        return sum(pin.length.preferred for pin in self.pins)
 
 
 def scene_sections(footage: Footage, scores: QueryScores) -> list[Section]:

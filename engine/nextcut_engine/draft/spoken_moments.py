@@ -50,7 +50,7 @@ class SpokenMomentFinder:
         starts = Span(after if is_near else reach.start, reach.end)
         said = [text for moment in taken for text in moment.sentences]
         wanted = max(wish.typical, min(wish.left, SPEAKING_SHOTS * wish.typical))
-        free = Span(after, media.info.duration)
+        free = Span(max(after, take.span.start), take.span.end)
         for passage in passages_in(sentences, starts, free, said, wanted, wish.room):
             exact = analyse_around(self.store, media, passage.bounds, self.task)
             shot = _shot_around(exact, passage.spoken, media.info.span)

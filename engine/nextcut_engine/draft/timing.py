@@ -7,8 +7,10 @@ from fractions import Fraction
 
 import numpy as np
 
-_MAX_STRETCH = 64
-_BISECTIONS = 50
+from nextcut_engine.arrays import Floats
+
+_MAX_FACTOR = 1e6
+_BISECTIONS = 70
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,11 @@ class Length:
     shortest: float
     preferred: float
     longest: float
+
+    @classmethod
+    def fixed(cls, seconds: Fraction) -> "Length":
+        """Returns a length that cannot change."""
+        return cls(float(seconds), float(seconds), float(seconds))
 
     def frames(self, rate: Fraction) -> tuple[int, int]:
         """Returns the fewest and the most whole frames that it can last."""
@@ -35,11 +42,15 @@ def fit_cuts(
     """
     fewest, most = np.array([length.frames(rate) for length in lengths]).T
     preferred = np.array([length.preferred for length in lengths]) * float(rate)
-    wanted = round((end - start) * rate)
-    low, high = 0.0, float(_MAX_STRETCH)
+    fitted = scale_to_total(preferred, fewest, most, round((end - start) * rate))
+    return [start + int(frames) / rate for frames in np.floor(np.cumsum(fitted) + 0.5)]
+
+
+def scale_to_total(values: Floats, least: Floats, most: Floats, total: float) -> Floats:
+    """Multiplies values by one factor, within their limits, so that they add up to `total`."""
+    low, high = 0.0, _MAX_FACTOR
     for _ in range(_BISECTIONS):
         factor = (low + high) / 2
-        is_short = np.clip(factor * preferred, fewest, most).sum() < wanted
+        is_short = np.clip(factor * values, least, most).sum() < total
         low, high = (factor, high) if is_short else (low, factor)
-    ends = np.floor(np.cumsum(np.clip(high * preferred, fewest, most)) + 0.5)
-    return [start + int(frames) / rate for frames in ends]
+    return np.clip(high * values, least, most)

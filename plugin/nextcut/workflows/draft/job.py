@@ -22,9 +22,9 @@ from nextcut.timeline.names import format_names
 from nextcut.workflows.draft.script import is_voice_over, read_lines
 from nextcut.workflows.new_edit import timeline_path_for
 from nextcut.workflows.options import check_text
-from nextcut_proto.drafts import DraftRequest, DraftResult
+from nextcut_proto.drafts import DraftRequest, DraftResult, PinnedShot
 from nextcut_proto.errors import BadRequestError
-from nextcut_proto.values import StorySource
+from nextcut_proto.values import MediaRange, StorySource
 
 LABEL = "draft"
 
@@ -98,8 +98,22 @@ class DraftJob:
             )
         return cls(bin, timeline_path_for(places[0]), options, notes)
 
-    def cut(self, engine: Engine) -> DraftResult:
-        """Asks the engine for the draft. It raises NothingFoundError if no shot can be used."""
-        draft = engine.draft(self._request)
+    def cut(
+        self,
+        engine: Engine,
+        pinned: Sequence[PinnedShot] = (),
+        excluded: Sequence[MediaRange] = (),
+        rejected: Sequence[MediaRange] = (),
+    ) -> DraftResult:
+        """Asks the engine for the draft. It raises NothingFoundError if no shot can be used.
+
+        The arguments are the fields of `DraftRequest`, which `engine.proto` documents.
+        """
+        request = replace(self._request, excluded=tuple(excluded), rejected=tuple(rejected))
+        draft = engine.draft(replace(request, pinned=tuple(pinned)))
         skipped = (*self._bin.skipped, *draft.skipped)
         return replace(draft, notes=(*self._notes, *draft.notes), skipped=skipped)
+
+    def mix(self, engine: Engine, shots: Sequence[PinnedShot]) -> DraftResult:
+        """Returns the draft of just these shots, with its levels and beats. It chooses nothing."""
+        return engine.draft(replace(self._request, bin=(), pinned=tuple(shots)))
