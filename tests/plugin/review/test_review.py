@@ -315,7 +315,7 @@ def test_only_this_runs_page_is_served_and_only_this_reviews_media(nextcut, card
         for path in ("../app.py", "..%2Fapp.py", f"frames/{card / '3.mov'}", "audio/3.mov"):
             assert review.fetch(f"{path}?first=0&count=1&height=90&start=0&seconds=1")[0] == 404
         assert review.fetch("frames/edit?first=0&count=99999&height=90")[0] == 400
-        assert review.fetch("act/set_keywords", {"about": "a" * 20_000})[0] == 413
+        assert review.fetch("act/set_keywords", {}, **{"Content-Length": "2000000"})[0] == 413
         assert "no action" in review.refusal("close", why="")
         assert "integer" in review.refusal("trim", id=id, edge="end", frame="soon")
     finally:

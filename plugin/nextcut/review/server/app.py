@@ -19,6 +19,7 @@ from starlette.routing import Route
 
 from nextcut.client.engine import Engine
 from nextcut.review.messages import MESSAGES
+from nextcut.review.picker import BrowseRequest, browse
 from nextcut.review.preview import PreviewSource
 from nextcut.review.session import Review
 from nextcut_proto.errors import NextcutError
@@ -71,6 +72,7 @@ class ReviewApp(Starlette):
         routes = [
             Route("/state", self._state),
             Route("/outline", self._outline),
+            Route("/browse", _browse, methods=["POST"]),
             Route("/leave", self._leave, methods=["POST"]),
             Route("/act/{name}", self._act, methods=["POST"]),
             Route("/frames/{preview}", self._frames),
@@ -160,6 +162,11 @@ class ReviewApp(Starlette):
         if (preview := self._review.previews.by_id.get(request.path_params["preview"])) is None:
             raise HTTPException(404)
         return preview
+
+
+async def _browse(request: Request) -> Response:
+    wanted = BrowseRequest.model_validate_json(await request.body())
+    return _json(await run_in_threadpool(browse, wanted))
 
 
 async def _call_until_disconnect(

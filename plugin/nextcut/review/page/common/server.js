@@ -27,10 +27,14 @@ export async function get(address, options) {
   throw new Error(response.status === 400 ? (await response.json()).error : await response.text());
 }
 
-/** Calls one of the review's actions at once, and takes over the new state. */
+/** Sends values as JSON, and resolves to the JSON of the answer. */
+export async function post(address, values) {
+  return (await get(address, { method: "POST", body: JSON.stringify(values) })).json();
+}
+
+/** Calls one of the page's actions at once, and takes over the new state. */
 export async function act(name, values = {}) {
-  const body = JSON.stringify(values);
-  setState(await (await get(`act/${name}`, { method: "POST", body })).json());
+  setState(await post(`act/${name}`, values));
 }
 
 /**
