@@ -104,7 +104,7 @@ export class Player {
   #still = null;
   #nearby = null;
 
-  /** `events` has moved(clip, frame), ended() and failed(error). */
+  /** `events` has moved(clip, frame), ended(), failed(error) and speedChanged(). */
   constructor(canvas, events) {
     this.#canvas = canvas;
     this.#events = events;
@@ -113,6 +113,8 @@ export class Player {
   stop() {
     this.#generation += 1;
     this.speed = 0;
+    // By then, playback that begins by stopping has set its speed.
+    queueMicrotask(this.#events.speedChanged);
     this.#silence();
     this.#setBusy(false);
     updateRequests();

@@ -33,12 +33,13 @@ export class Viewer {
   #window = null;
   #dragged = null;
   #isHoldingK = false;
+  #playButton;
   #readouts = { first: h("output"), end: h("output"), now: h("output"), length: h("span.dim") };
 
   /**
    * `delegate` has trim(subject, edge, frame), jump(subject, edge, direction), jumpName and
    * marginSeconds(seconds). It may have waitUntilExact(id), lastFrameAt(frame), moved(frame) and
-   * followsPlayhead.
+   * followsPlayhead. The first of the `buttons` plays, and turns into Pause while anything does.
    */
   constructor(delegate, buttons) {
     this.#delegate = delegate;
@@ -46,7 +47,9 @@ export class Viewer {
       moved: (clip, frame) => this.#onFrame(clip, frame),
       ended: () => this.seek(this.frame),
       failed: (error) => error.name === "AbortError" || state.endMessage || toast(error.message),
+      speedChanged: () => this.#showSpeed(),
     });
+    this.#makePausing(buttons[0]);
     byId("trimmer").onpointerdown = (event) => this.#onPointerDown(event);
     byId("in-point").append(...this.#pointControls("first", "In", "Q", "W"));
     byId("out-point").append(...this.#pointControls("end", "Out", "E", "R"));
@@ -166,6 +169,22 @@ export class Viewer {
       await this.#delegate.trim(subject, edge, frame);
       if (this.subject?.id === id) this.goTo(edge);
     });
+  }
+
+  #makePausing(button) {
+    const [play, label] = [button.onclick, button.firstChild];
+    button.onclick = (event) => this.pause() || play(event);
+    this.#playButton = { button, label, text: label.data };
+  }
+
+  #showSpeed() {
+    const { button, label, text } = this.#playButton;
+    const wanted = this.player.speed ? "Pause" : text;
+    if (label.data === wanted) return;
+    // The button keeps its width, so that nothing moves from under the pointer.
+    button.style.minWidth = this.player.speed ? `${button.offsetWidth}px` : "";
+    button.classList.toggle("playing", Boolean(this.player.speed));
+    label.data = wanted;
   }
 
   #holdK() {
