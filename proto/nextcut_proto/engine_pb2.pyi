@@ -621,6 +621,48 @@ class TranscribeEvent(_message.Message):
     result: TranscribeResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TranscribeResult, _Mapping]] = ...) -> None: ...
 
+class SentencesResult(_message.Message):
+    __slots__ = ("sentences",)
+    SENTENCES_FIELD_NUMBER: _ClassVar[int]
+    sentences: _containers.RepeatedCompositeFieldContainer[TimedSentence]
+    def __init__(self, sentences: _Optional[_Iterable[_Union[TimedSentence, _Mapping]]] = ...) -> None: ...
+
+class SentencesEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: SentencesResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[SentencesResult, _Mapping]] = ...) -> None: ...
+
+class WordTimesRequest(_message.Message):
+    __slots__ = ("source", "span", "kept")
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
+    SPAN_FIELD_NUMBER: _ClassVar[int]
+    KEPT_FIELD_NUMBER: _ClassVar[int]
+    source: StorySource
+    span: Span
+    kept: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., kept: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
+
+class WordTimesResult(_message.Message):
+    __slots__ = ("first", "words", "is_estimated")
+    FIRST_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
+    IS_ESTIMATED_FIELD_NUMBER: _ClassVar[int]
+    first: int
+    words: _containers.RepeatedCompositeFieldContainer[TimedWord]
+    is_estimated: bool
+    def __init__(self, first: _Optional[int] = ..., words: _Optional[_Iterable[_Union[TimedWord, _Mapping]]] = ..., is_estimated: bool = ...) -> None: ...
+
+class WordTimesEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: WordTimesResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[WordTimesResult, _Mapping]] = ...) -> None: ...
+
 class CorrectionsRequest(_message.Message):
     __slots__ = ("source", "wanted", "edited", "terms")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
@@ -708,14 +750,14 @@ class TitlesEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[TitlesResult, _Mapping]] = ...) -> None: ...
 
 class TimedSentence(_message.Message):
-    __slots__ = ("span", "text", "speaker")
+    __slots__ = ("span", "words", "speaker")
     SPAN_FIELD_NUMBER: _ClassVar[int]
-    TEXT_FIELD_NUMBER: _ClassVar[int]
+    WORDS_FIELD_NUMBER: _ClassVar[int]
     SPEAKER_FIELD_NUMBER: _ClassVar[int]
     span: Span
-    text: str
+    words: _containers.RepeatedCompositeFieldContainer[TimedWord]
     speaker: str
-    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., text: _Optional[str] = ..., speaker: _Optional[str] = ...) -> None: ...
+    def __init__(self, span: _Optional[_Union[Span, _Mapping]] = ..., words: _Optional[_Iterable[_Union[TimedWord, _Mapping]]] = ..., speaker: _Optional[str] = ...) -> None: ...
 
 class Outline(_message.Message):
     __slots__ = ("duration", "rate", "boundary_scores", "sentences")
@@ -952,7 +994,7 @@ class CaptionOptions(_message.Message):
     def __init__(self, style: _Optional[_Union[CaptionStyle, str]] = ..., font: _Optional[str] = ..., colour: _Optional[int] = ..., highlight_colour: _Optional[int] = ..., scale: _Optional[float] = ..., position: _Optional[_Union[CaptionPosition, str]] = ...) -> None: ...
 
 class RenderRequest(_message.Message):
-    __slots__ = ("source", "spans", "framing", "captions", "title", "without_words", "check_only")
+    __slots__ = ("source", "spans", "framing", "captions", "title", "without_words", "check_only", "struck")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     SPANS_FIELD_NUMBER: _ClassVar[int]
     FRAMING_FIELD_NUMBER: _ClassVar[int]
@@ -960,6 +1002,7 @@ class RenderRequest(_message.Message):
     TITLE_FIELD_NUMBER: _ClassVar[int]
     WITHOUT_WORDS_FIELD_NUMBER: _ClassVar[int]
     CHECK_ONLY_FIELD_NUMBER: _ClassVar[int]
+    STRUCK_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     spans: _containers.RepeatedCompositeFieldContainer[Span]
     framing: Framing
@@ -967,7 +1010,8 @@ class RenderRequest(_message.Message):
     title: str
     without_words: bool
     check_only: bool
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., framing: _Optional[_Union[Framing, _Mapping]] = ..., captions: _Optional[_Union[CaptionOptions, _Mapping]] = ..., title: _Optional[str] = ..., without_words: bool = ..., check_only: bool = ...) -> None: ...
+    struck: _containers.RepeatedCompositeFieldContainer[Span]
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., spans: _Optional[_Iterable[_Union[Span, _Mapping]]] = ..., framing: _Optional[_Union[Framing, _Mapping]] = ..., captions: _Optional[_Union[CaptionOptions, _Mapping]] = ..., title: _Optional[str] = ..., without_words: bool = ..., check_only: bool = ..., struck: _Optional[_Iterable[_Union[Span, _Mapping]]] = ...) -> None: ...
 
 class RenderResult(_message.Message):
     __slots__ = ("subtitles", "skipped", "notes")
@@ -1054,6 +1098,16 @@ class PreviewRequest(_message.Message):
     slack_seconds: Rational
     audio: Span
     def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., times: _Optional[_Iterable[_Union[Rational, _Mapping]]] = ..., height: _Optional[int] = ..., slack_seconds: _Optional[_Union[Rational, _Mapping]] = ..., audio: _Optional[_Union[Span, _Mapping]] = ...) -> None: ...
+
+class RenderPreviewRequest(_message.Message):
+    __slots__ = ("render", "times", "height")
+    RENDER_FIELD_NUMBER: _ClassVar[int]
+    TIMES_FIELD_NUMBER: _ClassVar[int]
+    HEIGHT_FIELD_NUMBER: _ClassVar[int]
+    render: RenderRequest
+    times: _containers.RepeatedCompositeFieldContainer[Rational]
+    height: int
+    def __init__(self, render: _Optional[_Union[RenderRequest, _Mapping]] = ..., times: _Optional[_Iterable[_Union[Rational, _Mapping]]] = ..., height: _Optional[int] = ...) -> None: ...
 
 class PreviewResult(_message.Message):
     __slots__ = ("images", "audio")

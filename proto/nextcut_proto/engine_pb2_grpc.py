@@ -81,6 +81,16 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.TranscribeEvent.FromString,
                 _registered_method=True)
+        self.FindSentences = channel.unary_stream(
+                '/nextcut.v1.Engine/FindSentences',
+                request_serializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.SentencesEvent.FromString,
+                _registered_method=True)
+        self.TimeWords = channel.unary_stream(
+                '/nextcut.v1.Engine/TimeWords',
+                request_serializer=nextcut__proto_dot_engine__pb2.WordTimesRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.WordTimesEvent.FromString,
+                _registered_method=True)
         self.FindCorrections = channel.unary_stream(
                 '/nextcut.v1.Engine/FindCorrections',
                 request_serializer=nextcut__proto_dot_engine__pb2.CorrectionsRequest.SerializeToString,
@@ -109,6 +119,11 @@ class EngineStub(object):
         self.Preview = channel.unary_stream(
                 '/nextcut.v1.Engine/Preview',
                 request_serializer=nextcut__proto_dot_engine__pb2.PreviewRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
+                _registered_method=True)
+        self.PreviewRender = channel.unary_stream(
+                '/nextcut.v1.Engine/PreviewRender',
+                request_serializer=nextcut__proto_dot_engine__pb2.RenderPreviewRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
                 _registered_method=True)
         self.FindCuts = channel.unary_stream(
@@ -206,6 +221,20 @@ class EngineServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def FindSentences(self, request, context):
+        """Returns the sentences of a recording's outline, without the analysis that finds stories.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def TimeWords(self, request, context):
+        """Times the words in one span of a recording by its sound.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def FindCorrections(self, request, context):
         """Works out which files' words a change to a transcript concerns. The engine stores nothing: the
         client keeps the corrections, and sends them with each StorySource.
@@ -244,6 +273,13 @@ class EngineServicer(object):
 
     def Preview(self, request, context):
         """Returns small images and uncompressed audio of a recording, which any browser can play.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PreviewRender(self, request, context):
+        """Returns small images of a video that is not rendered yet, with its framing and its captions.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -333,6 +369,16 @@ def add_EngineServicer_to_server(servicer, server):
                     request_deserializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.TranscribeEvent.SerializeToString,
             ),
+            'FindSentences': grpc.unary_stream_rpc_method_handler(
+                    servicer.FindSentences,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.TranscribeRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.SentencesEvent.SerializeToString,
+            ),
+            'TimeWords': grpc.unary_stream_rpc_method_handler(
+                    servicer.TimeWords,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.WordTimesRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.WordTimesEvent.SerializeToString,
+            ),
             'FindCorrections': grpc.unary_stream_rpc_method_handler(
                     servicer.FindCorrections,
                     request_deserializer=nextcut__proto_dot_engine__pb2.CorrectionsRequest.FromString,
@@ -361,6 +407,11 @@ def add_EngineServicer_to_server(servicer, server):
             'Preview': grpc.unary_stream_rpc_method_handler(
                     servicer.Preview,
                     request_deserializer=nextcut__proto_dot_engine__pb2.PreviewRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.PreviewEvent.SerializeToString,
+            ),
+            'PreviewRender': grpc.unary_stream_rpc_method_handler(
+                    servicer.PreviewRender,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.RenderPreviewRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.PreviewEvent.SerializeToString,
             ),
             'FindCuts': grpc.unary_stream_rpc_method_handler(
@@ -645,6 +696,60 @@ class Engine(object):
             _registered_method=True)
 
     @staticmethod
+    def FindSentences(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/FindSentences',
+            nextcut__proto_dot_engine__pb2.TranscribeRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.SentencesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def TimeWords(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/TimeWords',
+            nextcut__proto_dot_engine__pb2.WordTimesRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.WordTimesEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def FindCorrections(request,
             target,
             options=(),
@@ -795,6 +900,33 @@ class Engine(object):
             target,
             '/nextcut.v1.Engine/Preview',
             nextcut__proto_dot_engine__pb2.PreviewRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PreviewRender(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/PreviewRender',
+            nextcut__proto_dot_engine__pb2.RenderPreviewRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.PreviewEvent.FromString,
             options,
             channel_credentials,

@@ -5,6 +5,7 @@ Each dataclass mirrors the message of the same name in `engine.proto`, which doc
 
 from dataclasses import dataclass
 from enum import IntEnum
+from fractions import Fraction
 from pathlib import Path
 
 from nextcut_proto.framing import Framing
@@ -52,6 +53,16 @@ class RenderRequest:
     title: str = ""
     without_words: bool = False
     check_only: bool = False
+    struck: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class RenderPreviewRequest:
+    """A request for small images of some frames, as a render would draw them."""
+
+    render: RenderRequest
+    times: tuple[Fraction, ...]
+    height: int
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,15 @@ Each dataclass mirrors the message of the same name in `engine.proto`, which doc
 from dataclasses import dataclass
 from pathlib import Path
 
-from nextcut_proto.values import Correction, FileCorrections, Skipped, StorySource
-
-
-@dataclass(frozen=True)
-class TimedWord:
-    """A word of a transcript, in seconds from the recording's start."""
-
-    start: float
-    end: float
-    text: str
+from nextcut_proto.time import Span
+from nextcut_proto.values import (
+    Correction,
+    FileCorrections,
+    Skipped,
+    StorySource,
+    TimedSentence,
+    TimedWord,
+)
 
 
 @dataclass(frozen=True)
@@ -57,6 +56,31 @@ class TranscribeResult:
     vtt: str
     notes: tuple[str, ...] = ()
     skipped: tuple[Skipped, ...] = ()
+
+
+@dataclass(frozen=True)
+class SentencesResult:
+    """The sentences of a recording, as its outline has them."""
+
+    sentences: tuple[TimedSentence, ...]
+
+
+@dataclass(frozen=True)
+class WordTimesRequest:
+    """A request to time the words in one span of a recording by its sound."""
+
+    source: StorySource
+    span: Span
+    kept: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
+class WordTimesResult:
+    """Consecutive words of a transcript, of which `first` is the first one's index."""
+
+    first: int
+    words: tuple[TimedWord, ...]
+    is_estimated: bool = False
 
 
 @dataclass(frozen=True)

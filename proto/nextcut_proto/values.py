@@ -387,12 +387,26 @@ class StoriesRequest:
 
 
 @dataclass(frozen=True)
+class TimedWord:
+    """A word of a transcript, in seconds from the recording's start."""
+
+    start: float
+    end: float
+    text: str
+
+
+@dataclass(frozen=True)
 class TimedSentence:
     """One sentence of a transcript, with the span in which a story can include it."""
 
     span: Span
-    text: str
+    words: tuple[TimedWord, ...]
     speaker: str = ""
+
+    @property
+    def text(self) -> str:
+        """The words as one string."""
+        return "".join(word.text for word in self.words).strip()
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from nextcut_proto.values import (
     StoriesResult,
     Story,
     TimedSentence,
+    TimedWord,
     TitleKind,
     TitlesResult,
 )
@@ -57,7 +58,7 @@ class DividingEngine(Engine):
             Story(span, 1 / n, (title_of if has_title else format_span)(span), has_title=has_title)
             for n, span in enumerate(starmap(Span, pairwise(times)), 1)
         )
-        sentences = tuple(TimedSentence(Span(F(n), F(n + 1)), f"Line {n}.") for n in range(60))
+        sentences = tuple(sentence_at(n, "Line", f" {n}.") for n in range(60))
         outline = Outline(F(60), F(25), boundary_scores=(0.0,) * 60, sentences=sentences)
         notes = ()
         if request.longest_seconds:
@@ -80,6 +81,17 @@ class DividingEngine(Engine):
         self.title_requests.append(request)
         self.before_titles(request)
         return TitlesResult(tuple(map(title_of, request.spans)), tuple(self.title_notes))
+
+
+def sentence_at(second, *texts):
+    """Returns a sentence whose words share one second, with a short pause around each."""
+    step = 1 / len(texts)
+    starts = (second + n * step for n in range(len(texts)))
+    words = (
+        TimedWord(t + step / 8, t + step * 7 / 8, text)
+        for t, text in zip(starts, texts, strict=True)
+    )
+    return TimedSentence(Span(F(second), F(second + 1)), tuple(words))
 
 
 def title_of(span):

@@ -21,8 +21,8 @@ from nextcut_proto.framing import (
 from nextcut_proto.rendering import RenderResult
 from nextcut_proto.tightening import Removal, RemovalKind, TightenResult
 from nextcut_proto.time import Span
-from nextcut_proto.transcripts import SpokenSentence, TimedWord, TranscribeResult
-from nextcut_proto.values import StoriesResult, Story
+from nextcut_proto.transcripts import SpokenSentence, TranscribeResult
+from nextcut_proto.values import StoriesResult, Story, TimedWord
 
 STORIES = (
     Story(Span(F(30), F(50)), 0.9, "=Later, but better", "First.", "Last."),

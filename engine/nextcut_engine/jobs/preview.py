@@ -16,11 +16,13 @@ from nextcut_engine.media.jpeg import encode_jpeg
 from nextcut_engine.media.video import keyframe_in
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Composition, open_composition
-from nextcut_engine.rendering.frames import Size, fit_size, frame_size, size_of
+from nextcut_engine.rendering.frames import Size, even_size, fit_size, frame_size, size_of
 from nextcut_engine.rendering.isolated import composite_frames
+from nextcut_engine.rendering.previewing import previewed_track, rendered_images
 from nextcut_engine.rendering.soundtrack import OUTPUT_SAMPLE_RATE
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError
+from nextcut_proto.rendering import RenderPreviewRequest
 from nextcut_proto.time import Span
 from nextcut_proto.values import PreviewRequest, PreviewResult
 
@@ -35,6 +37,34 @@ def preview(store: AnalysisStore, request: PreviewRequest, task: Task) -> Previe
 
     A JPEG is empty where the recording has no video, and so is the PCM if it has no audio.
     """
+    _check(request)
+    recording = open_composition(store, request.source, task)
+    return recording.run_skipping_broken_clips(
+        lambda usable: _preview(store, usable, request, task)
+    )
+
+
+def preview_render(
+    store: AnalysisStore, request: RenderPreviewRequest, task: Task
+) -> PreviewResult:
+    """Returns a JPEG for each requested time, with the framing and the text of a render."""
+    _check(PreviewRequest(request.render.source, request.times, request.height))
+    box = round(request.height * 16 / 9), round(request.height * 3 / 2)
+
+    def draw(recording: Composition) -> PreviewResult:
+        track = previewed_track(store, recording, request.render, task)
+        size = even_size(_shrunk(track.size, box))
+        images = (
+            rgb
+            for run in _group_into_runs(request.times)
+            for rgb in rendered_images(recording, track, run, size, task)
+        )
+        return PreviewResult(tuple(encode_jpeg(rgb, _JPEG_QUALITY) for rgb in images), b"")
+
+    return open_composition(store, request.render.source, task).run_skipping_broken_clips(draw)
+
+
+def _check(request: PreviewRequest) -> None:
     times, audio_span = request.times, request.audio
     if (
         len(times) > _MAX_FRAMES
@@ -47,17 +77,13 @@ def preview(store: AnalysisStore, request: PreviewRequest, task: Task) -> Previe
             f"A preview has at most {_MAX_FRAMES} pictures, in order, of 2 to {_MAX_HEIGHT} "
             f"lines, and {_MAX_AUDIO_SECONDS} seconds of sound."
         )
-    recording = open_composition(store, request.source, task)
-    return recording.run_skipping_broken_clips(
-        lambda usable: _preview(store, usable, request, task)
-    )
 
 
 def _preview(
     store: AnalysisStore, recording: Composition, request: PreviewRequest, task: Task
 ) -> PreviewResult:
     jpegs = dict.fromkeys(request.times, b"")
-    size = _preview_size(frame_size(recording), request.height)
+    size = _shrunk(frame_size(recording), (round(request.height * 16 / 9), request.height))
     video_spans = [clip.position for clip in recording.video_clips]
     video_spans += [layer.position for layer, _ in recording.layers]
     for run in _group_into_runs(
@@ -103,9 +129,8 @@ def _nearby_keyframe(
     return frame.rgb if frame else None
 
 
-def _preview_size(size: Size, height: int) -> Size:
-    """Scales a size down, never up, to fit a 16:9 box of this height."""
-    box = round(height * 16 / 9), height
+def _shrunk(size: Size, box: Size) -> Size:
+    """Scales a size down, never up, to fit a box."""
     return size if size[0] <= box[0] and size[1] <= box[1] else fit_size(size, box)
 
 

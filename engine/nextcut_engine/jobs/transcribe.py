@@ -8,7 +8,7 @@ from itertools import groupby, islice, pairwise
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition, open_composition
-from nextcut_engine.recording.forced_alignment import timed_words
+from nextcut_engine.recording.forced_alignment import are_estimated, timed_words
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.captions import SUBTITLE_LETTERS, captions_of, format_srt
 from nextcut_engine.text.cues import Cue
@@ -17,10 +17,8 @@ from nextcut_engine.text.webvtt import format_vtt
 from nextcut_engine.text.words import Word
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.time import Span
-from nextcut_proto.transcripts import SpokenSentence, TimedWord, TranscribeRequest, TranscribeResult
-
-# With fewer of the words timed than this, a note says so.
-_MIN_TIMED_FRACTION = 0.6
+from nextcut_proto.transcripts import SpokenSentence, TranscribeRequest, TranscribeResult
+from nextcut_proto.values import TimedWord
 
 
 def transcribe_recording(
@@ -39,7 +37,7 @@ def _transcribe(store: AnalysisStore, recording: Composition, task: Task) -> Tra
     end = recording.duration or Fraction(analysis.transcript.words[-1].end) + 1
     words = timed_words(store, analysis, Span(Fraction(0), end + 1), task.new_progress())
     notes = list(analysis.transcript.notes)
-    if sum(word.is_timed for word in words) < _MIN_TIMED_FRACTION * len(words):
+    if are_estimated(words):
         notes.append("The words were not matched to a sound, so their times are estimates.")
     cues = list(_cues(words, float(end)))
     return TranscribeResult(

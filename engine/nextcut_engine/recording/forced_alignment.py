@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import takewhile
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from nextcut_proto.time import Span
 _MIN_CHUNK_ATTENTION, _MIN_CUE_ATTENTION = 0.5, 0.35
 # A shorter cue is judged only with the rest of its chunk.
 _MIN_JUDGED_WORDS = 4
+_MIN_TIMED_FRACTION = 0.6
 _MIN_WORD_SECONDS = 1 / STEPS_PER_SECOND
 _log = logging.getLogger(__name__)
 
@@ -41,10 +43,16 @@ def timed_words(
     `is_timed` false. That goes for a translation, for a recording without speech, and for all words
     if Whisper cannot be downloaded, since subtitles must work without it.
     """
+    return indexed_words(store, analysis, span, task)[1]
+
+
+def indexed_words(
+    store: AnalysisStore, analysis: AudioAnalysis, span: Span, task: Task
+) -> tuple[int, list[Word]]:
+    """Returns what `timed_words` does, after the index of the first of them in the transcript."""
     audio = analysis.features if analysis.features and analysis.features.has_speech else None
-    chunks = [
-        chunk for chunk in analysis.chunks if chunk.start < span.end and chunk.end > span.start
-    ]
+    earlier = list(takewhile(lambda chunk: chunk.end <= span.start, analysis.chunks))
+    chunks = [chunk for chunk in analysis.chunks[len(earlier) :] if chunk.start < span.end]
     words: list[Word] = []
     for number, chunk in enumerate(chunks):
         task.progress(f"Timing the words of {analysis.mix.name}", number / len(chunks))
@@ -54,7 +62,14 @@ def timed_words(
             _log.warning("Word times are estimated, because Whisper is unavailable", exc_info=True)
             words += chunk.words
             audio = None
-    return [word for word in _without_overlaps(words) if span.start <= word.middle < span.end]
+    words = _without_overlaps(words)
+    first, end = (sum(word.middle < time for word in words) for time in (span.start, span.end))
+    return sum(len(chunk.words) for chunk in earlier) + first, words[first:end]
+
+
+def are_estimated(words: Sequence[Word]) -> bool:
+    """Returns whether many of some timed words were not matched to a sound."""
+    return sum(word.is_timed for word in words) < _MIN_TIMED_FRACTION * len(words)
 
 
 def _align(

@@ -30,13 +30,24 @@ _MAX_FIRST_TAKE_SECONDS = 30
 
 
 def heard_words(
-    store: AnalysisStore, analysis: AudioAnalysis, covered: Span, kept: Sequence[Span], task: Task
+    store: AnalysisStore,
+    analysis: AudioAnalysis,
+    covered: Span,
+    kept: Sequence[Span],
+    task: Task,
+    struck: Sequence[Span] = (),
 ) -> list[Word]:
-    """Returns the timed words of a span, of which only some parts are kept."""
+    """Returns the timed words of a span, of which only some parts are kept.
+
+    Those in the `struck` spans were cut on purpose, and are left out.
+    """
     if covered.start < _MAX_FIRST_TAKE_SECONDS:
         start = Fraction(0)
         covered, kept = Span(start, covered.end), [Span(start, start), *kept]
     words = timed_words(store, analysis, covered, task)
+    for span in filter(covered.overlap, struck):
+        start, end = float(span.start), float(span.end)
+        words = [word for word in words if not start <= word.middle < end]
     return move_words_out_of_cuts(words, kept, analysis.features) if analysis.features else words
 
 

@@ -53,7 +53,7 @@ def _render(
         _mix_and_words(store, recording, request, [], task)
         return RenderResult("")
     mix, words = _mix_and_words(store, recording, request, ranges, task)
-    video = _video_track(recording, request, ranges, words) if recording.has_picture else None
+    video = video_track(recording, request, ranges, words) if recording.has_picture else None
     # A muted timeline gets a silent track, so it is not mistaken for a video without audio.
     layout = request.source.layout
     has_sound = bool(mix.clips) or (layout is not None and layout.is_muted)
@@ -96,16 +96,28 @@ def _mix_and_words(
     analysis = AudioAnalysis.of(store, recording, task, check)
     # An idle speech or text model takes more memory than all that the render is about to need.
     free_model_worker()
+    return analysis.mix, kept_words(store, analysis, ranges, request.struck, task)
+
+
+def kept_words(
+    store: AnalysisStore,
+    analysis: AudioAnalysis,
+    ranges: Sequence[KeptRange],
+    struck: Sequence[Span],
+    task: Task,
+) -> list[Word]:
+    """Returns the words that a video of some ranges has, on its own clock."""
     words: list[Word] = []
     for covered, group in nearby_groups(ranges):
-        spoken = heard_words(store, analysis, covered, [kept.span for kept in group], task)
+        spoken = heard_words(store, analysis, covered, [kept.span for kept in group], task, struck)
         words += (word for kept in group for word in kept.moved_words(spoken))
-    return analysis.mix, words
+    return words
 
 
-def _video_track(
+def video_track(
     recording: Composition, request: RenderRequest, ranges: Sequence[KeptRange], words: list[Word]
 ) -> VideoTrack:
+    """Returns what the picture of a request's video shows. `words` are on that video's clock."""
     assert recording.rate is not None
     framing, captions = request.framing or _own_framing(recording), None
     if request.captions or request.title:

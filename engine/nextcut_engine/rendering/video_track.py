@@ -10,14 +10,14 @@ import av
 from nextcut_engine.media.h264 import encode_h264, new_h264_encoder
 from nextcut_engine.recording.composition import Composition
 from nextcut_engine.rendering.blending import OverlayBlender
-from nextcut_engine.rendering.captions import CaptionRenderer
+from nextcut_engine.rendering.captions import CaptionRenderer, Overlay
 from nextcut_engine.rendering.compositing import Compositor
 from nextcut_engine.rendering.frames import Size, frame_size
 from nextcut_engine.rendering.isolated import composite_in_worker
 from nextcut_engine.rendering.kept_ranges import KeptRange, position_at
 from nextcut_engine.rendering.panes import PanePainter
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.framing import Framing
+from nextcut_proto.framing import Framing, Pane
 
 CRF = 18
 # Positions are listed this many at a time, so that memory does not grow with a range's length.
@@ -48,6 +48,16 @@ class VideoTrack:
         """The width and height of the video."""
         return self.framing.width, self.framing.height
 
+    def panes_at(self, position: Fraction) -> Sequence[Pane]:
+        """Returns the panes that show the recording's frame at a position."""
+        shots, slack = self.framing.shots, 1 / self.rate / 4
+        index = bisect_right(shots, position + slack, key=lambda shot: shot.span.start)
+        return shots[max(0, index - 1)].panes
+
+    def overlays_at(self, position: Fraction, kept: KeptRange) -> Sequence[Overlay]:
+        """Returns the text over the recording's frame at a position in one of the ranges."""
+        return self.captions.overlays_at(float(position + kept.shift)) if self.captions else ()
+
     def encode(self, recording: Composition, task: Task) -> Iterator[EncodedFrame]:
         """Yields the track's packets in decoding order, and reports progress."""
         batches = composite_in_worker(
@@ -72,15 +82,11 @@ def _encode(compositor: Compositor, track: VideoTrack) -> Iterator[list[EncodedF
 
 def _frames(compositor: Compositor, track: VideoTrack) -> Iterator[av.VideoFrame]:
     painter, blender = PanePainter(track.size), OverlayBlender()
-    shots, slack = track.framing.shots, 1 / track.rate / 4
     for kept in track.ranges:
         numbers = range(int(kept.span.start * track.rate), int(kept.span.end * track.rate))
         for first in range(0, len(numbers), _BATCH_FRAMES):
             positions = [number / track.rate for number in numbers[first : first + _BATCH_FRAMES]]
             for position, picture in zip(positions, compositor.pictures(positions), strict=True):
-                index = bisect_right(shots, position + slack, key=lambda shot: shot.span.start)
-                frame = painter.paint(picture, shots[max(0, index - 1)].panes, float(position))
-                if track.captions:
-                    seconds = float(position + kept.shift)
-                    blender.blend(frame, track.captions.overlays_at(seconds))
+                frame = painter.paint(picture, track.panes_at(position), float(position))
+                blender.blend(frame, track.overlays_at(position, kept))
                 yield frame

@@ -19,12 +19,13 @@ from nextcut_engine.jobs.corrections import find_corrections
 from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
 from nextcut_engine.jobs.index import index_files, probe_files
-from nextcut_engine.jobs.preview import preview
+from nextcut_engine.jobs.preview import preview, preview_render
 from nextcut_engine.jobs.ray.submit import index_files_with_ray
 from nextcut_engine.jobs.shots import find_shots
 from nextcut_engine.jobs.speech import find_speech
 from nextcut_engine.jobs.transcribe import transcribe_recording
 from nextcut_engine.jobs.trim import trim
+from nextcut_engine.jobs.words import find_sentences, time_words
 from nextcut_engine.next_shot.pipeline import suggest_next
 from nextcut_engine.rendering.pipeline import render
 from nextcut_engine.rendering.sending import SendChunk
@@ -39,10 +40,10 @@ from nextcut_proto.drafts import DraftRequest
 from nextcut_proto.errors import BadRequestError, NextcutError
 from nextcut_proto.framing import FramingRequest
 from nextcut_proto.home import log_file
-from nextcut_proto.rendering import RenderRequest
+from nextcut_proto.rendering import RenderPreviewRequest, RenderRequest
 from nextcut_proto.status import status_code_of, trailing_metadata_of
 from nextcut_proto.tightening import TightenRequest
-from nextcut_proto.transcripts import CorrectionsRequest, TranscribeRequest
+from nextcut_proto.transcripts import CorrectionsRequest, TranscribeRequest, WordTimesRequest
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
 
@@ -129,6 +130,12 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     Transcribe = _streaming_rpc(
         transcribe_recording, TranscribeRequest, engine_pb2.TranscribeEvent, Priority.LONG_RUNNING
     )
+    FindSentences = _streaming_rpc(
+        find_sentences, TranscribeRequest, engine_pb2.SentencesEvent, Priority.LONG_RUNNING
+    )
+    TimeWords = _streaming_rpc(
+        time_words, WordTimesRequest, engine_pb2.WordTimesEvent, Priority.LONG_RUNNING
+    )
     FindCorrections = _streaming_rpc(
         find_corrections, CorrectionsRequest, engine_pb2.CorrectionsEvent, Priority.LONG_RUNNING
     )
@@ -141,6 +148,7 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     Render = _file_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
     Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)
     Preview = _streaming_rpc(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
+    PreviewRender = _streaming_rpc(preview_render, RenderPreviewRequest, engine_pb2.PreviewEvent)
     FindCuts = _streaming_rpc(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
     FindSpeech = _streaming_rpc(find_speech, values.SpeechRequest, engine_pb2.SpeechEvent)
     Diagnose = _streaming_rpc(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)

@@ -1,7 +1,7 @@
 """Gathers the analyses of a recording, and builds TruNet's streams from them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -44,15 +44,22 @@ class StoryInputs:
     ) -> "StoryInputs":
         """Analyses a recording. The audio analysis can be passed in, if it is already done."""
         audio = audio or AudioAnalysis.of(store, recording, task)
-        sentences = sentences_of(audio.transcript.words)
-        duration = recording.duration or to_fraction(sentences[-1].end if sentences else 0)
-        video = VideoFeatures.of(store, recording, _whole_seconds(duration), task.new_progress())
+        spoken = cls.of_speech(recording, audio)
+        sentences = spoken.sentences
+        video = VideoFeatures.of(store, recording, spoken.seconds, task.new_progress())
         text_stream = (
             build_text_stream(store, sentences, task.new_progress(), with_markers)
             if sentences
             else None
         )
-        return cls(recording, duration, audio, video, sentences, text_stream)
+        return replace(spoken, video=video, text_stream=text_stream)
+
+    @classmethod
+    def of_speech(cls, recording: Composition, audio: AudioAnalysis) -> "StoryInputs":
+        """Returns inputs that have the sentences, but no features of them or of the video."""
+        sentences = sentences_of(audio.transcript.words)
+        duration = recording.duration or to_fraction(sentences[-1].end if sentences else 0)
+        return cls(recording, duration, audio, None, sentences, None)
 
     @property
     def seconds(self) -> int:

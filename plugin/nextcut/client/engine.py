@@ -18,14 +18,17 @@ from nextcut_proto.endpoint import Endpoint
 from nextcut_proto.errors import CancelledError, EngineUnavailableError, NextcutError
 from nextcut_proto.framing import FramingRequest, FramingResult
 from nextcut_proto.home import log_file
-from nextcut_proto.rendering import RenderRequest, RenderResult
+from nextcut_proto.rendering import RenderPreviewRequest, RenderRequest, RenderResult
 from nextcut_proto.status import error_from_call
 from nextcut_proto.tightening import TightenRequest, TightenResult
 from nextcut_proto.transcripts import (
     CorrectionsRequest,
     CorrectionsResult,
+    SentencesResult,
     TranscribeRequest,
     TranscribeResult,
+    WordTimesRequest,
+    WordTimesResult,
 )
 from nextcut_proto.wire import Value, from_message, to_message
 
@@ -109,6 +112,14 @@ class Engine:
         """Returns all that is said in a recording, with the time of each word."""
         return self._call("Transcribe", request, TranscribeResult)
 
+    def find_sentences(self, request: TranscribeRequest) -> SentencesResult:
+        """Returns the sentences of a recording's outline, without finding its stories."""
+        return self._call("FindSentences", request, SentencesResult)
+
+    def time_words(self, request: WordTimesRequest) -> WordTimesResult:
+        """Times the words in one span of a recording by its sound."""
+        return self._call("TimeWords", request, WordTimesResult)
+
     def find_corrections(self, request: CorrectionsRequest) -> CorrectionsResult:
         """Turns changes to a recording's transcript into corrections of its files."""
         return self._call("FindCorrections", request, CorrectionsResult)
@@ -139,6 +150,10 @@ class Engine:
     def preview(self, request: values.PreviewRequest) -> values.PreviewResult:
         """Returns small images and audio of a recording, for a browser to play."""
         return self._call("Preview", request, values.PreviewResult)
+
+    def preview_render(self, request: RenderPreviewRequest) -> values.PreviewResult:
+        """Returns small images of some frames, as a render would draw them."""
+        return self._call("PreviewRender", request, values.PreviewResult)
 
     def find_cuts(self, request: values.CutsRequest) -> values.CutsResult:
         """Finds the shot boundaries within a span of a recording."""

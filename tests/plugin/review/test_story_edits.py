@@ -12,9 +12,14 @@ from hypothesis import strategies as st
 from nextcut.review.stories import edits
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
-from nextcut_proto.values import Outline, Story, TimedSentence
+from nextcut_proto.values import Outline, Story, TimedSentence, TimedWord
 
-SAID = tuple(TimedSentence(Span(F(10 * n + 1), F(10 * n + 9)), f"Sentence {n}.") for n in range(10))
+SAID = tuple(
+    TimedSentence(
+        Span(F(10 * n + 1), F(10 * n + 9)), (TimedWord(10 * n + 1, 10 * n + 9, f"Sentence {n}."),)
+    )
+    for n in range(10)
+)
 OUTLINE = Outline(F(100), F(25), (), SAID)
 
 

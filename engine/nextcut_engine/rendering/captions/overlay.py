@@ -20,6 +20,14 @@ class Overlay:
     top: int
     image: Image
 
+    def scaled(self, factor: float) -> "Overlay":
+        """Returns the overlay as it lies on a frame that is so many times as large."""
+        height, width = self.image.shape[:2]
+        sides = self.left, self.top, self.left + width, self.top + height
+        left, top, right, bottom = (2 * round(side * factor / 2) for side in sides)
+        size = max(2, right - left), max(2, bottom - top)
+        return Overlay(left, top, np.array(Pillow.fromarray(self.image).resize(size)))
+
 
 def centred_overlay(
     canvas: Pillow.Image, middle: float, size: tuple[int, int], scale: float = 1
