@@ -31,7 +31,7 @@ _NEXTCUT = [sys.executable, "-m", "nextcut"]
 # Presses Enter, and returns the seconds until the first painted frame in which each step is done.
 _TIMER = """async () => {
   const cards = () => [...document.querySelectorAll(".card")];
-  const accepted = () => document.querySelectorAll(".tile.new").length;
+  const accepted = () => document.querySelector("#place").textContent;
   const before = accepted();
   const steps = {
     "five new cards": () => true,
@@ -43,7 +43,7 @@ _TIMER = """async () => {
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
   while (Object.keys(times).length < 4) {
     await new Promise(requestAnimationFrame);
-    const isNew = accepted() > before && cards().length === 5;
+    const isNew = accepted() !== before && cards().length === 5;
     const held = Object.keys(steps).filter((name) => isNew && steps[name]());
     await new Promise((resolve) => setTimeout(resolve));
     held.forEach((name) => (times[name] ??= (performance.now() - start) / 1000));

@@ -2,7 +2,6 @@
 
 import signal
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,11 +15,9 @@ from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.cli.stories import Count, Length
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
-from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
 from nextcut.formats.read import is_timeline
 from nextcut.timeline.parse_time import parse_length
-from nextcut.workflows.new_edit import bin_places, is_footage_folder, open_edit, timeline_path_for
-from nextcut.workflows.next_shot.export import check_output
+from nextcut.workflows.new_edit import bin_places, is_footage_folder, timeline_path_for
 from nextcut.workflows.next_shot.job import NextShotOptions
 from nextcut.workflows.options import check_text, read_options
 from nextcut.workflows.stories.job import StoryJob, StoryOptions, story_source
@@ -70,9 +67,7 @@ def review(
     """Watch, trim and choose next shots or stories, in your browser."""
     # The server's libraries take a while to import, and no other command needs them.
     from nextcut.review.export_presets import OutputLocation
-    from nextcut.review.next_shot.draft import DraftTimeline
-    from nextcut.review.next_shot.matching import ShotProject
-    from nextcut.review.next_shot.session import ShotReview
+    from nextcut.review.next_shot.opening import open_shot_review
     from nextcut.review.server.run import serve
     from nextcut.review.session import Review
     from nextcut.review.stories.session import StoryReview
@@ -86,7 +81,7 @@ def review(
     has_shot_options = bool(bin or at or insert)
     has_story_options = recording != StorySource(recording.path) or length or count
     is_edit = is_timeline(recording.path) or is_footage_folder(recording.path)
-    is_story_review = bool(stories or has_story_options or not is_edit)
+    is_story_review = bool(stories or has_story_options or not (is_edit or bin))
     if has_shot_options and is_story_review:
         raise BadRequestError(
             "A bin, --at and --insert are for next shots. Name a timeline or a folder first, and "
@@ -104,14 +99,8 @@ def review(
             job.check_output(out)
             session = StoryReview(location, job, engine)
         else:
-            document = open_edit(recording.path, engine, reading)
             options = NextShotOptions(at=at, insert=insert, model=model)
-            draft = DraftTimeline(document, options, engine, reading)
-            check_output(draft.job, out)
-            list_bin = partial(gather_bin, bin, VISUAL_SUFFIXES) if bin else draft.job.default_bin
-            session = ShotReview(
-                location, ShotProject.from_path(recording.path), draft, list_bin, engine
-            )
+            session = open_shot_review(recording.path, bin, options, reading, engine, out)
     if is_story_review:
         session.act("set_query", {"length": length, "about": about, "count": count})
     elif about is not None:

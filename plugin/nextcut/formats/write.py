@@ -180,19 +180,26 @@ class Target:
             draft_timeline(path.stem, draft, grid),
             draft_media(draft, path.parent),
         )
-        better = KDENLIVE if self.editor is Editor.kdenlive else f"{OTIO}, .xml or .fcpxml"
-        notes = []
-        if not self.holds_levels and any(clip.effects for clip in timeline.find_clips()):
-            notes.append(
-                f"Your editor may ignore the levels and fades in {path.name}, and play every "
-                f"sound at full volume. To keep them, write the draft as {better}."
-            )
+        notes = self.level_notes(timeline, path)
         if FURTHER_TRACKS in self.would_lose(timeline, media_index):
             notes.append(
                 f"{path.name} has too few tracks for the music, which is left out. "
-                f"To keep it, write the draft as {better}."
+                f"To keep it, write the draft as {self._better_formats}."
             )
         return [*notes, *self.write(timeline, media_index, path)]
+
+    def level_notes(self, draft: schema.Timeline, path: Path) -> list[str]:
+        """Tells the user if the editor will not get the levels of a draft's timeline."""
+        if self.holds_levels or not any(clip.effects for clip in draft.find_clips()):
+            return []
+        return [
+            f"Your editor may ignore the levels and fades in {path.name}, and play every "
+            f"sound at full volume. To keep them, write the draft as {self._better_formats}."
+        ]
+
+    @property
+    def _better_formats(self) -> str:
+        return KDENLIVE if self.editor is Editor.kdenlive else f"{OTIO}, .xml or .fcpxml"
 
     def write_ranges(
         self,

@@ -38,6 +38,8 @@ from nextcut.workflows.cutaways.export import covered_talk
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
+from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut.workflows.next_shot.result import Result
 from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.errors import FileError, NextcutError, NothingFoundError, StorageError
 from nextcut_proto.time import Span, format_clock
@@ -84,33 +86,20 @@ class ClipJob:
         plan, (best,) = job.plan(result), result.suggestions
         span = {"start": str(best.span.start), "end": str(best.span.end)}
         offered = [{"place": place, "path": str(best.media.path), **span}]
-        name = self._write_shots(plan, job, {_OFFERED_PROPERTY: offered})
-        _log(f"{name}: {plan.shots[0].note}")
+        self._write_result(cuts := _cuts_of(plan, job), {_OFFERED_PROPERTY: offered})
+        _log(f"{cuts.name}: {plan.shots[0].note}")
 
     def review_next_shots(self) -> None:
-        """Opens the review page, and writes the accepted shots as one clip."""
+        """Opens the review page, and writes the accepted shots as one clip for each place."""
         # The server's libraries take a while to import, and only a review needs them.
         from nextcut.menus.review import serve_until_sent
-        from nextcut.review.next_shot.draft import DraftTimeline
         from nextcut.review.next_shot.matching import ShotProject
-        from nextcut.review.next_shot.session import Planner, ShotReview
+        from nextcut.review.next_shot.session import ShotReview
 
-        draft = DraftTimeline(self._open_project(), _OPTIONS, self._engine)
-        path = draft.document.path
-
-        def send(planner: Planner) -> str:
-            name = self._write_shots(planner(draft.job), draft.job, {})
-            return f"Your shots are the clip {name!r} {_WHERE_TO_FIND}"
-
-        location, callback = OutputLocation(path.name, path), EditorCallback(_EDITOR, send)
-        review = ShotReview(
-            location,
-            ShotProject.from_path(path),
-            draft,
-            draft.job.default_bin,
-            self._engine,
-            callback,
-        )
+        edit = OpenEdit(self._open_project(), _OPTIONS, self._engine)
+        path, callback = edit.document.path, EditorCallback(_EDITOR, self._send_shots)
+        location, project = OutputLocation(path.name, path), ShotProject.from_path(path)
+        review = ShotReview(location, project, edit, edit.job.default_bin, self._engine, callback)
         _log(serve_until_sent(review, _log))
 
     def draft(self) -> None:
@@ -165,19 +154,29 @@ class ClipJob:
         _log(f"The project is {document.path}, as it was last saved.")
         return document
 
-    def _write_shots(self, plan: Plan, job: NextShotJob, extras: dict[str, object]) -> str:
-        """Writes a plan's shots as the job's result, and returns the name of that clip."""
-        subject = plan.files[0].path.stem if len(plan.shots) == 1 else f"{len(plan.shots)} shots"
-        name = f"{subject}, for {format_clock(job.at)}"
-        at_start = replace(plan, insertion_point=replace(plan.insertion_point, position=ZERO))
-        shots_only = timeline_of([at_start], name, ZERO, True)
-        self._write_result(
-            CutList.from_timeline(
-                shots_only, job.edit.media_index.with_files(plan.files), job.document.size
-            ),
-            extras,
+    def _send_shots(self, result: Result) -> str:
+        """Writes a review's result, and tells the user where it is."""
+        job = result.arrangement.edit.job
+        if result.arrangement.edit.is_empty:
+            whole = result.document().timeline
+            cuts = CutList.from_timeline(whole, result.media_index, job.document.size)
+            self._write_result(replace(cuts, name=(name := f"{job.document.path.stem} draft")), {})
+            return f"Your film is the clip {name!r} {_WHERE_TO_FIND}"
+        plans = sorted(result.plans(), key=lambda plan: plan.insertion_point.position)
+        first, *others = (_cuts_of(plan, job) for plan in plans)
+        self._write_result(first, {})
+        if not others:
+            return f"Your shots are the clip {first.name!r} {_WHERE_TO_FIND}"
+        taken = {path.name for path in self._out.parent.iterdir()}
+        folder = self._out.with_name(unused_name(f"{job.document.path.stem} shots", taken))
+        for number, cuts in enumerate(others, 2):
+            path = folder / f"{number:02} {output.safe_file_name(cuts.name)}.mlt"
+            playlist.write(cuts, path)
+            self._add_to_bin(path)
+        return (
+            f"Your shots are {len(plans)} clips, each named after its place. The first is "
+            f"{first.name!r} {_WHERE_TO_FIND} The others are in {folder}."
         )
-        return name
 
     def _write_stories(self, story_set: StorySet) -> str:
         """Writes each story as a clip, and all of them as the job's result, whose name it
@@ -234,6 +233,17 @@ class ClipJob:
         if state != self._last_progress:
             _log(f"percentage: {min(99, state[1])}")
         self._last_progress = state
+
+
+def _cuts_of(plan: Plan, job: NextShotJob) -> CutList:
+    """Returns a plan's shots as a clip of their own, named after their place."""
+    subject = plan.files[0].path.stem if len(plan.shots) == 1 else f"{len(plan.shots)} shots"
+    name = f"{subject}, for {format_clock(plan.insertion_point.position)}"
+    at_start = replace(plan, insertion_point=replace(plan.insertion_point, position=ZERO))
+    footage = job.edit.media_index.with_files(plan.files)
+    return CutList.from_timeline(
+        timeline_of([at_start], name, ZERO, True), footage, job.document.size
+    )
 
 
 def _read_earlier_suggestions(files: Sequence[Path], place: str) -> Iterator[MediaRange]:

@@ -39,11 +39,14 @@ def add_to_copy(
     source: LiveTimeline,
     exported: schema.Timeline,
     numbers: Mapping[schema.Track, int],
-    plan: Plan,
+    plans: Sequence[Plan],
 ) -> LiveTimeline:
-    """Adds a plan's shots to a duplicate of `source`, and returns the duplicate."""
+    """Carries plans out in order in a duplicate of `source`, and returns the duplicate."""
     with _writing_to_copy(session, source) as writer:
-        writer.add(exported, numbers, plan)
+        writer.numbers = dict(numbers)
+        writer.remove_runners_up()
+        for plan in plans:
+            writer.add(exported, plan)
     return writer.timeline
 
 
@@ -105,19 +108,19 @@ class _PlanWriter:
         # The frame at which the next clip goes.
         self._at = 0
         self._pool, self.added = MediaPool(session), list[ResolveProxy]()
+        # The number in Resolve of each track of the export. It follows the tracks that are added.
+        self.numbers: dict[schema.Track, int] = {}
 
-    def add(
-        self, exported: schema.Timeline, numbers: Mapping[schema.Track, int], plan: Plan
-    ) -> None:
+    def add(self, exported: schema.Timeline, plan: Plan) -> None:
         """Places the plan's shots, and its runners-up as disabled clips on tracks above them."""
-        timeline, lowest = self.timeline, _track_above(exported, numbers, plan)
+        timeline, numbers = self.timeline, self.numbers
+        lowest = _track_above(exported, numbers, plan)
         start = self._at = round(plan.insertion_point.position * timeline.rate)
         additions = add_sequence(exported, plan.shots, plan.insertion_point)
         # The API cannot choose among a file's audio tracks, so only one audio item is placed.
         planned = {
             AUDIO if a.audio_track else VIDEO: numbers.get(a.track) for a in reversed(additions)
         }
-        self._remove_runners_up()
         for choice in plan.shots:
             video, planned[VIDEO] = self._place(choice, VIDEO, planned[VIDEO], lowest)
             items = [video]
@@ -127,6 +130,9 @@ class _PlanWriter:
             self._label(items, SUGGESTION_NAME, choice.note, "Green")
             # Resolve rounds lengths in its own way, so read back where the clip ends.
             self._at = timeline.frames_of(video).stop
+        for added in reversed(additions):
+            if number := planned[AUDIO if added.audio_track else VIDEO]:
+                numbers[added.track] = number
         end, self._at, above = self._at, start, planned[VIDEO] or 0
         for rank, choice in enumerate(plan.runners_up, 2):
             try:
@@ -195,6 +201,8 @@ class _PlanWriter:
         if not item or not track:
             channels = media.audio_tracks[0].channels if kind == AUDIO else 0
             track = timeline.add_track(kind, channels, lowest)
+            for other, number in self.numbers.items():
+                self.numbers[other] += other.kind.lower() == kind and number >= track
             item = timeline.place_clip(clip, media, frames, kind, track, self._at)
         self.added.append(item)
         return item, track
@@ -218,7 +226,7 @@ class _PlanWriter:
         self._session.warn_unless(proxy.GetTrackName(kind, track) == name, "name a track")
         return track
 
-    def _remove_runners_up(self) -> None:
+    def remove_runners_up(self) -> None:
         """Deletes the runners-up of an earlier run, and their marker.
 
         A runner-up stays if the user has enabled it, or has put anything else on its track.

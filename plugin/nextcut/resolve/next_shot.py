@@ -21,7 +21,7 @@ def suggest_next_shot(session: ResolveSession, engine: Engine) -> str:
     session.notes += MESSAGES.notes(result.notes, result.skipped)
     plan = job.plan(result)
     session.check_still_open()
-    name = add_to_copy(session, source, exported.timeline, numbers, plan).proxy.GetName()
+    name = add_to_copy(session, source, exported.timeline, numbers, [plan]).proxy.GetName()
     return f"Added {plan.shots[0].source_range.media.path.name} to {name!r}: {plan.shots[0].note}"
 
 

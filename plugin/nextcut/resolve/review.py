@@ -7,15 +7,20 @@ from nextcut.client.engine import Engine
 from nextcut.files.output import safe_file_name
 from nextcut.menus.review import LogCallback, new_story_review, serve_until_sent
 from nextcut.resolve.copies import add_to_copy, export_document, track_numbers
+from nextcut.resolve.importing import import_timeline
 from nextcut.resolve.media_pool import file_clips, iter_file_clips
 from nextcut.resolve.next_shot import read_request
-from nextcut.resolve.session import ResolveSession
+from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut.resolve.stories import add_stories, source_of
 from nextcut.resolve.timeline import LiveTimeline
 from nextcut.review.export_presets import EditorCallback, OutputLocation
-from nextcut.review.next_shot.draft import DraftTimeline
 from nextcut.review.next_shot.matching import ShotProject
-from nextcut.review.next_shot.session import Planner, ShotReview
+from nextcut.review.next_shot.session import ShotReview
+from nextcut.timeline.cut_list import CutList
+from nextcut.timeline.names import copy_name
+from nextcut.timeline.suggestions import remove_runners_up
+from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut.workflows.next_shot.result import Result
 from nextcut.workflows.stories.result import StorySet
 
 _EDITOR = "Resolve"
@@ -24,26 +29,49 @@ _EDITOR = "Resolve"
 def review_next_shots(session: ResolveSession, engine: Engine, log: LogCallback) -> str:
     """Reviews next shots at the playhead, and returns a summary once they are in Resolve."""
     source, bin, options = read_request(session, engine)
-    draft = DraftTimeline(export_document(session, source), options, engine)
+    edit = OpenEdit(export_document(session, source), options, engine)
 
-    def send(planner: Planner) -> str:
+    def send(result: Result) -> str:
         # The user may have gone on editing meanwhile.
         session.check_still_open()
         session.resolve.OpenPage("edit")
-        exported = export_document(session, source)
-        numbers = track_numbers(exported.timeline)
-        plan = planner(draft.job.reopen(exported, engine.fork()))
-        name = add_to_copy(session, source, exported.timeline, numbers, plan).proxy.GetName()
-        return _with_notes(session, f"Your shots are in the timeline {name!r}.")
+        exported, own = export_document(session, source), engine.fork()
+        result = result.in_edit(edit.newer(exported, own), options.frame_origin, own)
+        if result.mix or result.moves_clips:
+            timeline = _import_result(session, source, result)
+        else:
+            numbers = track_numbers(exported.timeline)
+            remove_runners_up(exported.timeline)
+            timeline = add_to_copy(session, source, exported.timeline, numbers, result.plans())
+        return _with_notes(session, f"Your shots are in the timeline {timeline.proxy.GetName()!r}.")
 
     location = _location_beside_footage(
-        source, (*sorted(draft.job.edit.files), *(bin.files if bin else ()))
+        source, (*sorted(edit.job.edit.files), *(bin.files if bin else ()))
     )
     project = ShotProject(f"{_EDITOR} {session.project.GetUniqueId()}")
-    list_bin = (lambda: bin) if bin else draft.job.default_bin
+    list_bin = (lambda: bin) if bin else edit.job.default_bin
     return serve_until_sent(
-        ShotReview(location, project, draft, list_bin, engine, EditorCallback(_EDITOR, send)), log
+        ShotReview(location, project, edit, list_bin, engine, EditorCallback(_EDITOR, send)), log
     )
+
+
+def _import_result(session: ResolveSession, source: LiveTimeline, result: Result) -> LiveTimeline:
+    """Imports the result as a new timeline, since the API can neither move clips nor set levels."""
+    new, footage = result.document().timeline, result.media_index
+    new.name = copy_name(source.proxy.GetName(), session.timeline_names())
+    timeline = import_timeline(session, new, footage, CutList.from_timeline(new, footage))
+    if timeline is None:
+        raise RefusedError(
+            "Resolve did not import the edit. Write it as a Resolve timeline instead, and open "
+            "that with File > Import > Timeline."
+        )
+    if result.moves_clips:
+        session.notes.append(
+            "Resolve lets no script move clips, so this timeline was imported. It lacks the grades "
+            "and the Fusion effects of yours."
+        )
+    session.make_current(timeline.proxy)
+    return timeline
 
 
 def review_stories(

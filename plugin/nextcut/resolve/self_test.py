@@ -131,7 +131,7 @@ class _SelfTestChecks:
         document = Document(session.temp_folder / "edit.otio", exported)
         job = NextShotJob(document, NextShotOptions(), self._engine)
         copy = add_to_copy(
-            session, source, exported, numbers, job.plan(NextResult((), choices, ()))
+            session, source, exported, numbers, [job.plan(NextResult((), choices, ()))]
         )
         is_tidy = len(session.timeline_names()) == 2 and len(copy.items(VIDEO, 2)) == 1
         session.warn_unless(is_tidy, "end with one duplicate and one runner-up")

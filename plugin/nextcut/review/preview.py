@@ -1,13 +1,17 @@
 """The files and timelines that the page may preview. It names them by ids, and never by paths."""
 
+import threading
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 
 from nextcut.timeline.times import ZERO
 from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 from nextcut_proto.values import FlatTimeline, MediaInfo, MediaRange, PlacedClip, StorySource
 
 _MAX_PHOTO_SECONDS = Fraction(60)
+_MAX_BUILDERS = 12
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,21 @@ class PreviewRegistry:
 
     def __init__(self) -> None:
         self.by_id: dict[str, PreviewSource] = {}
+        self._builders: dict[str, Callable[[], PreviewSource]] = {}
+        self._building = threading.Lock()
+
+    def get(self, id: str) -> PreviewSource | None:
+        """Returns a source. One that has not been built yet can take seconds."""
+        if (build := self._builders.get(id)) is None:
+            return self.by_id.get(id)
+        with self._building:
+            return build()
+
+    def register_later(self, id: str, build: Callable[[], PreviewSource]) -> None:
+        """Allows the page to fetch a source that is built only then. Only the latest are kept."""
+        self._builders[id] = self._builders.pop(id, None) or cache(build)
+        for old in list(self._builders)[:-_MAX_BUILDERS]:
+            del self._builders[old]
 
     def register(self, id: str, preview: PreviewSource) -> dict[str, object]:
         """Allows the page to fetch a source by this id, and returns its description as JSON."""

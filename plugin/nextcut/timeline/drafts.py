@@ -17,6 +17,7 @@ from nextcut.timeline.times import FrameGrid
 from nextcut.timeline.tracks import TrackAppender
 from nextcut_proto.drafts import AudioBed, BedKind, DraftResult, DraftShot
 from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo
 
 # In the order of their tracks, which is how they are kept where a format has too few.
 _BED_NAMES = {BedKind.VOICE_OVER: "Voice-over", BedKind.MUSIC: "Music"}
@@ -31,15 +32,15 @@ class _PlacedPart:
     at: Fraction
     link_group: int
 
-    @property
-    def level(self) -> Level:
-        """Its gain, stretched as its ends were to reach the grid."""
-        part, count = self.part, round(self.source.duration * self.source.grid.rate)
-        frames_per_second = count / part.span.duration
-        curve = [((key.seconds - part.at) * frames_per_second, key.gain) for key in part.gain]
-        frames = sorted({min(max(round(frame, 3), 0), count) for frame, _ in curve})
-        inside = [(frame, round(value_at(curve, frame), 6)) for frame in frames]
-        return Level.from_gain(gain_by_frame(inside), count)
+
+def level_of(part: DraftShot | AudioBed, source: SourceRange) -> Level:
+    """Returns a part's gain, stretched as its ends were to reach the frames of `source`."""
+    count = round(source.duration * source.grid.rate)
+    frames_per_second = count / part.span.duration
+    curve = [((key.seconds - part.at) * frames_per_second, key.gain) for key in part.gain]
+    frames = sorted({min(max(round(frame, 3), 0), count) for frame, _ in curve})
+    inside = [(frame, round(value_at(curve, frame), 6)) for frame in frames]
+    return Level.from_gain(gain_by_frame(inside), count)
 
 
 def draft_timeline(name: str, draft: DraftResult, grid: FrameGrid | None = None) -> schema.Timeline:
@@ -49,22 +50,36 @@ def draft_timeline(name: str, draft: DraftResult, grid: FrameGrid | None = None)
     Levels and fades are Resolve's effects, from which the other formats take them.
     """
     grid = grid or FrameGrid.from_rate(draft.rate)
-    parts: list[DraftShot | AudioBed] = [*draft.shots, *draft.beds]
-    placed = [_place(part, grid, number) for number, part in enumerate(parts, 1)]
-    shots, beds = placed[: len(draft.shots)], placed[len(draft.shots) :]
+    shots = [_place(shot, grid, number) for number, shot in enumerate(draft.shots, 1)]
     video = TrackAppender(new_track("Video 1"), grid)
     for shot, own in zip(draft.shots, shots, strict=True):
         clip = own.source.video_clip(own.link_group if shot.media.audio_tracks else None)
         title = shot.line or f"Scene {shot.scene + 1}"
         clip.markers.append(own.source.new_marker(title, "; ".join(shot.reasons)))
         video.append(own.at, [clip])
-    tracks = [video.track, *_audio_tracks("Audio", shots, grid)]
-    for kind, track_name in _BED_NAMES.items():
-        of_kind = [own for bed, own in zip(draft.beds, beds, strict=True) if bed.kind is kind]
-        tracks += _audio_tracks(track_name, of_kind, grid)
-    timeline = new_timeline(name, tracks, grid)
+    beds = bed_tracks(draft.beds, grid, len(shots) + 1)
+    timeline = new_timeline(name, [video.track, *_audio_tracks("Audio", shots, grid), *beds], grid)
     set_frame_size(timeline, (draft.width, draft.height))
     return timeline
+
+
+def bed_tracks(beds: Sequence[AudioBed], grid: FrameGrid, link_group: int) -> list[schema.Track]:
+    """Builds the tracks of a voice-over and of music. Their link groups count from `link_group`."""
+    placed = [_place(bed, grid, number) for number, bed in enumerate(beds, link_group)]
+    tracks = []
+    for kind, track_name in _BED_NAMES.items():
+        of_kind = [own for bed, own in zip(beds, placed, strict=True) if bed.kind is kind]
+        tracks += _audio_tracks(track_name, of_kind, grid)
+    return tracks
+
+
+def range_lasting(media: MediaInfo, span: Span, seconds: Fraction, grid: FrameGrid) -> SourceRange:
+    """Returns the range that starts where a span does, and lasts exactly so many seconds."""
+    start, frame = SourceRange.from_span(media, span, grid).timecode_span.start, 1 / grid.rate
+    from_start = start - media.timecode_start_seconds
+    if not media.is_photo and from_start >= frame and from_start + seconds > media.duration:
+        start -= frame
+    return SourceRange(media, grid, Span(start, start + seconds))
 
 
 def draft_media(draft: DraftResult, folder: Path) -> MediaIndex:
@@ -81,11 +96,7 @@ def _place(part: DraftShot | AudioBed, grid: FrameGrid, link_group: int) -> _Pla
     if isinstance(part, AudioBed):
         # Sound has no pictures to stay within, so it starts on the nearest frame.
         media, span = replace(media, video=None), span.shifted(-frame / 2)
-    start = SourceRange.from_span(media, span, grid).timecode_span.start
-    from_start = start - media.timecode_start_seconds
-    if not media.is_photo and from_start >= frame and from_start + seconds > media.duration:
-        start -= frame
-    source = SourceRange(part.media, grid, Span(start, start + seconds))
+    source = replace(range_lasting(media, span, seconds, grid), media=part.media)
     return _PlacedPart(part, source, first / grid.rate, link_group)
 
 
@@ -98,7 +109,7 @@ def _audio_tracks(name: str, parts: Sequence[_PlacedPart], grid: FrameGrid) -> l
         appender = TrackAppender(new_track(f"{name} {index + 1}", widest), grid)
         for own, audio in heard:
             clip = own.source.audio_clip(audio, own.link_group)
-            set_resolve_level(clip, own.level)
+            set_resolve_level(clip, level_of(own.part, own.source))
             appender.append(own.at, [clip])
         tracks.append(appender.track)
     return tracks

@@ -124,6 +124,18 @@ class Edit:
         end = bisect_left(self.shots, position.end, key=lambda shot: shot.position.start)
         return _trim_to(self.shots[first:end], position)
 
+    def shots_back_from(self, at: Fraction) -> Iterator[Placement]:
+        """Yields the shots before a position, the latest first, trimmed to end there at most."""
+        end = bisect_left(self.shots, at, key=lambda shot: shot.position.start)
+        for index in reversed(range(end)):
+            yield from _trim_to([self.shots[index]], Span(ZERO, at))
+
+    def shots_from(self, at: Fraction) -> Iterator[Placement]:
+        """Yields the shots after a position in order, trimmed to start there at the earliest."""
+        first = bisect_right(self.shots, at, key=lambda shot: shot.position.end)
+        for index in range(first, len(self.shots)):
+            yield from _trim_to([self.shots[index]], Span(at, self.end_of_last_shot))
+
     def audio_clips_within(self, position: Span) -> list[Placement]:
         """Returns the audible audio clips that overlap a span of the timeline, trimmed to it."""
         return _trim_to(self.audio_clips, position)

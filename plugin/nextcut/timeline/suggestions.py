@@ -8,6 +8,8 @@ from itertools import count
 from opentimelineio import schema
 
 from nextcut.timeline.clips import SourceRange, first_unmarked_time, new_marker, new_track
+from nextcut.timeline.levels import Level
+from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.times import ZERO
 from nextcut.timeline.tracks import (
     add_track,
@@ -32,6 +34,8 @@ class Choice:
     source_range: SourceRange
     note: str
     with_audio: bool
+    # None for the file's own level.
+    level: Level | None = None
 
 
 @dataclass(frozen=True)
@@ -169,7 +173,9 @@ def add_sequence(
             if number == len(audio_tracks):
                 audio_tracks.append(new_track(f"Audio {len(timeline.audio_tracks()) + 1}", stream))
                 add_track(stack, audio_tracks[-1])
-            place_clip(audio_tracks[number], start, source.audio_clip(stream, group), grid)
+            sound = source.audio_clip(stream, group)
+            set_resolve_level(sound, choice.level or Level())
+            place_clip(audio_tracks[number], start, sound, grid)
             added.append(AddedClip(audio_tracks[number], start, choice, stream))
         start += source.duration
     extend_to(stack, span.end, grid)

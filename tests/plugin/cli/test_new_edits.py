@@ -121,7 +121,7 @@ def test_a_review_of_a_folder_exports_its_shots_and_opens_with_them_again(
     run, review, tmp_path, monkeypatch
 ):
     with review("trip") as (page, state):
-        assert state["edit"]["before"] == []
+        assert state["result"]["frameCount"] == 0
         for _ in range(2):
             state = page.act("accept", id=state["cards"][0]["id"])
         for preset in ("resolve", "final-cut", "video"):

@@ -1,74 +1,69 @@
-"""Exports the accepted shots, in a copy of the edit or as videos."""
-
-from collections.abc import Sequence
+"""Exports the result of a next-shot review, in a copy of the edit or as videos."""
 
 from nextcut.client.engine import Engine
 from nextcut.files import output
 from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.formats.write import Target
-from nextcut.projects.shot_choices import Take
 from nextcut.review.export_presets import (
     TIMELINE_PRESETS,
     ExportPreset,
     OutputLocation,
     sort_default_first,
 )
-from nextcut.review.next_shot.draft import DraftTimeline
+from nextcut.review.next_shot.shot_json import preview_of
 from nextcut.review.preview import PreviewSource
 from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO, FrameOrigin
-from nextcut.workflows.next_shot.export import can_export
+from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut.workflows.next_shot.result import Result
 from nextcut.workflows.timelines import write_video
 from nextcut.workflows.written import Written
 from nextcut_proto.time import Span
 
-_VIDEO_PER_SHOT = ExportPreset("videos", "An MP4 of each new shot", VIDEO_SUFFIX)
 _VIDEO_OF_EDIT = ExportPreset("video", "An MP4 of the whole edit", VIDEO_SUFFIX)
+_VIDEO_PER_SHOT = ExportPreset("videos", "An MP4 of each new shot", VIDEO_SUFFIX)
 
 
-def presets_for(timeline: DraftTimeline, location: OutputLocation) -> list[ExportPreset]:
-    """Returns the presets that this edit can be exported with, the default first."""
-    insert = timeline.job.options.insert
-    presets = (
-        *(
-            preset
-            for preset in TIMELINE_PRESETS
-            if can_export(timeline.document, insert, preset.suffix)
-        ),
-        _VIDEO_PER_SHOT,
-        _VIDEO_OF_EDIT,
-    )
-    return sort_default_first(presets, Target.of(location.out, None, timeline.document))
+def presets_for(edit: OpenEdit, location: OutputLocation) -> list[ExportPreset]:
+    """Returns the presets that an edit can be exported with, the default first."""
+    presets = (*TIMELINE_PRESETS, _VIDEO_OF_EDIT, _VIDEO_PER_SHOT)
+    return sort_default_first(presets, Target.of(location.out, None, edit.document))
 
 
-def frame_origin_for(timeline: DraftTimeline, preset: ExportPreset | None) -> FrameOrigin:
+def frame_origin_for(edit: OpenEdit, preset: ExportPreset | None) -> FrameOrigin:
     """Returns how a preset puts a file's frames on the timeline's. None stands for the editor."""
     if preset is None or preset not in TIMELINE_PRESETS:
-        return timeline.job.options.frame_origin
-    return Target.of(f"edit{preset.suffix}", preset.editor, timeline.document).frame_origin
+        return edit.job.options.frame_origin
+    return Target.of(f"edit{preset.suffix}", preset.editor, edit.document).frame_origin
 
 
-def export_takes(
-    timeline: DraftTimeline,
-    takes: Sequence[Take],
-    location: OutputLocation,
-    preset: ExportPreset,
-    engine: Engine,
+def export_result(
+    result: Result, location: OutputLocation, preset: ExportPreset, engine: Engine
 ) -> Written:
-    """Exports takes with a preset, and returns the files that were written."""
+    """Exports with a preset, and returns the files that were written."""
+    edit = result.arrangement.edit
     if preset is _VIDEO_PER_SHOT:
-        folder, videos = location.new_folder_path("shots"), []
-        for number, take in enumerate(takes, 1):
-            name = f"{number:02} {output.safe_file_name(take.path.stem)}"
-            videos.append(output.new_video_path(folder, name))
-            preview = PreviewSource.from_media(timeline.media_info[take.path])
-            write_video(preview.source, take.span, videos[-1], engine, f"{number} of {len(takes)}")
-        return Written(tuple(videos))
+        return _export_shots(result, location, engine)
     path = location.output_path(preset, "next")
     if preset is _VIDEO_OF_EDIT:
-        preview = timeline.preview_with(takes, engine)
+        preview = preview_of(edit, timeline := result.edit(engine))
         written = write_video(preview.source, whole := Span(ZERO, preview.duration), path, engine)
-        notes = (*rendering_notes(timeline.job.edit, [whole]), *written.notes)
-        return Written((path,), notes, (*timeline.job.edit.skipped, *written.skipped))
-    target = Target.of(str(path), preset.editor, timeline.document, engine.trim)
-    return timeline.export(takes, target, path, engine)
+        notes = (*rendering_notes(timeline, [whole]), *written.notes)
+        return Written((path,), notes, (*edit.job.edit.skipped, *written.skipped))
+    target = Target.of(str(path), preset.editor, edit.document, engine.trim)
+    saved = result.in_edit(edit.as_saved(engine), target.frame_origin, engine)
+    return saved.export(target, path, engine)
+
+
+def _export_shots(result: Result, location: OutputLocation, engine: Engine) -> Written:
+    placed = (shot for run in result.arrangement.placed for shot in run.shots)
+    shots = sorted(placed, key=lambda shot: shot.position)
+    folder, videos = location.new_folder_path("shots"), []
+    for number, shot in enumerate(shots, 1):
+        name = f"{number:02} {output.safe_file_name(shot.take.path.stem)}"
+        videos.append(output.new_video_path(folder, name))
+        source = PreviewSource.from_media(shot.source_range.media).source
+        write_video(source, shot.take.span, videos[-1], engine, f"{number} of {len(shots)}")
+    is_mixed = result.mix or any(shot.take.has_sound is False for shot in shots)
+    note = "Each video has its shot's own sound, even if that is off in the edit, and no music."
+    return Written(tuple(videos), (note,) if is_mixed else ())

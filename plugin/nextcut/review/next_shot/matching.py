@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nextcut.files import network_shares
+from nextcut.files.bins import AUDIO_SUFFIXES, VISUAL_SUFFIXES, Bin, gather_bin
 from nextcut.formats.relink import ExpectedMedia, Relinker
 from nextcut.projects.fingerprints import find_moved_files
 from nextcut.projects.shot_choices import ShotChoices, Take, iter_ranges
+from nextcut.projects.store import ChoiceStore, find_choices, read_choices
 from nextcut.timeline.edit import Probe
 from nextcut.workflows.new_edit import is_footage_folder
+from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut_proto.errors import StorageError
 from nextcut_proto.values import MediaRange
 
 
@@ -58,6 +63,44 @@ def _stem(name: str) -> str:
     return re.sub(r"(-next(-\d+)?)+$", "", Path(name).stem)
 
 
+def recover_choices(
+    store: ChoiceStore[ShotChoices],
+    project: ShotProject,
+    edit: OpenEdit,
+    list_bin: Callable[[], Bin],
+    probe: Probe,
+) -> None:
+    """Takes over the choices of a project that has moved, and finds their files again."""
+    footage = edit.job.edit.files
+    old = (
+        None
+        if store.path.exists()
+        else find_choices(ShotChoices, lambda _, saved: project.matches(saved, footage))
+    )
+    choices = read_choices(old, ShotChoices) if old else store.choices
+
+    def files() -> list[Path]:
+        online = (path for path in footage if path not in edit.job.edit.unreadable)
+        added = gather_bin(filter(network_shares.exists, choices.footage), VISUAL_SUFFIXES)
+        relinked = gather_bin(edit.read_options.relink, VISUAL_SUFFIXES | AUDIO_SUFFIXES)
+        # The music is in no bin, and often lies beside the footage.
+        beside = gather_bin(
+            edit.read_options.bin if choices.first_cut.music else (), AUDIO_SUFFIXES
+        )
+        return [*sorted(online), *list_bin().files, *added.files, *relinked.files, *beside.files]
+
+    is_copy = choices.timeline is None or network_shares.exists(choices.timeline)
+    found = replace(relocate_files(choices, files, probe), timeline=project.timeline)
+    is_changed = found != store.choices and bool(found.drafts or found.rejected)
+    store.choices = found
+    # A full disk must not stop the review from opening.
+    with suppress(StorageError):
+        if is_changed:
+            store.save(found)
+        if old and not is_copy:
+            old.unlink()
+
+
 def relocate_files(
     choices: ShotChoices, list_files: Callable[[], Sequence[Path]], probe: Probe
 ) -> ShotChoices:
@@ -80,10 +123,13 @@ def relocate_files(
 
 def _with_paths(choices: ShotChoices, moved: Mapping[Path, Path]) -> ShotChoices:
     def takes(old: Sequence[Take]) -> tuple[Take, ...]:
-        return tuple(replace(item, path=moved.get(item.path, item.path)) for item in old)
+        return tuple(replace(item, path=new(item.path)) for item in old)
 
     def ranges(old: Sequence[MediaRange]) -> tuple[MediaRange, ...]:
-        return tuple(replace(item, path=moved.get(item.path, item.path)) for item in old)
+        return tuple(replace(item, path=new(item.path)) for item in old)
+
+    def new(path: Path) -> Path:
+        return moved.get(path, path)
 
     drafts = tuple(
         replace(
@@ -92,7 +138,16 @@ def _with_paths(choices: ShotChoices, moved: Mapping[Path, Path]) -> ShotChoices
             accepted=takes(draft.accepted),
             passed_over=ranges(draft.passed_over),
             trimmed=takes(draft.trimmed),
+            following=draft.following and ranges(draft.following),
+            host=draft.host and replace(draft.host, path=new(draft.host.path)),
         )
         for draft in choices.drafts
     )
-    return replace(choices, drafts=drafts, rejected=takes(choices.rejected))
+    music = choices.first_cut.music
+    return replace(
+        choices,
+        drafts=drafts,
+        rejected=takes(choices.rejected),
+        marked=takes(choices.marked),
+        first_cut=replace(choices.first_cut, music=music and new(music)),
+    )

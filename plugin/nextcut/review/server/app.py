@@ -120,7 +120,7 @@ class ReviewApp(Starlette):
 
     async def _frames(self, request: Request) -> Response:
         """Responds with JPEGs, each preceded by its length in four little-endian bytes."""
-        preview = self._preview(request)
+        preview = await self._preview(request)
         query = _FramesQuery.model_validate(dict(request.query_params))
         frames = range(query.first, query.first + query.count * query.step, query.step)
         times = tuple(
@@ -136,7 +136,7 @@ class ReviewApp(Starlette):
     async def _audio(self, request: Request) -> Response:
         """Responds with interleaved 16-bit stereo samples at 48 kHz."""
         span = _SpanQuery.model_validate(dict(request.query_params)).span
-        message = PreviewRequest(self._preview(request).source_within(span), audio=span)
+        message = PreviewRequest((await self._preview(request)).source_within(span), audio=span)
         result = await _call_until_disconnect(
             request, self._review.engine.fork(), lambda engine: engine.preview(message)
         )
@@ -144,7 +144,7 @@ class ReviewApp(Starlette):
 
     async def _cuts(self, request: Request) -> Response:
         """Responds with the cuts and the gradual transitions in a span, as frame numbers."""
-        preview = self._preview(request)
+        preview = await self._preview(request)
         span = _SpanQuery.model_validate(dict(request.query_params)).span
         message = CutsRequest(preview.source, span)
         result = await _call_until_disconnect(
@@ -158,8 +158,9 @@ class ReviewApp(Starlette):
             ]
         )
 
-    def _preview(self, request: Request) -> PreviewSource:
-        if (preview := self._review.previews.by_id.get(request.path_params["preview"])) is None:
+    async def _preview(self, request: Request) -> PreviewSource:
+        id = request.path_params["preview"]
+        if (preview := await run_in_threadpool(self._review.previews.get, id)) is None:
             raise HTTPException(404)
         return preview
 

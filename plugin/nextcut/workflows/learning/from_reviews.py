@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nextcut.projects.corrections import with_corrections
-from nextcut.projects.shot_choices import ShotChoices
+from nextcut.projects.shot_choices import Draft, ShotChoices
 from nextcut.projects.store import Choices, read_choices, review_files
 from nextcut.projects.story_choices import ReviewedStory, StoryChoices, StoryList
 from nextcut_proto.errors import FileError
@@ -24,7 +24,7 @@ def iter_reviewed_edits(skipped: list[Skipped]) -> Iterator[EditExample]:
     seen: set[tuple[MediaRange, ...]] = set()
     for path, choices in _read_reviews(ShotChoices, skipped):
         rejected = [take.range for take in choices.rejected]
-        for number, draft in enumerate((d for d in choices.drafts if d.accepted), 1):
+        for number, draft in enumerate(filter(_is_approved, choices.drafts), 1):
             shots = (*draft.context[-_CONTEXT_SHOTS:], *(take.range for take in draft.accepted))
             if shots in seen:
                 continue
@@ -35,6 +35,13 @@ def iter_reviewed_edits(skipped: list[Skipped]) -> Iterator[EditExample]:
                     negatives.append(shot)
             name = f"{choices.name}, review {number} ({path.stem[-6:]})".replace("/", " ")
             yield EditExample(name, shots, (), tuple(negatives))
+
+
+def _is_approved(draft: Draft) -> bool:
+    """Whether the user chose a draft's shots or wrote them. The model must not teach itself."""
+    is_chosen = draft.is_written or all(take.is_pinned for take in draft.accepted)
+    # A cutaway over a new shot has no context of its own.
+    return is_chosen and bool(draft.accepted) and not draft.host
 
 
 def iter_reviewed_stories(skipped: list[Skipped]) -> Iterator[StoryExample]:

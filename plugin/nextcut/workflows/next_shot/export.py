@@ -4,12 +4,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from opentimelineio import schema
+
 from nextcut.files import backups, output
 from nextcut.formats.document import Document
 from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.kdenlive.write import subclips_of, write_suggestions
 from nextcut.formats.write import KDENLIVE, SUFFIXES, Target
+from nextcut.timeline.cut_list import FURTHER_TRACKS
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import to_seconds
 from nextcut.workflows.next_shot.job import NextShotJob
@@ -18,13 +22,9 @@ from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
 
 
-def can_export(document: Document, insert: bool, suffix: str) -> bool:
-    """Whether that format can be written. A Kdenlive project's clips cannot be moved for room."""
-    return not (insert and suffix == KDENLIVE and project_of(document))
-
-
 def check_can_export(document: Document, insert: bool, suffix: str) -> None:
-    if not can_export(document, insert, suffix):
+    """Refuses an insert into a Kdenlive project, whose clips cannot be moved to make room."""
+    if insert and suffix == KDENLIVE and project_of(document):
         raise BadRequestError(
             "cannot move a Kdenlive project's clips. Leave it out, and insert the suggestion's "
             "subclip in Kdenlive.",
@@ -52,8 +52,13 @@ def export_plan(job: NextShotJob, plan: Plan, target: Target, out: str | None) -
     return Written((path,), (*notes, *backup_notes))
 
 
-def write_plans(edit: Edit, plans: Sequence[Plan], target: Target, path: Path) -> list[str]:
-    """Carries plans out in the edit's timeline, writes that, and returns notes for the user."""
+def write_plans(
+    edit: Edit, plans: Sequence[Plan], target: Target, path: Path, pasting_notes: Sequence[str] = ()
+) -> list[str]:
+    """Carries plans out in the edit's timeline, writes that, and returns notes for the user.
+
+    They include `pasting_notes` if the file can hold only what is new.
+    """
     timeline, notes = edit.timeline, []
     if target.suffix == KDENLIVE and (project := project_of(target.source)):
         place = write_suggestions(project, timeline, plans, path)
@@ -68,4 +73,16 @@ def write_plans(edit: Edit, plans: Sequence[Plan], target: Target, path: Path) -
             f"{path.name} holds only what is new, at its place, because a copy of the edit would "
             f"lose its {', '.join(lost)}. Import it, and paste that into your timeline."
         )
+        notes += [*pasting_notes, *track_notes(timeline, footage, target, path)]
     return notes + target.write(timeline, footage, path, subclips_of(plans))
+
+
+def track_notes(
+    timeline: schema.Timeline, footage: MediaIndex, target: Target, path: Path
+) -> list[str]:
+    """Tells the user if the format has too few tracks for a timeline of new clips."""
+    note = (
+        f"{path.name} has too few tracks for everything: a cutaway over a new shot is left out, "
+        "and so is a third sound at one time. To keep them, choose another format."
+    )
+    return [note] * (FURTHER_TRACKS in target.would_lose(timeline, footage))

@@ -1,10 +1,10 @@
 """The next-shot job, which every front end runs: read an edit, rank a bin, place the shots."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import Any
 
 from opentimelineio import schema
@@ -35,7 +35,7 @@ MAX_SUGGESTIONS = 50
 _HISTORY_SHOTS = 12
 _MAX_CUTAWAY_SECONDS = Fraction(5)
 _MAX_AUDIO_UNDER_SECONDS = Fraction(20)
-_MIN_GAP_SECONDS = Fraction(1)
+MIN_GAP_SECONDS = Fraction(1)
 _WHOLE_FILE = Span(ZERO, Fraction(10**6))
 
 
@@ -59,6 +59,12 @@ class NextShotOptions:
     frame_origin: FrameOrigin = FrameOrigin.FROM_MIDNIGHT
     # Shots that were chosen already, and play from the position on. Suggestions follow these.
     drafted: Sequence[SourceRange] = ()
+    # The chosen shot that the suggestions lead into, in place of the edit's next one.
+    leads_into: MediaRange | None = None
+    # The part of a chosen shot that the suggestions are cutaways over.
+    covers: MediaRange | None = None
+    # The length that a shot should have, or None for that of the edit's shots.
+    seconds: Fraction | None = None
     # Answer at once, with in and out points that are guesses.
     coarse_only: bool = False
 
@@ -87,14 +93,20 @@ class NextShotJob:
         self._grid = FrameGrid.from_timeline(timeline)
         self.edit = Edit(timeline, document.path.parent, engine.probe, document.size)
         self._duration = trimmed_span(timeline.tracks).duration
-        # Seconds from the timeline's start.
-        self.at = self._find_position()
-        self._before = self.edit.shots_within(Span(ZERO, self.at))
-        self.context = self.edit.readable_ranges(self._before)[-_HISTORY_SHOTS:]
-        self._speech = SpeechMap(self.edit, self.at)
-        self._pace = self.edit.typical_shot_duration(self.at)
+        self._move_to(self._find_position())
         if options.insert:
-            ripple.check_can_insert(timeline, self.at + stack_start(timeline))
+            self.check_can_insert(self.at)
+
+    def at_position(self, at: Fraction) -> "NextShotJob":
+        """Returns a job that moves nothing, at another position of the same edit."""
+        other = self.with_options(self._engine, insert=False)
+        other._move_to(at)
+        return other
+
+    def check_can_insert(self, at: Fraction) -> None:
+        """Refuses a position at which the edit's tracks cannot be moved apart."""
+        timeline = self.document.timeline
+        ripple.check_can_insert(timeline, at + stack_start(timeline))
 
     def with_options(self, engine: Engine, **options: Any) -> "NextShotJob":
         """Returns a job that asks again at the same position, without reading the edit again."""
@@ -124,8 +136,8 @@ class NextShotJob:
     def suggest(self, bin: Bin | None = None) -> NextResult:
         """Ranks the unused parts of a bin's files. The result is empty if none is left."""
         edit = self.edit
-        if not self.context and self._before:
-            raise UnreadableFileError.from_skipped(edit.unreadable[edit.path_of(self._before[-1])])
+        if not self.context and self._last_shot:
+            raise UnreadableFileError.from_skipped(edit.unreadable[edit.path_of(self._last_shot)])
         bin = bin or self.default_bin()
         result = self._engine.suggest_next(self._build_request(bin))
         skipped = {entry.path: entry for entry in (*edit.skipped, *bin.skipped, *result.skipped)}
@@ -163,20 +175,19 @@ class NextShotJob:
 
     def plan_choices(self, placed: Sequence[Choice], runners_up: Sequence[Choice] = ()) -> Plan:
         """Chooses the tracks for shots that play one after another from the position."""
-        edit = self.edit
         duration = sum((choice.source_range.duration for choice in placed), ZERO)
         covered = self.shots_under(Span(ZERO, duration))
-        last = self._before[-1:]
-        audio = [clip for shot in last for clip in edit.audio_clips_within(shot.position)]
-        linked_audio = [clip for clip in audio if edit.path_of(clip) == edit.path_of(last[0])]
-        spot = InsertionPoint(
-            self.at,
-            preferred_tracks=tuple(
-                dict.fromkeys(clip.track_index for clip in (*last, *linked_audio))
-            ),
-            covered_track=max((shot.track_index for shot in covered), default=None),
-        )
-        return Plan(placed, runners_up, spot)
+        track = max((shot.track_index for shot in covered), default=None)
+        return Plan(placed, runners_up, InsertionPoint(self.at, self.preferred_tracks(), track))
+
+    def preferred_tracks(self) -> tuple[int, ...]:
+        """Returns the indices of the tracks with the shot before the position, and its audio."""
+        if (last := self._last_shot) is None:
+            return ()
+        edit = self.edit
+        audio = edit.audio_clips_within(last.position)
+        linked_audio = [clip for clip in audio if edit.path_of(clip) == edit.path_of(last)]
+        return tuple(dict.fromkeys(clip.track_index for clip in (last, *linked_audio)))
 
     def apply(self, plan: Plan, options_as_marker: bool = False) -> schema.Timeline:
         """Carries a plan out in the document's timeline, and returns that."""
@@ -192,11 +203,15 @@ class NextShotJob:
             ripple.insert_gap(timeline, at, plan.duration, plan.shots[0].source_range.grid)
 
     def fit_to_frames(self, ranges: Sequence[tuple[MediaInfo, Span]]) -> list[SourceRange]:
-        """Puts ranges of files on the timeline's frames. An empty one takes the first's rate."""
-        rates = (media.rate for media, _ in ranges if media.rate)
-        grid = self._grid or FrameGrid.from_rate(next(rates, DEFAULT_RATE))
-        grid = replace(grid, origin=self.options.frame_origin)
+        """Puts ranges of files on the timeline's frames."""
+        grid = self.grid_for(media for media, _ in ranges)
         return [SourceRange.from_span(media, span, grid) for media, span in ranges]
+
+    def grid_for(self, files: Iterable[MediaInfo]) -> FrameGrid:
+        """Returns the timeline's frames. One without a rate takes that of the first new file."""
+        rates = (media.rate for media in files if media.rate)
+        grid = self._grid or FrameGrid.from_rate(next(rates, DEFAULT_RATE))
+        return replace(grid, origin=self.options.frame_origin)
 
     def shots_under(self, added: Span) -> list[Placement]:
         """Returns the edit's shots that a new one covers. `added` counts from the position."""
@@ -211,6 +226,18 @@ class NextShotJob:
         """Whether a new shot is heard: not as a cutaway, and not over speech that was found."""
         return not self.shots_under(added) and not self._speech.has_speech(added.shifted(self.at))
 
+    def _move_to(self, at: Fraction) -> None:
+        # Seconds from the timeline's start.
+        self.at, edit = at, self.edit
+        self._last_shot = next(edit.shots_back_from(at), None)
+        readable = filter(edit.info_of, edit.shots_back_from(at))
+        self.context = edit.readable_ranges(islice(readable, _HISTORY_SHOTS))[::-1]
+        self._speech = SpeechMap(edit, at)
+
+    @property
+    def _pace(self) -> Fraction:
+        return self.options.seconds or self.edit.typical_shot_duration(self.at)
+
     def _find_position(self) -> Fraction:
         typed, playhead, end = self.options.at, self.options.playhead, self.edit.end_of_last_shot
         rate = self._grid.rate if self._grid else DEFAULT_RATE
@@ -221,20 +248,20 @@ class NextShotJob:
         # the second frame.
         if typed is not None or not playhead or not 1 < playhead * rate < self._duration * rate - 1:
             return end
-        return end if end - 1 / rate <= playhead < end + _MIN_GAP_SECONDS else playhead
+        return end if end - 1 / rate <= playhead < end + MIN_GAP_SECONDS else playhead
 
     def _next_position(self) -> tuple[Fraction, list[Placement]]:
         """Returns where a shot after the drafted ones goes, and the edit's shot that follows."""
         options = self.options
         at = self.at + sum((cut.duration for cut in options.drafted if not options.insert), ZERO)
-        return at, self.edit.shots_within(Span(at, max(at, self._duration)))[:1]
+        return at, list(islice(self.edit.shots_from(at), 1))
 
     def _timed_fill(self) -> TimedFill | None:
         if not isinstance(wish := self.options.fill, Fraction):
             return None
         at, after = self._next_position()
         gap = after[0].position.start - at if after and not self.options.insert else None
-        if gap is not None and gap < _MIN_GAP_SECONDS:
+        if gap is not None and gap < MIN_GAP_SECONDS:
             return TimedFill(wish, None, min(self._pace, _MAX_CUTAWAY_SECONDS))
         return TimedFill(wish, gap, self._pace)
 
@@ -246,13 +273,19 @@ class NextShotJob:
         count = timed.count if timed else int(options.fill or 1)
         top = timed.count_to_ask_for(MAX_SUGGESTIONS) if timed else int(options.fill or options.top)
         shot_seconds = timed.seconds / count if timed else self._pace
-        longest, is_cutaway = None, False
-        if after and not options.insert:
+        longest, is_cutaway = None, options.covers is not None
+        if options.seconds:
+            is_cutaway |= bool(self.shots_under(Span(ZERO, options.seconds).shifted(at - self.at)))
+        elif options.covers:
+            shot_seconds = min(shot_seconds, _MAX_CUTAWAY_SECONDS)
+        elif after and not options.insert:
             gap = (after[0].position.start - at) / count
-            is_cutaway = gap < _MIN_GAP_SECONDS
+            is_cutaway = gap < MIN_GAP_SECONDS
             longest = None if is_cutaway else gap
             shot_seconds = min(shot_seconds, longest or _MAX_CUTAWAY_SECONDS)
         covered = ZERO if options.insert else min(shot_seconds * count, _MAX_AUDIO_UNDER_SECONDS)
+        under = edit.readable_ranges(edit.audio_clips_within(Span(at, at + covered)))
+        following = next(iter(edit.readable_ranges(after)), None)
         return NextRequest(
             context=tuple(self.context),
             used=tuple(used),
@@ -261,10 +294,8 @@ class NextShotJob:
             shot_seconds=shot_seconds,
             longest_seconds=longest,
             as_sequence=bool(options.fill),
-            following=next(iter(edit.readable_ranges(after)), None),
-            audio_under=tuple(
-                edit.readable_ranges(edit.audio_clips_within(Span(at, at + covered)))
-            ),
+            following=options.leads_into or options.covers or following,
+            audio_under=(options.covers,) if options.covers else tuple(under),
             muted=is_cutaway,
             about=options.about,
             model=self._model,
@@ -307,5 +338,5 @@ def _outside_subclips(bin: Bin, used: Sequence[MediaRange]) -> Iterator[MediaRan
         marked = [subclip.span for subclip in bin.subclips if subclip.path == path]
         taken = [other.span for other in used if other.path == path]
         free = (part for span in marked for part in span.without(taken))
-        if any(part.duration >= _MIN_GAP_SECONDS for part in free):
+        if any(part.duration >= MIN_GAP_SECONDS for part in free):
             yield from (MediaRange(path, part) for part in _WHOLE_FILE.without(marked))

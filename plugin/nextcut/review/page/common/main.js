@@ -50,7 +50,7 @@ function onKeyDown(event) {
 function renderSearch() {
   const { kind, text } = state.search;
   const box = byId("search");
-  const isListEmpty = !(state.cards ?? byId("list").children).length;
+  const isListEmpty = !byId("list").querySelector("[role=option]");
   Object.assign(box, {
     hidden: kind === "idle",
     className: `${kind} ${isListEmpty ? "alone" : ""}`,

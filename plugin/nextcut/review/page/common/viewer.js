@@ -194,7 +194,9 @@ export class Viewer {
 
   #onFrame(clip, frame) {
     byId("caption").textContent = clip.nameAt?.(frame) ?? clip.name;
-    if (this.subject && clip.id === this.subject.id) this.frame = frame;
+    // A clip of another preview may say which frame of the subject it has reached.
+    if (clip.follow) this.frame = clip.follow(frame);
+    else if (this.subject && clip.id === this.subject.id) this.frame = frame;
     this.#draw();
   }
 

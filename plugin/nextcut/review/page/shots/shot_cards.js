@@ -1,48 +1,34 @@
-// Builds a candidate's card for the list, and a shot's tile for the filmstrip.
+// Builds the card of a candidate, or of a clip of the bin.
 
-import { formatLength, h, secondsOf } from "../common/dom.js";
+import { formatLength, h, makeOption, secondsOf } from "../common/dom.js";
 import { thumbnail } from "../common/thumbnail.js";
+import { select } from "./selection.js";
 
-export function card(shot) {
-  const length = shot.isCoarse ? "finding in and out points" : formatLength(secondsOf(shot));
-  const placement = shot.isCutaway
-    ? "cutaway"
-    : shot.keepsAudio || !shot.preview.hasAudio
-      ? ""
-      : "muted under speech";
-  const image = thumbnail(shot);
-  image.append(h("kbd", {}, String(shot.rank)));
+/** Returns a shot's scale and length, followed by any other short facts. */
+export function tags(shot, ...facts) {
+  const length = shot.preview ? formatLength(secondsOf(shot)) : "cannot be read";
   return h(
-    shot.isCoarse ? "div.card.coarse" : "div.card",
+    "p.tags",
     {},
-    image,
-    h(
-      "div.details",
-      {},
-      h("h3", { title: shot.name }, shot.name),
-      h(
-        "p.tags",
-        {},
-        h("span.scale", {}, shot.scale),
-        h("span.length", {}, length),
-        placement && h("span", {}, placement),
-      ),
-      h(
-        "p.reasons",
-        { title: shot.reasons.join("\n") },
-        shot.reasons.map((reason) => h("span", {}, reason)),
-      ),
-    ),
+    shot.scale && h("span.scale", {}, shot.scale),
+    h("span.length", {}, shot.isCoarse ? "finding in and out points" : length),
+    facts.filter(Boolean).map((fact) => h("span", {}, fact)),
   );
 }
 
-/** `shot.kind` is "old" for a shot of the edit, "new" if accepted, or "pending" for a candidate. */
-export function tile(shot) {
-  const length = shot.preview && h("span", {}, formatLength(secondsOf(shot)));
-  return h(
-    `div.tile.${shot.kind}`,
-    { title: shot.name },
-    thumbnail(shot),
-    h("p", {}, h("span.name", {}, shot.name.replace(/\.\w+$/, "")), length),
+export const reasons = (shot) =>
+  h(
+    "p.reasons",
+    { title: shot.reasons.join("\n") },
+    shot.reasons.map((reason) => h("span", {}, reason)),
   );
+
+/** Returns an option of a list box. It shows `shot.rank`, if there is one, as its key. */
+export function card(shot, ...facts) {
+  const image = thumbnail(shot);
+  if (shot.rank) image.append(h("kbd", {}, String(shot.rank)));
+  const name = h("h3", { title: shot.name }, shot.name);
+  const details = h("div.details", {}, name, tags(shot, ...facts), reasons(shot));
+  const element = h(shot.isCoarse ? "div.card.coarse" : "div.card", {}, image, details);
+  return makeOption(element, shot.id, () => select(shot.id));
 }
