@@ -59,6 +59,16 @@ class CaptionPosition(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     CAPTION_POSITION_TOP: _ClassVar[CaptionPosition]
     CAPTION_POSITION_MIDDLE: _ClassVar[CaptionPosition]
     CAPTION_POSITION_BOTTOM: _ClassVar[CaptionPosition]
+
+class ModelRole(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
+    __slots__ = ()
+    MODEL_ROLE_PICTURES: _ClassVar[ModelRole]
+    MODEL_ROLE_TEXT: _ClassVar[ModelRole]
+    MODEL_ROLE_TITLES: _ClassVar[ModelRole]
+    MODEL_ROLE_TRANSCRIPTION: _ClassVar[ModelRole]
+    MODEL_ROLE_WORD_TIMES: _ClassVar[ModelRole]
+    MODEL_ROLE_FILLERS: _ClassVar[ModelRole]
+    MODEL_ROLE_SEARCH: _ClassVar[ModelRole]
 SCALE_UNSPECIFIED: Scale
 SCALE_EXTREME_CLOSE: Scale
 SCALE_CLOSE: Scale
@@ -88,6 +98,13 @@ CAPTION_POSITION_AUTO: CaptionPosition
 CAPTION_POSITION_TOP: CaptionPosition
 CAPTION_POSITION_MIDDLE: CaptionPosition
 CAPTION_POSITION_BOTTOM: CaptionPosition
+MODEL_ROLE_PICTURES: ModelRole
+MODEL_ROLE_TEXT: ModelRole
+MODEL_ROLE_TITLES: ModelRole
+MODEL_ROLE_TRANSCRIPTION: ModelRole
+MODEL_ROLE_WORD_TIMES: ModelRole
+MODEL_ROLE_FILLERS: ModelRole
+MODEL_ROLE_SEARCH: ModelRole
 
 class Rational(_message.Message):
     __slots__ = ("numerator", "denominator")
@@ -1146,6 +1163,38 @@ class CutsEvent(_message.Message):
     progress: Progress
     result: CutsResult
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CutsResult, _Mapping]] = ...) -> None: ...
+
+class DownloadsRequest(_message.Message):
+    __slots__ = ("speech_model", "fetch")
+    SPEECH_MODEL_FIELD_NUMBER: _ClassVar[int]
+    FETCH_FIELD_NUMBER: _ClassVar[int]
+    speech_model: str
+    fetch: bool
+    def __init__(self, speech_model: _Optional[str] = ..., fetch: bool = ...) -> None: ...
+
+class Download(_message.Message):
+    __slots__ = ("role", "repository", "megabytes")
+    ROLE_FIELD_NUMBER: _ClassVar[int]
+    REPOSITORY_FIELD_NUMBER: _ClassVar[int]
+    MEGABYTES_FIELD_NUMBER: _ClassVar[int]
+    role: ModelRole
+    repository: str
+    megabytes: int
+    def __init__(self, role: _Optional[_Union[ModelRole, str]] = ..., repository: _Optional[str] = ..., megabytes: _Optional[int] = ...) -> None: ...
+
+class DownloadsResult(_message.Message):
+    __slots__ = ("missing",)
+    MISSING_FIELD_NUMBER: _ClassVar[int]
+    missing: _containers.RepeatedCompositeFieldContainer[Download]
+    def __init__(self, missing: _Optional[_Iterable[_Union[Download, _Mapping]]] = ...) -> None: ...
+
+class DownloadsEvent(_message.Message):
+    __slots__ = ("progress", "result")
+    PROGRESS_FIELD_NUMBER: _ClassVar[int]
+    RESULT_FIELD_NUMBER: _ClassVar[int]
+    progress: Progress
+    result: DownloadsResult
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[DownloadsResult, _Mapping]] = ...) -> None: ...
 
 class DiagnoseRequest(_message.Message):
     __slots__ = ("download",)

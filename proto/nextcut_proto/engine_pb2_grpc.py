@@ -141,6 +141,11 @@ class EngineStub(object):
                 request_serializer=nextcut__proto_dot_engine__pb2.DiagnoseRequest.SerializeToString,
                 response_deserializer=nextcut__proto_dot_engine__pb2.DiagnoseEvent.FromString,
                 _registered_method=True)
+        self.ListDownloads = channel.unary_stream(
+                '/nextcut.v1.Engine/ListDownloads',
+                request_serializer=nextcut__proto_dot_engine__pb2.DownloadsRequest.SerializeToString,
+                response_deserializer=nextcut__proto_dot_engine__pb2.DownloadsEvent.FromString,
+                _registered_method=True)
         self.GetStatus = channel.unary_unary(
                 '/nextcut.v1.Engine/GetStatus',
                 request_serializer=nextcut__proto_dot_engine__pb2.StatusRequest.SerializeToString,
@@ -306,6 +311,13 @@ class EngineServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListDownloads(self, request, context):
+        """Lists the pretrained models that have yet to be downloaded.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def GetStatus(self, request, context):
         """Returns the engine's status. This call does not keep an idle engine alive.
         """
@@ -428,6 +440,11 @@ def add_EngineServicer_to_server(servicer, server):
                     servicer.Diagnose,
                     request_deserializer=nextcut__proto_dot_engine__pb2.DiagnoseRequest.FromString,
                     response_serializer=nextcut__proto_dot_engine__pb2.DiagnoseEvent.SerializeToString,
+            ),
+            'ListDownloads': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListDownloads,
+                    request_deserializer=nextcut__proto_dot_engine__pb2.DownloadsRequest.FromString,
+                    response_serializer=nextcut__proto_dot_engine__pb2.DownloadsEvent.SerializeToString,
             ),
             'GetStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.GetStatus,
@@ -1009,6 +1026,33 @@ class Engine(object):
             '/nextcut.v1.Engine/Diagnose',
             nextcut__proto_dot_engine__pb2.DiagnoseRequest.SerializeToString,
             nextcut__proto_dot_engine__pb2.DiagnoseEvent.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListDownloads(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/nextcut.v1.Engine/ListDownloads',
+            nextcut__proto_dot_engine__pb2.DownloadsRequest.SerializeToString,
+            nextcut__proto_dot_engine__pb2.DownloadsEvent.FromString,
             options,
             channel_credentials,
             insecure,

@@ -536,6 +536,42 @@ class SpeechResult:
     spoken: tuple[MediaRange, ...]
 
 
+class ModelRole(IntEnum):
+    """What a pretrained model is needed for."""
+
+    PICTURES = 0
+    TEXT = 1
+    TITLES = 2
+    TRANSCRIPTION = 3
+    WORD_TIMES = 4
+    FILLERS = 5
+    SEARCH = 6
+
+
+@dataclass(frozen=True)
+class DownloadsRequest:
+    """A request for the pretrained models that have yet to be downloaded."""
+
+    speech_model: str = ""
+    fetch: bool = False
+
+
+@dataclass(frozen=True)
+class Download:
+    """A pretrained model that will be downloaded when it is first needed in this role."""
+
+    role: ModelRole
+    repository: str
+    megabytes: int
+
+
+@dataclass(frozen=True)
+class DownloadsResult:
+    """The pretrained models that are missing, once for each of their roles."""
+
+    missing: tuple[Download, ...]
+
+
 @dataclass(frozen=True)
 class DiagnoseRequest:
     """A request to check the engine's device, models and cache."""

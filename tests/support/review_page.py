@@ -62,12 +62,12 @@ class ReviewClient:
         """Waits until the search for shots or stories and its titles end, and returns the state."""
         return self.until(is_settled)
 
-    def act(self, name, **values):
+    def act(self, name, /, **values):
         status, body = self.fetch(f"act/{name}", values)
         assert status == 200, body
         return json.loads(body)
 
-    def refusal(self, name, **values):
+    def refusal(self, name, /, **values):
         """Sends an action that must be refused, and returns the error message."""
         status, body = self.fetch(f"act/{name}", values)
         assert status == 400, body

@@ -8,25 +8,15 @@ import cv2
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders import device
 from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
-from nextcut_engine.encoders.hub import (
-    FASTEST_WHISPER,
-    FLAN_T5,
-    MINILM,
-    RESNET,
-    SIGLIP,
-    WHISPERS,
-    HubModel,
-    whisper_size,
-)
-from nextcut_engine.encoders.speech import SPEECH_WHISPER_SIZE
+from nextcut_engine.encoders.hub import HubModel
+from nextcut_engine.jobs.downloads import models_by_role
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
 
 
 def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
     """Reports on the device, the decoder, the models and the cache, downloading models if asked."""
-    sizes = dict.fromkeys((whisper_size(), FASTEST_WHISPER, SPEECH_WHISPER_SIZE))
-    models = RESNET, MINILM, FLAN_T5, *(WHISPERS[size] for size in sizes), SIGLIP
+    models = dict.fromkeys(models_by_role().values())
     for model in models if request.download else ():
         model.fetch(task)
     task.progress("Checking for a GPU")

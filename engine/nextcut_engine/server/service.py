@@ -18,6 +18,7 @@ from nextcut_engine.framing.pipeline import find_framing
 from nextcut_engine.jobs.corrections import find_corrections
 from nextcut_engine.jobs.cuts import find_cuts
 from nextcut_engine.jobs.diagnose import diagnose
+from nextcut_engine.jobs.downloads import list_downloads
 from nextcut_engine.jobs.index import index_files, probe_files
 from nextcut_engine.jobs.preview import preview, preview_render
 from nextcut_engine.jobs.ray.submit import index_files_with_ray
@@ -152,6 +153,10 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     FindCuts = _streaming_rpc(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
     FindSpeech = _streaming_rpc(find_speech, values.SpeechRequest, engine_pb2.SpeechEvent)
     Diagnose = _streaming_rpc(diagnose, values.DiagnoseRequest, engine_pb2.DiagnoseEvent)
+    # A download must not pause the other jobs.
+    ListDownloads = _streaming_rpc(
+        list_downloads, values.DownloadsRequest, engine_pb2.DownloadsEvent, Priority.LONG_RUNNING
+    )
 
     def __init__(self, store: AnalysisStore) -> None:
         self.scheduler = Scheduler()

@@ -1,8 +1,6 @@
 """The `nextcut doctor` command, which checks the installation."""
 
-import platform
 from dataclasses import asdict
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -12,10 +10,7 @@ from nextcut.cli.common import AsJson
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
-from nextcut_proto.errors import ModelUnavailableError, NextcutError
-from nextcut_proto.home import log_file
-from nextcut_proto.values import Finding
-from nextcut_proto.version import build_version
+from nextcut.workflows.doctor import check_installation
 
 
 def doctor(
@@ -29,25 +24,12 @@ def doctor(
     tls_cert: TlsCert = None,
 ) -> None:
     """Check the installation, and say what would make it work better."""
-    findings = [
-        Finding("nextcut", build_version()),
-        Finding(
-            "Python", f"{platform.python_version()} on {platform.system()} {platform.machine()}"
-        ),
-        Finding("OpenTimelineIO", version("opentimelineio")),
-    ]
-    is_ok = True
-    try:
-        with display.progress_display() as show:
-            remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
-            engine_findings = Engine(show, remote).diagnose(download).findings
-        findings += [Finding("Engine", f"answers; its log is {log_file()}"), *engine_findings]
-    except ModelUnavailableError as error:
-        is_ok = False
-        findings.append(Finding("Models", "not all were fetched", display.MESSAGES.error(error)))
-    except NextcutError as error:
-        is_ok = False
-        findings.append(Finding("Engine", "does not work", display.MESSAGES.error(error)))
+    with display.progress_display() as show:
+
+        def connect() -> Engine:
+            return Engine(show, RemoteEngine.from_options(address, path_map, token_file, tls_cert))
+
+        is_ok, findings = check_installation(connect, display.MESSAGES, download)
     if as_json:
         display.print_json({"ok": is_ok, "findings": [asdict(finding) for finding in findings]})
     else:

@@ -1,22 +1,14 @@
 """The options that say what to listen to in a recording."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from nextcut.workflows.options import SpeechModel
 from nextcut.workflows.stories.job import MAX_AUDIO_TRACK
 
 _AUDIO_PANEL = "Audio and transcription"
-
-
-class SpeechModel(StrEnum):
-    """The sizes of Whisper that `--speech-model` accepts."""
-
-    tiny = "tiny"
-    base = "base"
-    small = "small"
 
 
 Transcript = Annotated[

@@ -167,6 +167,10 @@ class Engine:
         """Checks the engine's device, models and cache, and can download the missing models."""
         return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)
 
+    def list_downloads(self, request: values.DownloadsRequest) -> values.DownloadsResult:
+        """Lists the pretrained models that have yet to be downloaded, and can download them."""
+        return self._call("ListDownloads", request, values.DownloadsResult)
+
     def _with_remote_model(
         self,
         request: values.NextRequest | values.StoriesRequest | values.TitlesRequest | DraftRequest,

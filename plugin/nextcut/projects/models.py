@@ -6,17 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from nextcut.files.bins import absolute_path
-from nextcut.files.output import claim_path, save_text
+from nextcut.files.output import claim_path
+from nextcut.projects.settings import read_settings, save_setting
 from nextcut_proto.codes import Code
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from nextcut_proto.errors import BadRequestError
 from nextcut_proto.home import data_folder
 from nextcut_proto.values import NEAREST_MODEL, SHIPPED_MODEL, model_header_key
 
 _SUFFIX = ".safetensors"
-_SETTINGS_VERSION = 1
 _MAX_HEADER_BYTES = 10**7
 
 
@@ -59,18 +58,13 @@ def new_model_path(kind: ModelKind) -> Path:
 
 def default_name(kind: ModelKind) -> str:
     """Returns the name or path of the user's default model."""
-    return str(_read_settings().get(kind.settings_key, SHIPPED_MODEL))
+    return str(read_settings().get(kind.settings_key, SHIPPED_MODEL))
 
 
 def set_default(name: str, kind: ModelKind) -> None:
     """Saves a model's name or path as the user's default. A damaged settings file is replaced."""
     found = resolve(name, kind)
-    try:
-        settings = _read_settings()
-    except _DamagedSettingsError:
-        settings = {"version": _SETTINGS_VERSION}
-    settings[kind.settings_key] = name if name in trained_models(kind) else found
-    save_text(_settings_path(), json.dumps(settings, indent=2) + "\n")
+    save_setting(kind.settings_key, name if name in trained_models(kind) else found)
 
 
 def choose_default(name: str, kinds: Sequence[ModelKind]) -> None:
@@ -115,28 +109,6 @@ def _kind_of(path: Path) -> ModelKind:
         if model_header_key(STORIES.name) in json.loads(header)["__metadata__"]:
             return STORIES
     return NEXT_SHOT
-
-
-class _DamagedSettingsError(UnreadableFileError):
-    pass
-
-
-def _read_settings() -> dict[str, Any]:
-    path = _settings_path()
-    try:
-        settings: dict[str, Any] = json.loads(path.read_bytes())
-        is_newer = settings["version"] > _SETTINGS_VERSION
-    except FileNotFoundError:
-        return {"version": _SETTINGS_VERSION}
-    except (ValueError, KeyError, TypeError) as error:
-        raise _DamagedSettingsError("is damaged.", path=path, code=Code.SETTINGS_DAMAGED) from error
-    if is_newer:
-        raise UnreadableFileError("is from a newer nextcut. Upgrade nextcut.", path=path)
-    return settings
-
-
-def _settings_path() -> Path:
-    return data_folder() / "settings.json"
 
 
 def _models_folder() -> Path:

@@ -2,12 +2,14 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from nextcut.client.engine import Engine
 from nextcut.review.messages import MESSAGES
+from nextcut.review.time_left import TimeLeft
 from nextcut_proto.errors import NextcutError
 from nextcut_proto.values import Phase, Progress
 
@@ -18,13 +20,14 @@ _log = logging.getLogger(__name__)
 class JobStatus:
     """What a background job is doing.
 
-    `text` is its current stage, or its error. `fraction` is from 0 to 1, or None if that is
-    unknown.
+    `text` is its current stage, or its error. `fraction` is from 0 to 1, and `seconds` is the time
+    left in that stage. Either is None if it is unknown.
     """
 
     kind: Literal["idle", "working", "stopped", "failed"] = "idle"
     text: str = ""
     fraction: float | None = None
+    seconds: float | None = None
 
 
 class BackgroundJob:
@@ -56,7 +59,8 @@ class BackgroundJob:
 
         def on_progress(progress: Progress) -> None:
             text = stage if progress.phase is Phase.STARTING else progress.stage
-            set_status(JobStatus("working", text, progress.fraction))
+            seconds = time_left.after(progress.fraction, time.monotonic())
+            set_status(JobStatus("working", text, progress.fraction, seconds))
 
         def run() -> None:
             try:
@@ -71,6 +75,7 @@ class BackgroundJob:
                 )
 
         self.cancel()
+        time_left = TimeLeft()
         engine = self._engine = self._engine.fork(on_progress)
         self.status = JobStatus("working", stage)
         self._thread = threading.Thread(target=run, daemon=True)

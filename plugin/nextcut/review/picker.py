@@ -74,12 +74,15 @@ def browse(request: BrowseRequest) -> dict[str, object]:
         entries = sorted(_entries(folder, request.kinds, request.hidden, path), key=_sort_key)
     except OSError as error:
         raise _closed_error(folder, error) from error
+    shown = entries[:MAX_ENTRIES]
+    # A file that was typed is listed even past the limit.
+    shown[-1:] = [entry for entry in entries[MAX_ENTRIES:] if entry[0] == path.name] or shown[-1:]
     return {
         "folder": str(folder),
         # With a name after it, this is that entry's path.
         "prefix": str(folder).removesuffix(os.sep) + os.sep,
         "parent": str(folder.parent) if folder.parent != folder else None,
-        "entries": entries[:MAX_ENTRIES],
+        "entries": shown,
         "more": max(0, len(entries) - MAX_ENTRIES),
         "named": path.name if folder != path else None,
         "places": [[[name, str(place)] for place, name in group.items()] for group in places],

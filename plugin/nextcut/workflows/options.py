@@ -1,7 +1,7 @@
 """Checks the options that several jobs take, whichever front end they come from."""
 
 from collections.abc import Sequence
-from enum import Enum
+from enum import Enum, StrEnum
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +11,14 @@ from nextcut.timeline.parse_time import parse_rate
 from nextcut_proto.errors import BadRequestError
 
 Member = TypeVar("Member", bound=Enum)
+
+
+class SpeechModel(StrEnum):
+    """The sizes of Whisper that a user can choose."""
+
+    tiny = "tiny"
+    base = "base"
+    small = "small"
 
 
 def check_text(option: str, text: str) -> None:

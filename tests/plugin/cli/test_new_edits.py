@@ -104,7 +104,11 @@ def test_what_cannot_work_is_refused_before_any_work(run, line, words):
 def review(run, monkeypatch):
     """Opens `nextcut review` without its server, and yields the page and its first state."""
     opened = []
-    monkeypatch.setattr("nextcut.review.server.run.serve", lambda own, *_: opened.append(own))
+
+    def serve(home, *_, start):
+        opened.append(home.review(start.split("/")[1]))
+
+    monkeypatch.setattr("nextcut.review.server.run.serve", serve)
 
     @contextmanager
     def open_folder(folder):

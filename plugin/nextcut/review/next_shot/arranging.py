@@ -8,7 +8,7 @@ from pydantic import Field
 
 from nextcut.projects.shot_choices import Draft
 from nextcut.review.next_shot.base import ShotSession
-from nextcut.review.session import StaleItemError, action
+from nextcut.review.page_state import StaleItemError, action
 from nextcut.workflows.next_shot import rearranging
 from nextcut.workflows.next_shot.places import place_beside, place_for_shot
 

@@ -15,7 +15,8 @@ from nextcut.review.export_presets import EditorCallback, OutputLocation
 from nextcut.review.next_shot.export import frame_origin_for
 from nextcut.review.next_shot.matching import ShotProject, recover_choices
 from nextcut.review.next_shot.shot_json import ShotDescriber, take_id
-from nextcut.review.session import Review, StaleItemError
+from nextcut.review.page_state import StaleItemError
+from nextcut.review.session import Review
 from nextcut.workflows.next_shot import rearranging
 from nextcut.workflows.next_shot.arrangement import Arrangement
 from nextcut.workflows.next_shot.candidates import CandidateSource

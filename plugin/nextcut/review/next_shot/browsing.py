@@ -13,8 +13,8 @@ from nextcut.files.bins import VISUAL_SUFFIXES, check_has_footage, gather_bin
 from nextcut.projects.shot_choices import Take
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.next_shot.shot_json import take_id
+from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.review.picker import PickedPath
-from nextcut.review.session import ShortText, StaleItemError, action
 from nextcut.timeline.times import ZERO
 from nextcut.workflows.next_shot.candidates import Card
 from nextcut.workflows.options import check_text

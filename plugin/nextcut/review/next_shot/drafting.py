@@ -8,8 +8,8 @@ from nextcut.client.engine import Engine
 from nextcut.files.bins import Bin
 from nextcut.projects.shot_choices import FirstCut
 from nextcut.review.next_shot.base import ShotSession
+from nextcut.review.page_state import ShortText, action
 from nextcut.review.picker import PickedPath
-from nextcut.review.session import ShortText, action
 from nextcut.timeline.parse_time import parse_duration
 from nextcut.workflows.next_shot.arrangement import Arrangement
 from nextcut.workflows.next_shot.candidates import range_to_exclude

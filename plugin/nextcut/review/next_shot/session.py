@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Literal
 
 from nextcut.client.engine import Engine
@@ -15,8 +16,9 @@ from nextcut.review.next_shot.drafting import Drafting
 from nextcut.review.next_shot.export import export_result, presets_for
 from nextcut.review.next_shot.shot_json import Json, frames_json, music_json, preview_of
 from nextcut.review.next_shot.suggesting import Suggesting
+from nextcut.review.page_state import ShortText, action, short_id
 from nextcut.review.preview import PreviewSource
-from nextcut.review.session import Edge, ShortText, action, short_id
+from nextcut.review.session import Edge
 from nextcut.workflows.next_shot import rearranging
 from nextcut.workflows.next_shot.arrangement import Arrangement
 from nextcut.workflows.next_shot.places import Place, place_for_cutaway, place_for_shot, time_of
@@ -31,6 +33,11 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
 
     # The card, or the clip of the bin, that the page wants to play in its place.
     _watched_id = ""
+
+    @property
+    def edit_files(self) -> set[Path]:
+        """The files that the user's edit plays, whether they are online or not."""
+        return self._edit.job.edit.files
 
     @action
     def show(self, panel: Panel) -> None:

@@ -7,8 +7,8 @@ from itertools import groupby
 from pathlib import Path
 
 from nextcut.projects.shot_choices import Take
+from nextcut.review.page_state import short_id
 from nextcut.review.preview import PreviewRegistry, PreviewSource
-from nextcut.review.session import short_id
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.times import FrameGrid, to_seconds
 from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedTake

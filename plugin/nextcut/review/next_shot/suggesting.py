@@ -8,7 +8,7 @@ from nextcut.client.engine import Engine
 from nextcut.projects.shot_choices import Take
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.next_shot.shot_json import take_id
-from nextcut.review.session import ShortText, StaleItemError, action
+from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.workflows.next_shot import rearranging
 from nextcut.workflows.next_shot.candidates import (
     CARD_COUNT,

@@ -10,7 +10,8 @@ from fractions import Fraction
 from itertools import count
 
 from nextcut.projects.story_choices import ReviewedStory
-from nextcut.review.session import Edge, StaleItemError
+from nextcut.review.page_state import StaleItemError
+from nextcut.review.session import Edge
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span, format_span
 from nextcut_proto.values import Outline, Story

@@ -9,10 +9,11 @@ from typing import Literal
 from nextcut.client.engine import Engine
 from nextcut.projects.store import ChoiceStore, choices_path, find_choices
 from nextcut.projects.story_choices import StoryChoices, StoryList, StoryQuery
-from nextcut.review.background import BackgroundJob
+from nextcut.review.background import BackgroundJob, JobStatus
 from nextcut.review.export_presets import EditorCallback, ExportPreset, OutputLocation
+from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.review.preview import PreviewSource
-from nextcut.review.session import Edge, Review, ShortText, StaleItemError, action
+from nextcut.review.session import Edge, Review
 from nextcut.review.stories import edits
 from nextcut.review.stories.export import chapter_lists, export_files, presets_for
 from nextcut.review.stories.lists import StoryLists
@@ -60,6 +61,12 @@ class StoryReview(Review[StoryChoices]):
         self._titles: TitleFiller | None = None
         # The queries whose titles an export waits for.
         self._awaited_queries: list[StoryQuery] = []
+
+    @property
+    def analysis_status(self) -> JobStatus:
+        search = super().analysis_status
+        is_titling = search.kind == "idle" and self._title_job.is_running
+        return self._title_job.status if is_titling else search
 
     @action
     def set_query(

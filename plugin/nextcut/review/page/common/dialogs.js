@@ -1,7 +1,10 @@
 // The dialogs: the keyboard shortcuts, the notes, an export's progress, and the review's end.
 
 import { button, byId, h, pluralise, renderList } from "./dom.js";
-import { act, enqueue, send, state } from "./server.js";
+import { fileList, showInFolderButton } from "./finished.js";
+import { buttonRow } from "./modal.js";
+import { showProgress } from "./progress.js";
+import { act, enqueue, hasHome, send, state } from "./server.js";
 import { thumbnail } from "./thumbnail.js";
 
 const KEY_NAMES = {
@@ -13,7 +16,6 @@ const KEY_NAMES = {
   Delete: "Del",
   Backspace: "⌫",
 };
-const MAX_FILES = 12;
 
 const dialog = byId("dialog");
 // The open dialog: a function that returns [data, build]. It is rebuilt when its data changes.
@@ -49,16 +51,11 @@ export function close() {
   refresh();
 }
 
-const closeRow = () =>
-  h("div.row", {}, h("span.spacer"), h("button", { autofocus: true, onclick: close }, "Close"));
+const closeRow = (...others) =>
+  buttonRow(...others, h("button", { autofocus: true, onclick: close }, "Close"));
 
-/** Shows a job's status in the progress bar and the stage's label inside `parent`. */
-export function showProgress(parent, { text, fraction }) {
-  const bar = parent.querySelector("progress");
-  parent.querySelector(".stage").textContent = text;
-  if (fraction === null) bar.removeAttribute("value");
-  else bar.value = fraction;
-}
+/** Creates a link to the home page, if the review lies below one. */
+const homeLink = (text) => hasHome && h("a.button", { href: "../../" }, text);
 
 export function keysDialog(rows) {
   const row = ([text, handlers]) => [
@@ -119,8 +116,10 @@ function exportDialog() {
   const { export: status, exported } = state;
   const build = () => {
     if (status.kind === "working") {
-      const cancel = h("div.row", {}, h("span.spacer"), button("Cancel", "Esc", close));
-      return [h("h2", {}, "Writing"), h("p.stage"), h("progress"), cancel];
+      const note = h("p.dim", {}, "This goes on if you close the tab.");
+      const buttons = buttonRow(homeLink("Go to the home page"), button("Cancel", "Esc", close));
+      const stage = h("p.row", {}, h("span.stage.spacer"), h("span.time-left.dim"));
+      return [h("h2", {}, "Writing"), stage, h("progress"), note, buttons];
     }
     if (!exported)
       return [
@@ -128,20 +127,12 @@ function exportDialog() {
         h("p", {}, status.text || "You cancelled it. Any video that was finished is kept."),
         closeRow(),
       ];
-    const more = exported.files.length - MAX_FILES;
-    const names = [...exported.files.slice(0, MAX_FILES), more > 0 && `and ${more} more`].filter(
-      Boolean,
-    );
     return [
       h("h2", {}, "Written"),
       h("p.dim", { id: "folder" }, exported.folder),
-      h(
-        "ul",
-        { id: "files" },
-        names.map((name) => h("li", {}, name)),
-      ),
+      fileList(exported.finished, { id: "files" }),
       ...exported.notes.map((note) => h("p", {}, note)),
-      closeRow(),
+      closeRow(showInFolderButton(exported.finished[0])),
     ];
   };
   return [[status.kind, exported], build];

@@ -54,11 +54,26 @@ export function renderList(parent, items, build) {
   rendered.set(parent, after);
   const wanted = [...after.values()];
   const kept = new Set(wanted);
+  const restoreFocus = rememberFocus(parent);
   for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
   wanted.forEach((child, index) => {
     if (parent.children[index] !== child)
       parent.insertBefore(child, parent.children[index] ?? null);
   });
+  restoreFocus();
+}
+
+/** Returns a function that, if the focused button has gone, focuses the one in its place. */
+function rememberFocus(parent) {
+  const focused = document.activeElement;
+  if (!focused?.matches("button") || !parent.contains(focused)) return () => {};
+  const index = [...parent.querySelectorAll("button")].indexOf(focused);
+  return () => {
+    if (document.activeElement !== document.body) return;
+    const buttons = parent.querySelectorAll("button");
+    const heir = focused.isConnected ? focused : buttons[Math.min(index, buttons.length - 1)];
+    heir?.focus({ preventScroll: true });
+  };
 }
 
 /** Selects the option with this id, and scrolls it into view. */
@@ -143,6 +158,9 @@ let toastTimer;
 /** Shows a message for a few seconds. */
 export function toast(text) {
   const element = Object.assign(byId("toast"), { textContent: text, hidden: false });
+  // As a popover it lies over any dialog, if it is shown after that.
+  element.togglePopover(false);
+  element.togglePopover(true);
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => (element.hidden = true), 3000 + 40 * text.length);
 }

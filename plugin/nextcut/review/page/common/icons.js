@@ -9,7 +9,6 @@ const PATHS = {
   timeline: "M3 6h9v5H3zM15 6h6v5h-6zM7 14h11v5H7z",
   subtitles: "M3 5h18v14H3zM7 12h4M14 12h3M7 15h10",
   up: "M12 19V5M6 11l6-6 6 6",
-  back: "M15 5l-7 7 7 7",
   close: "M6 6l12 12M18 6L6 18",
   pin: "M9 3h6v7l3 4H6l3-4zM12 14v7",
   sound: "M4 9h4l5-4v14l-5-4H4zM16 9a4 4 0 0 1 0 6M19 6a8 8 0 0 1 0 12",

@@ -3,7 +3,8 @@
 
 import * as dialogs from "./dialogs.js";
 import { addStyleSheet, button, byId, h, renderList } from "./dom.js";
-import { pollState, send, state, subscribe, until } from "./server.js";
+import { showProgress } from "./progress.js";
+import { hasHome, pollState, send, state, subscribe, until } from "./server.js";
 
 const presetMenu = byId("preset");
 // The view for next shots or for stories: {render, keys, canExport}.
@@ -59,7 +60,7 @@ function renderSearch() {
     if (kind === "working") {
       const hint = h("p.hint", {}, "Footage is analysed once. The next time is quick.");
       const cancel = button("Cancel", "Esc", () => send("stop"), ".quiet");
-      return h("div", {}, h("p.stage"), cancel, h("progress"), hint);
+      return h("div", {}, h("p.stage"), cancel, h("progress"), h("p.time-left"), hint);
     }
     const message = kind === "failed" ? text : "Stopped. What was analysed is kept.";
     return h(
@@ -69,7 +70,7 @@ function renderSearch() {
       button(kind === "failed" ? "Try again" : "Continue", "", () => send("search")),
     );
   });
-  if (kind === "working") dialogs.showProgress(box, state.search);
+  if (kind === "working") showProgress(box, state.search);
 }
 
 function render() {
@@ -102,6 +103,7 @@ const [module] = await Promise.all([
 view = module.start();
 document.title = `${state.name} · nextcut`;
 document.body.className = state.job;
+byId("home").hidden = !hasHome;
 byId("name").textContent = state.name;
 byId("undo").onclick = () => send("undo");
 byId("redo").onclick = () => send("redo");

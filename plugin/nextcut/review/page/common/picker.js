@@ -2,6 +2,7 @@
 
 import { h, pluralise, renderList } from "./dom.js";
 import { icon } from "./icons.js";
+import { closeButton, openModal } from "./modal.js";
 import { PickerList } from "./picker_list.js";
 import { post } from "./server.js";
 
@@ -34,38 +35,24 @@ class Picker {
     Object.assign(this, { kinds, multiple });
     const onOpen = (entry) => (entry?.[1] === "folder" ? this.#open(entry) : this.#finish());
     this.list = new PickerList({ multiple, onOpen, onSelect: () => this.#showChoice() });
-    this.dialog = h("dialog.picker", { ariaLabel: title }, this.#layout(title));
-    this.dialog.onclose = () => {
-      this.dialog.remove();
-      resolve(this.#result);
-    };
+    this.dialog = openModal(title, this.#layout(), { kind: ".picker" });
+    this.dialog.onclose = () => resolve(this.#result);
     this.#listen();
-    document.body.append(this.dialog);
-    this.dialog.showModal();
     this.list.element.focus();
     this.#showChoice();
     const last = sessionStorage.getItem(LAST_FOLDER) ?? "";
     this.#go(last).then(() => this.#listing || this.#go("~"));
   }
 
-  #layout(title) {
-    const cancel = h("button", { onclick: () => this.dialog.close() }, "Cancel");
+  #layout() {
+    const bar = h("div.row", {}, this.#up, this.#path, this.#filter);
     const hidden = h("label.row.dim", {}, this.#hidden, "Show hidden files");
-    return h(
-      "div",
-      {},
-      h("h2", {}, title),
+    const buttons = [closeButton("Cancel"), this.#enter, this.#choose];
+    return [
       this.#places,
-      h(
-        "section",
-        {},
-        h("div.row", {}, this.#up, this.#path, this.#filter),
-        this.#error,
-        this.list.element,
-        this.#note,
-      ),
-      h("footer.row", {}, hidden, h("span.spacer"), cancel, this.#enter, this.#choose),
-    );
+      h("section", {}, bar, this.#error, this.list.element, this.#note),
+      h("footer.row", {}, hidden, h("span.spacer"), buttons),
+    ];
   }
 
   #listen() {
@@ -81,8 +68,6 @@ class Picker {
     this.dialog.onpaste = (event) =>
       event.target.matches("input") || this.#go(event.clipboardData.getData("text"));
     this.dialog.onkeydown = (event) => {
-      // The page behind must not take these keys as shortcuts.
-      event.stopPropagation();
       if (event.target !== this.list.element || event.ctrlKey || event.metaKey) return;
       if (event.key === "Backspace") this.#goUp();
       else if (/^[/~\\]$/.test(event.key)) this.#path.focus();

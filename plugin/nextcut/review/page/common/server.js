@@ -1,15 +1,21 @@
-// Talks to the server, which owns the review's state. The page shows it, and asks for changes.
+// Talks to the server, which owns the page's state. The page shows it, and asks for changes.
 
 import { toast } from "./dom.js";
 
-const DISCONNECTED = "nextcut has stopped. Your choices are saved: open the review again to go on.";
+const DISCONNECTED = "nextcut has stopped. Your choices are saved: start it again to go on.";
 
 export let state = null;
 const listeners = new Set();
 let queue = Promise.resolve();
 
-/** Calls a listener after each change of the state. */
-export const subscribe = (listener) => listeners.add(listener);
+/** Whether this is a review below the home page. One from an editor's menu stands alone. */
+export const hasHome = /^\/[^/]+\/project\//.test(location.pathname);
+
+/** Calls a listener after each change of the state. It returns a function that ends that. */
+export function subscribe(listener) {
+  listeners.add(listener);
+  return () => listeners.delete(listener);
+}
 
 /** Returns a promise that resolves once the state makes `isTrue` true. */
 export function until(isTrue) {
@@ -49,7 +55,7 @@ export function enqueue(step) {
 /** Queues an action. */
 export const send = (name, values) => enqueue(() => act(name, values));
 
-/** Keeps the state up to date by long polling, until the review ends. */
+/** Keeps the state up to date by long polling, until the page ends. */
 export async function pollState() {
   addEventListener("pagehide", () => navigator.sendBeacon("leave"));
   for (let failures = 0; !state?.endMessage; ) {

@@ -1,0 +1,43 @@
+"""Says which pretrained models are still to be downloaded, and downloads them ahead of time."""
+
+from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.encoders.hub import (
+    FASTEST_WHISPER,
+    FLAN_T5,
+    MINILM,
+    RESNET,
+    SIGLIP,
+    WHISPERS,
+    HubModel,
+    whisper_size,
+)
+from nextcut_engine.encoders.speech import SPEECH_WHISPER_SIZE
+from nextcut_engine.runtime.task import Task
+from nextcut_proto.values import Download, DownloadsRequest, DownloadsResult, ModelRole
+
+
+def models_by_role(speech_model: str = "") -> dict[ModelRole, HubModel]:
+    """Returns every model that a job may download. One model can have several roles."""
+    return {
+        ModelRole.PICTURES: RESNET,
+        ModelRole.TEXT: MINILM,
+        ModelRole.TITLES: FLAN_T5,
+        ModelRole.TRANSCRIPTION: WHISPERS[whisper_size(speech_model)],
+        ModelRole.WORD_TIMES: WHISPERS[FASTEST_WHISPER],
+        ModelRole.FILLERS: WHISPERS[SPEECH_WHISPER_SIZE],
+        ModelRole.SEARCH: SIGLIP,
+    }
+
+
+def list_downloads(store: AnalysisStore, request: DownloadsRequest, task: Task) -> DownloadsResult:
+    """Lists the models that are missing, after fetching them all if asked."""
+    models = models_by_role(request.speech_model)
+    for model in models.values() if request.fetch else ():
+        model.fetch(task)
+    return DownloadsResult(
+        tuple(
+            Download(role, model.repository, model.megabytes)
+            for role, model in models.items()
+            if not model.local_folder()
+        )
+    )

@@ -1,0 +1,1 @@
+"""The home page: new and recent projects, their queue of jobs, and the settings."""

@@ -1,0 +1,114 @@
+"""One project that the home page has in hand, from its place in the queue to its review's end."""
+
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from nextcut.client.engine import Engine
+from nextcut.projects.recent import Project, save_project
+from nextcut.review.background import BackgroundJob, JobStatus
+from nextcut.review.home.opening import begin_job, open_review
+from nextcut.review.home.settings import default_output
+from nextcut.review.session import Review
+from nextcut.workflows.written import Written
+from nextcut_proto.errors import CancelledError, FileError, StorageError
+
+CLOSED = "This review has been closed. Your choices are saved."
+_MAX_OUTPUTS = 200
+
+
+class OpenProject:
+    """Opens a project's review, and keeps its entry up to date. `lock` is the home page's."""
+
+    def __init__(self, project: Project, engine: Engine, lock: threading.Condition) -> None:
+        self.project, self._engine, self._lock = project, engine, lock
+        self.review: Review[Any] | None = None
+        self.is_waiting = False
+        # When it was last shown or had work, by `time.monotonic()`.
+        self.used_at = time.monotonic()
+        self._opening = BackgroundJob(engine, lock, lambda: None)
+        # A review keeps the connection that it is opened with, so that is not the job's own.
+        self._review_engine = engine.fork()
+        self._noted_export: Written | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return self.review is not None and not self.review.end_message
+
+    @property
+    def is_writing(self) -> bool:
+        return self.review is not None and self.review.export_job.is_running
+
+    @property
+    def is_busy(self) -> bool:
+        return self.is_waiting or self.status.kind == "working"
+
+    @property
+    def status(self) -> JobStatus:
+        """What it is doing, or why that ended early."""
+        if self.review is None or self._opening.status.kind != "idle":
+            return self._opening.status
+        export, analysis = self.review.export_job.status, self.review.analysis_status
+        is_failed = export.kind == "failed" and analysis.kind == "idle"
+        return export if self.is_writing or is_failed else analysis
+
+    def open_here(self, engine: Engine) -> Review[Any]:
+        """Opens the review in this thread, with that connection."""
+        review = open_review(self.project, engine, self.note, default_output())
+        with self._lock:
+            if engine.cancelled.is_set():
+                review.close(CLOSED)
+                raise CancelledError(CLOSED)
+            self.review = review
+        return review
+
+    def start(self) -> None:
+        """Opens the review if need be and starts its analysis, in the background."""
+        review = self.review if self.is_open else None
+        own = self._review_engine = self._engine.fork()
+
+        def job(engine: Engine) -> None:
+            opened = review or self.open_here(own)
+            with self._lock:
+                engine.check()
+                begin_job(opened, self.project)
+
+        self.is_waiting, self.review = False, review
+        self._opening.start("Reading the files", job)
+
+    def cancel(self) -> None:
+        """Takes it out of the queue, or stops its export or else its analysis."""
+        self.is_waiting = False
+        self._opening.cancel()
+        if self.review is None:
+            self._review_engine.cancel()
+        elif self.is_open:
+            self.review.act("stop", {})
+
+    def close(self, message: str = CLOSED) -> None:
+        self.cancel()
+        if self.review:
+            self.review.close(message)
+
+    def supervise(self) -> None:
+        """Stores what the review has finished since the last call."""
+        if self.is_busy or (self.is_open and self.review and self.review.is_in_use):
+            self.used_at = time.monotonic()
+        if (review := self.review) is None:
+            return
+        if self.is_open:
+            review.supervise()
+        if self.project.is_new and not self.is_waiting and self.status.kind == "idle":
+            self.note(is_new=False)
+        if (written := review.written) and written is not self._noted_export:
+            self._noted_export = written
+            outputs = dict.fromkeys((*written.files, *self.project.outputs))
+            self.note(outputs=tuple(outputs)[:_MAX_OUTPUTS])
+
+    def note(self, **changes: Any) -> None:
+        """Changes the project's entry. A full disk must not stop its review."""
+        with self._lock, suppress(StorageError, FileError):
+            self.project = replace(self.project, **changes)
+            save_project(self.project)

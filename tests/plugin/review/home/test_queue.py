@@ -1,0 +1,167 @@
+"""Tests the home page's jobs: what is offered, their turns, Cancel, and the server's end."""
+
+import pytest
+
+from nextcut.review import page_state
+from nextcut.review.home.new_projects import jobs_for
+from nextcut.review.time_left import TimeLeft
+from nextcut_proto.errors import BadRequestError, UnreadableFileError
+from open_home import MISSING, recordings, served_home
+from review_page import ReviewClient, export_files
+
+
+def stages(state):
+    busy = (job for job in state["jobs"] if job["isBusy"])
+    return ["waiting" if job["isWaiting"] else job["status"]["text"] for job in busy]
+
+
+@pytest.mark.parametrize(
+    ("names", "jobs"),
+    [
+        ("a.mp4", "shorts chapters first-cut b-roll"),
+        ("a.mp4 b.MOV", "shorts chapters first-cut next-shot"),
+        ("a.mp3 b.srt c.otio", "shorts chapters"),
+        ("a.fcpxml", "shorts chapters b-roll next-shot"),
+        (".", "first-cut next-shot"),
+        (". a.jpg", "first-cut next-shot"),
+    ],
+)
+def test_only_the_jobs_that_suit_the_files_are_offered(tmp_path, names, jobs):
+    assert list(jobs_for([tmp_path / name for name in names.split()])) == jobs.split()
+
+
+@pytest.mark.parametrize("names", [". a.otio", "a.mp3 b.jpg", "a.pdf"])
+def test_files_that_suit_no_job_are_refused(tmp_path, names):
+    with pytest.raises(BadRequestError, match="cannot be used together"):
+        jobs_for([tmp_path / name for name in names.split()])
+
+
+def test_recordings_take_turns_and_neither_cancel_nor_failure_stops_the_rest(home, tmp_path):
+    home.engine.gate.clear()
+    home.engine.failures["c.mp4"] = UnreadableFileError("It is damaged.")
+    files = recordings(tmp_path, "a.mp4", "b.mp4", "c.mp4", "d.mp4")
+    home.start("shorts", *files, length="30-90")
+    state = home.until(lambda state: stages(state) == ["Transcribing a.mp4", *["waiting"] * 3])
+    first, second, third, _ = (job["id"] for job in state["jobs"])
+    assert state["jobs"][0]["status"]["fraction"] == 0.4
+    assert "has a job already" in home.refusal("hide", id=first)
+    home.act("cancel", id=second)
+    home.act("cancel", id=first)
+    home.until(lambda state: stages(state) == ["Transcribing c.mp4", "waiting"])
+    home.engine.gate.set()
+    assert home.finished_job(third)["status"]["text"] == "It is damaged."
+    unfinished = {name for name, card in home.cards().items() if card["isNew"]}
+    assert unfinished == {"a.mp4", "b.mp4", "c.mp4"}
+    home.engine.failures.clear()
+    for id in (first, second, third):
+        state = home.open(id).wait_for_search()
+        assert (state["length"], len(state["stories"])) == ("30-90", 4)
+    assert not any(card["isNew"] for card in home.cards().values())
+
+
+def test_a_job_is_done_only_with_its_titles(home, tmp_path):
+    id = home.start("chapters", *recordings(tmp_path, "a.mp4"))
+    home.finished_job(id)
+    stories = ReviewClient(f"{home.address}project/{id}/").state()["stories"]
+    assert [story["title"][:4] for story in stories] == ["From"] * 4
+
+
+def test_each_job_says_what_it_will_download_before_it_starts(home, tmp_path):
+    home.engine.missing += MISSING
+    home.act("offer_jobs", paths=[str(*recordings(tmp_path, "a.mp4"))])
+    downloads = home.until(lambda state: state["downloads"])["downloads"]
+    sizes = {
+        job: [sum(size for _, size in needs[when]) for when in ("now", "later")]
+        for job, needs in downloads["byJob"].items()
+    }
+    assert (sizes["shorts"], sizes["b-roll"]) == ([2000, 800], [1800, 1000])
+    assert (sizes["first-cut"], sizes["next-shot"]) == ([1000, 1800], [100, 2700])
+    assert home.engine.requests == []
+    assert home.engine.missing == list(MISSING)
+
+
+def test_the_server_outlasts_its_tabs_until_its_jobs_are_done(tmp_path, monkeypatch):
+    monkeypatch.setattr(page_state, "_CLOSED_TIMEOUT_SECONDS", 0)
+    with served_home(end_with_page=True) as home:
+        review = home.open(home.start("chapters", *recordings(tmp_path, "a.mp4")))
+        review.state()
+        home.fetch("leave", {})
+        home.server.join(0.3)
+        assert home.server.is_alive(), "the review's tab is open"
+        home.engine.gate.clear()
+        review.act("export", preset="videos")
+        home.start("chapters", *recordings(tmp_path, "b.mp4"))
+        review.fetch("leave", {})
+        home.server.join(0.3)
+        assert home.server.is_alive(), "jobs are running"
+        home.engine.gate.set()
+        home.server.join(60)
+        assert not home.server.is_alive()
+    with served_home() as home:
+        cards = home.cards()
+    assert sum(file["isVideo"] for file in cards["a.mp4"]["outputs"]) == 4
+    assert not cards["b.mp4"]["isNew"]
+
+
+def test_quit_stops_the_jobs_and_they_go_on_after_the_next_start(home, tmp_path):
+    home.engine.gate.clear()
+    id = home.start("shorts", *recordings(tmp_path, "a.mp4"), length="15-45")
+    home.until(lambda state: stages(state) == ["Transcribing a.mp4"])
+    assert not home.act("quit_if_idle")["endMessage"]
+    assert "has quit" in home.act("quit")["endMessage"]
+    home.server.join(60)
+    assert not home.server.is_alive()
+    with served_home() as again:
+        assert again.cards()["a.mp4"]["isNew"]
+        assert again.open(id).state()["length"] == "15-45"
+
+
+def test_results_go_where_the_settings_say(home, tmp_path):
+    (folder := tmp_path / "results").mkdir()
+    home.act("set_output_folder", folder=str(folder))
+    home.act("set_speech_model", name="base")
+    assert home.act("set_model", kind="next-shot", name="nearest")["settings"]["models"][0] == [
+        "next-shot",
+        "nearest",
+        ["shipped", "nearest"],
+    ]
+    assert "no such model" in home.refusal("set_model", kind="stories", name="other")
+    review = home.open(home.start("chapters", *recordings(tmp_path, "a.mp4")))
+    assert export_files(review, "table")[0].parent == folder
+    assert home.engine.requests[0].source.speech_model == "base"
+
+
+def test_damaged_settings_are_reported_and_replaced_by_the_next_change(own_home):
+    (own_home / "data").mkdir()
+    (own_home / "data/settings.json").write_text("{")
+    with served_home() as home:
+        assert "is damaged" in home.state()["settings"]["error"]
+        assert not home.act("set_speech_model", name="tiny")["settings"]["error"]
+
+
+def test_the_time_left_follows_the_recent_pace_of_the_current_bar():
+    left = TimeLeft()
+    assert [left.after(*report) for report in ((0, 0), (0.01, 1), (None, 2))] == [None] * 3
+    assert left.after(0.5, 10) == pytest.approx(10)
+    # The first half was cached, and the rest is slow.
+    estimates = [left.after(0.5 + second / 1000, 10 + second) for second in range(10, 110, 10)]
+    assert estimates[-1] == pytest.approx(400)
+    assert left.after(0.1, 120) is None
+    assert left.after(0.2, 130) == pytest.approx(80)
+
+
+def test_a_first_cut_and_b_roll_are_ready_when_their_jobs_are(home, tmp_path):
+    clips = recordings(tmp_path, *(f"trip/{number}.mov" for number in range(5)))
+    (talk,) = recordings(tmp_path, "talk.mp4")
+    arguments = {"paths": [str(talk)], "job": "b-roll", "footage": []}
+    assert "Choose the footage" in home.refusal("start", **arguments)
+    home.start("first-cut", *clips[1:], length="30s")
+    home.start("b-roll", talk, footage=[tmp_path / "trip"])
+    cards = home.cards()
+    assert [(cards[name]["job"], cards[name]["kept"]) for name in ("trip", "talk.mp4")] == [
+        ("first-cut", 4),
+        ("b-roll", 2),
+    ]
+    film = home.open(cards["trip"]["id"]).state()
+    assert film["draft"]["seconds"] == 30
+    assert {shot["name"] for shot in film["accepted"]} == {clip.name for clip in clips[1:]}
