@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Generic, Literal
 
 from nextcut.client.engine import Engine
@@ -46,8 +47,9 @@ class Review(PageState, Generic[Choices]):
         )
         self._notes: Sequence[str] = ()
         self._skipped: Sequence[Skipped] = ()
-        # What the last export wrote.
-        self.written: Written | None = None
+        # The files of all its exports, the latest first.
+        self.outputs: tuple[Path, ...] = ()
+        self._written: Written | None = None
         self._can_stop_export = True
         # The entry that the user has chosen in the export menu, if any.
         self._preset_key: str | None = None
@@ -117,7 +119,7 @@ class Review(PageState, Generic[Choices]):
             raise StaleItemError()
         if self.export_job.is_running:
             raise BadRequestError("The last result is still being written.")
-        exporter, self.written = self._make_exporter(chosen), None
+        exporter, self._written = self._make_exporter(chosen), None
 
         def job(engine: Engine) -> None:
             result = exporter(engine)
@@ -125,7 +127,7 @@ class Review(PageState, Generic[Choices]):
                 if isinstance(result, str):
                     self.end_message, self.is_sent = result, True
                 else:
-                    self.written = result
+                    self._written, self.outputs = result, (*result.files, *self.outputs)
                 self._notify_page()
 
         self.export_job.start("Writing", job)
@@ -139,7 +141,7 @@ class Review(PageState, Generic[Choices]):
             "job": self.store.choices.job,
             "search": asdict(self._search_job.status),
             "export": asdict(self.export_job.status),
-            "exported": self.written and self._written_json(self.written),
+            "exported": self._written and self._written_json(self._written),
             "presets": presets + [(preset.key, preset.label) for preset in self._presets()],
             "chosenPreset": chosen.key if (chosen := self._chosen_preset()) else EDITOR_KEY,
             "notes": MESSAGES.notes(self._all_notes()),

@@ -12,7 +12,6 @@ from nextcut.review.background import BackgroundJob, JobStatus
 from nextcut.review.home.opening import begin_job, open_review
 from nextcut.review.home.settings import default_output
 from nextcut.review.session import Review
-from nextcut.workflows.written import Written
 from nextcut_proto.errors import CancelledError, FileError, StorageError
 
 CLOSED = "This review has been closed. Your choices are saved."
@@ -31,7 +30,6 @@ class OpenProject:
         self._opening = BackgroundJob(engine, lock, lambda: None)
         # A review keeps the connection that it is opened with, so that is not the job's own.
         self._review_engine = engine.fork()
-        self._noted_export: Written | None = None
 
     @property
     def is_open(self) -> bool:
@@ -102,10 +100,9 @@ class OpenProject:
             review.supervise()
         if self.project.is_new and not self.is_waiting and self.status.kind == "idle":
             self.note(is_new=False)
-        if (written := review.written) and written is not self._noted_export:
-            self._noted_export = written
-            outputs = dict.fromkeys((*written.files, *self.project.outputs))
-            self.note(outputs=tuple(outputs)[:_MAX_OUTPUTS])
+        outputs = tuple(dict.fromkeys((*review.outputs, *self.project.outputs)))[:_MAX_OUTPUTS]
+        if outputs != self.project.outputs:
+            self.note(outputs=outputs)
 
     def note(self, **changes: Any) -> None:
         """Changes the project's entry. A full disk must not stop its review."""

@@ -68,9 +68,10 @@ def _of_shots(path: Path, changed: float) -> SavedReview:
     passed_over = [shot.path for draft in choices.drafts for shot in draft.passed_over]
     edited = [shot.path for draft in choices.drafts for shot in draft.context]
     # Version 1 has only the timeline's name, so the user is asked where it is.
-    source = choices.timeline or (Path(choices.name) if choices.version == 1 else None)
-    is_talk = source and kind_of(source) in ("video", "audio")
-    project = source and Project(
+    source = choices.timeline or Path(choices.name)
+    is_editors = choices.version > 1 and not choices.timeline
+    is_talk = kind_of(source) in ("video", "audio")
+    project = Project(
         source,
         "first-cut" if choices.first_cut.is_drafted else "b-roll" if is_talk else "next-shot",
         # The bin was not saved, but the shots tell which folders were in it.
@@ -79,7 +80,9 @@ def _of_shots(path: Path, changed: float) -> SavedReview:
         choices=path.name,
         media=tuple(dict.fromkeys(edited)),
     )
-    return SavedReview(project, len(accepted) or None, changed, choices.fingerprints)
+    return SavedReview(
+        None if is_editors else project, len(accepted) or None, changed, choices.fingerprints
+    )
 
 
 def _outermost(folders: list[Path], source: Path) -> tuple[Path, ...]:
