@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction as F
 from pathlib import Path
+from threading import Event
 
 from PIL import Image
 
@@ -30,6 +31,12 @@ MUSIC_GAIN, DUCKED_GAIN, SHOT_GAIN = 0.8, 0.2, 0.5
 class ShotsEngine(DraftingEngine):
     """Suggests and drafts the unused files of a bin in their order. A file shows its own name."""
 
+    def __init__(self, *known):
+        """A draft waits while `gate` is clear, and then fails with the first of any `errors`."""
+        super().__init__(*known)
+        self.gate, self.is_waiting, self.errors = Event(), Event(), []
+        self.gate.set()
+
     def probe(self, paths):
         return super().probe([path for path in paths if path.exists()])
 
@@ -49,8 +56,11 @@ class ShotsEngine(DraftingEngine):
     def draft(self, request):
         """Puts the pinned shots first. The music ducks for as long as the first shot is heard."""
         self.requests.append(request)
-        if self.before_answer:
-            self.before_answer()
+        if not self.gate.is_set():
+            self.is_waiting.set()
+            self.gate.wait(60)
+        if self.errors:
+            raise self.errors.pop()
         rate, shots = request.rate or F(25), []
 
         def add(path, span, **facts):
@@ -157,6 +167,12 @@ class ShotPage:
     def accept(self, rank=1):
         return self.act("accept", id=self.state["cards"][rank - 1]["id"])
 
+    def add(self, kind, frame, length=25):
+        """Asks for a shot or a cutaway at a frame, and accepts so many frames of the best."""
+        best = self.act("ask", kind=kind, frame=frame)["cards"][0]
+        self.act("trim", id=best["id"], edge="end", frame=best["first"] + length)
+        return self.act("accept", id=best["id"])
+
     def id_of(self, name):
         return next(shot["id"] for shot in self.state["accepted"] if name in shot["name"])
 
@@ -172,6 +188,20 @@ class ShotPage:
     def played(self, preview=None):
         """Returns the flat timeline that the page plays."""
         return self.review.previews.get((preview or self.state["result"])["id"]).source.layout
+
+
+def sending(edit):
+    """Returns a stand-in for `serve_until_sent`, in which `edit` is called with the page."""
+
+    def serve(review, _):
+        try:
+            (page := ShotPage(review)).act("search")
+            edit(page)
+            return page.act("export", preset="editor")["endMessage"]
+        finally:
+            review.close("Closed.")
+
+    return serve
 
 
 @contextmanager

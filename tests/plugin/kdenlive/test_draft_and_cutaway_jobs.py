@@ -8,6 +8,7 @@ from drafting_engine import DraftingEngine
 from fake_engine import read_cuts
 from folders import touch
 from kdenlive_projects import entry, file, project, track
+from shot_reviews import ShotsEngine, sending
 from nextcut.formats.read import open_document
 from nextcut.kdenlive import job
 from nextcut.kdenlive.settings import KdenliveFolders
@@ -62,6 +63,18 @@ def test_the_clicked_talk_is_one_clip_with_its_cutaways_and_its_sound(run):
         ("c.mov", 1000, 100, 249),
         ("b.mov", 1149, 1149, 2999),
     ]
+
+
+def test_a_review_sends_a_clip_for_each_place(run, engine, tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
+    monkeypatch.setattr(job, "Engine", lambda *_: ShotsEngine())
+    serve = sending(lambda page: (page.add("shot", 50), page.add("cutaway", 0, 10)))
+    monkeypatch.setattr("nextcut.menus.review.serve_until_sent", serve)
+    shown, heard = run("next-review", "b.mov")
+    assert ([name for name, *_ in shown], heard) == (["c.mov"], [])
+    (other,) = (tmp_path / "edit shots").iterdir()
+    assert [cuts[0][0] for cuts in read_cuts(other, engine, 50)] == ["b.mov"] * 2
+    assert "2 clips, each named after its place" in capsys.readouterr().err
 
 
 def test_without_cutaways_the_job_fails_and_writes_nothing(run, engine, tmp_path):

@@ -10,8 +10,10 @@ from fake_engine import read_cuts
 from folders import touch
 from nextcut.resolve.cutaways import add_cutaways
 from nextcut.resolve.draft import draft_first_cut
+from nextcut.resolve.review import review_next_shots
 from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut_proto.errors import BadRequestError, NextcutError, NothingFoundError
+from shot_reviews import ShotsEngine, sending
 
 CLIPS = ["a.mov", "b.mov", "c.mov", "d.mov"]
 HOUR = 90_000
@@ -124,3 +126,30 @@ def test_no_duplicate_is_left_without_its_cutaways(session, facts, quirks, words
     with pytest.raises(NextcutError, match=words):
         add_cutaways(session, engine)
     assert fake.project()["timelines"] == [fake.current_timeline()]
+
+
+def send_review(session, monkeypatch, tmp_path, *places):
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
+    serve = sending(lambda page: [page.add(kind, frame, 50) for kind, frame in places])
+    monkeypatch.setattr("nextcut.resolve.review.serve_until_sent", serve)
+    return review_next_shots(session, ShotsEngine(), print)
+
+
+def test_a_reviews_places_go_into_one_duplicate_each_above_what_it_covers(
+    session, monkeypatch, tmp_path
+):
+    places = ("shot", 1500), ("cutaway", 25), ("cutaway", 1510), ("cutaway", 900)
+    assert "'Edit (nextcut)'" in send_review(session, monkeypatch, tmp_path, *places)
+    main, cutaways, titles = tracks("video")
+    assert main == tracks("audio")[0] == [("talk.mov", 0, 0, 1500), ("a.mov", 1500, 50, 50)]
+    above = sorted(item[:2] for item in (*cutaways, *titles) if item[0] in CLIPS)
+    assert above == [("b.mov", 25), ("c.mov", 1510), ("d.mov", 900)]
+    assert cutaways[0][:2] == ("b.mov", 25)
+
+
+def test_a_review_that_moves_clips_is_imported_and_says_what_it_lacks(
+    session, monkeypatch, tmp_path
+):
+    said = send_review(session, monkeypatch, tmp_path, ("shot", 0))
+    assert "lacks the grades" in said
+    assert tracks("video")[0] == [("a.mov", 0, 50, 50), ("talk.mov", 50, 0, 1500)]

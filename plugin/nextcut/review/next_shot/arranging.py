@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from nextcut.projects.shot_choices import Draft
+from nextcut.projects.shot_choices import Draft, TakeKey
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.page_state import StaleItemError, action
 from nextcut.workflows.next_shot import rearranging
+from nextcut.workflows.next_shot.arrangement import Arrangement
 from nextcut.workflows.next_shot.places import place_beside, place_for_shot
 
 # A frame of the result.
@@ -41,7 +42,7 @@ class Arranging(ShotSession):
     @action
     def move(self, id: str, frame: Frame) -> None:
         """Moves a shot to the cut that is nearest to a frame, or a cutaway to that very frame."""
-        arrangement, key = self._arrangement, self._get_shot(id).key
+        arrangement, key = self._with_pin(id)
         time = self._time_of_frame(frame)
         if arrangement.find(key)[0].draft.kind == "cutaways":
             self._change(rearranging.move_cutaway(arrangement, key, time))
@@ -51,7 +52,7 @@ class Arranging(ShotSession):
     @action
     def shift(self, id: str, step: Literal[-1, 1]) -> None:
         """Moves a shot past the one before or after it, or a cutaway by a few frames."""
-        arrangement, key = self._arrangement, self._get_shot(id).key
+        arrangement, key = self._with_pin(id)
         run, shot = arrangement.find(key)
         if run.draft.kind == "cutaways":
             time = shot.position.start + step * self._time_of_frame(_CUTAWAY_STEP_FRAMES)
@@ -78,6 +79,11 @@ class Arranging(ShotSession):
         drafts = reversed(self.store.choices.drafts)
         left = (d for d in drafts if not (d.is_written or d.host or id(d) in placed))
         return next(filter(self._edit.takes_missing, left), None)
+
+    def _with_pin(self, id: str) -> tuple[Arrangement, TakeKey]:
+        """Pins a shot that is about to be moved, since drafting again must not undo that."""
+        take = replace(self._get_shot(id), is_pinned=True)
+        return rearranging.change(self._arrangement, take), take.key
 
     def _time_of_frame(self, frame: int) -> Fraction:
         return frame / self._arrangement.grid.rate

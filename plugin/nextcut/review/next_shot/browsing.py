@@ -108,9 +108,8 @@ class Browsing(ShotSession):
     def _whole_clip(self, path: Path) -> Take:
         media = self._edit.media_info.get(path)
         is_short = media and not media.is_photo and media.duration <= 2 * _MARKED_SECONDS
-        return Take(
-            path, media.span if media and is_short else Span(ZERO, _MARKED_SECONDS), ZERO, None
-        )
+        span = media.span if media and is_short else Span(ZERO, _MARKED_SECONDS)
+        return Take(path, span, span.middle, None)
 
     def _bin_json(self) -> dict[str, object]:
         used = self._edit.job.edit.files | {take.path for take in self._arrangement.takes}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from nextcut.client.engine import Engine
-from nextcut.projects.shot_choices import Take
+from nextcut.projects.shot_choices import FirstCut, Take
 from nextcut.review.export_presets import ExportPreset
 from nextcut.review.messages import MESSAGES
 from nextcut.review.next_shot.arranging import Arranging, Frame
@@ -131,6 +131,7 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
         return {
             "isFilm": is_film,
             "isRunning": self._is_drafting,
+            "isOutdated": wish != FirstCut() and is_film and not wish.is_drafted,
             "seconds": wish.seconds and float(wish.seconds),
             "about": wish.about,
             "music": music_json(wish.music, self._mix) if wish.music and is_film else None,

@@ -109,6 +109,7 @@ class ShotDescriber:
             "name": take.path.name,
             "scale": take.scale.label if take.scale else "",
             "reasons": take.reasons,
+            "isTimed": take.is_timed,
         }
         if media is None:
             return described | {"preview": None}
@@ -116,7 +117,8 @@ class ShotDescriber:
         frames = preview.frame_range(take.span)
         poster = min(max(round(take.anchor * preview.rate), frames["first"]), frames["end"] - 1)
         registered = self._previews.register(short_id(media.path), preview)
-        return {**described, **frames, "preview": registered, "poster": poster}
+        facts = {"preview": registered, "poster": poster, "isPhoto": media.is_photo}
+        return {**described, **frames, **facts}
 
 
 def frames_json(position: Span, rate: Fraction) -> dict[str, int]:

@@ -180,10 +180,10 @@ def range_to_exclude(take: Take) -> MediaRange:
 
 
 def _timed(cards: list[Card], query: CandidateQuery) -> list[Card]:
-    """Cuts the cards to an exact length. One that is much longer, to end in a pause, stays so."""
+    """Cuts the cards that are long enough to the exact length, if the query has one."""
 
     def cut(take: Take, seconds: Fraction) -> Take:
-        if not seconds <= take.span.duration <= seconds + 2 * _SPARE_SECONDS:
+        if take.span.duration < seconds:
             return take
         return replace(take, span=Span(take.span.start, take.span.start + seconds), is_timed=True)
 

@@ -63,7 +63,7 @@ class NextShotOptions:
     leads_into: MediaRange | None = None
     # The part of a chosen shot that the suggestions are cutaways over.
     covers: MediaRange | None = None
-    # The length that a shot should have, or None for that of the edit's shots.
+    # The length that a shot should have and not exceed, or None for that of the edit's shots.
     seconds: Fraction | None = None
     # Answer at once, with in and out points that are guesses.
     coarse_only: bool = False
@@ -273,7 +273,7 @@ class NextShotJob:
         count = timed.count if timed else int(options.fill or 1)
         top = timed.count_to_ask_for(MAX_SUGGESTIONS) if timed else int(options.fill or options.top)
         shot_seconds = timed.seconds / count if timed else self._pace
-        longest, is_cutaway = None, options.covers is not None
+        longest, is_cutaway = options.seconds, options.covers is not None
         if options.seconds:
             is_cutaway |= bool(self.shots_under(Span(ZERO, options.seconds).shifted(at - self.at)))
         elif options.covers:

@@ -37,8 +37,11 @@ def with_new_keys(arrangement: Arrangement, takes: Sequence[Take]) -> list[Take]
 
 def change(arrangement: Arrangement, new: Take) -> Arrangement:
     """Replaces one shot with another version of it."""
-    draft = arrangement.find(key := new.key)[0].draft
-    accepted = tuple(new if take.key == key else take for take in draft.accepted)
+    run, old = arrangement.find(new.key)
+    if new == old.take:
+        return arrangement
+    draft = run.draft
+    accepted = tuple(new if take is old.take else take for take in draft.accepted)
     return with_drafts(arrangement, [replace(draft, accepted=accepted)])
 
 

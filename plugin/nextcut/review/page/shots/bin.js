@@ -1,6 +1,6 @@
 // The side panel of the bin: its files by name, or its shots by what they show.
 
-import { button, h, pluralise, renderList } from "../common/dom.js";
+import { button, formatLength, h, pluralise, renderList } from "../common/dom.js";
 import { chooseFile } from "../common/picker.js";
 import { send, state } from "../common/server.js";
 import { card } from "./shot_cards.js";
@@ -82,6 +82,12 @@ function emptyState([text, isByContent]) {
   return h("div.empty", {}, h("h3", {}, title), h("p", {}, hint));
 }
 
+/** Returns the length of a video's file, if only a part of it is marked. */
+function ofWhole({ preview, first, end, isPhoto }) {
+  const isPart = preview && !isPhoto && end - first < preview.frameCount;
+  return isPart && `of ${formatLength(preview.frameCount / preview.rate)}`;
+}
+
 export const bin = {
   tools: h("div.fields", {}, h("div.row", {}, field, contentButton), status),
   listName: "Clips of the bin",
@@ -92,6 +98,6 @@ export const bin = {
     contentButton.disabled = !field.value.trim();
     renderList(status, [[count, page, isByContent]], statusRow);
     if (count === 0 && state.search.kind === "idle") return [[[text, isByContent]], emptyState];
-    return [items, (item) => card(item, item.isUsed && "in the edit")];
+    return [items, (item) => card(item, ofWhole(item), item.isUsed && "· in the edit")];
   },
 };

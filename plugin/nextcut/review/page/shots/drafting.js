@@ -40,7 +40,7 @@ const settings = h(
   h("label", { htmlFor: "about" }, "About"),
   aboutField,
 );
-const draftButton = button("Draft", "D", draft, ".strong");
+const draftButton = Object.assign(button("Draft", "D", draft), { id: "draft" });
 const intro = h("p.dim");
 const notes = h("div.fields");
 
@@ -77,7 +77,8 @@ function wording() {
     ? `${pinned} of ${count} ${pinned > 1 ? "are" : "is"} pinned, and will stay.`
     : "Select a shot below to trim or swap it. Pin those that you like, and they will stay.";
   const again = isFilm ? "Draft" : "Find";
-  return [text, pinned ? `${again} the rest again` : `${again} again`];
+  const outdated = state.draft.isOutdated && "Draft again, for the cuts to follow these settings.";
+  return [[outdated, (pinned || !outdated) && text].filter(Boolean).join(" "), pinned ? `${again} the rest again` : `${again} again`];
 }
 
 export const drafting = {
@@ -102,6 +103,7 @@ export const drafting = {
     noMusicButton.hidden = !music;
     [intro.textContent, draftButton.firstChild.data] = wording();
     draftButton.disabled = isRunning;
+    draftButton.classList.toggle("strong", !state.accepted.length || state.draft.isOutdated);
     const lines = [
       mixing.kind === "failed" && ["p.failure", mixing.text],
       ...state.draft.notes.map((note) => ["p.note", note]),

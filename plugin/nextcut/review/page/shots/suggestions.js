@@ -52,7 +52,8 @@ export const suggestions = {
     }
     const isOver = state.place.kind === "cutaways";
     const items = state.cards.map((item, index) => ({ ...item, rank: index + 1, isOver }));
+    const keepsBeat = (item) => state.draft.music && item.isTimed && "keeps the beat";
     const isMuted = (item) => !isOver && !item.keepsAudio && item.preview?.hasAudio;
-    return [items, (item) => card(item, isMuted(item) && "without sound")];
+    return [items, (item) => card(item, isMuted(item) && "without sound", keepsBeat(item))];
   },
 };

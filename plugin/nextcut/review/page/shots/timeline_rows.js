@@ -34,13 +34,15 @@ function ownItems(clips, view, withPictures) {
 
 function newItem(shot, view) {
   const { id, name, at, until, preview, poster } = shot;
+  // A keyframe is quicker to decode, if the shot has one before its poster frame.
+  const slack = preview && Math.floor((poster - shot.first) / preview.rate);
   const isTarget = view.widthOf(shot) >= MIN_TARGET;
   const marks = [
     canPin(shot) && shot.isPinned && "pin",
     shot.isCutaway && shot.keepsAudio && "sound",
   ];
   const isReplaced = state.panel !== "draft" && state.place.replaces === id;
-  return { kind: "new", id, name, at, until, preview, poster, isTarget, marks, isReplaced };
+  return { kind: "new", id, name, at, until, preview, poster, slack, isTarget, marks, isReplaced };
 }
 
 /** Returns the selected card where it would go, unless that would hide what it moves aside. */
@@ -120,9 +122,9 @@ const BUILDERS = {
     return h("div.clip.old", { title: name }, image, label(name));
   },
   pending: ({ name }) => h("div.clip.pending", {}, label(name)),
-  new: ({ id, name, preview, poster, isTarget, marks, isReplaced }) => {
+  new: ({ id, name, preview, poster, slack, isTarget, marks, isReplaced }) => {
     if (!isTarget) return h("div.clip.new.tiny");
-    const query = { first: poster, count: 1, height: STILL_HEIGHT };
+    const query = { first: poster, count: 1, height: STILL_HEIGHT, slack };
     const element = h(
       "div.clip.new",
       { title: name, role: "option", ariaLabel: name },
