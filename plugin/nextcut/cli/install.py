@@ -1,4 +1,4 @@
-"""The `nextcut install` commands, which add nextcut to an editor's menu or remove it."""
+"""The `nextcut install` commands, which add nextcut to a menu or remove it."""
 
 from typing import Annotated
 
@@ -6,12 +6,13 @@ import typer
 
 from nextcut.cli import display
 from nextcut.cli.common import new_app
+from nextcut.desktop import install as launcher
 from nextcut.kdenlive import install as kdenlive_menu
 from nextcut.menus.common import InstallResult
 from nextcut.resolve import install as resolve_menu
 from nextcut.timeline.parse_time import parse_length
 
-app = new_app("Put nextcut into an editor's menu.")
+app = new_app("Put nextcut among your applications, or into an editor's menu.")
 
 _FREE_RESOLVE_ADVICE = """\
 The free Resolve 21.1 and later runs no Python, and will not list these entries. There:
@@ -28,6 +29,14 @@ Length = Annotated[
         metavar="30-90", help="The shortest and longest story for the menu entries, in seconds."
     ),
 ]
+
+
+@app.command()
+def desktop(uninstall: Uninstall = False) -> None:
+    """Add a launcher that opens the home page, with no terminal."""
+    if uninstall:
+        return _report_removal(launcher.uninstall())
+    _report_install(launcher.install(), "Look for nextcut among your applications.")
 
 
 @app.command()
