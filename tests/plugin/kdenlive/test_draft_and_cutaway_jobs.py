@@ -8,11 +8,11 @@ from drafting_engine import DraftingEngine
 from fake_engine import read_cuts
 from folders import touch
 from kdenlive_projects import entry, file, project, track
-from shot_reviews import ShotsEngine, sending
 from nextcut.formats.read import open_document
 from nextcut.kdenlive import job
 from nextcut.kdenlive.settings import KdenliveFolders
 from nextcut.timeline.times import FrameGrid
+from shot_reviews import ShotsEngine, sending
 
 CLIPS = ["a.mov", "b.mov", "c.mov", "d.mov"]
 
