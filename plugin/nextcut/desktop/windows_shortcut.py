@@ -21,7 +21,8 @@ def write_shortcut(path: Path, program: Path, arguments: str, icon: Path, descri
 
     def call(interface: ctypes.c_void_p, index: int, *values: object) -> None:
         table = ctypes.cast(interface, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
-        ctypes.WINFUNCTYPE(ctypes.HRESULT)(table[index])(interface, *values)
+        method = ctypes.WINFUNCTYPE(ctypes.HRESULT, *[ctypes.c_void_p] * (1 + len(values)))
+        method(table[index])(interface, *values)
 
     ole, link, file = ctypes.oledll.ole32, ctypes.c_void_p(), ctypes.c_void_p()
     ole.CoInitialize(None)

@@ -48,20 +48,41 @@ def test_the_terminals_remedies_name_real_flags():
     assert named <= flags_of(typer.main.get_command(build_app("")))
 
 
+def strings_in(path):
+    """Returns the nodes of a module's strings, without its docstrings."""
+    nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    constants = (node for node in nodes if isinstance(node, ast.Constant))
+    return [node for node in constants if isinstance(node.value, str) and node not in docstrings]
+
+
 def test_no_message_below_the_front_ends_names_a_flag():
     layers = ("workflows", "projects", "formats", "client", "timeline", "files", "review")
     folders = ["engine", "training", "proto", *(f"plugin/nextcut/{layer}" for layer in layers)]
     files = [path for folder in folders for path in (REPOSITORY / folder).rglob("*.py")]
     assert len(files) > 200
-    found = []
-    for path in files:
-        if path.name not in {*OWN_COMMAND_LINES, "messages.py"}:
-            nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
-            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
-            found += [
-                (path.name, node.value)
-                for node in nodes
-                if isinstance(node, ast.Constant) and isinstance(node.value, str)
-                if node not in docstrings and FLAG.search(node.value)
-            ]
+    files = [path for path in files if path.name not in {*OWN_COMMAND_LINES, "messages.py"}]
+    found = [(p.name, n.value) for p in files for n in strings_in(p) if FLAG.search(n.value)]
     assert found == []
+
+
+def test_no_page_names_a_flag_or_sends_its_user_to_a_terminal():
+    folder = REPOSITORY / "plugin/nextcut/review/page"
+    texts = {path.name: path.read_text("utf-8") for path in folder.rglob("*.*")}
+    assert len(texts) > 30
+    # Style sheets have messages only as `content`, and scripts may name their variables.
+    for name, text in texts.items():
+        if name.endswith(".css"):
+            texts[name] = " ".join(re.findall(r'content: "(.*?)"', text))
+        else:
+            texts[name] = re.sub(r'(var\(|Property(Value)?\(")--', "", text)
+    texts |= {code.name: page.MESSAGES.remedy(code) for code in REMEDIES}
+    texts |= {
+        f"{path.name}: {node.lineno}": node.value
+        for path in (REPOSITORY / "plugin/nextcut/review").rglob("*.py")
+        for node in strings_in(path)
+    }
+    terminal = re.compile(rf"{FLAG.pattern}|`nextcut |Ctrl\+C here|\bterminal\b")
+    assert {
+        name: found[0] for name, text in texts.items() if (found := terminal.search(text))
+    } == {}

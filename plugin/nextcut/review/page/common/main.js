@@ -40,7 +40,7 @@ function onKeyDown(event) {
   }
   const isControl =
     event.target.matches("select") ||
-    (event.target.matches("button") && [" ", "Enter"].includes(name));
+    (event.target.matches("button, a, summary, input") && [" ", "Enter"].includes(name));
   if (event.altKey || dialogs.isOpen() || (isControl && name !== "Ctrl+S")) return;
   const [, handlers, repeats] = allKeys().find(([, keys]) => Object.hasOwn(keys, name)) ?? [];
   if (!handlers) return;

@@ -62,9 +62,12 @@ class Picker {
     this.#hidden.onchange = () => this.#go(this.#listing?.folder ?? "");
     this.#filter.oninput = () => this.#showEntries();
     this.#path.onfocus = () => this.#path.select();
-    this.#path.onkeydown = ({ key }) => key === "Enter" && this.#go(this.#path.value);
-    this.#filter.onkeydown = ({ key }) =>
-      ["Enter", "ArrowDown"].includes(key) && this.list.element.focus();
+    this.#path.onkeydown = ({ key, isComposing }) => {
+      if (key === "Enter" && !isComposing) this.#go(this.#path.value);
+    };
+    this.#filter.onkeydown = ({ key, isComposing }) => {
+      if (["Enter", "ArrowDown"].includes(key) && !isComposing) this.list.element.focus();
+    };
     this.dialog.onpaste = (event) =>
       event.target.matches("input") || this.#go(event.clipboardData.getData("text"));
     this.dialog.onkeydown = (event) => {

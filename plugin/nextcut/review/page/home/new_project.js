@@ -54,7 +54,9 @@ class JobDialog {
       this.job = job;
       this.#render();
     };
-    radio.onkeydown = ({ key }) => key === "Enter" && this.#start.click();
+    radio.onkeydown = ({ key }) => {
+      if (key === "Enter") this.#start.click();
+    };
     return h("label", {}, jobSummary(job), radio);
   }
 

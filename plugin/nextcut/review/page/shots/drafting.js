@@ -78,7 +78,10 @@ function wording() {
     : "Select a shot below to trim or swap it. Pin those that you like, and they will stay.";
   const again = isFilm ? "Draft" : "Find";
   const outdated = state.draft.isOutdated && "Draft again, for the cuts to follow these settings.";
-  return [[outdated, (pinned || !outdated) && text].filter(Boolean).join(" "), pinned ? `${again} the rest again` : `${again} again`];
+  return [
+    [outdated, (pinned || !outdated) && text].filter(Boolean).join(" "),
+    pinned ? `${again} the rest again` : `${again} again`,
+  ];
 }
 
 export const drafting = {
