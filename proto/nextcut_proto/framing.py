@@ -41,6 +41,24 @@ class Rect:
         """The height, as a fraction of the frame's."""
         return self.bottom - self.top
 
+    def intersection(self, other: "Rect") -> "Rect | None":
+        """Returns the part that both cover, or None if there is none."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        both = Rect(left, top, min(self.right, other.right), min(self.bottom, other.bottom))
+        return both if both.width > 0 and both.height > 0 else None
+
+    def mapped(self, source: "Rect", target: "Rect") -> "Rect":
+        """Returns where the rectangle goes when `source` is stretched onto `target`."""
+        left, right = (
+            target.left + (side - source.left) / source.width * target.width
+            for side in (self.left, self.right)
+        )
+        top, bottom = (
+            target.top + (side - source.top) / source.height * target.height
+            for side in (self.top, self.bottom)
+        )
+        return Rect(left, top, right, bottom)
+
 
 WHOLE_FRAME = Rect(0, 0, 1, 1)
 # A blurred pane is darkened to this fraction, in a render and in a timeline.

@@ -1,7 +1,10 @@
 """Opens a story review in the test's own process, against a fake engine."""
 
 import threading
+from bisect import bisect_right
 from contextlib import contextmanager
+from itertools import accumulate
+from pathlib import Path
 from queue import SimpleQueue
 
 from nextcut.review.export_presets import OutputLocation
@@ -25,9 +28,30 @@ class OpenReview:
             assert state["version"] != version, state
         return state
 
-    def act(self, name, **values):
+    def act(self, name, /, **values):
         self.review.act(name, values)
         return self.until(is_settled)
+
+    def word_texts(self):
+        return [word for line in self.review.outline()["sentences"] for word in line["words"]]
+
+    def text(self):
+        return "".join(self.word_texts()).strip()
+
+    def words(self, phrase):
+        """Returns a selection of the words in which a phrase first occurs."""
+        texts = self.word_texts()
+        at, ends = "".join(texts).index(phrase), list(accumulate(map(len, texts)))
+        first, last = (bisect_right(ends, offset) for offset in (at, at + len(phrase) - 1))
+        return {"first": first, "end": last + 1, "revision": self.review.outline()["revision"]}
+
+    def export(self, preset, **story):
+        """Writes the stories, or the one with the given `id`, and returns the files."""
+        self.review.act("export_story" if story else "export", {"preset": preset, **story})
+        state = self.until(lambda state: state["export"]["kind"] != "working")
+        exported = state["exported"]
+        assert exported, state["export"]
+        return [Path(exported["folder"], name) for name in exported["files"]]
 
     def step(self, *steps):
         return [self.act("step_count", step=step) for step in steps][-1]

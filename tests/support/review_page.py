@@ -28,7 +28,8 @@ def launch_chromium(playwright):
 
 
 def is_settled(state):
-    return all(state[job]["kind"] != "working" for job in ("search", "titling") if job in state)
+    jobs = "search", "titling", "texting", "preparing"
+    return all(state[job]["kind"] != "working" for job in jobs if job in state)
 
 
 class ReviewClient:

@@ -46,8 +46,8 @@ def heard_words(
         covered, kept = Span(start, covered.end), [Span(start, start), *kept]
     words = timed_words(store, analysis, covered, task)
     for span in filter(covered.overlap, struck):
-        start, end = float(span.start), float(span.end)
-        words = [word for word in words if not start <= word.middle < end]
+        first, last = float(span.start), float(span.end)
+        words = [word for word in words if not first <= word.middle < last]
     return move_words_out_of_cuts(words, kept, analysis.features) if analysis.features else words
 
 

@@ -36,15 +36,16 @@ class PanePainter:
         _fill_black(canvas)
         for pane in panes:
             crop = pane.crop_at(seconds)
-            if (visible := _intersection(crop, picture.area)) != crop:
+            if (visible := crop.intersection(picture.area)) != crop:
                 _fill_black(self._region(canvas, pane.place))
             if visible is None:
                 continue
-            target = self._region(canvas, _map_rect(visible, crop, pane.place))
+            target = self._region(canvas, visible.mapped(crop, pane.place))
             if not target[0].size:
                 continue
             size = _size_of(target)
-            key = _map_rect(visible, picture.area), _blur_size(size) if pane.is_blurred else size
+            source = visible.mapped(picture.area, WHOLE_FRAME)
+            key = source, _blur_size(size) if pane.is_blurred else size
             self._crops[key] = planes = earlier.get(key) or upright_crop(picture, *key)
             shown = _blur(planes) if pane.is_blurred else planes
             for plane, into in zip(shown, target, strict=True):
@@ -83,23 +84,3 @@ def _fill_black(planes: Planes) -> None:
 
 def _size_of(planes: Planes) -> Size:
     return planes[0].shape[1], planes[0].shape[0]
-
-
-def _intersection(a: Rect, b: Rect) -> Rect | None:
-    both = Rect(
-        max(a.left, b.left), max(a.top, b.top), min(a.right, b.right), min(a.bottom, b.bottom)
-    )
-    return both if both.width > 0 and both.height > 0 else None
-
-
-def _map_rect(rect: Rect, source: Rect, target: Rect = WHOLE_FRAME) -> Rect:
-    """Returns where a rectangle goes when `source` is stretched onto `target`."""
-    left, right = (
-        target.left + (side - source.left) / source.width * target.width
-        for side in (rect.left, rect.right)
-    )
-    top, bottom = (
-        target.top + (side - source.top) / source.height * target.height
-        for side in (rect.top, rect.bottom)
-    )
-    return Rect(left, top, right, bottom)

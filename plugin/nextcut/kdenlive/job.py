@@ -188,6 +188,8 @@ class ClipJob:
         )
         grid = FrameGrid.from_rate(rate, FrameOrigin.NEAREST) if rate else None
         notes = list(story_set.notes)
+        if story_set.reframing:
+            notes.append("A clip keeps the project's frame. For the framing, write a project.")
 
         def build_cut_list(name: str, ranges: Sequence[LabelledSpan]) -> CutList:
             timeline, more_notes = story_set.join(name, ranges, grid)

@@ -6,9 +6,19 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
+from nextcut.client.engine import Engine
 from nextcut.timeline.times import ZERO
+from nextcut_proto.rendering import RenderPreviewRequest, RenderRequest
 from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
-from nextcut_proto.values import FlatTimeline, MediaInfo, MediaRange, PlacedClip, StorySource
+from nextcut_proto.values import (
+    FlatTimeline,
+    MediaInfo,
+    MediaRange,
+    PlacedClip,
+    PreviewRequest,
+    PreviewResult,
+    StorySource,
+)
 
 _MAX_PHOTO_SECONDS = Fraction(60)
 _MAX_BUILDERS = 12
@@ -23,6 +33,8 @@ class PreviewSource:
     rate: Fraction
     has_video: bool
     has_audio: bool
+    # If there is one, the frames are drawn as this request would render them.
+    render: RenderRequest | None = None
 
     @classmethod
     def from_timeline(cls, source: StorySource) -> "PreviewSource":
@@ -58,6 +70,15 @@ class PreviewSource:
         """Returns a span's `first` frame and its exclusive `end`. The range is never empty."""
         first = self.frame_at(span.start)
         return {"first": first, "end": max(first + 1, self.frame_at(span.end))}
+
+    def images(
+        self, times: tuple[Fraction, ...], height: int, slack: Fraction, engine: Engine
+    ) -> PreviewResult:
+        """Asks the engine for the frames at some times, which must be in order."""
+        if self.render:
+            return engine.preview_render(RenderPreviewRequest(self.render, times, height))
+        source = self.source_within(Span(times[0], times[-1] + 1 / self.rate))
+        return engine.preview(PreviewRequest(source, times, height, slack))
 
     def source_within(self, span: Span) -> StorySource:
         """Returns the source without the clips outside a span, so the engine need not open them."""

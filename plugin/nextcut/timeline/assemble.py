@@ -7,6 +7,7 @@ from opentimelineio import schema
 
 from nextcut.timeline.clips import SourceRange, new_marker, new_timeline, new_track
 from nextcut.timeline.times import ZERO, FrameGrid
+from nextcut_proto.framing import Framing
 from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaInfo
 
@@ -20,6 +21,8 @@ class LabelledSpan:
     note: str = ""
     # The parts of the span that play, in order, if it is tightened.
     parts: Sequence[Span] = ()
+    # A framing of its own, in place of the one that the ranges share. It has the same size.
+    framing: Framing | None = None
 
     @property
     def kept(self) -> Sequence[Span]:

@@ -139,10 +139,9 @@ class Reframer:
 
     def _stretches(self, ranges: Sequence[LabelledSpan], to_frames: ToFrames) -> Iterator[_Stretch]:
         """Yields the stretches in order. They cover the timeline without a gap."""
-        shots = self._framing.shots
-        kept = [part for labelled in ranges for part in labelled.kept]
         at = ZERO
-        for part, span in zip(kept, map(to_frames, kept), strict=True):
+        for labelled, part in ((r, part) for r in ranges for part in r.kept):
+            shots, span = (labelled.framing or self._framing).shots, to_frames(part)
             first = bisect_right(shots, part.start, key=lambda shot: shot.span.end)
             end = bisect_left(shots, part.end, key=lambda shot: shot.span.start)
             found = {to_frames(shot.span).overlap(span): shot.panes for shot in shots[first:end]}

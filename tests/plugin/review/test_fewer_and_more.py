@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from dividing_engine import MAX_COUNT, MODEL_COUNT, DividingEngine
-from nextcut.review.stories import session
+from nextcut.review.stories import search
 from nextcut.workflows.learning.from_reviews import iter_reviewed_stories
 from nextcut_proto.errors import BadRequestError
 from open_review import open_review, titles
@@ -21,7 +21,7 @@ def engine():
 @pytest.fixture
 def opened(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(session, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(search, "_SETTLE_SECONDS", 0)
     (path := tmp_path / "talk.mp4").write_bytes(b"video")
     return partial(open_review, path, engine)
 
@@ -72,13 +72,13 @@ def test_a_list_for_the_models_own_number_stays_within_reach(opened):
 
 
 def test_quick_presses_add_up_and_only_the_last_is_searched_exactly(page, engine, monkeypatch):
-    monkeypatch.setattr(session, "_SETTLE_SECONDS", 600)
+    monkeypatch.setattr(search, "_SETTLE_SECONDS", 600)
     monkeypatch.setattr("nextcut.projects.store._GESTURE_SECONDS", 600)
     engine.requests.clear()
     for _ in range(3):
         page.review.act("step_count", {"step": 1})
     page.until(lambda state: len(state["stories"]) == MODEL_COUNT + 3)
-    monkeypatch.setattr(session, "_SETTLE_SECONDS", 0)
+    monkeypatch.setattr(search, "_SETTLE_SECONDS", 0)
     assert len(page.step(1)["stories"]) == MODEL_COUNT + 4
     assert [r.count for r in engine.requests if not r.coarse_only] == [MODEL_COUNT + 4]
     assert page.act("undo")["count"]["isAuto"]
@@ -125,8 +125,9 @@ def test_a_bad_count_is_refused_and_not_saved(page, query):
 def test_the_chapters_are_as_many_and_the_list_teaches_the_model(opened, engine):
     engine.start = 15
     with opened(count=3) as page:
+        page.act("choose_preset", preset="chapters")
         state = page.act("rename", id=1, title="Mine")
-    assert state["chapters"]["chapters"] == [
+    assert state["chapters"] == [
         "0:00 Mine",
         "0:30 From 30 to 45",
         "0:45 From 45 to 60",

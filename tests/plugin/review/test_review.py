@@ -153,7 +153,9 @@ def test_the_chapters_that_are_shown_are_those_that_are_written(nextcut, tmp_pat
         second = next(item for item in stories if item["end"] == one["end"])
         review.act("rename", id=second["id"], title="Named")
         review.act("drop", id=two["id"])
-        shown = review.wait_for_search()["chapters"]
+        review.wait_for_search()
+        presets = "chapters", "cut-chapters"
+        shown = {key: review.act("choose_preset", preset=key)["chapters"] for key in presets}
         for preset, lines in shown.items():
             assert export_files(review, preset)[0].read_text("utf-8").splitlines() == lines
     start = int(two["first"] / rate)

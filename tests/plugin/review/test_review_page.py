@@ -310,7 +310,8 @@ def test_keys_act_on_the_story_of_the_sentence_that_was_clicked(nextcut, page, t
         assert click(one, inside[1], "i")[-1]["opening"] == inside[1]["text"]
         assert click(one, inside[3], "s")[-1]["opening"] == inside[3]["text"]
         page.locator("#preset").select_option("chapters")
-        expect(page.locator("#chapters li")).to_have_text(review.state()["chapters"]["chapters"])
+        lines = review.until(lambda state: "chapters" in state)["chapters"]
+        expect(page.locator("#chapters li")).to_have_text(lines)
 
 
 def test_titles_arrive_without_disturbing_what_is_being_typed(page, tmp_path):

@@ -4,6 +4,7 @@ import asyncio
 import struct
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
@@ -51,9 +52,8 @@ async def _frames(request: Request) -> Response:
     query = _FramesQuery.model_validate(dict(request.query_params))
     frames = range(query.first, query.first + query.count * query.step, query.step)
     times = tuple(min(frame, max(0, preview.frame_count - 1)) / preview.rate for frame in frames)
-    source = preview.source_within(Span(times[0], times[-1] + 1 / preview.rate))
-    message = PreviewRequest(source, times, query.height, Fraction(query.slack))
-    result = await _call_until_disconnect(request, lambda engine: engine.preview(message))
+    draw = partial(preview.images, times, query.height, Fraction(query.slack))
+    result = await _call_until_disconnect(request, draw)
     return bytes_response(b"".join(struct.pack("<I", len(jpeg)) + jpeg for jpeg in result.images))
 
 

@@ -1,6 +1,7 @@
 """The edits that a user can make to a list of stories. Each returns a new list, best first.
 
 Kept stories never overlap each other. `trim_dropped` then clears dropped ones out of their way.
+Clips are the exception: they may overlap anything, and nothing makes room for them.
 """
 
 from bisect import bisect_left
@@ -12,6 +13,8 @@ from itertools import count
 from nextcut.projects.story_choices import ReviewedStory
 from nextcut.review.page_state import StaleItemError
 from nextcut.review.session import Edge
+from nextcut.workflows.stories.cutting import overlapping
+from nextcut.workflows.stories.words import Words
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span, format_span
 from nextcut_proto.values import Outline, Story
@@ -37,7 +40,8 @@ def sentence_range(span: Span, outline: Outline) -> range:
 
 def to_story(story: ReviewedStory, outline: Outline) -> Story:
     """Converts a story back for exporting, with its first and last sentence and a title."""
-    texts = [outline.sentences[index].text for index in sentence_range(story.span, outline)] or [""]
+    rows = sentence_range(story.span, outline)
+    texts = [outline.sentences[index].text for index in (*rows[:1], *rows[-1:])] or [""]
     title = story.title or format_span(story.span)
     return Story(story.span, story.score, title, texts[0], texts[-1], has_title=bool(story.title))
 
@@ -70,7 +74,7 @@ def move_edge(stories: Stories, id: int, edge: Edge, time: Fraction, outline: Ou
         raise BadRequestError("A story must start before it ends.")
     changed = [_with_span(story, Span(start, end))]
     earlier_end, later_start = _edges_at(time, outline)
-    for other in (other for other in stories if other.id != story.id):
+    for other in _rivals(stories, story):
         if not story.is_dropped and other.span.overlap(Span(start, end)):
             rest = (
                 (other.span.start, earlier_end)
@@ -91,11 +95,13 @@ def merge(stories: Stories, id: int) -> Stories:
     The result has the better one's rank, and the first title that the user gave either.
     """
     story = get_story(stories, id)
+    if story.is_clip:
+        raise BadRequestError("A clip cannot be merged. Move its in or out point instead.")
     later = (other for other in _other_kept(stories, story) if other.span.start >= story.span.end)
     if story.is_dropped or (other := min(later, key=lambda s: s.span, default=None)) is None:
         raise BadRequestError("Only a story that is kept, with another after it, can be merged.")
     between = Span(story.span.end, other.span.start)
-    if any(entry.is_dropped and entry.span.overlap(between) for entry in stories):
+    if any(entry.is_dropped and entry.span.overlap(between) for entry in _rivals(stories, story)):
         raise BadRequestError(
             "A dropped story lies between them. Keep it first, to merge all three."
         )
@@ -112,14 +118,14 @@ def split(stories: Stories, id: int, time: Fraction, outline: Outline) -> Storie
         raise BadRequestError("Put the playhead inside the story, where it should be split.")
     first = _with_users_title(_with_span(story, Span(story.span.start, earlier_end)), story)
     second, index = _new_story(stories, Span(later_start, story.span.end)), stories.index(story)
-    second = replace(second, score=story.score, is_dropped=story.is_dropped)
+    second = replace(_with_span(story, second.span), id=second.id)
+    second = _with_users_title(second)
     return (*stories[:index], first, second, *stories[index + 1 :])
 
 
 def add(stories: Stories, time: Fraction, outline: Outline) -> Stories:
     """Adds a story of about 30 seconds that starts at a time, and ranks it last."""
-    kept = (story.span for story in stories if not story.is_dropped)
-    for free in Span(Fraction(0), outline.duration).without(kept):
+    for free in Span(Fraction(0), outline.duration).without(_covered(stories)):
         if time in free:
             end = time + round(_NEW_STORY_SECONDS * outline.rate) / outline.rate
             end = next((s.span.end for s in outline.sentences if s.span.end >= end), end)
@@ -127,6 +133,28 @@ def add(stories: Stories, time: Fraction, outline: Outline) -> Stories:
     raise BadRequestError(
         "The playhead is inside a story. Split that, or move to a part that is in no story."
     )
+
+
+def add_clip(stories: Stories, run: range, words: Words) -> Stories:
+    """Adds a clip of some words, and ranks it last."""
+    clip = replace(_new_story(stories, words.clip(run)), is_clip=True, rough_words=words.mark(run))
+    return refine_clips((*stories, clip), words)
+
+
+def clip_words(clip: ReviewedStory, words: Words) -> range:
+    """Returns the words of a clip, as far as their times are known."""
+    return words.marked(clip.rough_words) if clip.rough_words else words.within(clip.span)
+
+
+def refine_clips(stories: Stories, words: Words) -> Stories:
+    """Gives each new clip its exact span, once the words at both of its edges are timed."""
+    runs = ((story, clip_words(story, words)) for story in stories if story.rough_words)
+    exact = (
+        replace(story, span=words.clip(run), rough_words=None)
+        for story, run in runs
+        if run and all(words.are_timed(words.beside(edge)) for edge in (run.start, run.stop))
+    )
+    return replace_stories(stories, *exact)
 
 
 def restore(stories: Stories, id: int) -> Stories:
@@ -141,15 +169,16 @@ def restore(stories: Stories, id: int) -> Stories:
 
 def trim_dropped(stories: Stories) -> Stories:
     """Shrinks or splits each dropped story to the parts that no kept story covers."""
-    kept = sorted(story.span for story in stories if not story.is_dropped)
+    kept = _covered(stories)
     ids = count(1 + max((story.id for story in stories), default=0))
-    return tuple(
-        replace(_with_span(story, part), id=next(ids) if number else story.id)
-        for story in stories
-        for number, part in enumerate(
-            story.span.without(kept) if story.is_dropped else [story.span]
-        )
-    )
+
+    def trimmed(story: ReviewedStory) -> list[ReviewedStory]:
+        if story.is_clip or not story.is_dropped:
+            return [story]
+        parts = enumerate(story.span.without(overlapping(kept, story.span)))
+        return [replace(_with_span(story, p), id=next(ids) if n else story.id) for n, p in parts]
+
+    return tuple(part for story in stories for part in trimmed(story))
 
 
 def rerank(stories: Stories, found: Sequence[Story]) -> Stories:
@@ -179,7 +208,7 @@ def refine_edges(stories: Stories, coarse: Sequence[Story], exact: Sequence[Stor
                 starts[guess.start], ends[guess.end] = span.start, span.end
     # Inwards first, since that makes the room for a neighbour to move outwards.
     for outwards in (False, True):
-        for story in stories:
+        for story in (story for story in stories if not story.is_clip):
             old = story.span
             start, end = starts.get(old.start, old.start), ends.get(old.end, old.end)
             if outwards:
@@ -204,8 +233,19 @@ def _mostly_overlap(one: Span, other: Span) -> bool:
 
 
 def _other_kept(stories: Stories, story: ReviewedStory) -> list[ReviewedStory]:
-    """Returns the other stories that are kept."""
-    return [other for other in stories if other.id != story.id and not other.is_dropped]
+    return [other for other in _rivals(stories, story) if not other.is_dropped]
+
+
+def _rivals(stories: Stories, story: ReviewedStory) -> list[ReviewedStory]:
+    """Returns the other stories that a story may not overlap, if both are kept."""
+    return [
+        other for other in stories if not (other.id == story.id or other.is_clip or story.is_clip)
+    ]
+
+
+def _covered(stories: Stories) -> list[Span]:
+    """Returns the spans in order that have no room for another story."""
+    return sorted(story.span for story in stories if not (story.is_dropped or story.is_clip))
 
 
 def _new_story(stories: Stories, span: Span) -> ReviewedStory:
@@ -216,7 +256,9 @@ def _new_story(stories: Stories, span: Span) -> ReviewedStory:
 
 def _with_span(story: ReviewedStory, span: Span) -> ReviewedStory:
     """Returns a story with the span that an edit gives it. A verdict holds only for the old one."""
-    return story if span == story.span else replace(story, span=span, verdict=None)
+    return (
+        story if span == story.span else replace(story, span=span, verdict=None, rough_words=None)
+    )
 
 
 def _with_users_title(story: ReviewedStory, *sources: ReviewedStory) -> ReviewedStory:

@@ -53,7 +53,7 @@ def iter_reviewed_stories(skipped: list[Skipped]) -> Iterator[StoryExample]:
         for latest in [
             story_list for story_list in choices.lists if _is_full_segmentation(story_list)
         ][-1:]:
-            kept = sorted(story.span for story in latest.stories if not story.is_dropped)
+            kept = sorted(story.span for story in _topics(latest) if not story.is_dropped)
             yield StoryExample(with_corrections(choices.source), tuple(kept))
 
 
@@ -85,15 +85,36 @@ def _judged_shorts(stories: Sequence[ReviewedStory]) -> list[ReviewedStory]:
     stored only once it is changed or exported, so one without a change was taken as it is.
     """
     # What the user added has no score, and comes last wherever the user has got to.
-    added, found = ([s for s in stories if bool(s.score) == has] for has in (False, True))
+    added, found = (
+        [s for s in stories if bool(s.score) == has and not s.is_clip] for has in (False, True)
+    )
+    # A clip within another short may be only a quotation, and a dropped one only a slip.
+    added += [
+        clip
+        for clip in stories
+        if clip.is_clip
+        and not clip.is_dropped
+        and not any(s is not clip and s.span.overlap(clip.span) for s in stories)
+    ]
     # Up to version 3, every title counts as the user's.
     tells_titles = not all(story.is_renamed for story in found)
     changed = [
         rank
         for rank, story in enumerate(found, 1)
-        if story.is_dropped or (tells_titles and story.is_renamed) or _is_trimmed(story)
+        if story.is_dropped
+        or not story.is_ticked
+        or (tells_titles and story.is_renamed)
+        or _is_trimmed(story)
     ]
-    return [*found[: max(changed, default=0 if added else len(found))], *added]
+    has_additions = len(found) < len(stories)
+    seen = [*found[: max(changed, default=0 if has_additions else len(found))], *added]
+    # One that is only left out this time is neither good nor bad.
+    return [story for story in seen if story.is_ticked or story.is_dropped]
+
+
+def _topics(story_list: StoryList) -> list[ReviewedStory]:
+    """Returns the stories that divide the recording, which clips do not."""
+    return [story for story in story_list.stories if not story.is_clip]
 
 
 def _is_trimmed(story: ReviewedStory) -> bool:
@@ -107,7 +128,7 @@ def _is_full_segmentation(story_list: StoryList) -> bool:
     That is not so for shorts, for a selection on one subject, or if most of it was dropped.
     """
     kept, dropped = (
-        sum(story.span.duration for story in story_list.stories if story.is_dropped == is_dropped)
+        sum(story.span.duration for story in _topics(story_list) if story.is_dropped == is_dropped)
         for is_dropped in (False, True)
     )
     return (

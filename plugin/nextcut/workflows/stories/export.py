@@ -83,7 +83,8 @@ def _export_timelines(found: StorySet, out: str | None, target: Target) -> Writt
         groups = {f"story-{number:02}": [story] for number, story in enumerate(in_order, 1)}
     written = Written()
     if found.reframing and not target.holds_framing:
-        found, written = replace(found, framing=None), Written(notes=(NO_FRAMING,))
+        found = replace(found, framing=None, given_framings={})
+        written = Written(notes=(NO_FRAMING,))
     for label, ranges in groups.items():
         path = output.choose_output_path(out, found.path, label, target.suffix)
         written += Written((path,), tuple(_write_timeline(found, ranges, target, path)))

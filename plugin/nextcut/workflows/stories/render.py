@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from nextcut.client.engine import Engine
@@ -65,27 +66,20 @@ def render_stories(
     found: StorySet, source: StorySource, path: Path, options: RenderOptions, engine: Engine
 ) -> Written:
     """Writes an MP4 of each story, in their order, and an SRT of each one that has words."""
-    stories, framing = found.on_frames(), found.framing
+    stories = found.on_frames()
     files: list[Path] = []
     notes: list[str] = []
     skipped: dict[Path, Skipped] = {}
     has_words = False
     if found.timeline:
         notes += rendering_notes(found.timeline.edit, [story.span for story in stories])
-    if framing is None and options.has_text:
+    if options.has_text and not (found.framing or found.given_framings):
         # This keeps the recording's frame, and finds the faces and slides to stay off.
         framed = find_framing(found, source, EditOptions(), engine)
-        framing, notes = framed.framing, [*notes, *framed.notes]
+        found, notes = replace(found, framing=framed.framing), [*notes, *framed.notes]
     for number, story in enumerate(stories, 1):
         video = _video_path(found, path, number, story)
-        request = RenderRequest(
-            source,
-            tuple(found.kept(story.span)),
-            framing,
-            options.captions,
-            _card_title(story, options),
-            without_words=not (options.captions or options.srt),
-        )
+        request = render_request(found, source, story, options)
         label = f"{number} of {len(stories)}" if len(stories) > 1 else ""
         subtitles, is_replaced = video.with_suffix(".srt"), video.exists()
         with output.new_file(video) as file:
@@ -103,6 +97,21 @@ def render_stories(
     known = {entry.path for entry in found.skipped}
     new = tuple(entry for entry in skipped.values() if entry.path not in known)
     return Written(tuple(files), tuple(notes), new)
+
+
+def render_request(
+    found: StorySet, source: StorySource, story: Story, options: RenderOptions
+) -> RenderRequest:
+    """Returns the request for the video of one of the stories that `on_frames` gives."""
+    return RenderRequest(
+        source,
+        tuple(found.kept(story.span)),
+        found.given_framings.get(story.span, found.framing),
+        options.captions,
+        _card_title(story, options),
+        without_words=not (options.captions or options.srt),
+        struck=tuple(filter(story.span.overlap, found.struck)),
+    )
 
 
 def _discard_old_subtitles(path: Path) -> list[str]:

@@ -60,10 +60,14 @@ class StorySet:
     # Whether tightening has run, and what it takes out of the stories, in order.
     is_tightened: bool = False
     removals: Sequence[Removal] = ()
-    # By a story's span: the ranges of it that the user's table keeps, in place of those removals.
+    # By a story's span: the ranges of it that the user keeps, in place of those removals.
     given_parts: Mapping[Span, Sequence[Span]] = field(default_factory=dict)
     # How their shots are fitted into a frame of another shape, if they are.
     framing: Framing | None = None
+    # By a story's span: the framing that the user has given it, in place of that one.
+    given_framings: Mapping[Span, Framing] = field(default_factory=dict)
+    # Where words are said that the user has struck, and that no caption may show.
+    struck: Sequence[Span] = ()
 
     @property
     def label(self) -> str:
@@ -91,19 +95,19 @@ class StorySet:
     def reframing(self) -> Framing | None:
         """The framing, unless there is no picture or it leaves the picture as it is."""
         has_picture = self.timeline or (self.media and self.media.video)
-        framing = self.framing
-        return framing if framing and has_picture and changes_picture(framing) else None
+        framings = filter(None, (self.framing, *self.given_framings.values()))
+        return next(filter(changes_picture, framings), None) if has_picture else None
 
     def on_frames(self) -> list[Story]:
         """Returns the stories with their edges on the frames that a timeline of them holds."""
+        return [replace(story, span=self.span_on_frames(story.span)) for story in self.stories]
+
+    def span_on_frames(self, span: Span) -> Span:
+        """Returns the span that `on_frames` gives a story. It holds at least one frame."""
         if not self.has_frames:
-            return list(self.stories)
-        frame = 1 / self.rate
-        spans = (self.to_frames(story.span) for story in self.stories)
-        return [
-            replace(story, span=Span(span.start, max(span.end, span.start + frame)))
-            for story, span in zip(self.stories, spans, strict=True)
-        ]
+            return span
+        span = self.to_frames(span)
+        return span if span.duration else Span(span.start, span.start + 1 / self.rate)
 
     def kept(self, span: Span) -> list[Span]:
         """Returns the ranges of a story's span that play, in order.
@@ -138,7 +142,7 @@ class StorySet:
             spans = [self.to_frames(span) for span in spans]
         return [span for span in spans if span.duration]
 
-    @property
+    @cached_property
     def rate(self) -> Fraction:
         """The frame rate of a timeline of the stories."""
         if self.timeline:
@@ -173,6 +177,7 @@ class StorySet:
                 story.title,
                 _marker_note(story, rank, len(self.stories)) if self.origin is Origin.FOUND else "",
                 self.kept(story.span) if self.has_inner_cuts else (),
+                self.given_framings.get(story.span),
             )
             for rank, story in enumerate(self.on_frames(), 1)
         ]

@@ -14,6 +14,8 @@ from nextcut_proto.limits import read_text
 MAX_TERMS = 1000
 _MAX_TERM_LETTERS, _MAX_CORRECTION_LETTERS = 100, 1000
 _TERM_SEPARATORS = re.compile("[,\n\uff0c\u3001]")
+_OPENERS = '"(\xa1\xab\xbf\u201c\u201e\u300c\uff08'
+_CLOSERS = '").,!?;:\xbb\u201c\u201d\u2026\u3001\u3002\u300d\uff01\uff09\uff0c\uff1f'
 _NUMBERS = re.compile(r"(\d{1,6})(?:-(\d{1,6}))?", re.ASCII)
 
 
@@ -54,6 +56,18 @@ def correction_pair(heard: str, written: str) -> tuple[str, str]:
     if not any(map(str.isalnum, heard)) or heard == written:
         reason = "give words of the transcript, and others to write instead."
         raise BadRequestError(reason, option="correct", value=f"{heard}={written}")
+    return heard, written
+
+
+def without_common_punctuation(heard: str, written: str) -> tuple[str, str]:
+    """Strips the stops and quotes that both sides share, so that more places match.
+
+    Other signs may be part of a name, as in `.NET` and `C#`.
+    """
+    while heard and written and heard[0] == written[0] in _OPENERS:
+        heard, written = heard[1:], written[1:]
+    while heard and written and heard[-1] == written[-1] in _CLOSERS:
+        heard, written = heard[:-1], written[:-1]
     return heard, written
 
 

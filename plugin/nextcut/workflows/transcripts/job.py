@@ -72,6 +72,20 @@ class TranscriptJob:
         self._recording.reload_corrections()
         return notes
 
+    def locate(self, wanted: Correction, engine: Engine) -> tuple[FileCorrections, ...]:
+        """Returns what a correction of the recording comes to in its files. It stores nothing."""
+        return engine.find_corrections(CorrectionsRequest(self._source, (wanted,))).files
+
+    def exchange(self, old: Sequence[FileCorrections], new: Sequence[FileCorrections]) -> None:
+        """Removes some stored corrections, and stores others."""
+        for file in old:
+            change_corrections(
+                file.path, partial(_without, corrections=file.corrections, terms=set())
+            )
+        for file in new:
+            change_corrections(file.path, partial(_merged, new=file))
+        self._recording.reload_corrections()
+
     def transcribe(self, engine: Engine) -> TranscribeResult:
         """Asks the engine for the transcript. It raises NothingFoundError if nothing is said."""
         result, timeline = (
@@ -112,8 +126,7 @@ class TranscriptJob:
         wanted = tuple(Correction(heard, written, at) for heard, written in changes.correct)
         request = CorrectionsRequest(source, wanted, edited, tuple(changes.terms))
         found = engine.find_corrections(request)
-        for file in found.files:
-            change_corrections(file.path, partial(_merged, new=file))
+        self.exchange((), found.files)
         if edited and is_export:
             record_export(edited, self._source)
         return found.notes

@@ -108,8 +108,9 @@ export function notesDialog() {
   return [[messages, skipped, rejected], build];
 }
 
-export function startExport(preset) {
-  enqueue(() => act("export", { preset }).then(() => open(exportDialog)));
+/** Writes the result. Another action, with more values, may write only a part of it. */
+export function startExport(preset, action = "export", values = {}) {
+  enqueue(() => act(action, { preset, ...values }).then(() => open(exportDialog)));
 }
 
 function exportDialog() {

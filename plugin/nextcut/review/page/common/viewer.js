@@ -1,7 +1,8 @@
 // The viewer: the video, the trim bar and the transport controls.
 //
 // It shows one subject, a shot or a story: {id, name, preview, first, end}. `end` is exclusive, and
-// an edge is "first" or "end". A subject without an id can be watched, but not trimmed.
+// an edge is "first" or "end". A subject without an id can be watched, but not trimmed. It may have
+// `holes`, which playback skips, and a `rendered` preview, which is shown in place of its own.
 
 import {
   byId,
@@ -13,10 +14,10 @@ import {
   pointerFraction,
   positionOn,
   renderList,
-  secondsOf,
   toast,
 } from "./dom.js";
-import { clipAt, Player } from "./player.js";
+import { framesIn, keptRanges, playListOf } from "./kept_ranges.js";
+import { Player } from "./player.js";
 import { stillsAcross } from "./previews.js";
 import { enqueue, state } from "./server.js";
 
@@ -34,12 +35,15 @@ export class Viewer {
   #dragged = null;
   #isHoldingK = false;
   #playButton;
+  #holes = h("div", { id: "holes" });
+  // Plays on as before, with the subject as it is now. It is null for any other play list.
+  #resume = null;
   #readouts = { first: h("output"), end: h("output"), now: h("output"), length: h("span.dim") };
 
   /**
    * `delegate` has trim(subject, edge, frame), jump(subject, edge, direction), jumpName and
-   * marginSeconds(seconds). It may have waitUntilExact(id), lastFrameAt(frame), moved(frame) and
-   * followsPlayhead. The first of the `buttons` plays, and turns into Pause while anything does.
+   * marginSeconds(seconds). It may have waitUntilExact(id), pointAt(edge, frame),
+   * moved(frame) and followsPlayhead. The first of the `buttons` turns into Pause during playback.
    */
   constructor(delegate, buttons) {
     this.#delegate = delegate;
@@ -51,6 +55,7 @@ export class Viewer {
     });
     this.#makePausing(buttons[0]);
     byId("trimmer").onpointerdown = (event) => this.#onPointerDown(event);
+    byId("range").before(this.#holes);
     byId("in-point").append(...this.#pointControls("first", "In", "Q", "W"));
     byId("out-point").append(...this.#pointControls("end", "Out", "E", "R"));
     byId("playing").append(this.#readouts.now, ...buttons, this.#readouts.length);
@@ -97,16 +102,20 @@ export class Viewer {
       before?.isCoarse && !subject.isCoarse && this.frame === restingFrame(before);
     if (subject.name !== before?.name) byId("caption").textContent = subject.name;
     if (isNew || before.isCoarse !== subject.isCoarse) this.#window = null;
+    byId("screen").classList.toggle("rendered", Boolean(subject.rendered));
+    const playsAs = ({ holes, rendered }) => JSON.stringify([holes ?? [], rendered?.id]);
     if (frame !== null) this.seek(frame);
     else if (isNew || (becameExact && !this.player.speed)) this.seek(restingFrame(subject));
-    else this.#draw();
+    else if (playsAs(subject) === playsAs(before)) this.#draw();
+    else if (this.player.speed && this.#resume) this.#resume();
+    else this.seek(this.frame);
   }
 
   seek(frame) {
     if (!this.subject) return;
     this.frame = clamp(frame, 0, this.subject.preview.frameCount - 1);
     this.player.show(
-      this.subject.preview,
+      this.subject.rendered ?? this.subject.preview,
       this.frame,
       Boolean(this.subject.id) && !this.subject.isCoarse,
     );
@@ -131,9 +140,18 @@ export class Viewer {
 
   /** Plays the subject's own file or timeline, from the playhead up to the frame `end`. */
   playFromPlayhead(speed, end = this.subject.preview.frameCount) {
-    const clip = clipAt({ ...this.subject, first: 0, end }, 0);
-    const playList = { video: [clip], audio: [clip], from: 0, to: clip.to };
-    this.player.play(playList, this.frame / clip.preview.rate, speed);
+    const until = (frame) => keptRanges({ ...this.subject, first: 0, end: frame });
+    this.play(
+      playListOf(until(end)),
+      framesIn(until(this.frame)) / this.subject.preview.rate,
+      speed,
+    );
+    this.#resume = () => this.playFromPlayhead(speed, end);
+  }
+
+  play(playList, time = 0, speed = 1) {
+    this.#resume = null;
+    if (playList.video.length) this.player.play(playList, time, speed);
   }
 
   /** Plays as J and L do: faster with each press, or one frame while K is held. */
@@ -147,8 +165,8 @@ export class Viewer {
   /** Sets the in or out point at the playhead. */
   mark(edge) {
     // The frame under the playhead is the last one that plays.
-    const last = (edge === "end" && this.#delegate.lastFrameAt?.(this.frame)) || this.frame;
-    const [subject, frame] = [this.subject, last + (edge === "end")];
+    const frame = this.#delegate.pointAt?.(edge, this.frame) ?? this.frame + (edge === "end");
+    const { subject } = this;
     if (subject?.id) enqueue(() => this.#delegate.trim(subject, edge, frame));
   }
 
@@ -259,6 +277,18 @@ export class Viewer {
       () => h("div", {}, stillsAcross(preview, visible, STILL_COUNT)),
     );
     positionOn(byId("range"), first, end, visible);
+    const holes = (subject.holes ?? []).filter(
+      (one) => one.end > visible.first && one.first < visible.end,
+    );
+    renderList(
+      this.#holes,
+      holes.map((hole) => [hole, visible]),
+      ([hole]) => {
+        const element = h("div");
+        positionOn(element, hole.first, hole.end, visible);
+        return element;
+      },
+    );
     positionOn(byId("playhead"), this.frame + 0.5, null, visible);
     const readouts = this.#readouts;
     for (const [name, frame] of Object.entries({ first, end, now: this.frame })) {
@@ -267,7 +297,9 @@ export class Viewer {
     }
     const speed = this.player.speed;
     readouts.length.textContent =
-      speed && speed !== 1 ? `${speed}×` : formatLength(secondsOf(subject));
+      speed && speed !== 1
+        ? `${speed}×`
+        : formatLength(framesIn(keptRanges(subject)) / preview.rate);
     this.#delegate.moved?.(this.frame);
   }
 

@@ -1,12 +1,15 @@
-// Finds where a story's edge jumps to: the next sentence, or the next cut if there is no speech.
+// A story's edges: how to hear them, and where they jump to. That is the next sentence, or the next
+// cut if there is no speech.
 
 import { toast } from "../common/dom.js";
+import { framesIn, keptRanges, playListOf } from "../common/kept_ranges.js";
 import { get } from "../common/server.js";
 
 // An edge this close to a sentence's counts as at it, since it may have been moved onto a cut.
 const NEAR_SECONDS = 0.3;
 const [WINDOW_SECONDS, MAX_SEARCH_SECONDS] = [8, 48];
 const FALLBACK_SECONDS = 5;
+const END_SECONDS = 3;
 
 /** Returns the frame at the same edge of the next sentence. `direction` is 1 or -1. */
 export function jumpBySentence(sentences, story, edge, direction) {
@@ -45,7 +48,28 @@ export function nearestSentenceStart(sentences, story, frame) {
   return inside.sort((a, b) => distance(a) - distance(b))[0]?.first ?? frame;
 }
 
-/** Whether the server counts the sentence with this index as part of a story. */
-export function hasSentence(story, index) {
-  return story.sentences.first <= index && index < story.sentences.end;
+/** Returns a play list of the first and last seconds that a story plays. */
+export function endsPlayList(story) {
+  const frames = Math.round(END_SECONDS * story.preview.rate);
+  const kept = keptRanges(story);
+  if (framesIn(kept) <= 2 * frames) return playListOf(kept);
+  const part = (first, end, name) => sliceRanges(kept, first, end).map((r) => ({ ...r, name }));
+  // A moment of black shows that the middle is left out.
+  const gap = { preview: { rate: 25, frameCount: 0 }, first: 0, end: 8, name: "" };
+  return playListOf([
+    ...part(0, frames, `How it opens: ${story.title}`),
+    gap,
+    ...part(framesIn(kept) - frames, Infinity, `How it closes: ${story.title}`),
+  ]);
+}
+
+/** Returns the frames `first` to `end` of some ranges that play one after another. */
+function sliceRanges(ranges, first, end) {
+  let at = 0;
+  return ranges.flatMap((range) => {
+    const shift = range.first - at;
+    at += range.end - range.first;
+    const [from, to] = [Math.max(range.first, first + shift), Math.min(range.end, end + shift)];
+    return from < to ? [{ ...range, first: from, end: to }] : [];
+  });
 }

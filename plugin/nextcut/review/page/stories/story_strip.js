@@ -5,7 +5,6 @@ import {
   drag,
   formatClock,
   h,
-  makeOption,
   markSelected,
   pointerFraction,
   positionOn,
@@ -44,7 +43,8 @@ function drawCurve(values) {
 
 export class StoryStrip {
   #range;
-  #stories = h("div", { id: "blocks" });
+  // The list says the same to a screen reader, and a click anywhere on the strip selects a story.
+  #stories = h("div", { id: "blocks", ariaHidden: true });
   #playhead = h("div.playhead");
 
   /** `seek` is called with the frame that the user clicks or drags to. */
@@ -83,9 +83,13 @@ export class StoryStrip {
     renderList(this.#stories, stories, (story) => {
       const title = shownTitle(story);
       const label = [h("b", {}, String(story.rank ?? "")), title];
-      const block = h(story.isDropped ? "div.block.dropped" : "div.block", { title }, label);
+      const block = h("div.block", { title }, label);
+      block.classList.toggle("dropped", story.isDropped);
+      block.classList.toggle("unticked", !story.isDropped && !story.isTicked);
+      block.classList.toggle("clip", story.isClip);
       positionOn(block, story.first, story.end, this.#range);
-      return makeOption(block, story.id, null);
+      block.dataset.id = story.id;
+      return block;
     });
     markSelected(this.#stories, selectedId);
   }

@@ -2,6 +2,7 @@
 
 import { h } from "../common/dom.js";
 import { state } from "../common/server.js";
+import { setText } from "./controls.js";
 
 const MEASURES = [
   ["standsAlone", "Stands alone", "The chance that it needs nothing before it, and ends its point"],
@@ -11,8 +12,7 @@ const MEASURES = [
 export const noteOnFew = h("p", { id: "note-on-few", role: "status", hidden: true });
 
 export function renderNoteOnFew() {
-  // A screen reader announces the note whenever it is written.
-  if (noteOnFew.textContent !== state.noteOnFew) noteOnFew.textContent = state.noteOnFew;
+  setText(noteOnFew, state.noteOnFew);
   noteOnFew.hidden = !state.noteOnFew;
 }
 
