@@ -32,6 +32,7 @@ _LENGTHS = 20, 30, 45
 _MIN_CLIP_SECONDS, _MIN_CLIPS, _MAX_CLIPS = 1.5, 5, 8
 # A film with more scenes than this returns to its places, so only its largest scene counts as one.
 _MAX_PLACES = 4
+_MAX_RUN = 3
 
 # The clips of each place, in the order of filming.
 Places = dict[str, list[Path]]
@@ -81,6 +82,40 @@ def bins_of(places: Places) -> Iterator[tuple[Places, int]]:
             yield {name: places[name] for name in names}, length
 
 
+def avoidable_runs(shots: list[Any], place_of: dict[Path, str]) -> int:
+    """Counts the runs of over three shots of one scale, in whose places another scale exists.
+
+    That is any detected shot of a second or more that the draft leaves out, or one that it uses
+    where taking it away would join no such run.
+    """
+    scales = [shot["scale"] for shot in shots]
+    spare = {
+        (place_of[Path(shot["path"])], shot["scale"])
+        for index, shot in enumerate(shots)
+        if _excess(scales[:index] + scales[index + 1 :]) <= _excess(scales)
+    }
+    for path, place in place_of.items():
+        used = [(shot["start"] + shot["end"]) / 2 for shot in shots if Path(shot["path"]) == path]
+        for found in Engine().find_shots(path).shots:
+            span = found.span
+            if span.duration >= 1 and not any(span.start <= time < span.end for time in used):
+                spare.add((place, found.scale.name.lower()))
+    runs = (list(run) for _, run in groupby(shots, lambda shot: shot["scale"]))
+    return sum(
+        any(
+            place == place_of[Path(shot["path"])] and scale != shot["scale"]
+            for place, scale in spare
+            for shot in run
+        )
+        for run in runs
+        if len(run) > _MAX_RUN
+    )
+
+
+def _excess(scales: list[str]) -> int:
+    return sum(max(0, len(list(run)) - _MAX_RUN) for _, run in groupby(scales))
+
+
 def measure_cuts(title: str, places: Places, work: Path) -> None:
     """Drafts each bin of these places, and prints how many of the drafts meet each target."""
     met: dict[str, list[bool]] = defaultdict(list)
@@ -92,16 +127,18 @@ def measure_cuts(title: str, places: Places, work: Path) -> None:
         visits = [name for name, _ in groupby(place_of[Path(shot["path"])] for shot in shots)]
         run = max(len(list(same)) for _, same in groupby(shot["scale"] for shot in shots))
         shortest = min(shot["end"] - shot["start"] for shot in shots)
-        extra = len(visits) - len(set(visits))
+        extra, avoidable = len(visits) - len(set(visits)), avoidable_runs(shots, place_of)
         print(
             f"{number:2} {draft['duration']:5.1f} of {length} s, {len(shots):2} shots, "
             f"{len(set(visits))} of {len(chosen)} places, {extra} extra changes, "
-            f"{run:2} of one scale, shortest {shortest:.1f} s",
+            f"{run:2} of one scale, {avoidable} avoidable runs, shortest {shortest:.1f} s",
         )
         met["length within 1 s"].append(abs(draft["duration"] - length) <= 1)
         met["every place shown"].append(len(set(visits)) == len(chosen))
         met["at most one extra change of place"].append(extra <= 1)
-        met["at most 3 of one scale in a row"].append(run <= 3)
+        met["at most 3 of one scale in a row, where others exist"].append(not avoidable)
+        met["the same, whether or not others exist"].append(run <= _MAX_RUN)
+        met["ends on a full or long shot"].append(shots[-1]["scale"] in ("full", "long"))
         met["no shot under 0.8 s"].append(shortest >= 0.8)
     for target, results in met.items():
         print(f"{title}: {target}: {sum(results)} of {len(results)}")

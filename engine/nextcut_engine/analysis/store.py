@@ -128,12 +128,12 @@ class AnalysisStore:
 
     def frame_features(self, media: Media, task: Task) -> FrameFeatures:
         """Returns the coarse tier: features of a frame about every two seconds."""
-        entry = self._coarse(media, task)
+        entry = self.coarse_tier(media, task)
         return FrameFeatures(**{field.name: entry[field.name] for field in fields(FrameFeatures)})
 
     def thumbnail(self, media: Media, time: Fraction, task: Task) -> bytes:
         """Returns a JPEG of the coarse sample nearest to a time. An indexed file is not decoded."""
-        return nearest_thumbnail(self._coarse(media, task), float(time))
+        return nearest_thumbnail(self.coarse_tier(media, task), float(time))
 
     def decode_samples(self, media: Media, task: Task) -> Iterator[Frame]:
         """Decodes the frames that the coarse tier samples. They are not cached."""
@@ -193,7 +193,9 @@ class AnalysisStore:
         key = self._key(analysis, *(media.sha256 for media in files), *parameters)
         return self.cache.peek(key) is not None
 
-    def _coarse(self, media: Media, task: Task) -> Arrays:
+    def coarse_tier(self, media: Media, task: Task) -> Arrays:
+        """Returns the whole entry of the coarse tier, as `compute_coarse_arrays` describes it."""
+
         def compute() -> Arrays:
             frames = _report_progress(
                 self.decode_samples(media, task),

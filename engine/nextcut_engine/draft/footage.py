@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
-import cv2
 import numpy as np
 
-from nextcut_engine.analysis.store import AnalysisStore, Media
-from nextcut_engine.arrays import Flags, Floats, Image, Ints
+from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.draft.speech import SpeechFinder
-from nextcut_engine.draft.title_cards import is_title_card, may_be_title_card
+from nextcut_engine.draft.takes import Take, describe_takes
 from nextcut_engine.next_shot.candidate_index import CandidateIndex, FileCandidates
 from nextcut_engine.next_shot.capture_order import CaptureTimes
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
@@ -22,25 +21,13 @@ from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.drafts import DraftRequest, PinnedShot
-from nextcut_proto.errors import BadRequestError, FileError, NothingFoundError, UnreadableFileError
+from nextcut_proto.errors import BadRequestError, NothingFoundError, UnreadableFileError
+from nextcut_proto.frame_format import commonest_size
 from nextcut_proto.limits import MAX_MEDIA_HOURS
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.time import DEFAULT_RATE
 from nextcut_proto.values import MediaRange, NextRequest
 
 TAKE_SECONDS = Fraction(12)
-
-
-@dataclass(frozen=True)
-class Take:
-    """What is known of a take from the index."""
-
-    # From its first sample to the next take's, or to the end of its file.
-    extent: Span
-    # The most that it can cover, since a cut may lie anywhere between two samples.
-    reach: Span
-    has_speech: bool
-    speaks_to_camera: bool
-    is_title_card: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +38,7 @@ class Footage:
     request: NextRequest
     inputs: RankingInputs
     takes: list[Take]
-    times: CaptureTimes
+    whereabouts: Whereabouts
     # The rows of each scene's takes. Title cards are in none, unless the bin has nothing else.
     scenes: list[Ints]
     # The rows of the request's pinned shots, in their order.
@@ -64,8 +51,8 @@ class Footage:
 
     @cached_property
     def seconds(self) -> Floats:
-        """About how long each take lasts. A photo lasts for ever."""
-        return np.array([float(take.extent.duration) or np.inf for take in self.takes])
+        """About how long each take lasts."""
+        return np.array([take.seconds for take in self.takes])
 
     def usual_seconds(self, rows: Ints, typical: float) -> float:
         """Returns how long a shot from these takes tends to be, if `typical` seconds are wanted."""
@@ -79,6 +66,32 @@ class Footage:
         for number, rows in enumerate(self.scenes):
             numbers[rows] = number
         return numbers
+
+    def is_in_order(self, rows: Ints) -> bool:
+        """Returns whether it is known when these takes were filmed, against any of the others."""
+        clocks, is_dated = self.times.clocks(), self.whereabouts.is_dated
+        others = np.ones(len(self.takes), bool)
+        others[rows] = False
+        shares_clock = np.isin(clocks[rows], clocks[others]).all()
+        return bool(shares_clock or (is_dated[rows].any() and is_dated[others].any()))
+
+    @property
+    def times(self) -> CaptureTimes:
+        """When each take was filmed."""
+        return self.whereabouts.times
+
+    @cached_property
+    def scales(self) -> Ints:
+        """The scale of each take."""
+        return np.array([candidate.scale for candidate in self.candidates])
+
+    @cached_property
+    def has_other_shape(self) -> Flags:
+        """Whether each take is upright while most of the footage is wide, or the reverse."""
+        infos = [candidate.media.info for candidate in self.candidates]
+        width, height = commonest_size(zip(infos, self.seconds.tolist(), strict=True))
+        is_upright = [bool(i.video and i.video.height > i.video.width) for i in infos]
+        return np.asarray(np.array(is_upright) != (height > width))
 
     @cached_property
     def speaks(self) -> Flags:
@@ -115,15 +128,20 @@ def load_footage(
     takes: list[Take] = []
     for file in (file for file in files if file.candidates):
         task.progress("Grouping the footage", len(takes) / len(candidates))
-        takes += _describe_takes(store, file.candidates, speech, task.silent())
+        takes += describe_takes(store, file, speech, task.silent())
     pinned_rows = range(len(takes) - len(pinned), len(takes))
     is_card = np.array([take.is_title_card for take in takes])
     is_card[pinned_rows] = False
     rows = np.flatnonzero(~is_card | is_card.all())
     whereabouts = Whereabouts.of(store, candidates, task)
     scenes = find_scenes([candidates[row] for row in rows], whereabouts.take(rows))
-    scenes = [rows[scene] for scene in scenes]
-    return Footage(request, inputs, takes, whereabouts.times, scenes, pinned_rows)
+    scenes = [_in_filming_order(rows[scene], whereabouts) for scene in scenes]
+    return Footage(request, inputs, takes, whereabouts, scenes, pinned_rows)
+
+
+def _in_filming_order(rows: Ints, whereabouts: Whereabouts) -> Ints:
+    order = np.argsort(whereabouts.times.seconds[rows], kind="stable")
+    return rows[order] if whereabouts.is_dated[rows].all() else rows
 
 
 def features_of_pin(store: AnalysisStore, pin: PinnedShot, task: Task) -> ShotFeatures:
@@ -137,46 +155,3 @@ def features_of_pin(store: AnalysisStore, pin: PinnedShot, task: Task) -> ShotFe
         raise BadRequestError("does not hold the range of a pinned shot.", path=pin.path)
     frames = store.frame_features(media, task)
     return ShotFeatures.of(media, span, frames, frames.rows_in(span))
-
-
-def _describe_takes(
-    store: AnalysisStore, candidates: list[ShotFeatures], speech: SpeechFinder, task: Task
-) -> list[Take]:
-    """Describes the takes of one file."""
-    media = candidates[0].media
-    try:
-        seconds = store.frame_features(media, task).seconds
-        times = [Fraction(0), *(Fraction(s).limit_denominator(10**6) for s in seconds[1:])]
-        times.append(max(times[-1], media.info.duration))
-        extents = [_within(c, times[c.rows[0]], times[c.rows[-1] + 1]) for c in candidates]
-        takes = []
-        for candidate, extent, has_speech in zip(
-            candidates, extents, speech.spoken_among(media, extents), strict=True
-        ):
-            some = [times[row] for row in candidate.rows[:: 1 + len(candidate.rows) // 4]]
-            faces = [
-                speech.faces_camera(candidate.scale, _thumbnail(store, media, time, task))
-                for time in (some if has_speech else ())
-            ]
-            speaks = 2 * sum(faces) >= max(1, len(faces))
-            is_card = may_be_title_card(candidate.layout) and not speaks
-            is_card = is_card and any(
-                is_title_card(_thumbnail(store, media, t, task)) for t in some
-            )
-            reach = _within(candidate, times[max(0, candidate.rows[0] - 1)], extent.end)
-            takes.append(Take(extent, reach, has_speech, speaks, is_card))
-    except FileError:
-        # It is reported if it is picked and fails again.
-        return [Take(media.info.span, media.info.span, False, False, False)] * len(candidates)
-    return takes
-
-
-def _within(take: ShotFeatures, start: Fraction, end: Fraction) -> Span:
-    """Returns the part of a range that the take may be cut from."""
-    span = Span(start, end)
-    return span if take.media.info.is_photo else span.overlap(take.span) or take.span
-
-
-def _thumbnail(store: AnalysisStore, media: Media, time: Fraction, task: Task) -> Image:
-    jpeg = np.frombuffer(store.thumbnail(media, time, task), np.uint8)
-    return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE), np.uint8)

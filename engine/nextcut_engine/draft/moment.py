@@ -11,6 +11,7 @@ from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import TrimmedShot
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
+from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.trimming import frames_within
 from nextcut_proto.drafts import PinnedShot
 from nextcut_proto.time import Span
@@ -19,6 +20,8 @@ from nextcut_proto.time import Span
 _CORE_PENALTY = 100
 # In seconds. Beats are rounded to frames, so the same number of them can be a frame longer.
 _FRAME_SLACK = 0.045
+# Between two spoken moments. Cutting out less than this is not worth a jump cut.
+_MAX_JOINED_GAP_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,8 @@ class Moment(TrimmedShot):
     speaks: bool = False
     has_speech: bool = False
     is_move: bool = False
+    # The features of each sample in and around it. A pan shows several setups.
+    samples: Sequence[ShotFeatures] = ()
     # Set if the user has pinned it, and it must be shown as it is.
     pin: PinnedShot | None = None
 
@@ -61,6 +66,31 @@ class Moment(TrimmedShot):
         mine, theirs = self.candidate, other.candidate
         is_same_shot = mine.media == theirs.media and self.uncut_shot.overlap(other.uncut_shot)
         return bool(is_same_shot) or mine.repeats(theirs)
+
+    def shows_any(self, views: Sequence[ShotFeatures]) -> bool:
+        """Returns whether it shows the same setup as any of these views."""
+        return any(a.is_same_setup(b) for a in (self.candidate, *self.samples) for b in views)
+
+    def joined_to(self, later: "Moment") -> "Moment | None":
+        """Returns one moment for both, if the later one says the same take's next sentences."""
+        gap = later.span.start - self.span.end
+        is_next = self.sentences and later.sentences and 0 <= gap <= _MAX_JOINED_GAP_SECONDS
+        is_uncut = self.uncut_shot.overlap(later.uncut_shot) is not None
+        if not (is_next and is_uncut and self.candidate.media == later.candidate.media):
+            return None
+        span, added = Span(self.span.start, later.span.end), later.core[1] - self.core[1]
+        times = [*self.frame_times[:-1], *later.frame_times]
+        shortest, preferred = self.length.shortest + added, self.length.preferred + added
+        return replace(
+            self,
+            span=span,
+            uncut_shot=Span(self.uncut_shot.start, later.uncut_shot.end),
+            length=ordered_length(shortest, preferred, float(span.duration)),
+            frame_times=times,
+            cut_cost=np.zeros(len(times)),
+            core=(self.core[0], later.core[1]),
+            sentences=self.sentences + later.sentences,
+        )
 
     def in_beats(self, beat: float) -> "Moment":
         """Returns it with a length that ends by its last whole beat, if that leaves enough of it.

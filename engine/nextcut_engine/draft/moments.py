@@ -84,7 +84,14 @@ class MomentFinder:
             if media.info.is_photo:
                 return _photo_moment(row, take, seconds, wish)
             take = replace(take, anchor=_best_sample(take, frames))
-            return self._seen_moment(row, take, seconds, wish, taken)
+            near = Span(take.anchor, take.anchor).padded(Fraction(seconds / 2) + 1)
+            rows = sorted({*frames.rows_in(near)} & {*take.rows})
+            samples = [ShotFeatures.of(media, take.span, frames, [row]) for row in rows]
+            # The other takes of its own file may well start where it ends.
+            if any(m.shows_any(samples) for m in taken if m.candidate.media != media):
+                return None
+            moment = self._seen_moment(row, take, seconds, wish, taken)
+            return moment and replace(moment, samples=samples)
         except FileError as error:
             self.skipped.append(error.as_skipped(media.path))
             return None

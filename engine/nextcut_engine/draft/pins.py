@@ -54,7 +54,8 @@ class Pins:
         for section, group in groupby(self.moments, home):
             visit = replace(section, pins=tuple(group), rank=0, is_spare=False)
             if section in visits:
-                [*visits.values()][-1].append(replace(visit, rows=section.rows[:0], shots=0))
+                rows = np.array([moment.row for moment in visit.pins])
+                [*visits.values()][-1].append(replace(visit, rows=rows, shots=0))
             else:
                 visits[section] = [visit]
         turns = iter(visits.values())
@@ -87,33 +88,32 @@ class Pins:
             lines[index] = replace(lines[index], pins=(*lines[index].pins, moment))
         return lines
 
+    def positions(
+        self, pins: Sequence[Moment], others: Sequence[Moment], start: float
+    ) -> list[int]:
+        """Returns how many of a section's other moments play before each of its pins.
 
-def pin_positions(
-    pins: Sequence[Moment], others: Sequence[Moment], start: float, wish: float
-) -> list[int]:
-    """Returns how many of a section's other moments play before each of its pins.
-
-    Each is as near as it can be to where it was. The section begins at `start`.
-    """
-    starts = start + np.cumsum([0.0, *(moment.length.preferred for moment in others)])
-    positions = [0]
-    for number, moment in enumerate(pins, 1):
-        at = moment.pin and moment.pin.at
-        if at is None:
-            position = round(len(others) * number / (len(pins) + 1))
-        elif at and abs(at + moment.span.duration - wish) <= _END_SECONDS:
-            position = len(others)
-        else:
-            position = int(np.abs(starts - float(at)).argmin())
-        # What a file says stays in its order.
-        said_later = (
-            index
-            for index, other in enumerate(others)
-            if other.speaks and other.candidate.media == moment.candidate.media
-        )
-        positions.append(max(positions[-1], min([position, *said_later])))
-        starts += moment.length.preferred
-    return positions[1:]
+        Each is as near as it can be to where it was. The section begins at `start`.
+        """
+        starts = start + np.cumsum([0.0, *(moment.length.preferred for moment in others)])
+        positions = [0]
+        for number, moment in enumerate(pins, 1):
+            at = moment.pin and moment.pin.at
+            if at is None:
+                position = round(len(others) * number / (len(pins) + 1))
+            elif at and self.closes and moment is self.moments[-1]:
+                position = len(others)
+            else:
+                position = int(np.abs(starts - float(at)).argmin())
+            # What a file says stays in its order.
+            said_later = (
+                index
+                for index, other in enumerate(others)
+                if other.speaks and other.candidate.media == moment.candidate.media
+            )
+            positions.append(max(positions[-1], min([position, *said_later])))
+            starts += moment.length.preferred
+        return positions[1:]
 
 
 def _moment(pin: PinnedShot, row: int, footage: Footage, speech: SpeechFinder) -> Moment:

@@ -6,14 +6,15 @@ from fractions import Fraction
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.draft.beat_cuts import cut_on_beats
-from nextcut_engine.draft.filling import PlannedShot, SectionFiller
 from nextcut_engine.draft.footage import Footage, load_footage
 from nextcut_engine.draft.given_shots import mix_given_shots
 from nextcut_engine.draft.moments import MomentFinder
+from nextcut_engine.draft.picking import ShotPicker
 from nextcut_engine.draft.pins import Pins
+from nextcut_engine.draft.planned_shots import PlannedShot
 from nextcut_engine.draft.planning import plan_shots
 from nextcut_engine.draft.results import place_shots
-from nextcut_engine.draft.script import Line, line_sections, lines_of
+from nextcut_engine.draft.script import Line, line_sections, lines_of, written_lines
 from nextcut_engine.draft.sections import Section, open_with_title_card, scene_sections
 from nextcut_engine.draft.soundtrack import Soundtrack
 from nextcut_engine.draft.speech import SpeechFinder, transcribe_sentences
@@ -49,10 +50,10 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     sections, notes = _make_sections(store, footage, lines, pins, task)
 
     finder = MomentFinder(store, footage, speech, task)
-    filler = SectionFiller(footage, finder, model, pins.moments, float(wish), is_heard=not voice)
+    picker = ShotPicker(footage, finder, model, pins, is_heard=not voice)
     if music:
-        filler = replace(filler, pace=music.pace, beat=music.step)
-    stretches = plan_shots(filler, sections, wish)
+        picker = replace(picker, pace=music.pace, beat=music.step)
+    stretches = plan_shots(picker, sections, wish)
     planned = [shot for stretch in stretches for shot in stretch.shots]
     if not planned:
         raise NothingFoundError("No shot of the footage lasts a second. Name longer clips.")
@@ -81,8 +82,6 @@ def _check(request: DraftRequest) -> None:
         raise BadRequestError(f"A draft has from {_RATES[0]} to {_RATES[1]} frames a second.")
     if request.script and request.voice_over:
         raise BadRequestError("Give either the lines of a script or a voice-over, and not both.")
-    if len(request.script) > _MAX_LINES:
-        raise BadRequestError(f"The script has over {_MAX_LINES} lines. Split it.")
 
 
 def _read_lines(
@@ -90,7 +89,9 @@ def _read_lines(
 ) -> list[Line]:
     """Returns the lines of the script or the voice-over. There are none without either."""
     if request.voice_over is None:
-        return [Line(line.strip()) for line in request.script if line.strip()]
+        if len(lines := written_lines(request.script)) > _MAX_LINES:
+            raise BadRequestError(f"The script has over {_MAX_LINES} lines. Split it.")
+        return lines
     if not (lines := lines_of(transcribe_sentences(store, request.voice_over, task), wish)):
         raise NothingFoundError("has no speech to cut to.", path=request.voice_over.path)
     return lines

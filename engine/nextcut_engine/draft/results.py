@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from nextcut_engine.draft.filling import PlannedShot
 from nextcut_engine.draft.footage import Footage
+from nextcut_engine.draft.planned_shots import PlannedShot
 from nextcut_engine.next_shot.reasons import reasons_for
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_proto.drafts import DraftShot, PinnedShot
 from nextcut_proto.time import Span
 from nextcut_proto.values import GainKeyframe
+
+_OPENING_CUES = "wide", "typical", "early"
 
 
 def place_shots(
@@ -52,7 +54,7 @@ def pinned_shot(pin: PinnedShot, take: ShotFeatures, at: Fraction, seconds: Frac
 def _reasons(footage: Footage, planned: Sequence[PlannedShot], index: int) -> tuple[str, ...]:
     """Says what a shot does in the draft, what it holds, and how it follows those before it."""
     shot, moment = planned[index], planned[index].moment
-    if footage.takes[moment.row].is_title_card:
+    if shot.pick is None or footage.takes[moment.row].is_title_card:
         return ("a title card",)
     before = [s.moment.candidate for s in planned[:index] if s.section is shot.section]
     phrases = {
@@ -61,8 +63,12 @@ def _reasons(footage: Footage, planned: Sequence[PlannedShot], index: int) -> tu
         "a whole move": moment.is_move,
         f'says "{" ".join(moment.sentences)}"': bool(moment.sentences),
     }
+    pick = shot.pick
+    if before:
+        # It may have been picked first, and then have come to follow others.
+        terms = {cue: value for cue, value in pick.terms.items() if cue not in _OPENING_CUES}
+        pick = replace(pick, terms={"scene": 0} | terms)
     return (
         *(phrase for phrase, holds in phrases.items() if holds),
-        # The pick that opened its section may have come to follow a pinned shot.
-        *reasons_for(shot.pick, before * ("scene" in shot.pick.terms), None, shot.query_reason),
+        *reasons_for(pick, before, None, shot.query_reason),
     )

@@ -13,9 +13,11 @@ from nextcut_engine.draft.sections import Section, count_views
 from nextcut_engine.next_shot.query import QueryScores, score_by_query, score_by_speech
 from nextcut_engine.next_shot.shot_features import QueryMatch
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.sentences import Sentence
-from nextcut_engine.text.words import split_words
+from nextcut_engine.text.sentences import Sentence, sentences_of
+from nextcut_engine.text.words import distribute_words, split_words
 
+# A longer line is a paragraph.
+_MAX_LINE_WORDS = 25
 # A shorter sentence shares its shots with the next.
 _MIN_LINE_SECONDS = 1.5
 # The picture changes this long before a sentence starts, so that it is seen as it is named.
@@ -28,6 +30,18 @@ class Line:
 
     text: str
     end: Fraction | None = None
+
+
+def written_lines(script: Sequence[str]) -> list[Line]:
+    """Returns a text's lines. Each sentence of a paragraph is one."""
+    texts = [text.strip() for text in script if text.strip()]
+    lines = []
+    for text in texts:
+        words = split_words(text)
+        is_paragraph = len(texts) == 1 or len(words) > _MAX_LINE_WORDS
+        sentences = sentences_of(distribute_words(words, 0, 0)) if is_paragraph else []
+        lines += [Line(sentence.text) for sentence in sentences] or [Line(text)]
+    return lines
 
 
 def lines_of(sentences: Sequence[Sentence], end: Fraction) -> list[Line]:

@@ -6,13 +6,14 @@ from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.arrays import Ints
+from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.draft.footage import Footage
 from nextcut_engine.draft.moment import Moment
 from nextcut_engine.draft.rhythm import SPEAKING_SHOTS
 from nextcut_engine.next_shot.query import QueryScores
 from nextcut_engine.next_shot.scenes import look_distances, looks_of
 from nextcut_engine.next_shot.shot_features import SAME_SETUP_IF_FRAMED_ALIKE, ShotFeatures
+from nextcut_proto.values import Scale
 
 # Beside scenes that show what the draft is about, one that does not gets this part of its share.
 _OFF_SUBJECT_WEIGHT = 0.1
@@ -90,6 +91,31 @@ def open_with_title_card(
     return sections, [f"Title cards were left out. They are in {listed}."] * bool(names)
 
 
+def end_on_a_closing_scene(footage: Footage, sections: list[Section]) -> list[Section]:
+    """Moves scenes that have no wide view away from the end, unless their dates put them there.
+
+    Each goes between the two scenes that are least alike, where it parts nothing.
+    """
+
+    def can_close(section: Section) -> bool:
+        rows = section.rows[~footage.speaks[section.rows]]
+        return bool(np.any(footage.scales[rows] >= Scale.FULL))
+
+    def is_free(section: Section) -> bool:
+        return not (section.line or section.pins or footage.is_in_order(section.rows))
+
+    kept = list(sections)
+    while kept and not can_close(kept[-1]) and is_free(kept[-1]):
+        kept.pop()
+    if len(kept) == len(sections) or not kept or not can_close(kept[-1]):
+        return sections
+    gaps = np.diag(_scene_distances(footage, kept), 1)
+    # A title card keeps the scene that follows it.
+    gaps = gaps * [footage.scene_numbers[section.rows[0]] >= 0 for section in kept[:-1]]
+    at = 1 + int(gaps.argmax()) if len(gaps) else 0
+    return [*kept[:at], *sections[len(kept) :], *kept[at:]]
+
+
 def count_views(takes: Sequence[ShotFeatures]) -> int:
     """Returns how many of the takes are left when no two may be of the same setup."""
     if not takes:
@@ -103,14 +129,19 @@ def count_views(takes: Sequence[ShotFeatures]) -> int:
     return len(views)
 
 
-def _rank(footage: Footage, sections: Sequence[Section]) -> list[int]:
-    """Ranks the sections: each next one is large, and unlike all those before it."""
+def _scene_distances(footage: Footage, sections: Sequence[Section]) -> Floats:
+    """Returns how unlike each two sections look."""
     looks = np.array(
         [looks_of([footage.candidates[row] for row in s.rows]).mean(axis=0) for s in sections]
     )
     distances = look_distances(looks, looks)
     # What a scene differs by within itself does not set it apart from others.
-    distances -= (np.diag(distances)[:, None] + np.diag(distances)) / 2
+    return np.asarray(distances - (np.diag(distances)[:, None] + np.diag(distances)) / 2)
+
+
+def _rank(footage: Footage, sections: Sequence[Section]) -> list[int]:
+    """Ranks the sections: each next one is large, and unlike all those before it."""
+    distances = _scene_distances(footage, sections)
     sizes = np.array([section.weight**2 for section in sections])
     is_spare = np.array([section.is_spare for section in sections])
     novelty = np.full(len(sections), distances.max() + 1)

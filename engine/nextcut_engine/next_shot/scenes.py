@@ -7,10 +7,11 @@ returned to.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.arrays import Flags, Floats, Ints
 from nextcut_engine.next_shot.seriation import line_up, split_line
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.whereabouts import Whereabouts
@@ -30,6 +31,8 @@ _APART = 1.0
 _ONE_PLACE_SECONDS = 45
 # A break in look is judged by this many shots on each side.
 _LOOK_SHOTS = 3
+# Clustering compares every pair. Of more runs than this, the rest join the one that is nearest.
+_MAX_CLUSTERED = 2000
 
 
 def looks_of(shots: Sequence[ShotFeatures]) -> Floats:
@@ -54,9 +57,15 @@ def find_scenes(shots: Sequence[ShotFeatures], whereabouts: Whereabouts) -> list
     """Returns the scenes in order, each as the indices of its shots."""
     looks = looks_of(shots)
     runs = _find_runs(shots, looks, whereabouts)
-    distances = _run_distances(runs, looks, whereabouts)
+    described = _Runs.of(runs, looks, whereabouts)
+    leaders = np.rint(np.linspace(0, len(runs) - 1, min(len(runs), _MAX_CLUSTERED))).astype(int)
+    distances = described.distances(leaders, leaders)
     groups = split_line(line_up(distances), distances, _SAME_SCENE)
-    scenes = [np.concatenate([runs[run] for run in group]) for group in groups]
+    followers = described.nearest_among(leaders)
+    scenes = [
+        np.concatenate([runs[run] for leader in group for run in followers[leader]])
+        for group in groups
+    ]
     # Either direction would do, so go from light to dark, as a day does.
     first, last = (np.mean([shots[row].layout for row in scenes[end]]) for end in (0, -1))
     return _in_filming_order(scenes if first >= last else scenes[::-1], whereabouts)
@@ -82,29 +91,64 @@ def _find_runs(
         return bool(nearest - _NEAR_BONUS * (metres < _NEAR_METRES) > _SAME_SCENE)
 
     runs: list[Ints] = []
+    order = np.lexsort((seconds, clocks))
+    by_clock = np.split(order, 1 + np.flatnonzero(np.diff(clocks[order])))
     # By first appearance, because the clocks' numbers are arbitrary.
-    for clock in dict.fromkeys(clocks.tolist()):
-        rows = np.flatnonzero(clocks == clock)
-        rows = rows[np.argsort(seconds[rows], kind="stable")]
+    for rows in sorted(by_clock, key=np.min):
         runs += np.split(rows, [at for at in range(1, len(rows)) if is_break(rows, at)])
     return runs
 
 
-def _run_distances(runs: Sequence[Ints], looks: Floats, whereabouts: Whereabouts) -> Floats:
-    """Returns how unlikely each pair of runs is to be one scene."""
-    means = np.array([looks[run].mean(axis=0) for run in runs])
-    firsts, lasts = ([run[end] for run in runs] for end in (0, -1))
-    seconds, clocks = whereabouts.times.seconds, whereabouts.times.clocks()[firsts]
-    gaps = seconds[firsts][:, None] - seconds[lasts]
-    gaps = np.maximum(gaps, gaps.T)
-    is_dated = whereabouts.is_dated[firsts]
-    metres = np.sqrt(sum((axis[:, None] - axis) ** 2 for axis in whereabouts.locations[firsts].T))
-    is_near = (metres < _NEAR_METRES) | ((gaps < _NEAR_SECONDS) & np.outer(is_dated, is_dated))
-    # Another camera's clock may be wrong, so only a run's own clock can set it apart.
-    is_same_clock = clocks[:, None] == clocks
-    is_apart = (metres > _FAR_METRES) | (is_same_clock & (gaps > _NEAR_SECONDS))
-    distances = look_distances(means, means) - _NEAR_BONUS * (is_near & ~is_same_clock)
-    return np.asarray(distances + _APART * is_apart, np.float32)
+@dataclass(frozen=True)
+class _Runs:
+    """What is compared of some runs. Every field has one entry for each."""
+
+    looks: Floats
+    starts: Floats
+    ends: Floats
+    clocks: Ints
+    is_dated: Flags
+    locations: Floats
+
+    @classmethod
+    def of(cls, runs: Sequence[Ints], looks: Floats, whereabouts: Whereabouts) -> "_Runs":
+        firsts, lasts = ([run[end] for run in runs] for end in (0, -1))
+        return cls(
+            np.array([looks[run].mean(axis=0) for run in runs]),
+            whereabouts.times.seconds[firsts],
+            whereabouts.times.seconds[lasts],
+            whereabouts.times.clocks()[firsts],
+            whereabouts.is_dated[firsts],
+            whereabouts.locations[firsts],
+        )
+
+    def distances(self, rows: Ints, columns: Ints) -> Floats:
+        """Returns how unlikely each of some runs is to be one scene with each of some others."""
+        gaps = np.maximum(
+            self.starts[rows, None] - self.ends[columns],
+            self.starts[columns] - self.ends[rows, None],
+        )
+        metres = np.sqrt(sum((axis[rows, None] - axis[columns]) ** 2 for axis in self.locations.T))
+        are_dated = np.outer(self.is_dated[rows], self.is_dated[columns])
+        is_near = (metres < _NEAR_METRES) | ((gaps < _NEAR_SECONDS) & are_dated)
+        # Another camera's clock may be wrong, so only a run's own clock can set it apart.
+        is_same_clock = self.clocks[rows, None] == self.clocks[columns]
+        is_apart = (metres > _FAR_METRES) | (is_same_clock & (gaps > _NEAR_SECONDS))
+        distances = look_distances(self.looks[rows], self.looks[columns])
+        distances -= _NEAR_BONUS * (is_near & ~is_same_clock)
+        return np.asarray(distances + _APART * is_apart, np.float32)
+
+    def nearest_among(self, leaders: Ints) -> list[list[int]]:
+        """Returns each of the leaders, followed by the other runs that are nearest to it."""
+        followers = [[leader] for leader in leaders.tolist()]
+        others = np.setdiff1d(np.arange(len(self.looks)), leaders)
+        for start in range(0, len(others), _MAX_CLUSTERED):
+            rows = others[start : start + _MAX_CLUSTERED]
+            for run, nearest in zip(
+                rows, self.distances(rows, leaders).argmin(axis=1), strict=True
+            ):
+                followers[nearest].append(int(run))
+        return followers
 
 
 def _in_filming_order(scenes: Sequence[Ints], whereabouts: Whereabouts) -> list[Ints]:

@@ -290,16 +290,17 @@ class Client:
                 about=about,
                 model=to_model_name(model),
             )
-            places = to_paths(bin)
-            if isinstance(timeline, str | os.PathLike):
-                places = bin_places(path := to_path(timeline), places)
-                document = open_edit(path, engine, to_read_options(relink, rate, places))
+            path = to_path(timeline) if isinstance(timeline, str | os.PathLike) else None
+            places = bin_places(path, to_paths(bin)) if path else to_paths(bin)
+            gathered = gather_bin(places, VISUAL_SUFFIXES) if bin is not None or places else None
+            reading = to_read_options(relink, rate, places)
+            if path:
+                document = open_edit(path, engine, reading, gathered)
             else:
-                document = to_document(timeline, engine, to_read_options(relink, rate, places))
+                document = to_document(timeline, engine, reading)
             options = replace(options, frame_origin=Target.of(None, None, document).frame_origin)
             job = NextShotJob(copy_document(document), options, engine)
-            has_bin = bin is not None or places
-            result = job.suggest(gather_bin(places, VISUAL_SUFFIXES) if has_bin else None)
+            result = job.suggest(gathered)
         suggested = tuple(
             SuggestedShot(
                 span=shot.span,

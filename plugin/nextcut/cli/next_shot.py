@@ -94,7 +94,7 @@ def next_shot(
     remote = RemoteEngine.from_options(address, path_map, token_file, tls_cert)
     with display.progress_display() as show:
         engine = Engine(show, remote)
-        document = open_edit(source, engine, read_options(relink, rate, bin))
+        document = open_edit(source, engine, read_options(relink, rate, bin), gathered)
         target = Target.of(out, editor, document, engine.trim)
         check_can_export(document, insert, target.suffix)
         notes = display.print_notes(document.notes)

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from nextcut_proto.errors import (
     UnreadableFileError,
 )
 from nextcut_proto.limits import MAX_BIN_FILES
+from nextcut_proto.time import Span
 from nextcut_proto.values import CAMERA_RAW, MediaRange, Skipped
 
 
@@ -37,6 +39,9 @@ _PROXY_FOLDERS = {"proxy", "proxies", "sub"}
 # Captures the original's name from a proxy's: Sony's C0001S03, Canon's A001_P or an editor's
 # clip_proxy.
 _PROXY_NAME = re.compile(r"(.+?)(s03|_p|_proxy)?")
+# A subclip with less than this left is used up.
+_MIN_SUBCLIP_SECONDS = 1
+_WHOLE_FILE = Span(Fraction(0), Fraction(10**6))
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,15 @@ class Bin:
     declined: tuple[MediaRange, ...] = ()
     # Ranges that the user does not want at all, nor the same view elsewhere in their files.
     rejected: tuple[MediaRange, ...] = ()
+
+    def outside_subclips(self, used: Sequence[MediaRange] = ()) -> Iterator[MediaRange]:
+        """Yields the rest of each file that has an unused subclip, so that only that is offered."""
+        for path in dict.fromkeys(subclip.path for subclip in self.subclips):
+            marked = [subclip.span for subclip in self.subclips if subclip.path == path]
+            taken = [other.span for other in used if other.path == path]
+            free = (part for span in marked for part in span.without(taken))
+            if any(part.duration >= _MIN_SUBCLIP_SECONDS for part in free):
+                yield from (MediaRange(path, part) for part in _WHOLE_FILE.without(marked))
 
 
 def is_valid_text(text: str) -> bool:

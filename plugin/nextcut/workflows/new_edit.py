@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nextcut.client.engine import Engine
-from nextcut.files.bins import VISUAL_SUFFIXES, absolute_path, check_has_footage, gather_bin
+from nextcut.files.bins import VISUAL_SUFFIXES, Bin, absolute_path, check_has_footage, gather_bin
 from nextcut.formats.document import Document
 from nextcut.formats.read import ReadOptions, is_timeline, open_document
 from nextcut.formats.write import OTIO
@@ -36,11 +36,14 @@ def timeline_path_for(footage: Path) -> Path:
     return folder / f"{path.name or 'footage'}{OTIO}"
 
 
-def open_edit(source: Path, engine: Engine, hints: ReadOptions) -> Document:
-    """Reads a timeline. For a folder, it makes an empty one of the whole bin's rate and size."""
+def open_edit(source: Path, engine: Engine, hints: ReadOptions, bin: Bin | None = None) -> Document:
+    """Reads a timeline. For a folder, it makes an empty one of the whole bin's rate and size.
+
+    A caller that has gathered that bin passes it, so that its folders are not searched again.
+    """
     if not is_footage_folder(source):
         return open_document(source, engine.probe, hints)
-    check_has_footage(bin := gather_bin(hints.bin or [source], VISUAL_SUFFIXES))
+    check_has_footage(bin := bin or gather_bin(hints.bin or [source], VISUAL_SUFFIXES))
     uses = [(media, float(media.duration)) for media in engine.probe(bin.files).files]
     grid, size = FrameGrid.from_rate(hints.rate or commonest_rate(uses)), commonest_size(uses)
     path = timeline_path_for(source)

@@ -88,6 +88,49 @@ def test_each_scene_is_established_and_the_draft_closes_wide(draft, trip):
     assert min(Counter(shot.scene for shot in shots).values()) >= 2
 
 
+def dated(folder, scales_by_place):
+    """Films each place's views in order, an hour after the place before."""
+    return [
+        film(folder, place, view, scale, created=f"2024-05-01T1{place}:{view:02}:00Z")
+        for place, scales in enumerate(scales_by_place)
+        for view, scale in enumerate(scales)
+    ]
+
+
+def test_a_scene_of_one_scale_keeps_its_share_and_the_other_scales_go_beside_it(draft, tmp_path):
+    wide = [Scale.LONG] * 3
+    shots = draft(dated(tmp_path, [[*wide, Scale.CLOSE], wide, [*wide, Scale.FULL]]), 36).shots
+    assert longest_run(shots) <= 3
+    assert min(Counter(shot.scene for shot in shots).values()) >= 2
+
+
+def test_the_only_wide_shot_of_the_last_scene_is_kept_to_close(draft, tmp_path):
+    shots = draft(
+        dated(tmp_path, [[Scale.LONG, Scale.MEDIUM, Scale.CLOSE, Scale.MEDIUM]]), 10
+    ).shots
+    assert (shots[-1].scale, len(shots) > 1) == (Scale.LONG, True)
+
+
+@pytest.mark.parametrize("close_place", range(3))
+def test_an_undated_scene_without_a_wide_shot_is_not_the_last(draft, tmp_path, close_place):
+    scales = [Scale.CLOSE if place == close_place else Scale.LONG for place in range(3)]
+    shots = draft([film(tmp_path, p, 0, scale) for p, scale in enumerate(scales)], 10).shots
+    assert (shots[-1].scale, len(shots)) == (Scale.LONG, 3)
+
+
+def test_a_long_scene_moves_through_all_of_its_takes(draft, tmp_path, monkeypatch):
+    monkeypatch.setattr("nextcut_engine.draft.filling._SHOTS_PER_PART", 2)
+    shots = draft(dated(tmp_path, [[Scale.LONG, Scale.MEDIUM] * 6]), 24).shots
+    thirds = [read_label(shot)[1] // 4 for shot in shots]
+    assert (thirds, set(thirds)) == (sorted(thirds), {0, 1, 2})
+
+
+def test_upright_takes_among_wide_ones_come_last(draft, tmp_path):
+    bin = [film(tmp_path, 0, view, SCALES[view + 2]) for view in range(4)]
+    Image.fromarray(frames_of(0, 5, 5, [0])[0]).resize((320, 480)).save(tmp_path / "p_0_5.png")
+    assert not any(s.media.is_photo for s in draft([*bin, tmp_path / "p_0_5.png"], 12).shots)
+
+
 def test_the_order_of_the_bin_does_not_matter(draft, trip):
     assert draft(trip, 25) == draft([*trip[::-1], trip[0]], 25)
 
@@ -167,6 +210,17 @@ def test_one_title_card_opens_and_several_are_left_out(draft, trip, tmp_path):
     assert result.notes == ("Title cards were left out. They are in end.png, title.png.",)
 
 
+def test_a_title_over_a_picture_is_a_card(draft, trip, tmp_path):
+    (image,) = frames_of(3, 1, 5, [0])
+    image = image // 2
+    (width, _), _ = cv2.getTextSize("Summer 2024", cv2.FONT_HERSHEY_DUPLEX, 0.9, 2)
+    corner = (image.shape[1] - width) // 2, 100
+    cv2.putText(image, "Summer 2024", corner, cv2.FONT_HERSHEY_DUPLEX, 0.9, (255, 255, 255), 2)
+    Image.fromarray(image).save(title := tmp_path / "title.png")
+    first = draft([*trip, title], 20).shots[0]
+    assert (first.media.path, first.reasons) == (title, ("a title card",))
+
+
 @pytest.fixture
 def presenter(tmp_path, monkeypatch):
     monkeypatch.setattr(speech.SpeechFinder, "faces_camera", lambda *_: True)
@@ -184,6 +238,17 @@ def test_a_piece_to_the_camera_is_cut_between_sentences(draft, trip, presenter, 
     assert result.duration == 14
     # A sentence that is longer than the draft is left out, and not cut short.
     assert [s.span.start > 6 for s in draft([presenter], 4).shots] == [True]
+
+
+def test_sentences_in_a_row_are_one_shot(draft, presenter, monkeypatch):
+    texts = "We are off to the coast.", "It will rain.", "So bring a coat!"
+    said = [sentence(0.3 + 3.2 * n, 3.1 + 3.2 * n, text) for n, text in enumerate(texts)]
+    monkeypatch.setattr(speech, "transcribe_sentences", lambda *_: said)
+    # With the usual length, one passage would hold them all.
+    monkeypatch.setattr("nextcut_engine.draft.passages._MAX_SECONDS", 4)
+    monkeypatch.setattr("nextcut_engine.draft.footage.TAKE_SECONDS", F(3))
+    (shot,) = draft([presenter], 10).shots
+    assert shot.span.start <= 0.3 < 9.5 <= shot.span.end
 
 
 def test_without_whisper_a_speaker_is_still_shown(draft, presenter, monkeypatch):
@@ -227,6 +292,12 @@ def test_a_script_gets_its_shots_in_order(draft, trip, lines_name_views):
     firsts = [next(shots) for _, shots in groupby(result.shots, lambda shot: shot.line)]
     assert list(map(read_label, firsts)) == [(2, 5), (1, 5), (2, 0)]
     assert (result.duration, result.notes) == (21, ('No shot shows "I was nervous".',))
+
+
+def test_a_script_in_one_paragraph_has_a_line_for_each_sentence():
+    lines = ["We land. It is late", "The sea"]
+    assert [line.text for line in script.written_lines(lines)] == lines
+    assert [line.text for line in script.written_lines(lines[:1])] == ["We land.", "It is late"]
 
 
 def test_shots_change_with_the_sentences_of_a_voice_over(

@@ -42,6 +42,13 @@ def test_without_dates_the_look_decides():
     assert scenes_of((0,)) == [[0]]
 
 
+def test_a_bin_too_large_to_compare_every_pair_has_the_same_scenes(monkeypatch):
+    rows = [(look,) for look in (0, 1, 0, 2, 1, 1, 2, 0, 0, 1, 2, 2)]
+    expected = sorted(scenes_of(*rows))
+    monkeypatch.setattr("nextcut_engine.next_shot.scenes._MAX_CLUSTERED", 4)
+    assert sorted(scenes_of(*rows)) == expected
+
+
 def test_a_break_in_filming_starts_a_scene_and_a_brief_cutaway_does_not():
     assert scenes_of((0, 300), (0, 301), (0, 10), (1, 11), (0, 12)) == [[2, 3, 4], [0, 1]]
 

@@ -1,5 +1,6 @@
 """Tests what `nextcut draft` asks of the engine, writes and refuses, and the API's `draft`."""
 
+import zipfile
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -139,6 +140,8 @@ def test_a_file_of_the_users_is_kept_and_a_missing_folder_is_listed(run):
         ("trip --script gone.txt", "gone.txt: not found"),
         ("trip --script blank.txt", "is empty"),
         ("trip --script script.docx", "Save the script as a .txt"),
+        ("trip --script rich.txt", "Save the script as a .txt"),
+        ("trip --script packed", "Save the script as a .txt"),
         ("trip -o x.txt", "cannot be written in that format"),
         ("trip -o song.mp3/x.otio", "song.mp3 is a file"),
         ("trip --render cut.mov", "End the name in .mp4"),
@@ -150,6 +153,9 @@ def test_a_file_of_the_users_is_kept_and_a_missing_folder_is_listed(run):
 def test_what_cannot_work_is_refused_before_any_work(run, line, words):
     Path("empty").mkdir()
     Path("blank.txt").write_text("\n - \n")
+    Path("rich.txt").write_text(r"{\rtf1\ansi The café}", encoding="utf-8")
+    with zipfile.ZipFile("packed", "w") as document:
+        document.writestr("word/document.xml", "The café")
     assert words in run.error(f"draft {line}")
     assert run.engine.requests == []
 

@@ -64,6 +64,14 @@ def test_a_draft_of_the_open_bin_is_a_new_timeline_over_the_selected_music(sessi
     assert not session.notes
 
 
+def test_a_draft_keeps_within_a_subclip(session):
+    path, engine = fake.current_bin()["clips"][0]["path"], DraftingEngine()
+    fake.current_bin()["clips"].append(fake.new_clip(path, first=100, count=50, selected=True))
+    draft_first_cut(session, engine)
+    before, after = (part.span for part in engine.requests[-1].excluded)
+    assert (before.start, before.end, after.start) == (0, 4, 6)
+
+
 def test_a_draft_takes_the_selected_clips_the_projects_rate_and_an_unused_name(session):
     engine = DraftingEngine()
     select("b.mov", "d.mov")

@@ -109,7 +109,8 @@ class DraftJob:
 
         The arguments are the fields of `DraftRequest`, which `engine.proto` documents.
         """
-        request = replace(self._request, excluded=tuple(excluded), rejected=tuple(rejected))
+        excluded = (*excluded, *self._bin.outside_subclips())
+        request = replace(self._request, excluded=excluded, rejected=tuple(rejected))
         draft = engine.draft(replace(request, pinned=tuple(pinned)))
         skipped = (*self._bin.skipped, *draft.skipped)
         return replace(draft, notes=(*self._notes, *draft.notes), skipped=skipped)

@@ -1,6 +1,6 @@
 """The next-shot job, which every front end runs: read an edit, rank a bin, place the shots."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -36,7 +36,6 @@ _HISTORY_SHOTS = 12
 _MAX_CUTAWAY_SECONDS = Fraction(5)
 _MAX_AUDIO_UNDER_SECONDS = Fraction(20)
 MIN_GAP_SECONDS = Fraction(1)
-_WHOLE_FILE = Span(ZERO, Fraction(10**6))
 
 
 @dataclass(frozen=True)
@@ -329,14 +328,4 @@ def unavailable_ranges(
 ) -> list[MediaRange]:
     """Returns what is in the edit, was passed over, or lies outside the bin's subclips."""
     used = [*edit.used_ranges, *bin.declined]
-    return [*used, *_outside_subclips(bin, [*used, *drafted, *bin.rejected])]
-
-
-def _outside_subclips(bin: Bin, used: Sequence[MediaRange]) -> Iterator[MediaRange]:
-    """Yields the rest of each file that has an unused subclip, so that only that is offered."""
-    for path in dict.fromkeys(subclip.path for subclip in bin.subclips):
-        marked = [subclip.span for subclip in bin.subclips if subclip.path == path]
-        taken = [other.span for other in used if other.path == path]
-        free = (part for span in marked for part in span.without(taken))
-        if any(part.duration >= MIN_GAP_SECONDS for part in free):
-            yield from (MediaRange(path, part) for part in _WHOLE_FILE.without(marked))
+    return [*used, *bin.outside_subclips([*used, *drafted, *bin.rejected])]
