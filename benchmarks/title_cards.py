@@ -2,7 +2,8 @@
 
     python -m benchmarks.title_cards PHOTOS
 
-PHOTOS is the folder that scripts/gather_scale_photos.py fills.
+PHOTOS is the folder that scripts/gather_scale_photos.py fills. Every other photo is used, because
+the thresholds were set on the rest.
 """
 
 import random
@@ -29,7 +30,8 @@ def main() -> None:
     """Tries each photo as it is, and with a centred title in black or white."""
     choose, plain, titled = random.Random(0), [], []
     files = sorted(Path(sys.argv[1]).iterdir())
-    for path in (path for path in files if path.suffix.lower() in Image.registered_extensions()):
+    photos = [path for path in files if path.suffix.lower() in Image.registered_extensions()]
+    for path in photos[1::2]:
         with Image.open(path) as photo:
             photo.draft("L", _SIZE)
             image = ImageOps.fit(photo.convert("L"), _SIZE)

@@ -72,7 +72,7 @@ class Pins:
         """Gives each pin to the line that it played under, or else to the next that it suits."""
         lines, index = list(sections), 0
         for moment in self.moments:
-            at = moment.pin and moment.pin.at
+            at = moment.pin.at if moment.pin else None
             fits = [
                 (
                     at is not None and section.end is not None and at + _END_SECONDS < section.end,
@@ -98,7 +98,7 @@ class Pins:
         starts = start + np.cumsum([0.0, *(moment.length.preferred for moment in others)])
         positions = [0]
         for number, moment in enumerate(pins, 1):
-            at = moment.pin and moment.pin.at
+            at = moment.pin.at if moment.pin else None
             if at is None:
                 position = round(len(others) * number / (len(pins) + 1))
             elif at and self.closes and moment is self.moments[-1]:

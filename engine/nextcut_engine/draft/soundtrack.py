@@ -28,7 +28,7 @@ class Soundtrack:
     @classmethod
     def load(cls, store: AnalysisStore, request: DraftRequest, task: Task) -> "Soundtrack":
         """Opens the request's files, or raises an error if one has too little sound."""
-        voice = request.voice_over and store.probe(request.voice_over.path, task).info
+        voice = store.probe(request.voice_over.path, task).info if request.voice_over else None
         if voice and (not voice.audio_tracks or voice.duration < MIN_SHOT_SECONDS):
             raise NothingFoundError("has too little sound to be a voice-over.", path=voice.path)
         return cls(Music.load(store, request.music, task) if request.music else None, voice)

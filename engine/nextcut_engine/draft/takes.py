@@ -66,7 +66,7 @@ def describe_takes(
         reach = _within(take, times[max(0, take.rows[0] - 1)], extent.end)
         # A change of view lies midway between two samples, on average.
         last = times[take.rows[-1]] if take.rows[-1] + 2 < len(times) else reach.end
-        seconds = (reach.duration + max(min(last, reach.end) - extent.start, 0)) / 2
+        seconds = (reach.duration + max(min(last, reach.end), extent.start) - extent.start) / 2
         takes.append(Take(float(seconds) or np.inf, reach, has_speech, speaks, is_card))
     _DESCRIBED.put(file, None, takes)
     return takes

@@ -29,6 +29,9 @@ _OFF_CENTRE, _MIN_WIDTH = 0.025, 0.16
 _TITLE_STROKES, _STROKES_PER_HEIGHT = 7, 1.1
 # The least part of its box that its words cover, and the most ink just outside, against inside.
 _MIN_COVER, _MAX_STRAY_INK = 0.55, 0.3
+# A row of columns or windows looks like text, but is not pure white or black, and is not alone. So
+# a title must hold this much of the picture's ink, or less if its own is pure.
+_MIN_SHARE, _MIN_SHARE_IF_PURE, _PURE_INK = 0.85, 0.2, 235
 
 
 def is_title_card(grey: Image) -> bool:
@@ -45,6 +48,9 @@ def _has_text_on_plain(grey: Image, middle: Image) -> bool:
     side = max(1, round(_SIDE_MARGIN * grey.shape[1]))
     ink = np.abs(middle - np.median(middle, axis=1, keepdims=True)) > _INK
     rows = ink[_strokes(ink) >= _MIN_STROKES]
+    # Text has strokes in most of its rows. A bird against the sky has them in a few.
+    if 2 * len(rows) < ink.any(axis=1).sum():
+        return False
     is_clear = not rows[:, :side].any() and not rows[:, -side:].any()
     has_strokes = smooth >= _SMOOTH_WITH_STROKES and len(rows) >= _MIN_ROWS and is_clear
     return bool(has_strokes or len(find_text_lines(middle)))
@@ -75,10 +81,12 @@ def _is_title(image: Image, ink: Flags, box: Sequence[int]) -> bool:
     inside = np.s_[top : top + height, left : left + width]
     line, greys = ink[inside], image[inside].astype(float)
     around = ink[max(0, top - 3) : top + height + 3, max(0, left - 6) : left + width + 6]
+    level, share = np.percentile(greys[line], 75), line.sum() / ink.sum()
     return bool(
-        np.median(_strokes(line)) >= max(_TITLE_STROKES, _STROKES_PER_HEIGHT * width / height)
+        share >= (_MIN_SHARE_IF_PURE if level >= _PURE_INK else _MIN_SHARE)
+        and np.median(_strokes(line)) >= max(_TITLE_STROKES, _STROKES_PER_HEIGHT * width / height)
         and around.sum() < (1 + _MAX_STRAY_INK) * line.sum()
-        and np.percentile(greys[line], 75) - np.median(greys[~line]) > _TITLE_CONTRAST
+        and level - np.median(greys[~line]) > _TITLE_CONTRAST
     )
 
 
