@@ -8,6 +8,7 @@ It needs `chromium`. The engine is the tests' fake one, so only the page and its
 import os
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +16,10 @@ from statistics import median
 
 from playwright.sync_api import Page, sync_playwright
 
-_SECONDS, _STORY_SECONDS, _REPEATS = 3 * 3600, 90, 9
+# Milliseconds by the clock, and of CPU time in the server and in the page's main thread.
+Timing = tuple[float, float]
+
+_SECONDS, _STORY_SECONDS, _REPEATS = 3 * 3600, 90, 7
 # 15 words in five seconds, which is fast talk.
 _LINES = (
     "Mowie builds small apps for every phone and every desk that we have seen today.",
@@ -44,12 +48,23 @@ def _text(selector: str) -> str:
     return f"[...document.querySelectorAll('{selector}')].map((one) => one.textContent)"
 
 
-def _time(page: Page, expression: str, press: Callable[[], object]) -> float:
+def _time(page: Page, expression: str, press: Callable[[], object]) -> Timing:
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def cpu_seconds() -> float:
+        metrics = {
+            one["name"]: one["value"] for one in tools.send("Performance.getMetrics")["metrics"]
+        }
+        return time.process_time() + float(metrics["TaskDuration"])
+
     page.evaluate(_TIMER % expression)
+    before = cpu_seconds()
     press()
-    milliseconds: float = page.evaluate("timing")
+    timing = page.evaluate("timing"), 1000 * (cpu_seconds() - before)
+    tools.detach()
     page.wait_for_timeout(250)
-    return milliseconds
+    return timing
 
 
 def _click(page: Page, selector: str, number: int = 0) -> Callable[[], None]:
@@ -61,7 +76,7 @@ def _click(page: Page, selector: str, number: int = 0) -> Callable[[], None]:
     return lambda: page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
 
-def _round(page: Page, number: int) -> dict[str, float]:
+def _round(page: Page, number: int) -> dict[str, Timing]:
     """Goes through each kind of click once, in one story."""
     summary, word = _text("#summary"), "#transcript .inside .word"
     card = _text('.story[aria-selected="true"] .rank')
@@ -106,10 +121,10 @@ def main() -> None:
             page.goto(address)
             page.locator(".chip").first.wait_for()
             rounds = [_round(page, number) for number in range(_REPEATS)]
-    print("| Click | Median | Longest |\n|---|---|---|")
+    print("| Click | Median | Longest | Median CPU time |\n|---|---|---|---|")
     for name in rounds[0]:
-        times = [one[name] for one in rounds]
-        print(f"| {name} | {median(times):.0f} ms | {max(times):.0f} ms |")
+        times, cpu = zip(*(one[name] for one in rounds), strict=True)
+        print(f"| {name} | {median(times):.0f} ms | {max(times):.0f} ms | {median(cpu):.0f} ms |")
 
 
 if __name__ == "__main__":

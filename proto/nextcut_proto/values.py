@@ -6,6 +6,7 @@ Each dataclass mirrors the message of the same name in `engine.proto`, which doc
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 from nextcut_proto.codes import Code
@@ -417,6 +418,11 @@ class Outline:
     rate: Fraction
     boundary_scores: tuple[float, ...]
     sentences: tuple[TimedSentence, ...]
+
+    @cached_property
+    def middles(self) -> list[float]:
+        """The middle of each sentence. Floats are much quicker to search than fractions."""
+        return [float(sentence.span.middle) for sentence in self.sentences]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from dividing_engine import CHECK, NOTE_ON_FEW, STRENGTH, DividingEngine
 from fake_engine import read_cuts
 from nextcut.client.engine import Engine
 from open_review import served_review
-from review_page import ReviewProcess
+from review_page import ReviewProcess, frame_ranges
 from talks import LINES, timed_cues, write_srt
 from timelines import audio, clip, save, timeline, video
 
@@ -299,9 +299,9 @@ def test_keys_act_on_the_story_of_the_sentence_that_was_clicked(nextcut, page, t
         def click(story, sentence, key):
             page.locator(".story h3", has_text=story["title"]).first.click()
             page.locator("#transcript p", has_text=sentence["text"]).click()
-            version = review.wait_for_search()["version"]
+            before = frame_ranges(review.wait_for_search()["stories"])
             press(page, key)
-            review.until(lambda state: state["version"] > version)
+            review.until(lambda state: frame_ranges(state["stories"]) != before)
             stories = review.wait_for_search()["stories"]
             assert one in stories
             return sorted(stories, key=itemgetter("first"))

@@ -243,6 +243,12 @@ def test_only_what_is_ticked_is_written_whatever_the_order_of_the_list(page):
     assert written_frames(page, id=FIRST) == [(0, 375)]
 
 
+def test_dropping_all_below_follows_the_order_of_the_list(page):
+    page.act("sort", by_time=True)
+    page.act("drop", id=2, and_below=True)
+    assert written_frames(page) == [(0, 375), (375, 750)]
+
+
 def test_training_learns_nothing_from_a_clip_within_a_story_or_from_a_missing_tick(page):
     page.act("make_clip", words=page.words("small apps"))
     page.act("set_query", length="10-20")

@@ -224,7 +224,7 @@ def refine_edges(stories: Stories, coarse: Sequence[Story], exact: Sequence[Stor
 
 def _first_sentence_from(time: Fraction, outline: Outline) -> int:
     """Returns the index of the first sentence whose midpoint is not before a time."""
-    return bisect_left(outline.sentences, time, key=lambda sentence: sentence.span.middle)
+    return bisect_left(outline.middles, float(time))
 
 
 def _mostly_overlap(one: Span, other: Span) -> bool:

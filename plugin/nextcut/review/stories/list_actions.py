@@ -36,10 +36,11 @@ class ListActions(StorySearch):
 
     @action
     def drop(self, id: int, and_below: bool = False) -> None:
-        """Drops a story, and with `and_below` all those that rank below it too."""
+        """Drops a story, and with `and_below` all those that are listed below it too."""
         stories, _ = self._editable()
-        first = stories.index(edits.get_story(stories, id))
-        dropped = stories[first : None if and_below else first + 1]
+        listed = sorted(stories, key=lambda s: s.span) if self.store.choices.is_by_time else stories
+        first = listed.index(edits.get_story(stories, id))
+        dropped = listed[first : None if and_below else first + 1]
         self._change(
             edits.replace_stories(stories, *(replace(s, is_dropped=True) for s in dropped))
         )

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from opentimelineio import schema
@@ -104,10 +104,7 @@ class StorySet:
 
     def span_on_frames(self, span: Span) -> Span:
         """Returns the span that `on_frames` gives a story. It holds at least one frame."""
-        if not self.has_frames:
-            return span
-        span = self.to_frames(span)
-        return span if span.duration else Span(span.start, span.start + 1 / self.rate)
+        return _at_least_a_frame(span, self.rate) if self.has_frames else span
 
     def kept(self, span: Span) -> list[Span]:
         """Returns the ranges of a story's span that play, in order.
@@ -151,8 +148,7 @@ class StorySet:
 
     def to_frames(self, span: Span) -> Span:
         """Moves both edges of a span onto frames."""
-        rate = self.rate
-        return Span(*(first_frame_from(time, rate) / rate for time in (span.start, span.end)))
+        return _to_frames(span, self.rate)
 
     def chapters(self, of_the_cut: bool = False) -> list[str]:
         """Returns YouTube's chapter list: of the recording, or of its stories put end to end."""
@@ -219,6 +215,17 @@ class StorySet:
             "which has a dynamic zoom or a speed ramp. Check it."
             for clip in excerpts.clips_with_split_effects
         ]
+
+
+def _to_frames(span: Span, rate: Fraction) -> Span:
+    return Span(*(first_frame_from(time, rate) / rate for time in (span.start, span.end)))
+
+
+# The review page asks for every story's at each click.
+@lru_cache(maxsize=4096)
+def _at_least_a_frame(span: Span, rate: Fraction) -> Span:
+    span = _to_frames(span, rate)
+    return span if span.duration else Span(span.start, span.start + 1 / rate)
 
 
 def _marker_note(story: Story, rank: int, count: int) -> str:

@@ -27,7 +27,7 @@ import { holds } from "./words.js";
 
 let [selectedId, lastRank, shownQuery, preparedKey] = [null, 0, "", ""];
 let [viewer, strip, text, look] = [];
-let [isStarting, isReporting] = [false, false];
+let [isStarting, reportedId] = [false, null];
 // The word that was picked last: {frame, row}. Its sentence counts while the playhead rests there.
 let picked = null;
 const keys = [];
@@ -212,12 +212,10 @@ function storyKeys() {
 
 /** Tells the server which story is selected, so that it prepares and describes that one. */
 function reportSelection() {
-  if (isReporting || (state.selected?.id ?? null) === selectedId || state.endMessage) return;
-  isReporting = true;
-  enqueue(() => act("select", { id: selectedId }).finally(() => (isReporting = false))).then(() => {
-    // The user may have moved on meanwhile.
-    if (state.selected && state.selected.id !== selectedId) reportSelection();
-  });
+  if (reportedId === selectedId) return;
+  reportedId = selectedId;
+  // By then, a held key may have moved on.
+  enqueue(() => state.selected?.id === selectedId || act("select", { id: selectedId }));
 }
 
 /** Shows the chapter list as it will be exported, while a chapters preset is chosen. */
@@ -276,7 +274,7 @@ function render(frame = null) {
     state.about,
     state.count.isAuto || state.count.value,
   ]);
-  if (query !== shownQuery) [shownQuery, selectedId, lastRank] = [query, null, 0];
+  if (query !== shownQuery) [shownQuery, selectedId, reportedId, lastRank] = [query, null, null, 0];
   renderQuery();
   renderNoteOnFew();
   if (state.preview && !isStarting)
@@ -312,6 +310,11 @@ export function start() {
   byId("tools").append(...queryControls, noteOnFew, list.head);
   byId("actions").before(titlingStatus, chapters);
   byId("screen").append(preparing);
+  // Another tab may have selected another story.
+  addEventListener("focus", () => {
+    reportedId = null;
+    reportSelection();
+  });
   keys.push(...queryKeys(() => showLook(false)));
   return { render: () => render(), keys, canExport: () => state.stories.some(isWritten) };
 }

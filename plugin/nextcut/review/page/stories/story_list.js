@@ -26,7 +26,7 @@ export function listedStories() {
     ...story,
     rank: story.isDropped ? null : ++rank,
   }));
-  return state.isByTime ? stories.sort((a, b) => a.first - b.first || b.end - a.end) : stories;
+  return state.isByTime ? stories.sort((a, b) => a.first - b.first || a.end - b.end) : stories;
 }
 
 export class StoryList {
