@@ -26,6 +26,7 @@ export class Transcript {
   // Runs of words: the story's, the selection, and lists of the struck, removed and found ones.
   #marks = { story: NOTHING, selection: null, struck: [], removed: [], found: [] };
   #cuts = [];
+  #storyId;
   #rate;
 
   /** `toggleCut` is called with the cut of tightening that the user clicks. */
@@ -58,9 +59,13 @@ export class Transcript {
   /** Shows a story, with the struck runs and the cuts that tightening proposes in it. */
   show(story, struck, cuts) {
     this.#setInside(story?.sentences ?? NOTHING);
-    this.#cuts = cuts;
+    const isOtherStory = story?.id !== this.#storyId;
+    [this.#cuts, this.#storyId] = [cuts, story?.id];
     const removed = cuts.filter(({ isPutBack }) => !isPutBack).map(({ words }) => words);
     this.mark({ story: story?.words ?? NOTHING, struck, removed });
+    // The Tab key would find the last story's chips, even out of view.
+    const chips = isOtherStory || !cuts.length ? this.#list.querySelectorAll(".chip") : [];
+    for (const line of new Set([...chips].map((chip) => chip.parentElement))) this.#paint(line);
   }
 
   /** Changes some of the marks. */
