@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction as F
 from pathlib import Path
-from threading import Event
+from queue import SimpleQueue
+from threading import Event, Thread
 
 from PIL import Image
 
@@ -15,6 +16,7 @@ from fake_engine import media_in
 from levelled_drafts import gain
 from nextcut.formats.read import ReadOptions
 from nextcut.review.next_shot.opening import open_shot_review
+from nextcut.review.server.run import serve
 from nextcut.workflows.next_shot.job import NextShotOptions
 from nextcut_proto.drafts import AudioBed, BedKind, DraftResult, DraftShot
 from nextcut_proto.errors import NothingFoundError
@@ -212,3 +214,15 @@ def open_shots(source, engine, **options):
         yield page
     finally:
         review.close("Closed.")
+
+
+@contextmanager
+def served_shots(source, engine, **options):
+    """Serves a review for the length of the block, and yields it with the page's address."""
+    review, addresses = new_review(source, engine, **options), SimpleQueue()
+    (server := Thread(target=serve, args=(review, addresses.put, False))).start()
+    try:
+        yield ShotPage(review), addresses.get(timeout=60)
+    finally:
+        review.close("Closed.")
+        server.join()

@@ -31,15 +31,19 @@ from nextcut_proto.time import Span
 def check_can_insert(timeline: schema.Timeline, at: Fraction) -> None:
     """Raises an error if an insert at `at` would need a guess, or would put tracks out of sync."""
     for track in timeline.tracks:
-        if trimmed_duration(track) <= at:
-            continue
         if not is_plain_track(track):
-            raise _refusal(track, "is trimmed or retimed as a whole.", Code.CANNOT_INSERT)
+            if trimmed_duration(track) > at:
+                raise _refusal(track, "is trimmed or retimed as a whole.", Code.CANNOT_INSERT)
+            continue
+        locked = is_locked(track)
         for child, slot in children_with_spans(track):
             if isinstance(child, schema.Transition):
-                if -to_seconds(child.in_offset) <= at - slot.start <= to_seconds(child.out_offset):
+                reach = -to_seconds(child.in_offset), to_seconds(child.out_offset)
+                if reach[0] <= at - slot.start <= reach[1] and trimmed_duration(track) > at:
                     raise _refusal(track, "has a transition there.", Code.INSERT_NOT_AT_CUT)
-            elif is_locked(track) and slot.end > at and not isinstance(child, schema.Gap):
+            elif slot.start > at and not locked:
+                break
+            elif locked and slot.end > at and not isinstance(child, schema.Gap):
                 raise _refusal(track, "is locked, and would lose sync. Unlock it.")
             elif slot.start < at < slot.end and has_whole_clip_effect(child):
                 raise _refusal(

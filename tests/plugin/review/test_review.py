@@ -106,7 +106,7 @@ def test_shots_that_were_never_written_can_be_brought_to_a_changed_edit(nextcut,
         shot = accept_first_card(review)
     with ReviewProcess(nextcut, edit_of(card, tmp_path / "edit.otio", 1), card) as review:
         assert (review.wait_for_search()["accepted"], review.state()["leftBehind"]) == ([], 1)
-        assert review.act("adopt_draft")["accepted"] == [shot]
+        assert review.act("adopt_draft")["accepted"] == [shot | {"at": 50, "until": 100}]
 
 
 def test_only_shots_that_the_opened_copy_lacks_are_offered_to_be_brought(nextcut, card, tmp_path):
@@ -191,7 +191,7 @@ def test_work_that_was_saved_meanwhile_is_in_the_copy_or_stops_the_writing(nextc
             60,
         )
         edit_of(card, edit, 3, None, None, 2)
-        assert "changed before this place" in review.export("resolve")["export"]["text"]
+        assert "changed where your new shots go" in review.export("resolve")["export"]["text"]
 
 
 def test_opening_it_again_takes_the_review_over(nextcut, card, tmp_path):
@@ -231,7 +231,10 @@ def test_a_shot_in_a_gap_is_heard_and_one_over_the_edit_is_not(nextcut, card, tm
     assert seen == [*start, (cutaway["name"], 110, 20, 40), ("2.mov", 130, 30, 60)]
     assert heard == [*start, ("2.mov", 110, 10, 60)]
     with ReviewProcess(nextcut, edit, card, "--at", "1s", "--insert") as review:
-        shot = accept_first_card(review, 20, 40)
+        id = review.wait_for_search()["cards"][0]["id"]
+        accept_first_card(review, 20, 40)
+        shot, *earlier = review.state()["accepted"]
+        assert (shot["id"], [other["at"] for other in earlier]) == (id, [70, 130])
         for item in read_cuts(export_files(review, "resolve")[0], Engine()):
             assert item[1:3] == [(shot["name"], 25, 20, 40), ("1.mov", 45, 35, 60)]
 
@@ -316,7 +319,8 @@ def test_only_this_runs_page_is_served_and_only_this_reviews_media(nextcut, card
         assert review.state()["accepted"] == []
         for path in ("../app.py", "..%2Fapp.py", f"frames/{card / '3.mov'}", "audio/3.mov"):
             assert review.fetch(f"{path}?first=0&count=1&height=90&start=0&seconds=1")[0] == 404
-        assert review.fetch("frames/edit?first=0&count=99999&height=90")[0] == 400
+        result = review.state()["result"]["id"]
+        assert review.fetch(f"frames/{result}?first=0&count=99999&height=90")[0] == 400
         assert review.fetch("act/set_keywords", {}, **{"Content-Length": "2000000"})[0] == 413
         assert "no action" in review.refusal("close", why="")
         assert "integer" in review.refusal("trim", id=id, edge="end", frame="soon")

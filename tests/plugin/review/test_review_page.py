@@ -35,9 +35,12 @@ CanvasRenderingContext2D.prototype.drawImage = function (...all) {
 const start = AudioBufferSourceNode.prototype.start;
 AudioBufferSourceNode.prototype.start = function (when, offset, seconds) {
   start.call(this, when, offset, seconds);
-  const samples = this.buffer.getChannelData(0).slice(offset * 48000, (offset + seconds) * 48000);
-  const rises = samples.filter((value, n) => samples[n - 1] < 0 && value >= 0).length;
-  if (seconds > 0.1) heard.push([when, seconds, 100 * Math.round(rises / seconds / 100)]);
+  for (let at = 0; at + 0.1 < seconds; at += 0.5) {
+    const [from, length] = [offset + at, Math.min(0.5, seconds - at)];
+    const samples = this.buffer.getChannelData(0).slice(from * 48000, (from + length) * 48000);
+    const rises = samples.filter((value, n) => samples[n - 1] < 0 && value >= 0).length;
+    heard.push([when + at, length, 100 * Math.round(rises / length / 100)]);
+  }
 };
 """
 
@@ -106,6 +109,10 @@ def settled(page, review):
     return review.state()
 
 
+def own_clips(review):
+    return [name for *_, name in json.loads(review.fetch("outline")[1])["tracks"][0]["clips"]]
+
+
 def written(page):
     expect(page.locator("dialog h2")).to_have_text("Written")
     folder = Path(page.locator("#folder").inner_text())
@@ -128,9 +135,9 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
     with ReviewProcess(nextcut, edit, film / "bin") as review:
         page.goto(review.address)
         state, cards = settled(page, review), page.locator(".card")
-        best, last = state["cards"][0], state["edit"]["before"][-1]["name"]
+        best, last = state["cards"][0], own_clips(review)[-1]
         expect(cards).to_have_count(5)
-        expect(page.locator(".tile.old img.loaded")).to_have_count(3)
+        expect(page.locator(".clip.old img.loaded")).to_have_count(3)
         for fact in (MARKUP, best["scale"], best["reasons"][0], "2.0 s"):
             expect(cards.first).to_contain_text(fact)
 
@@ -169,7 +176,7 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
         press(page, "o", "r")
         sees(page, first + 21)
         press(page, "Enter")
-        expect(page.locator(".tile.new")).to_have_count(1)
+        expect(page.locator(".clip.new")).to_have_count(1)
 
         unwanted = settled(page, review)["cards"][1]["name"]
         press(page, "ArrowDown", "x")
@@ -181,14 +188,14 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
         page.locator("#show-notes").click()
         expect(page.locator("dialog")).to_contain_text(re.compile("broken <img.*is damaged"))
         press(page, "Escape", "d")
-        expect(page.locator(".tile.new")).to_have_count(6)
+        expect(page.locator(".clip.new")).to_have_count(6)
         settled(page, review)
-        page.locator(".tile.new").last.click()
+        page.locator(".clip.new").last.click()
         press(page, "Delete")
-        expect(page.locator(".tile.new")).to_have_count(5)
+        expect(page.locator(".clip.new")).to_have_count(5)
 
         page.reload()
-        expect(page.locator(".tile.new")).to_have_count(5)
+        expect(page.locator(".clip.new")).to_have_count(5)
         accepted = review.state()["accepted"]
         press(page, "Control+s")
         (result,) = written(page)
@@ -381,12 +388,12 @@ def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, 
         settled(page, review)
         page.locator(".card").nth(1).click()
         press(page, "Enter")
-        page.locator(".tile.new").click()
+        page.locator(".clip.new").click()
         press(page, "Delete")
-        expect(page.locator(".tile.new")).to_have_count(0)
+        expect(page.locator(".clip.new")).to_have_count(0)
         settled(page, review)
         press(page, "Delete", "d")
-        expect(page.locator(".tile.new")).to_have_count(5)
+        expect(page.locator(".clip.new")).to_have_count(5)
         assert [item["name"] for item in review.state()["rejected"]] == [best["name"]]
 
 
@@ -418,29 +425,22 @@ def test_the_edit_resumes_after_an_insert_where_it_left_off(nextcut, page, film,
     with ReviewProcess(nextcut, edit, film / "bin", "--at", "3s", "--insert") as review:
         page.goto(review.address)
         state = settled(page, review)
-        one, two = (shot["name"] for shot in state["edit"]["before"])
-
-        def played():
-            """Waits until the edit resumes, and returns each clip's name and frames up to there."""
-            wait_until(page, "drawn.some(([name]) => name === 'Your edit')")
-            runs = [
-                (name, [number for _, number in run])
-                for name, run in groupby(page.evaluate("drawn"), itemgetter(0))
-            ]
-            return runs[: [name for name, _ in runs].index("Your edit") + 1]
-
-        best = state["cards"][0]
-        page.locator(".tile.old").first.click()
-        assert [name for name, _ in played()[-4:]] == [one, two, best["name"], "Your edit"]
-        press(page, "k")
+        best, (_, split, _) = state["cards"][0], own_clips(review)
         # After a cutaway of this length, the edit would be at frame 15 of its third clip.
         review.act("trim", id=best["id"], edge="end", frame=best["first"] + 35)
         review.act("accept", id=best["id"])
-        expect(page.locator(".tile.new")).to_have_count(1)
+        expect(page.locator(".clip.new")).to_have_count(1)
+        expect(page.locator(".main .clip.old")).to_have_count(4)
         settled(page, review)
-        page.evaluate("drawn.length = 0")
         press(page, "p")
-        *_, (_, before), (name, shot), (_, after) = played()
+        page.evaluate("drawn.length = 0")
+        expect(page.locator(".ruler")).to_have_attribute("aria-valuenow", "214")
+        runs = [
+            (name, [number for _, number in run])
+            for name, run in groupby(page.evaluate("drawn"), itemgetter(0))
+        ]
+    *_, (_, before), (name, shot), (resumed, after), _ = runs
+    assert resumed == split
     assert before[-1] < 40 <= after[0]
     assert name == best["name"] and best["first"] <= shot[0] < shot[-1] < best["first"] + 35
 

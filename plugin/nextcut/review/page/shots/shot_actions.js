@@ -4,24 +4,27 @@ import { button, byId, h, pluralise, renderList, singleClickButton } from "../co
 import { icon } from "../common/icons.js";
 import { act, enqueue, send, state } from "../common/server.js";
 import { waitUntilExact } from "./playback.js";
-import { BEST, isAccepted, select, selected } from "./selection.js";
+import { BEST, findShot, isAccepted, select, selected } from "./selection.js";
 import { reasons, tags } from "./shot_cards.js";
 
-/** Returns a function that acts on the selected shot, if that is an accepted one. */
-const onAccepted = (how) => () => isAccepted(selected()) && how(selected());
+/** Returns a function that queues a step for the selected shot, if that is an accepted one. */
+const onAccepted = (step) => () => {
+  const id = selected()?.id;
+  enqueue(() => isAccepted(findShot(id)) && step(findShot(id)));
+};
 
 /** Only what can be drafted again can be pinned. */
 export const canPin = (shot) => shot.isCutaway !== state.draft.isFilm;
 
 export const toggleSound = (shot) =>
-  shot.preview?.hasAudio && send("set_sound", { id: shot.id, is_on: !shot.keepsAudio });
+  shot?.preview?.hasAudio && act("set_sound", { id: shot.id, is_on: !shot.keepsAudio });
 
-export const remove = onAccepted(({ id }) => send("remove", { id }));
-export const swap = onAccepted(({ id }) => send("swap", { id }).then(() => select(BEST)));
-export const shift = (step) => onAccepted(({ id }) => send("shift", { id, step }));
+export const remove = onAccepted(({ id }) => act("remove", { id }));
+export const swap = onAccepted(({ id }) => act("swap", { id }).then(() => select(BEST)));
+export const shift = (step) => onAccepted(({ id }) => act("shift", { id, step }));
 export const switchSound = onAccepted(toggleSound);
 export const pin = onAccepted(
-  (shot) => canPin(shot) && send("pin", { id: shot.id, is_pinned: !shot.isPinned }),
+  (shot) => canPin(shot) && act("pin", { id: shot.id, is_pinned: !shot.isPinned }),
 );
 
 /** Puts the selected card or clip of the bin at the place. */

@@ -1,7 +1,7 @@
 // The view for next shots. It joins the viewer, the timeline and the three side panels.
 
 import { byId, h, markSelected, renderList } from "../common/dom.js";
-import { send, state } from "../common/server.js";
+import { enqueue, send, state } from "../common/server.js";
 import { bin } from "./bin.js";
 import { drafting } from "./drafting.js";
 import { playAll, playCut, renderViewer, viewer } from "./playback.js";
@@ -26,6 +26,9 @@ const tabs = h("div.tabs", { role: "tablist" });
 const tools = h("div", { role: "tabpanel" });
 
 const show = (panel) => send("show", { panel }).then(() => select(BEST));
+
+/** Returns a function that calls a method of the panel, once any switch to another is done. */
+const onPanel = (name) => () => enqueue(() => {}).then(() => PANELS[state.panel][name]?.());
 
 function placeText() {
   const { timecode, kind, replaces } = state.place;
@@ -89,8 +92,8 @@ export function start() {
       `Show the suggestions, the bin, the ${draftName}`,
       Object.fromEntries(Object.entries(names).map(([panel, [, key]]) => [key, () => show(panel)])),
     ],
-    ["Draft the next five, or all of it again", { D: () => PANELS[state.panel].draft?.() }],
-    ["Steer by words, or search the bin", { "/": () => PANELS[state.panel].search() }],
+    ["Draft the next five, or all of it again", { D: onPanel("draft") }],
+    ["Steer by words, or search the bin", { "/": onPanel("search") }],
     ...startTimeline(),
     ...viewer.keys,
   ];

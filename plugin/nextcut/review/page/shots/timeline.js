@@ -2,7 +2,7 @@
 
 import { button, byId, drag, formatClock, h, renderList } from "../common/dom.js";
 import { updateRequests } from "../common/previews.js";
-import { send, state } from "../common/server.js";
+import { act, enqueue, send, state } from "../common/server.js";
 import { cutFrames } from "./edit_tracks.js";
 import { onPlayhead, playAll, seek } from "./playback.js";
 import { BEST, findShot, playhead, select, selected } from "./selection.js";
@@ -30,7 +30,11 @@ const playButton = button("Play all", "P", playAll, ".quiet");
 const cutawayButton = button("Cutaway here", "C", () => ask("cutaway"));
 let [isDragging, shownPlace, shownFrame] = [false, null, null];
 
-const ask = (kind) => send("ask", { kind, frame: playhead.frame }).then(() => select(BEST));
+function ask(kind) {
+  const { frame } = playhead;
+  enqueue(() => act("ask", { kind, frame }).then(() => select(BEST)));
+}
+
 const zoom = (factor) => () => view.zoom(factor, playhead.frame);
 
 function place(element, at, until) {
@@ -197,7 +201,7 @@ export function startTimeline() {
   view.content.onpointerdown = onPointerDown;
   lanes.onclick = (event) => {
     const id = event.target.closest("[data-sound]")?.dataset.sound;
-    if (id) toggleSound(findShot(id));
+    if (id) enqueue(() => toggleSound(findShot(id)));
   };
   ruler.onfocus = () => ruler.matches(":focus-visible") && seek(playhead.frame);
   byId("strip").append(bar, h("div", { id: "timeline" }, names, view.scroller));
