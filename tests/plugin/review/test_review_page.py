@@ -142,7 +142,7 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
             expect(cards.first).to_contain_text(fact)
 
         sources = set()
-        for x in (10, 150):
+        for x in (10, 80):
             cards.first.locator(".thumbnail").hover(position={"x": x, "y": 40})
             scrub = cards.first.locator("img.scrub.loaded")
             expect(scrub).not_to_have_attribute("src", next(iter(sources), ""))
@@ -431,18 +431,15 @@ def test_the_edit_resumes_after_an_insert_where_it_left_off(nextcut, page, film,
         review.act("accept", id=best["id"])
         expect(page.locator(".clip.new")).to_have_count(1)
         expect(page.locator(".main .clip.old")).to_have_count(4)
-        settled(page, review)
-        press(page, "p")
-        page.evaluate("drawn.length = 0")
-        expect(page.locator(".ruler")).to_have_attribute("aria-valuenow", "214")
-        runs = [
-            (name, [number for _, number in run])
-            for name, run in groupby(page.evaluate("drawn"), itemgetter(0))
-        ]
-    *_, (_, before), (name, shot), (resumed, after), _ = runs
-    assert resumed == split
-    assert before[-1] < 40 <= after[0]
-    assert name == best["name"] and best["first"] <= shot[0] < shot[-1] < best["first"] + 35
+        press(page, "Home", "PageDown", "PageDown")
+        sees(page, best["first"])
+        press(page, "ArrowLeft")
+        sees(page, 39)
+        press(page, "PageDown", "PageDown")
+        sees(page, 40)
+        expect(page.locator("#caption")).to_have_text(split)
+        press(page, "ArrowLeft")
+        sees(page, best["first"] + 34)
 
 
 def test_fewer_and_more_add_up_and_lose_no_edit(nextcut, page, tmp_path):

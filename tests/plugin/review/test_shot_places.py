@@ -174,6 +174,20 @@ def test_the_written_copy_opens_without_the_shots_that_it_has(page, engine):
         assert (again.shots(), again.state["leftBehind"]) == ([], 0)
 
 
+def test_shots_follow_their_places_when_the_edit_is_changed_before_them(page, engine, tmp_path):
+    add_everywhere(page)
+    page.review.close("Closed.")
+    edit = load(tmp_path / "edit.otio")
+    for track in edit.tracks:
+        track.insert(0, clip(tmp_path / "a.mov", 500, 40))
+        track.append(clip(tmp_path / "a.mov", 900, 40))
+    with open_shots(save(edit, tmp_path / "edit.otio"), engine) as again:
+        assert again.shots() == [(name, at + 40, end + 40) for name, at, end in EVERYWHERE[:3]]
+        assert again.state["leftBehind"] == 1
+        again.act("adopt_draft")
+        assert again.shots()[-1] == ("take00", 415, 440)
+
+
 def test_an_offline_shot_keeps_its_place_until_its_file_is_back(page, engine, tmp_path):
     page.add("shot", 310), page.add("shot", 335)
     shots, take = page.shots(), tmp_path / "bin/take00.mov"

@@ -63,7 +63,8 @@ class ShotSession(Review[ShotChoices]):
         self._prefetch_job = BackgroundJob(engine, self._lock, lambda: None)
         self._mix_job = BackgroundJob(engine, self._lock, self._notify_page)
         self._notes = edit.document.notes
-        is_drafted = not all(take.is_pinned for take in self._arrangement.takes)
+        is_drafted = store.choices.first_cut.is_drafted and edit.is_empty
+        is_drafted |= not all(take.is_pinned for take in self._arrangement.takes)
         self._panel: Panel = "draft" if is_drafted else "suggestions"
 
     @property

@@ -23,6 +23,8 @@ from nextcut_proto.values import CutsRequest, PreviewRequest
 
 Reply = TypeVar("Reply")
 
+_WATCH_SECONDS = 0.02
+
 
 class _FramesQuery(BaseModel):
     """Asks for `count` frames from `first` on, `step` apart and at most `height` pixels high."""
@@ -91,12 +93,14 @@ async def _call_until_disconnect(request: Request, call: Callable[[Engine], Repl
     """Calls the engine in a thread, and cancels the call if the page disconnects.
 
     The page does that when the user has scrubbed on, so the engine stops decoding unwanted frames.
+    The review's end cancels it too, or it would hold up the server's.
     """
-    engine = review_of(request).engine.fork()
+    review = review_of(request)
+    engine = review.engine.fork()
 
     async def watch() -> None:
-        while (await request.receive())["type"] != "http.disconnect":
-            pass
+        while not (review.end_message or await request.is_disconnected()):
+            await asyncio.sleep(_WATCH_SECONDS)
         engine.cancel()
 
     watcher = asyncio.create_task(watch())

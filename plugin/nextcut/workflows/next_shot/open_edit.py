@@ -64,10 +64,16 @@ class OpenEdit:
         return (draft.following, draft.context) == (here.following, here.context)
 
     def claim(self, draft: Draft) -> Draft:
-        """Returns a stored draft, with what versions 1 to 4 do not say if it is for this edit."""
+        """Returns a stored draft as this edit needs it, if it is for this edit.
+
+        One that was never written follows its place, if the user's work has only moved that.
+        Otherwise it gets what versions 1 to 4 do not say.
+        """
         if draft.host:
             return draft
         here = self._position(draft.at)[1]
+        if not (draft.is_written or self.has_position_of(draft)) and (moved := self._find(draft)):
+            return replace(draft, at=moved.at, context=moved.context)
         if draft.context != here.context:
             return draft
         if draft.following is None and self.takes_missing(draft) == draft.accepted:
@@ -126,6 +132,19 @@ class OpenEdit:
             )
             self._positions[at] = job, Draft(at, tuple(job.context), following=following)
         return self._positions[at]
+
+    def _find(self, draft: Draft) -> Draft | None:
+        """Returns the one position that has the same frames on both sides as a draft had."""
+        if not (draft.context and draft.following):
+            return None
+        last, edit, found = draft.context[-1], self.job.edit, []
+        for shot in (shot for shot in edit.shots if edit.path_of(shot) == last.path):
+            for played in edit.readable_ranges([shot]):
+                if played.span.start < last.span.end <= played.span.end and shot.speed == 1:
+                    at = shot.position.start + last.span.end - played.span.start
+                    found.append(self._position(at)[1])
+        found = [position for position in found if position.following == draft.following]
+        return found[0] if len(found) == 1 else None
 
     def _kind_by_options(self, at: Fraction) -> DraftKind:
         if self.job.options.insert and at == self.job.at:
