@@ -34,6 +34,7 @@ def write_versioned(path: Path, stored: object) -> None:
 
 
 @cache
+@cache
 def _adapter(kind: type) -> "TypeAdapter[Any]":
     # Imported here because it is slow to import, and most commands read no such file.
     from pydantic import TypeAdapter

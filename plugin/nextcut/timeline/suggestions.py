@@ -1,5 +1,6 @@
 """Adds suggested shots to the user's timeline, and removes the runners-up of earlier runs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -15,7 +16,7 @@ from nextcut.timeline.tracks import (
     add_track,
     extend_to,
     has_room,
-    place_clip,
+    place_clips,
     stack_start,
     unused_link_group,
 )
@@ -160,14 +161,16 @@ def add_sequence(
         # A cutaway goes directly above the video that it covers, so that higher titles still show.
         add_track(stack, video_track, point.covered_track)
     others = [track for track in stack if not any(track is other for other in preferred)]
-    audio_tracks = [track for track in preferred + others if has_room(track, _AUDIO, span)]
-    added = []
-    for group, choice in enumerate(choices, unused_link_group(timeline)):
+    # Both searches go through the whole timeline, and a cutaway needs neither.
+    is_heard = any(choice.with_audio for choice in choices)
+    audio_tracks = [t for t in preferred + others if is_heard and has_room(t, _AUDIO, span)]
+    added, clips = [], defaultdict[schema.Track, list[tuple[Fraction, schema.Clip]]](list)
+    for group, choice in enumerate(choices, unused_link_group(timeline) if is_heard else 0):
         source = choice.source_range
         streams = source.media.audio_tracks if choice.with_audio else ()
         clip = source.video_clip(group if streams else None)
         clip.markers.append(source.new_marker(SUGGESTION_NAME, choice.note))
-        place_clip(video_track, start, clip, grid)
+        clips[video_track].append((start, clip))
         added.append(AddedClip(video_track, start, choice, None))
         for number, stream in enumerate(streams):
             if number == len(audio_tracks):
@@ -175,9 +178,11 @@ def add_sequence(
                 add_track(stack, audio_tracks[-1])
             sound = source.audio_clip(stream, group)
             set_resolve_level(sound, choice.level or Level())
-            place_clip(audio_tracks[number], start, sound, grid)
+            clips[audio_tracks[number]].append((start, sound))
             added.append(AddedClip(audio_tracks[number], start, choice, stream))
         start += source.duration
+    for track, own in clips.items():
+        place_clips(track, own, grid)
     extend_to(stack, span.end, grid)
     return added
 
@@ -196,7 +201,7 @@ def _add_runners_up(
         for track, clip in pairs:
             track.enabled = False
             clip.markers.append(source.new_marker(name, choice.note, "BLUE"))
-            place_clip(track, start, clip, source.grid)
+            place_clips(track, [(start, clip)], source.grid)
             add_track(timeline.tracks, track)
 
 

@@ -55,9 +55,14 @@ def has_room(track: Composable, kind: str, span: Span) -> bool:
     return True
 
 
-def place_clip(track: schema.Track, start: Fraction, clip: schema.Clip, grid: FrameGrid) -> None:
-    """Puts a clip on a track at `start` seconds, replacing gaps. The track must have room there."""
-    span = Span(start, start + trimmed_duration(clip))
+def place_clips(
+    track: schema.Track, clips: Sequence[tuple[Fraction, schema.Clip]], grid: FrameGrid
+) -> None:
+    """Puts clips on a track, each after its start in seconds, replacing gaps.
+
+    They are in order, and the track must have room from the first to the last.
+    """
+    span = Span(clips[0][0], clips[-1][0] + trimmed_duration(clips[-1][1]))
     covered = [
         (i, slot) for i, (_, slot) in enumerate(children_with_spans(track)) if slot.overlap(span)
     ]
@@ -66,8 +71,11 @@ def place_clip(track: schema.Track, start: Fraction, clip: schema.Clip, grid: Fr
         del track[index : covered[-1][0] + 1]
     else:
         index, free_start, free_end = len(track), content_duration(track), span.end
-    items = [grid.gap(span.start - free_start)] if free_start < span.start else []
-    items += [clip, grid.gap(free_end - span.end)] if free_end > span.end else [clip]
+    items: list[Item] = []
+    for start, clip in clips:
+        items += [grid.gap(start - free_start), clip] if free_start < start else [clip]
+        free_start = start + trimmed_duration(clip)
+    items += [grid.gap(free_end - span.end)] if free_end > span.end else []
     for offset, item in enumerate(items):
         track.insert(index + offset, item)
     extend_to(track, span.end, grid)

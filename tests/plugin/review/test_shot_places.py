@@ -178,9 +178,9 @@ def test_shots_follow_their_places_when_the_edit_is_changed_before_them(page, en
     add_everywhere(page)
     page.review.close("Closed.")
     edit = load(tmp_path / "edit.otio")
-    for track in edit.tracks:
-        track.insert(0, clip(tmp_path / "a.mov", 500, 40))
-        track.append(clip(tmp_path / "a.mov", 900, 40))
+    for own in edit.tracks:
+        own.insert(0, clip(tmp_path / "a.mov", 500, 40))
+        own.append(clip(tmp_path / "a.mov", 900, 40))
     with open_shots(save(edit, tmp_path / "edit.otio"), engine) as again:
         assert again.shots() == [(name, at + 40, end + 40) for name, at, end in EVERYWHERE[:3]]
         assert again.state["leftBehind"] == 1

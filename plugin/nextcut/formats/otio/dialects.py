@@ -27,7 +27,7 @@ from nextcut.timeline.times import (
     trimmed_span,
     trimmed_start,
 )
-from nextcut.timeline.tracks import place_clip
+from nextcut.timeline.tracks import place_clips
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 
@@ -162,7 +162,7 @@ def _add_spare_frames(timeline: schema.Timeline, media_index: MediaIndex, grid: 
             if trimmed_start(last[0]) > origin and not last[1].is_photo:
                 frame = grid.range(Span(origin, origin + 1 / grid.rate))
                 spare = schema.Clip(last[0].name, last[0].media_reference.clone(), frame)
-                place_clip(track, end, spare, grid)
+                place_clips(track, [(end, spare)], grid)
                 is_needed = True
     if is_needed:
         timeline.tracks.markers.append(new_marker(grid, end, "", _SPARE_FRAME_NOTE, "RED"))
