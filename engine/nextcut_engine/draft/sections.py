@@ -19,6 +19,8 @@ from nextcut_proto.values import Scale
 _OFF_SUBJECT_WEIGHT = 0.1
 # A scene with less footage than this was probably filmed by accident.
 _MIN_SCENE_SECONDS = 3
+# By `_scene_distances`, two scenes this far apart are hardly ever one place.
+_OTHER_PLACE = 0.45
 _MAX_NAMES = 5
 
 
@@ -94,7 +96,7 @@ def open_with_title_card(
 def end_on_a_closing_scene(footage: Footage, sections: list[Section]) -> list[Section]:
     """Moves scenes that have no wide view away from the end, unless their dates put them there.
 
-    Each goes between the two scenes that are least alike, where it parts nothing.
+    They go between the two scenes that are least alike, or first if those may be one place.
     """
 
     def can_close(section: Section) -> bool:
@@ -109,10 +111,13 @@ def end_on_a_closing_scene(footage: Footage, sections: list[Section]) -> list[Se
         kept.pop()
     if len(kept) == len(sections) or not kept or not can_close(kept[-1]):
         return sections
-    gaps = np.diag(_scene_distances(footage, kept), 1)
-    # A title card keeps the scene that follows it.
-    gaps = gaps * [footage.scene_numbers[section.rows[0]] >= 0 for section in kept[:-1]]
-    at = 1 + int(gaps.argmax()) if len(gaps) else 0
+    # A title card or a pinned shot may have to open the draft.
+    at = int(footage.scene_numbers[kept[0].rows[0]] < 0 or bool(kept[0].pins))
+    if at == len(kept):
+        return sections
+    gaps = np.diag(_scene_distances(footage, kept[at:]), 1)
+    if gaps.max(initial=0) >= _OTHER_PLACE:
+        at += 1 + int(gaps.argmax())
     return [*kept[:at], *sections[len(kept) :], *kept[at:]]
 
 
