@@ -69,7 +69,7 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
         cuts[1:] = cut_on_beats(stretches, cuts[1:], beats, rate, may_end_early=not voice)
     shots = place_shots(footage, planned, cuts[1:])
     draft = soundtrack.lay_under(store, shots, [s.moment.has_speech for s in planned], rate, task)
-    notes += [*speech.notes, *_line_notes(lines, planned), *_length_notes(cuts[-1], wish)]
+    notes += [*speech.notes, *_line_notes(lines, sections, planned), *_length_notes(cuts[-1], wish)]
     skipped = tuple(dict.fromkeys(footage.inputs.skipped + finder.skipped))
     return replace(draft, notes=(*notes, *draft.notes), skipped=skipped)
 
@@ -114,10 +114,18 @@ def _make_sections(
     return with_pins(sections), notes + card_notes
 
 
-def _line_notes(lines: Sequence[Line], planned: Sequence[PlannedShot]) -> list[str]:
+def _line_notes(
+    lines: Sequence[Line], sections: Sequence[Section], planned: Sequence[PlannedShot]
+) -> list[str]:
+    found = {section.line for section in sections if any(section.scores.matches)}
     shown = {s.section.line for s in planned if s.section.scores.matches[s.moment.row]}
-    texts = dict.fromkeys(line.text for line in lines)
-    return [f'No shot shows "{text}".' for text in texts if text not in shown]
+    return [
+        f'There is no time, or no unused shot, for "{text}".'
+        if text in found
+        else f'No shot shows "{text}".'
+        for text in dict.fromkeys(line.text for line in lines)
+        if text not in shown
+    ]
 
 
 def _length_notes(seconds: Fraction, wish: Fraction) -> list[str]:

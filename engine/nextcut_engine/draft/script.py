@@ -18,6 +18,8 @@ from nextcut_engine.text.words import distribute_words, split_words
 
 # A longer line is a paragraph.
 _MAX_LINE_WORDS = 25
+# A line this short may be a description, such as "the harbour at dawn", and no sentence.
+_MAX_DESCRIPTION_WORDS = 6
 # A shorter sentence shares its shots with the next.
 _MIN_LINE_SECONDS = 1.5
 # The picture changes this long before a sentence starts, so that it is seen as it is named.
@@ -103,14 +105,21 @@ def line_sections(
 
 
 def _score_line(store: AnalysisStore, footage: Footage, text: str, task: Task) -> QueryScores:
-    """Scores the takes against a line as a description, or failing that as something said."""
+    """Scores the takes that show what a line names, or failing that, what a short one describes.
+
+    A search with a whole sentence would take a figure of speech literally.
+    """
     request = replace(footage.request, about=text)
-    scores, _ = score_by_query(store, footage.inputs.index, request, task)
-    if any(scores.matches):
-        return scores
-    scores = score_by_speech(store, footage.candidates, text, task)
-    anywhere = QueryMatch(0, np.inf, is_among_best=True)
-    return replace(scores, matches=[anywhere if term else None for term in scores.term])
+    described, _ = score_by_query(store, footage.inputs.index, request, task)
+    named = score_by_speech(store, footage.candidates, text, task)
+    if not named.term.any() and len(split_words(text)) <= _MAX_DESCRIPTION_WORDS:
+        return described
+    anywhere = QueryMatch(0, np.inf, is_among_best=False)
+    matches = [
+        (match or anywhere) if term else None
+        for match, term in zip(described.matches, named.term, strict=True)
+    ]
+    return QueryScores((described.term + named.term) / 2, named.reasons, matches)
 
 
 def _give_out(shows: Flags, scores: Sequence[QueryScores]) -> Flags:

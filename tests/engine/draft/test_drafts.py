@@ -294,6 +294,18 @@ def test_a_script_gets_its_shots_in_order(draft, trip, lines_name_views):
     assert (result.duration, result.notes) == (21, ('No shot shows "I was nervous".',))
 
 
+def test_a_sentence_is_not_searched_for_as_a_description(
+    draft, trip, lines_name_views, monkeypatch
+):
+    monkeypatch.setattr(script, "_MAX_DESCRIPTION_WORDS", 1)
+    assert draft(trip, 9, script=("2 5", "Ein Hafen")).notes == ('No shot shows "2 5".',)
+
+
+def test_a_line_without_time_is_not_said_to_have_no_shot(draft, trip, lines_name_views):
+    (note,) = draft(trip, 2, script=("2 5", "1 1", "0 3")).notes
+    assert note.startswith("There is no time")
+
+
 def test_a_script_in_one_paragraph_has_a_line_for_each_sentence():
     lines = ["We land. It is late", "The sea"]
     assert [line.text for line in script.written_lines(lines)] == lines
