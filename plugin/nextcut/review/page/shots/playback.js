@@ -18,6 +18,9 @@ import {
 
 const [LEAD_SECONDS, TAIL_SECONDS] = [2, 1];
 
+// Nothing is fetched ahead until the user has rested this long, since each change makes it useless.
+const REST_MILLISECONDS = 300;
+
 const playheadListeners = new Set();
 let preparedKey = "";
 // Whether the result plays while a shot is selected.
@@ -132,7 +135,8 @@ async function prepare(shot) {
   preparedKey = key;
   const isWanted = () => preparedKey === key;
   if (!shot?.preview || shot.isCoarse) return;
-  if (!cutOf(shot)) await act("watch", { id: shot.id });
+  await new Promise((resolve) => setTimeout(resolve, REST_MILLISECONDS));
+  if (isWanted() && !cutOf(selected())) await act("watch", { id: shot.id });
   const playList = isWanted() && cutOf(selected());
   if (playList) await viewer.player.prepare(playList, isWanted);
   if (isWanted() && state.search.kind === "idle" && state.cards.includes(selected())) {
