@@ -17,6 +17,7 @@ class DraftingEngine(EditingEngine):
     """Takes the bin's files in their order. Next shots last `stretch` times the wanted length."""
 
     stretch, has_cutaways, before_answer = F(1), True, None
+    cutaway_times = 5, 20
 
     def __init__(self, *known):
         super().__init__(*known)
@@ -42,7 +43,7 @@ class DraftingEngine(EditingEngine):
         return draft if request.music else replace(draft, beds=())
 
     def find_cutaways(self, request):
-        """Shows seconds 2 to 5 of the first two files that are not the talk, at 5 s and 20 s."""
+        """Shows seconds 2 to 5 of the first files that are not the talk, at the `cutaway_times`."""
         self.requests.append(request)
         if self.before_answer:
             self.before_answer()
@@ -50,7 +51,7 @@ class DraftingEngine(EditingEngine):
         files = self.probe([path for path in request.bin if path not in used]).files
         found = [
             Cutaway(media, Span(F(2), F(5)), F(at), "the <boat>", "boat")
-            for media, at in zip(files, (5, 20), strict=False)
+            for media, at in zip(files, self.cutaway_times, strict=False)
         ]
         return CutawaysResult(tuple(found) * self.has_cutaways)
 

@@ -138,7 +138,7 @@ def test_the_bin_is_listed_by_pages_searched_and_added_to(page, tmp_path):
     def names(**query):
         return [item["name"][:-4] for item in page.act("browse", **query)["bin"]["items"]]
 
-    assert (len(names()), names(page=7)[0], page.state["bin"]["page"]) == (24, "take24", 1)
+    assert (len(names()), names(page=7)[0], page.state["bin"]["page"]) == (20, "take20", 1)
     assert names(text="E1 7") == ["take17"]
     assert names(text="ke2", by_content=True) == [f"take{n}" for n in range(20, 30)]
     assert names(text="sea", by_content=True) == []

@@ -123,6 +123,11 @@ class ShotSession(Review[ShotChoices]):
         self.store.change(replace(self.store.choices, drafts=arrangement.drafts, **others), gesture)
         self._arranged = arrangement
 
+    def _note_speech(self) -> None:
+        """Has the shots placed again, since more may be known of the speech under them."""
+        if not self._edit.is_empty and self._arrangement.shots:
+            self._arranged = None
+
     def _cancel_jobs(self) -> None:
         super()._cancel_jobs()
         self._prefetch_job.cancel()

@@ -20,7 +20,7 @@ from nextcut.workflows.next_shot.candidates import Card
 from nextcut.workflows.options import check_text
 from nextcut_proto.time import Span
 
-_PAGE_SIZE = 24
+_PAGE_SIZE = 20
 # A clip of the bin is marked this long at first, or whole if it is not much longer.
 _MARKED_SECONDS = Fraction(4)
 # A shot of the bin may be a card or in the edit too, and its id must differ from theirs.

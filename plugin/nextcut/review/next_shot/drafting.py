@@ -7,6 +7,7 @@ from typing import Any
 from nextcut.client.engine import Engine
 from nextcut.files.bins import Bin
 from nextcut.projects.shot_choices import FirstCut
+from nextcut.review.background import JobStatus
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.page_state import ShortText, action
 from nextcut.review.picker import PickedPath
@@ -110,7 +111,8 @@ class Drafting(ShotSession):
     def _listen_if_stale(self) -> None:
         """Works out in the background which shots are heard, and the music's mix and beats."""
         arrangement, wish = self._arrangement, self.store.choices.first_cut
-        shots = [shot for run in arrangement.shots for shot in run.shots]
+        needs_sound = wish.music if self._edit.is_empty else self._edit.job.edit.audio_clips
+        shots = [shot for run in arrangement.shots for shot in run.shots] if needs_sound else []
         heard = wish.music, [(s.source_range, s.position, s.take.has_sound) for s in shots]
         if heard == self._heard:
             return
@@ -119,8 +121,11 @@ class Drafting(ShotSession):
         def job(engine: Engine) -> None:
             result = Result.of(arrangement, wish, engine)
             with self._publishing(engine):
-                self._mix, self._arranged = result.mix, None
+                self._mix = result.mix
+                self._note_speech()
 
-        if not (wish.music and shots):
-            self._mix = None
-        self._mix_job.start("Setting the levels", job)
+        if shots:
+            self._mix_job.start("Setting the levels", job)
+        else:
+            self._mix_job.cancel()
+            self._mix, self._mix_job.status = None, JobStatus()

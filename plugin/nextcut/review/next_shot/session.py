@@ -33,6 +33,8 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
 
     # The card, or the clip of the bin, that the page wants to play in its place.
     _watched_id = ""
+    # The result with that take in it, after what it was made from.
+    _trial: tuple[object, Arrangement] | None = None
 
     @property
     def edit_files(self) -> set[Path]:
@@ -163,7 +165,10 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
         if not (take := cards.get(self._watched_id) or self._find_bin_take(self._watched_id)):
             return None
         (take,) = rearranging.with_new_keys(self._arrangement, [take])
-        trial = self._trying(take)
+        made_from = self._arrangement, self._place, take
+        if self._trial is None or self._trial[0] != made_from:
+            self._trial = made_from, self._trying(take)
+        trial = self._trial[1]
         frames = frames_json(trial.find(take.key)[1].position, trial.grid.rate)
         preview = self._result_json(trial, self._describer.shots_json(trial))
         return {"id": self._watched_id, "preview": preview, **frames}

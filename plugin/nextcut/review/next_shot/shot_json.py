@@ -47,6 +47,8 @@ class ShotDescriber:
         self._edit, self._previews = edit, previews
         # Every shot is described again after each change, and few of them have changed.
         self._describe = lru_cache(maxsize=1 << 13)(self._take_json)
+        # The state is asked for several times after a change, with the result and with a trial.
+        self.shots_json = lru_cache(maxsize=4)(self._shots_json)
 
     def take_json(self, take: Take) -> Json:
         """Describes a take, with the range of its file that the user trims."""
@@ -56,7 +58,7 @@ class ShotDescriber:
         thumbnail = b64encode(card.thumbnail).decode()
         return self.take_json(card.take) | {"isCoarse": card.is_coarse, "thumbnail": thumbnail}
 
-    def shots_json(self, arrangement: Arrangement) -> list[Json]:
+    def _shots_json(self, arrangement: Arrangement) -> list[Json]:
         """Describes the accepted shots in playing order, each at its frames of the result."""
         rate = arrangement.grid.rate
 

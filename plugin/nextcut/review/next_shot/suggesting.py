@@ -161,8 +161,7 @@ class Suggesting(ShotSession):
         return [card for card in cards if card.take.key not in taken]
 
     def _show(self, cards: list[Card], result: NextResult) -> None:
-        # More may be known now of the speech under the shots.
-        self._arranged = None
+        self._note_speech()
         self._cards = self._not_chosen(cards)
         media = (suggestion.media for suggestion in result.suggestions)
         warnings = (f"{info.path.name}: {text}" for info in media for text in info.warnings)
