@@ -438,6 +438,10 @@ class Item(Proxy):
         self._["on"] = is_on
         return True
 
+    def SetProperty(self, name, value):
+        self._[name] = value
+        return True
+
     def GetLinkedItems(self):
         return [self] if "link" in self._ else []
 

@@ -18,7 +18,7 @@ from nextcut.workflows.cutaways.export import (
     render_cutaways,
     target_of,
 )
-from nextcut.workflows.cutaways.job import CutawayJob, on_frames
+from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.messages import media_warnings
 from nextcut.workflows.written import Written
 from nextcut_proto.cutaways import CutawaysResult
@@ -48,7 +48,7 @@ class FoundCutaways(Results[FoundCutaway]):
     @classmethod
     def of(cls, found: CutawaysResult, job: CutawayJob, calls: Calls, engine: Engine) -> Self:
         """Wraps the workflow's result."""
-        placed = on_frames(job.talk, found, target_of(job, None, None, engine).frame_origin)
+        placed = job.on_frames(found, target_of(job, None, None, engine).frame_origin)
         return cls(
             items=tuple(
                 FoundCutaway(

@@ -14,7 +14,7 @@ from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
 from nextcut.files.bins import VISUAL_SUFFIXES, gather_bin
 from nextcut.workflows.cutaways.export import export_cutaways, render_cutaways, target_of
-from nextcut.workflows.cutaways.job import CutawayJob, on_frames, why
+from nextcut.workflows.cutaways.job import CutawayJob, why
 from nextcut.workflows.options import named_member, read_options
 from nextcut.workflows.stories.job import story_source
 from nextcut.workflows.timelines import check_outputs
@@ -74,7 +74,7 @@ def cutaways(
             written += export_cutaways(job, found, out, editor, engine)
         if render is not None:
             written += render_cutaways(job, found, render, engine)
-        placed = on_frames(job.talk, found, target_of(job, out, editor, engine).frame_origin)
+        placed = job.on_frames(found, target_of(job, out, editor, engine).frame_origin)
     skipped = found.skipped + written.skipped
     display.print_skipped(skipped)
     display.print_warnings(cutaway.media for cutaway in placed)

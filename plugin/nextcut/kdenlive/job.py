@@ -118,6 +118,7 @@ class ClipJob:
         """Writes the clip, which is a talk, with cutaways from the project's bin over it."""
         project = _project_of(self._open_project())
         job = CutawayJob(StorySource(self._source), self._engine)
+        job.frame = project.size or job.frame
         found = job.find(project.bin(), self._engine)
         _log_notes(found.notes, found.skipped)
         if not found.cutaways:

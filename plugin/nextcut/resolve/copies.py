@@ -13,10 +13,18 @@ from nextcut.resolve.media_pool import MediaPool
 from nextcut.resolve.session import RefusedError, ResolveSession
 from nextcut.resolve.timeline import AUDIO, VIDEO, LiveTimeline
 from nextcut.timeline.names import copy_name, is_our_copy
-from nextcut.timeline.suggestions import OPTION_PREFIX, SUGGESTION_NAME, Choice, Plan, add_sequence
+from nextcut.timeline.suggestions import (
+    OPTION_PREFIX,
+    SUGGESTION_NAME,
+    Choice,
+    InsertionPoint,
+    Plan,
+    add_sequence,
+)
 from nextcut_proto.errors import NextcutError
 
 _CHOICES_MARKER = "nextcut choices"
+_SCALE_FILL = 3
 
 
 def export_document(session: ResolveSession, source: LiveTimeline) -> Document:
@@ -123,6 +131,7 @@ class _PlanWriter:
         }
         for choice in plan.shots:
             video, planned[VIDEO] = self._place(choice, VIDEO, planned[VIDEO], lowest)
+            self._fill_frame(video, choice, plan.insertion_point)
             items = [video]
             if choice.with_audio and choice.source_range.media.audio_tracks:
                 audio, planned[AUDIO] = self._place(choice, AUDIO, planned[AUDIO])
@@ -136,7 +145,8 @@ class _PlanWriter:
         end, self._at, above = self._at, start, planned[VIDEO] or 0
         for rank, choice in enumerate(plan.runners_up, 2):
             try:
-                above = self._add_runner_up(choice, f"{OPTION_PREFIX} {rank}", above)
+                name = f"{OPTION_PREFIX} {rank}"
+                above = self._add_runner_up(choice, plan.insertion_point, name, above)
             except RefusedError as error:
                 self._session.notes.append(f"Choice {rank} is only listed in a marker. {error}")
         note = "\n".join(filter(None, (plan.shots[0].note, plan.options_text())))
@@ -149,9 +159,17 @@ class _PlanWriter:
         for plan in plans:
             self._at = round(plan.insertion_point.position * self.timeline.rate)
             video, track = self._place(plan.shots[0], VIDEO, track, lowest)
+            self._fill_frame(video, plan.shots[0], plan.insertion_point)
             self._label([video], SUGGESTION_NAME, plan.shots[0].note, "Green")
 
-    def _add_runner_up(self, choice: Choice, name: str, above: int) -> int:
+    def _fill_frame(self, video: ResolveProxy, choice: Choice, point: InsertionPoint) -> None:
+        """Has Resolve scale a cutaway to fill the frame, whose true size an export does not say."""
+        if point.frame:
+            is_done = video.SetProperty("Scaling", _SCALE_FILL)
+            is_fine = is_done or not point.motion_of(choice)
+            self._session.warn_unless(is_fine, "scale a cutaway to fill the frame")
+
+    def _add_runner_up(self, choice: Choice, point: InsertionPoint, name: str, above: int) -> int:
         """Places a disabled clip on a track higher than `above`, and returns that track's
         number.
         """
@@ -159,7 +177,7 @@ class _PlanWriter:
         audio_tracks = choice.source_range.media.audio_tracks
         try:
             track = self._prepare_option_track(VIDEO, name, above)
-            self._place(choice, VIDEO, track)
+            self._fill_frame(self._place(choice, VIDEO, track)[0], choice, point)
             # A second audio track would land on a track that is not checked, and stay enabled.
             if choice.with_audio and len(audio_tracks) == 1:
                 self._place(

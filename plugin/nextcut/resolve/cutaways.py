@@ -7,7 +7,7 @@ from nextcut.resolve.media_pool import chosen_footage
 from nextcut.resolve.session import ResolveSession
 from nextcut.resolve.timeline import LiveTimeline
 from nextcut.timeline.times import FrameOrigin
-from nextcut.workflows.cutaways.job import CutawayJob, plans
+from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut_proto.errors import NextcutError, NothingFoundError
 from nextcut_proto.values import StorySource
 
@@ -27,7 +27,7 @@ def add_cutaways(session: ResolveSession, engine: Engine) -> str:
     # Transcribing takes minutes, in which the user may have moved the words.
     if (now := _open_talk(session, source, engine)).source.layout != job.source.layout:
         raise NextcutError("The timeline was changed meanwhile, so nothing was added. Try again.")
-    placed = plans(now.talk, found, FrameOrigin.FROM_FILE_START)
+    placed = now.plans(found, now.talk, FrameOrigin.FROM_FILE_START)
     name = add_cutaways_to_copy(session, source, now.talk.timeline, placed).proxy.GetName()
     return f"Added {len(placed)} cutaway{'s' * (len(placed) > 1)} to {name!r}."
 

@@ -9,7 +9,10 @@ from itertools import count
 from opentimelineio import schema
 
 from nextcut.timeline.clips import SourceRange, first_unmarked_time, new_marker, new_track
+from nextcut.timeline.filling import MIDDLE, Point, filling_motion
 from nextcut.timeline.levels import Level
+from nextcut.timeline.metadata import set_frame_size
+from nextcut.timeline.motion import Motion
 from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.times import ZERO
 from nextcut.timeline.tracks import (
@@ -37,6 +40,8 @@ class Choice:
     with_audio: bool
     # None for the file's own level.
     level: Level | None = None
+    # What to keep in view, if it must be cropped to fill the frame.
+    centre: Point = MIDDLE
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,12 @@ class InsertionPoint:
     preferred_tracks: tuple[int, ...]
     # The index of the highest track with video that a cutaway must cover, or None if none has any.
     covered_track: int | None
+    # The width and height of the frame that a cutaway must fill. None leaves each shot fitted.
+    frame: tuple[int, int] | None = None
+
+    def motion_of(self, choice: Choice) -> Motion | None:
+        """Returns how a shot is scaled and moved here, or None if it is left as it is."""
+        return self.frame and filling_motion(choice.source_range.media, self.frame, choice.centre)
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,10 @@ class Plan:
             _add_as_marker(timeline, self)
         else:
             _add_runners_up(timeline, self.runners_up, self.insertion_point)
+
+    def in_frame(self, frame: tuple[int, int] | None) -> "Plan":
+        """Returns the plan with another frame for its shots to fill, or with none."""
+        return replace(self, insertion_point=replace(self.insertion_point, frame=frame))
 
     def options_text(self) -> str:
         """Lists the runners-up for a marker's note, one per line with its file and range."""
@@ -168,7 +183,7 @@ def add_sequence(
     for group, choice in enumerate(choices, unused_link_group(timeline) if is_heard else 0):
         source = choice.source_range
         streams = source.media.audio_tracks if choice.with_audio else ()
-        clip = source.video_clip(group if streams else None)
+        clip = _video_clip(timeline, choice, point, group if streams else None)
         clip.markers.append(source.new_marker(SUGGESTION_NAME, choice.note))
         clips[video_track].append((start, clip))
         added.append(AddedClip(video_track, start, choice, None))
@@ -187,6 +202,17 @@ def add_sequence(
     return added
 
 
+def _video_clip(
+    timeline: schema.Timeline, choice: Choice, point: InsertionPoint, group: int | None
+) -> schema.Clip:
+    """Builds a shot's clip. If that gets a transform, the timeline states the frame it is for."""
+    clip = choice.source_range.video_clip(group)
+    if point.frame and (motion := point.motion_of(choice)):
+        set_frame_size(timeline, point.frame)
+        motion.apply_to(clip)
+    return clip
+
+
 def _add_runners_up(
     timeline: schema.Timeline, choices: Sequence[Choice], point: InsertionPoint
 ) -> None:
@@ -196,7 +222,8 @@ def _add_runners_up(
     for rank, choice in enumerate(choices, 2):
         source, group, name = choice.source_range, next(groups), f"{OPTION_PREFIX} {rank}"
         streams = source.media.audio_tracks if choice.with_audio else ()
-        pairs = [(new_track(name), source.video_clip(group if streams else None))]
+        video = _video_clip(timeline, choice, point, group if streams else None)
+        pairs = [(new_track(name), video)]
         pairs += [(new_track(f"{name} sound", s), source.audio_clip(s, group)) for s in streams]
         for track, clip in pairs:
             track.enabled = False

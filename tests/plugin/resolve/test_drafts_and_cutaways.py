@@ -113,6 +113,8 @@ def test_cutaways_share_a_new_track_of_a_duplicate_and_leave_the_sound(session, 
     cutaways = [("a.mov", 125, 50, 75), ("b.mov", 500, 50, 75)]
     above = [title, cutaways] if "inserts no track" in quirks else [cutaways, title]
     assert (tracks("video"), tracks("audio")) == ([talk, *above], [talk])
+    items = [item for own in fake.current_timeline()["tracks"]["video"] for item in own["items"]]
+    assert [item["name"] for item in items if item.get("Scaling") == 3] == ["a.mov", "b.mov"]
     assert not session.notes
 
 

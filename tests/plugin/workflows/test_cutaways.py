@@ -1,12 +1,15 @@
 """Tests how cutaways are written into a copy of a talk, in every format."""
 
+from dataclasses import replace
 from fractions import Fraction as F
 
 import pytest
 
-from fake_engine import FakeEngine, media_in, read_cuts
+from editing_engine import EditingEngine
+from fake_engine import media_in, read_cuts
 from nextcut.files.bins import Bin
 from nextcut.formats.read import open_document
+from nextcut.formats.write import Editor
 from nextcut.workflows.cutaways.export import export_cutaways, render_cutaways
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.stories.job import story_source
@@ -28,7 +31,7 @@ SHOWN = [
 ]
 
 
-class CoveringEngine(FakeEngine):
+class CoveringEngine(EditingEngine):
     """Shows seconds 2 to 5 of the bin's first file at 5 s, and of its second at 20 s."""
 
     trim = None
@@ -119,11 +122,43 @@ def test_no_input_is_replaced(tmp_path):
         render_cutaways(job, found, str(footage), engine)
 
 
-def test_footage_of_another_shape_gets_a_note(tmp_path):
-    upright = media_in(tmp_path, "boat.mov")
-    engine = CoveringEngine(type(upright)(upright.path, F(60), VideoInfo(F(25), 9, 16)))
-    _, found = cover(tmp_path / "talk.mov", engine)
-    assert "which shows beside them: boat.mov." in found.notes[0].replace("'", "")
+def upright_talk(folder):
+    """Returns an engine whose talk is 9:16. Its framing keeps the left edge of a wide picture."""
+    for name in ("talk.mov", "boat.mov", "beach.mov"):
+        (folder / name).touch()
+    talk, boat = (media_in(folder, name) for name in ("talk.mov", "boat.mov"))
+    return CoveringEngine(
+        *(
+            replace(media, video=VideoInfo(F(25), *size))
+            for media, size in ((talk, (1080, 1920)), (boat, (1920, 1080)))
+        )
+    )
+
+
+def assert_left_edge_fills_the_frame(layout):
+    (layer,) = (own for own in layout.layers if own.clip and own.clip.range.path.stem == "boat")
+    assert layer.keyframes[0].matrix == pytest.approx((256 / 81, 0, 0, 0, 1, 0), abs=0.002)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("is_video", [False, True])
+def test_footage_of_another_shape_fills_the_frame(tmp_path, suffix, is_video):
+    engine = upright_talk(tmp_path)
+    source = tmp_path / "talk.mov" if is_video else saved_talk(tmp_path, suffix, engine)
+    job, found = cover(source, engine)
+    (path,) = export_cutaways(job, found, str(tmp_path / f"out{suffix}"), None, engine).files
+    assert read_cuts(path, engine) == [SHOWN, [("talk.mov", 0, 0, 1500)]]
+    assert_left_edge_fills_the_frame(CutawayJob(story_source(path), engine).source.layout)
+    render_cutaways(job, found, str(tmp_path / "out.mp4"), engine)
+    assert_left_edge_fills_the_frame(engine.request.source.layout)
+
+
+@pytest.mark.parametrize(("name", "editor"), [("out.edl", None), ("out.otio", Editor.kdenlive)])
+def test_a_format_without_zooms_gets_a_note(tmp_path, name, editor):
+    engine = upright_talk(tmp_path)
+    job, found = cover(tmp_path / "talk.mov", engine, names=["boat.mov"])
+    written = export_cutaways(job, found, str(tmp_path / name), editor, engine)
+    assert "than what they cover: boat.mov." in written.notes[0].replace("'", "")
 
 
 def test_a_talk_needs_a_bin_and_more_than_subtitles(tmp_path):

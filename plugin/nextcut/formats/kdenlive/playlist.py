@@ -6,6 +6,7 @@ from pathlib import Path
 from nextcut.files import output
 from nextcut.formats.kdenlive import mlt
 from nextcut.formats.kdenlive.mlt import in_out_attributes, make_element
+from nextcut.formats.kdenlive.motion import motion_filters
 from nextcut.formats.xml_text import serialize_xml
 from nextcut.timeline.cut_list import CutList
 
@@ -43,7 +44,7 @@ def write(cuts: CutList, path: Path, extras: Mapping[str, object] | None = None)
             )
             in_out = in_out_attributes(event.source_frame, event.frame_count)
             playlist.append(make_element("entry", producer=producers[key].get("id"), **in_out))
-            playlist[-1].extend(mlt.volume_filters(event))
+            playlist[-1].extend([*mlt.volume_filters(event), *motion_filters(event, cuts.size)])
             end = event.end_frame
         root.append(playlist)
         hidden = "video" if track.is_audio else "audio"

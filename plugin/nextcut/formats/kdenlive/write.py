@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from dataclasses import replace
 from pathlib import Path
 
 from opentimelineio import schema
@@ -127,6 +128,8 @@ def _place_plan(
         event = CutListEvent.from_source_range(
             added.choice.source_range, added.start, added.audio_track
         )
+        if added.audio_track is None:
+            event = replace(event, motion=plan.insertion_point.motion_of(added.choice))
         writer.place_event(tracks[added.track], event)
         markers += (
             [CutListMarker(event.start_frame, SUGGESTION_NAME, added.choice.note)]

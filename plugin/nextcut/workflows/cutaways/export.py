@@ -10,7 +10,7 @@ from nextcut.files import backups, output
 from nextcut.formats.write import Editor, Target
 from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO
-from nextcut.workflows.cutaways.job import CutawayJob, plans
+from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.next_shot.export import write_plans
 from nextcut.workflows.stories.source import SourceTimeline
 from nextcut.workflows.timelines import check_outputs, export_timeline, write_video
@@ -41,7 +41,8 @@ def covered_talk(
 ) -> SourceTimeline:
     """Returns a copy of the talk for a target, with the cutaways added to its timeline."""
     talk = job.copy_for(target, engine, rate)
-    for plan in plans(talk, found, target.frame_origin):
+    job.choose_crops(found, engine)
+    for plan in job.plans(found, talk, target.frame_origin):
         plan.add_to(talk.timeline, options_as_marker=False)
     return talk
 
@@ -59,8 +60,10 @@ def export_cutaways(
     if job.media:
         # Resolve refuses a timeline whose name is taken, so the name follows the file's.
         talk.timeline.name = path.stem
+    if target.holds_framing:
+        job.choose_crops(found, engine)
     with backups.collect_notes() as backup_notes:
-        notes = write_plans(talk.edit, plans(talk, found, target.frame_origin), target, path)
+        notes = write_plans(talk.edit, job.plans(found, talk, target.frame_origin), target, path)
     return Written((path,), (*notes, *backup_notes))
 
 
@@ -69,8 +72,7 @@ def render_cutaways(job: CutawayJob, found: CutawaysResult, video: str, engine: 
     check_outputs(None, video, job.inputs)
     document = replace(job.talk.document, timeline=covered_timeline(job, found, engine))
     # The cutaways must have no say in the size of the frame.
-    size = job.talk.edit.size if job.talk.edit.shots else document.size
-    covered = SourceTimeline.of(replace(document, size=size), engine)
+    covered = SourceTimeline.of(replace(document, size=job.frame), engine)
     source = covered.as_source(replace(job.source, audio_tracks=()))
     assert source.layout is not None
     whole = Span(ZERO, source.layout.duration)

@@ -1,6 +1,5 @@
 """The cutaways job, which every front end runs: open a talk, find its cutaways, place them."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -13,10 +12,10 @@ from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions
 from nextcut.formats.write import Target
 from nextcut.timeline.assemble import LabelledSpan, assemble
 from nextcut.timeline.clips import SourceRange
-from nextcut.timeline.geometry import Geometry
-from nextcut.timeline.names import format_names
+from nextcut.timeline.filling import MIDDLE, Point
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan
 from nextcut.timeline.times import FrameGrid, FrameOrigin
+from nextcut.workflows.cutaways.crops import find_centre
 from nextcut.workflows.next_shot.job import unavailable_ranges
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.stories.source import SourceTimeline
@@ -26,15 +25,12 @@ from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
 from nextcut_proto.values import SHIPPED_MODEL, StorySource
 
-# Of the frame. A clip of 16:10 in a frame of 16:9 covers a little more.
-_MIN_COVERAGE = 0.89
-
 
 class CutawayJob:
     """One talk, which is a timeline, a video or a voice-over, opened to be covered with B-roll.
 
     Call `find`. Then either pass its result to `export_cutaways` or `render_cutaways`, or carry out
-    `plans(job.talk, result, origin)` in a running editor.
+    its `plans` in a running editor.
     """
 
     def __init__(
@@ -55,6 +51,9 @@ class CutawayJob:
         self.talk = opened.timeline or self._timeline_of_file(Target(), engine)
         # The files that no output may replace.
         self.inputs: list[Path] = [*opened.inputs, *self.talk.edit.files]
+        # The width and height that the cutaways must fill. A voice-over leaves them open.
+        self.frame = self.talk.edit.size if self.talk.edit.shots else self.talk.document.size
+        self._centres: dict[Cutaway, Point] = {}
 
     def default_bin(self) -> Bin:
         """Returns a Kdenlive project's bin. No other talk has one."""
@@ -76,8 +75,50 @@ class CutawayJob:
         found = engine.find_cutaways(request)
         self.inputs += bin.files
         skipped = {entry.path: entry for entry in (*edit.skipped, *bin.skipped, *found.skipped)}
-        notes = (*self.talk.document.notes, *found.notes, *self._shape_notes(found.cutaways))
+        notes = (*self.talk.document.notes, *found.notes)
         return replace(found, notes=notes, skipped=tuple(skipped.values()))
+
+    def plans(
+        self, found: CutawaysResult, talk: SourceTimeline, frame_origin: FrameOrigin
+    ) -> list[Plan]:
+        """Returns a plan for each cutaway, on the frames of the talk or of a copy of it.
+
+        All go above the same track.
+        """
+        grid = replace(talk.grid, origin=frame_origin)
+        covered = (talk.edit.shots_within(_position_of(cutaway)) for cutaway in found.cutaways)
+        track = max((shot.track_index for shots in covered for shot in shots), default=None)
+
+        def plan(cutaway: Cutaway) -> Plan:
+            source = SourceRange.from_span(cutaway.media, cutaway.span, grid)
+            choice = Choice(source, why(cutaway), False, centre=self._centres.get(cutaway, MIDDLE))
+            at = round(cutaway.at * grid.rate) / grid.rate
+            return Plan([choice], (), InsertionPoint(at, (), track, self.frame))
+
+        return list(map(plan, found.cutaways))
+
+    def on_frames(self, found: CutawaysResult, frame_origin: FrameOrigin) -> list[Cutaway]:
+        """Returns the cutaways with the frames that a timeline holds, which may be fewer."""
+        plans = self.plans(found, self.talk, frame_origin)
+        return [
+            replace(
+                cutaway,
+                span=plan.shots[0].source_range.media_span,
+                at=plan.insertion_point.position,
+            )
+            for cutaway, plan in zip(found.cutaways, plans, strict=True)
+        ]
+
+    def choose_crops(self, found: CutawaysResult, engine: Engine) -> None:
+        """Finds what to keep in view of the cutaways that lose much by filling the frame.
+
+        Without it, `plans` keep the middle.
+        """
+        for cutaway in found.cutaways:
+            if self.frame and cutaway not in self._centres:
+                self._centres[cutaway] = find_centre(
+                    cutaway.media, cutaway.span, self.frame, engine
+                )
 
     def copy_for(
         self, target: Target, engine: Engine, rate: Fraction | None = None
@@ -103,48 +144,6 @@ class CutawayJob:
             del clip.markers[:]
         return SourceTimeline.of(UnsavedDocument(media.path, timeline), engine)
 
-    def _shape_notes(self, cutaways: Sequence[Cutaway]) -> Iterator[str]:
-        edit = self.talk.edit
-        names = [
-            cutaway.media.path.name
-            for cutaway in cutaways
-            if (video := cutaway.media.video) and edit.shots_within(_position_of(cutaway))
-            if Geometry.from_transforms([], (video.width, video.height), edit.size).coverage
-            < _MIN_COVERAGE
-        ]
-        if names:
-            yield (
-                "These have another shape than the talk, which shows beside them: "
-                f"{format_names(list(dict.fromkeys(names)))}. Zoom in on them in your editor."
-            )
-
-
-def plans(talk: SourceTimeline, found: CutawaysResult, frame_origin: FrameOrigin) -> list[Plan]:
-    """Returns a plan for each cutaway, on the talk's frames. All go above the same track."""
-    grid = replace(talk.grid, origin=frame_origin)
-    covered = (talk.edit.shots_within(_position_of(cutaway)) for cutaway in found.cutaways)
-    track = max((shot.track_index for shots in covered for shot in shots), default=None)
-    return [
-        Plan(
-            [Choice(SourceRange.from_span(cutaway.media, cutaway.span, grid), why(cutaway), False)],
-            (),
-            InsertionPoint(_nearest_frame(cutaway.at, grid), (), track),
-        )
-        for cutaway in found.cutaways
-    ]
-
-
-def on_frames(
-    talk: SourceTimeline, found: CutawaysResult, frame_origin: FrameOrigin
-) -> list[Cutaway]:
-    """Returns the cutaways with the frames that a timeline holds, which may be fewer."""
-    return [
-        replace(
-            cutaway, span=plan.shots[0].source_range.media_span, at=plan.insertion_point.position
-        )
-        for cutaway, plan in zip(found.cutaways, plans(talk, found, frame_origin), strict=True)
-    ]
-
 
 def why(cutaway: Cutaway) -> str:
     """Says why a cutaway is where it is, for a table or a marker."""
@@ -154,7 +153,3 @@ def why(cutaway: Cutaway) -> str:
 
 def _position_of(cutaway: Cutaway) -> Span:
     return Span(cutaway.at, cutaway.at + cutaway.span.duration)
-
-
-def _nearest_frame(seconds: Fraction, grid: FrameGrid) -> Fraction:
-    return round(seconds * grid.rate) / grid.rate

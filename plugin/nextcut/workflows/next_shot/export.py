@@ -1,6 +1,6 @@
 """Writes suggestions into a copy of the edit, or alone where a copy would lack something."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from nextcut.formats.write import KDENLIVE, SUFFIXES, Target
 from nextcut.timeline.cut_list import FURTHER_TRACKS
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_index import MediaIndex
+from nextcut.timeline.names import format_names
 from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import to_seconds
 from nextcut.workflows.next_shot.job import NextShotJob
@@ -64,6 +65,9 @@ def write_plans(
         place = write_suggestions(project, timeline, plans, path)
         return [f"The new shots are in {place}, and each choice is a subclip in the bin."]
     footage = edit.media_index.with_files([media for plan in plans for media in plan.files])
+    if not target.holds_framing:
+        notes += _notes_on_bars(plans, path)
+        plans = [plan.in_frame(None) for plan in plans]
     for plan in plans:
         plan.add_to(timeline, target.plays_disabled_clips)
     if lost := target.would_lose(timeline, footage):
@@ -86,3 +90,17 @@ def track_notes(
         "and so is a third sound at one time. To keep them, choose another format."
     )
     return [note] * (FURTHER_TRACKS in target.would_lose(timeline, footage))
+
+
+def _notes_on_bars(plans: Sequence[Plan], path: Path) -> Iterator[str]:
+    names = [
+        choice.source_range.media.path.name
+        for plan in plans
+        for choice in plan.shots
+        if plan.insertion_point.motion_of(choice)
+    ]
+    if names:
+        yield (
+            f"{path.name} holds no zoom, and these have another shape than what they cover: "
+            f"{format_names(list(dict.fromkeys(names)))}. Zoom in on them in your editor."
+        )

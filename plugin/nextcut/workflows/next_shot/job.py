@@ -177,7 +177,9 @@ class NextShotJob:
         duration = sum((choice.source_range.duration for choice in placed), ZERO)
         covered = self.shots_under(Span(ZERO, duration))
         track = max((shot.track_index for shot in covered), default=None)
-        return Plan(placed, runners_up, InsertionPoint(self.at, self.preferred_tracks(), track))
+        frame = self.edit.size if covered else None
+        point = InsertionPoint(self.at, self.preferred_tracks(), track, frame)
+        return Plan(placed, runners_up, point)
 
     def preferred_tracks(self) -> tuple[int, ...]:
         """Returns the indices of the tracks with the shot before the position, and its audio."""

@@ -152,6 +152,7 @@ class Result:
                 run.position.start,
                 tuple(indices[own_tracks[index]] for index in preferred),
                 max((indices[track] for track in covered), default=None),
+                arrangement.edit.job.edit.size if self._tracks_under(run) else None,
             )
             plans.append(Plan(self._choices(run), (), point))
             track = add_sequence(timeline, plans[-1].shots, point)[0].track
