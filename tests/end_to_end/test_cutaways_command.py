@@ -10,6 +10,7 @@ from talks import write_srt
 TALKS = {
     "en": ("I was really nervous.", "Then we all had a cup of coffee.", "We took the night train."),
     "de": ("Ich war sehr nervös.", "Dann gab es eine Tasse Kaffee.", "Wir nahmen den Nachtzug."),
+    "zh": ("我当时真的很紧张。", "然后我们都喝了一杯咖啡。", "我们坐了夜班火车。"),
 }
 
 
@@ -35,7 +36,7 @@ def test_only_the_mention_gets_a_cutaway(nextcut, folder, language):
     (cutaway,) = cover(nextcut, folder, TALKS[language])["cutaways"]
     assert cutaway["path"] == str(folder / "bin/b.mp4")
     assert 7 <= cutaway["at"] < 10
-    assert cutaway["subject"] in ("coffee", "Kaffee")
+    assert cutaway["subject"].endswith(("coffee", "Kaffee", "咖啡"))
 
 
 def test_the_video_shows_the_cutaway_and_returns_to_the_speaker(nextcut, folder):

@@ -24,6 +24,11 @@ def photo_prompt(subject: str) -> str:
     return f"a photo of {subject.lower()}."
 
 
+def is_read_by_siglip(text: str) -> bool:
+    """Whether a text is in a script of which SigLIP knows many words."""
+    return main_script(text) in _WELL_KNOWN_SCRIPTS
+
+
 def embed_query(store: AnalysisStore, about: str, task: Task) -> Floats:
     """Returns one or two embeddings of what a user asks for. A picture may match either.
 
@@ -31,7 +36,7 @@ def embed_query(store: AnalysisStore, about: str, task: Task) -> Floats:
     English word, if MiniLM is sure of one.
     """
     direct = embed_prompts(store, [photo_prompt(about)], task)
-    if main_script(about) in _WELL_KNOWN_SCRIPTS:
+    if is_read_by_siglip(about):
         return direct
     model = load_subject_model()
     cosines = model.minilm_things @ embed_texts(store, [about], task)[0]

@@ -6,27 +6,29 @@ that speak of something visible, and the single words of only those that match a
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nextcut_engine.analysis.image_embeddings import readable_image_embeddings
-from nextcut_engine.analysis.prompt_embeddings import embed_prompts, photo_prompt
+from nextcut_engine.analysis.prompt_embeddings import embed_prompts, is_read_by_siglip, photo_prompt
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import embed_texts
 from nextcut_engine.arrays import Flags, Floats, l2_normalize
 from nextcut_engine.checkpoints import load_subject_model
 from nextcut_engine.encoders.siglip import SIGLIP_DIM
+from nextcut_engine.models.subjects import Passage
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.passages import naming_spans, passage_spans
 
-# In log odds. Few sentences about something visible are below this, and most others are.
-_MIN_LITERALNESS = -1.3
+# A probability, by MiniLM alone. Few sentences about something visible are below it.
+_MIN_LITERALNESS = 0.08
 # A picture this far behind the best one shows only something related.
-_MAX_LOG_ODDS_BEHIND = 4
+_MAX_LOG_ODDS_BEHIND = 3
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mention:
     """Words that name something which at least one picture shows."""
 
@@ -35,8 +37,8 @@ class Mention:
     start: int
     end: int
     words: str
-    # For each picture: the log odds that it shows what their passage is about, and whether it
-    # shows these words.
+    # For each picture: how well it matches their passage, as `SubjectModel.log_odds`, and whether
+    # it shows these words.
     log_odds: Floats
     is_shown: Flags
 
@@ -44,6 +46,11 @@ class Mention:
     def matches(self) -> Floats:
         """The log odds of the pictures that show it, which are above 0, and -inf for the others."""
         return np.where(self.is_shown, self.log_odds, -np.inf)
+
+    @cached_property
+    def best(self) -> int:
+        """The index of the picture that shows it best."""
+        return int(self.matches.argmax())
 
 
 def pictures_of(store: AnalysisStore, candidates: Sequence[ShotFeatures], task: Task) -> Floats:
@@ -70,30 +77,44 @@ def find_mentions(
     model = load_subject_model()
     texts = [sentences[row][start:end] for row, start, end in places]
     minilm = embed_texts(store, texts, task.part(0, 3))
-    literal = np.flatnonzero(model.literalness(minilm) > _MIN_LITERALNESS).tolist()
-    siglip = embed_passages(store, [texts[index] for index in literal], task.part(1, 3))
+    literal = [
+        index
+        for index, embedding in enumerate(minilm)
+        if model.literalness(Passage(embedding)) > _MIN_LITERALNESS
+    ]
+    passages = embed_passages(store, [texts[i] for i in literal], minilm[literal], task.part(1, 3))
     described, is_read = model.describe(pictures), pictures.any(axis=1)
 
-    def mentions_in(index: int, embedding: Floats, part: Task) -> Iterator[Mention]:
-        log_odds = model.log_odds(embedding, minilm[index], described)
-        matches = is_read & (log_odds > max(0, log_odds.max() - _MAX_LOG_ODDS_BEHIND))
-        if not matches.any():
+    def mentions_in(index: int, passage: Passage, part: Task) -> Iterator[Mention]:
+        log_odds = np.where(is_read, model.log_odds(passage, described), -np.inf)
+        if log_odds.max() <= 0:
             return
         (row, offset, _), text = places[index], texts[index]
         spans = naming_spans(text)
-        words = embed_prompts(store, [photo_prompt(text[start:end]) for start, end in spans], part)
-        named_by = model.naming_words(embedding, words, described)
+        words = [text[start:end] for start, end in spans]
+        if passage.siglip is None:
+            embeddings = embed_texts(store, words, part.silent())
+        else:
+            embeddings = embed_prompts(store, list(map(photo_prompt, words)), part)
+        named_by, doubt = model.naming_words(passage, embeddings, described)
+        log_odds -= doubt
+        matches = log_odds > max(0, log_odds.max() - _MAX_LOG_ODDS_BEHIND)
         for word in np.unique(named_by[matches]).tolist():
             (start, end), is_shown = spans[word], matches & (named_by == word)
-            yield Mention(row, offset + start, offset + end, text[start:end], log_odds, is_shown)
+            yield Mention(row, offset + start, offset + end, words[word], log_odds, is_shown)
 
     return [
         mention
-        for number, (index, embedding) in enumerate(zip(literal, siglip, strict=True))
-        for mention in mentions_in(index, embedding, task.part(2, 3).part(number, len(literal)))
+        for number, (index, passage) in enumerate(zip(literal, passages, strict=True))
+        for mention in mentions_in(index, passage, task.part(2, 3).part(number, len(literal)))
     ]
 
 
-def embed_passages(store: AnalysisStore, texts: Sequence[str], task: Task) -> Floats:
-    """Returns SigLIP's embedding of each passage, as the subject model takes it."""
-    return embed_prompts(store, [text.lower() for text in texts], task)
+def embed_passages(
+    store: AnalysisStore, texts: Sequence[str], minilm: Floats, task: Task
+) -> list[Passage]:
+    """Adds SigLIP's embedding to MiniLM's, for each text that SigLIP can read."""
+    read = list(filter(is_read_by_siglip, texts))
+    embeddings = embed_prompts(store, [text.lower() for text in read], task)
+    siglip = dict(zip(read, embeddings, strict=True))
+    return [Passage(own, siglip.get(text)) for text, own in zip(texts, minilm, strict=True)]

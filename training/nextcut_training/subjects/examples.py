@@ -12,6 +12,7 @@ from nextcut_engine.analysis.prompt_embeddings import embed_prompts, photo_promp
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import embed_texts
 from nextcut_engine.arrays import Flags, Floats, Ints
+from nextcut_engine.models.subjects import Passage
 from nextcut_engine.next_shot.mentions import embed_passages
 from nextcut_engine.runtime.task import Task
 from nextcut_training.stories.podcasts import read_show
@@ -31,8 +32,7 @@ _SHOWS = {
 class Examples:
     """The embeddings of the labelled sentences, of the photos, of podcasts and of the things."""
 
-    siglip: Floats
-    minilm: Floats
+    passages: list[Passage]
     is_literal: Flags
     # The number of each sentence's subject. A sentence without photos is a subject of its own.
     subjects: Ints
@@ -42,6 +42,11 @@ class Examples:
     podcasts: Floats
     siglip_things: Floats
     minilm_things: Floats
+
+    @property
+    def is_read_by_siglip(self) -> Flags:
+        """Flags the sentences that have both embeddings."""
+        return np.array([passage.siglip is not None for passage in self.passages])
 
 
 def load_examples(store: AnalysisStore, podcasts: Path, photos: Path, task: Task) -> Examples:
@@ -53,8 +58,7 @@ def load_examples(store: AnalysisStore, podcasts: Path, photos: Path, task: Task
     things = list(dict.fromkeys(t for line in _lines("things.txt") for t in line.split(", ")))
     files = (store.open(photos / name, task) for name in names)
     return Examples(
-        siglip=embed_passages(store, texts, task),
-        minilm=embed_texts(store, texts, task),
+        passages=embed_passages(store, texts, embed_texts(store, texts, task), task),
         is_literal=np.array(literal),
         subjects=np.array([numbers[subject] for subject in subjects]),
         is_about=np.array([[name in own for name in names] for own in listed]),
