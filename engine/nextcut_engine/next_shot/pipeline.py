@@ -65,7 +65,7 @@ def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> Next
             )
             select = _select_sequence if request.as_sequence else _select_alternatives
             picks = select(scorer, trimmer, inputs, jumps[eligible[scorer.shortlist]])
-            query_reasons = [scorer.query_scores.reasons[pick.index] for pick in picks]
+            query_reasons = [scorer.query_scores.reason_at(n, p.index) for n, p in enumerate(picks)]
             suggestions = _to_suggestions(picks, query_reasons, inputs, request.as_sequence)
     if matches.any() and not any(pick.trimmed.candidate.match for pick in picks):
         notes.append(
@@ -126,9 +126,10 @@ def _score_by_speech(
     if not speech or len(candidates) == 1:
         return neutral, []
     try:
-        later_shots_seconds = (request.top - 1) * request.shot_seconds * request.as_sequence
+        shots = request.top if request.as_sequence else 1
+        later_shots_seconds = (shots - 1) * request.shot_seconds
         words = query.transcribe_starts(store, speech, _SPEECH_SECONDS + later_shots_seconds, task)
-        scores = query.score_by_speech(store, candidates, words, task)
+        scores = query.score_by_speech(store, candidates, words, task, shots)
     except ModelUnavailableError as error:
         return neutral, [f"The spoken words were not used. {error}"]
     notes = [f'Heard there: "{words}"']
@@ -150,9 +151,11 @@ def _select_sequence(
     """Picks shots to play one after another. `jumps` is as in `_select_alternatives`."""
     request, shots = trimmer.request, [*scorer.candidates, *inputs.context]
     scenes = np.zeros(len(shots), int)
-    whereabouts = Whereabouts.of(trimmer.store, shots, trimmer.task)
-    for number, rows in enumerate(find_scenes(shots, whereabouts)):
-        scenes[rows] = number
+    # Words that name footage lead from one place to another.
+    if scorer.query_scores.term_by_shot is None:
+        whereabouts = Whereabouts.of(trimmer.store, shots, trimmer.task)
+        for number, rows in enumerate(find_scenes(shots, whereabouts)):
+            scenes[rows] = number
     terms = SequenceTerms(scorer.candidates, inputs.context, scenes)
     before = inputs.context[-1] if inputs.context else None
     builder = SequenceBuilder(scorer, terms, before, inputs.following)

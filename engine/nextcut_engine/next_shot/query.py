@@ -3,8 +3,9 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import accumulate
 
 import numpy as np
 
@@ -46,6 +47,8 @@ class QueryScores:
     reasons: list[str]
     # Only the user's query gives matches. Speech gives none.
     matches: list[QueryMatch | None]
+    # Speech gives each of several shots in a row its own term. Shape: (shots, candidates).
+    term_by_shot: Floats | None = None
 
     @classmethod
     def neutral(cls, count: int) -> "QueryScores":
@@ -55,9 +58,17 @@ class QueryScores:
     def take(self, rows: Ints) -> "QueryScores":
         """Returns the scores of the candidates in these rows."""
         index = rows.tolist()
-        return QueryScores(
-            self.term[rows], [self.reasons[i] for i in index], [self.matches[i] for i in index]
-        )
+        reasons, matches = [self.reasons[i] for i in index], [self.matches[i] for i in index]
+        by_shot = None if self.term_by_shot is None else self.term_by_shot[:, rows]
+        return QueryScores(self.term[rows], reasons, matches, by_shot)
+
+    def term_at(self, shot: int) -> Floats:
+        """Returns the term for one of several shots in a row, which are counted from 0."""
+        return self.term if self.term_by_shot is None else self.term_by_shot[shot]
+
+    def reason_at(self, shot: int, row: int) -> str:
+        """Returns a candidate's phrase, unless its words are said under another shot."""
+        return self.reasons[row] * bool(self.term_by_shot is None or self.term_at(shot)[row] > 0)
 
 
 @dataclass(frozen=True)
@@ -176,18 +187,32 @@ def _explain_unavailable(
 
 
 def score_by_speech(
-    store: AnalysisStore, candidates: Sequence[ShotFeatures], speech: str, task: Task
+    store: AnalysisStore,
+    candidates: Sequence[ShotFeatures],
+    speech: str,
+    task: Task,
+    shots: int = 1,
 ) -> QueryScores:
-    """Scores the candidates that show something which the speech names. The others get 0."""
-    sentences = sentences_of(distribute_words(split_words(speech), 0, 0))
+    """Scores the candidates that show something which the speech names. The others get 0.
+
+    Each of several `shots` in a row is taken to cover an equal share of the text.
+    """
+    sentences = [s.text for s in sentences_of(distribute_words(split_words(speech), 0, 0))]
+    starts = [0, *accumulate(map(len, sentences))]
     pictures = pictures_of(store, candidates, task)
-    scores = QueryScores.neutral(len(candidates))
-    for mention in find_mentions(store, [s.text for s in sentences], pictures, task.new_progress()):
+    scores, by_shot = QueryScores.neutral(len(candidates)), np.zeros((shots, len(candidates)))
+    for mention in find_mentions(store, sentences, pictures, task.new_progress()):
         term = np.minimum(_MAX_TERM / 2 + _WEIGHT * mention.matches, _MAX_TERM)
+        shot = shots * (starts[mention.sentence] + mention.start) // starts[-1]
+        by_shot[shot] = np.maximum(by_shot[shot], term)
         for row in np.flatnonzero(term > scores.term).tolist():
             scores.term[row] = term[row]
             scores.reasons[row] = f"fits the spoken word '{mention.words}'"
-    return scores
+    if shots == 1 or not by_shot.any():
+        return scores
+    # What is named later is kept until then.
+    from_here_on = np.maximum.accumulate(by_shot[::-1])[::-1]
+    return replace(scores, term_by_shot=np.where(by_shot > 0, by_shot, -from_here_on))
 
 
 def _score_samples(

@@ -115,7 +115,7 @@ class CandidateScorer:
         edit = [*self._history, *time_rows[list(drafted)].tolist()]
         return terms | {
             "order": self._order.term(edit, time_rows, self._order_confidence),
-            "subject": self.query_scores.term,
+            "subject": self.query_scores.term_at(len(drafted)),
         }
 
     def _run_model(self, context: Ints, candidates: Ints) -> tuple[Floats, Floats]:

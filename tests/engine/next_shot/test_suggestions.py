@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from clips import SOUND_RATE, blurred, scene, solid_frames, take, write
+from nextcut_engine.next_shot import query
 from nextcut_engine.next_shot.inputs import load_ranking_inputs
 from nextcut_engine.next_shot.pipeline import suggest_next
 from nextcut_engine.next_shot.query import score_by_speech
@@ -249,6 +250,17 @@ def test_words_that_name_nothing_favour_no_shot(signs, store):
     candidates = load_ranking_inputs(store, request, Task()).index.candidates
     scores = score_by_speech(store, candidates, "I was really nervous.", Task())
     assert (scores.term.tolist(), scores.reasons) == ([0] * 3, [""] * 3)
+
+
+@pytest.mark.parametrize("words", [("coffee", "mountain"), ("mountain", "coffee")])
+def test_shots_in_a_row_follow_the_order_of_the_words(ask, signs, store, monkeypatch, words):
+    voice = store.open(signs["guitar"], Task())
+    said = "I really love this {}. I was so nervous then. I really love this {}.".format(*words)
+    monkeypatch.setattr(query, "ranges_with_speech", lambda *_: [(voice, voice.info.span)])
+    monkeypatch.setattr(query, "transcribe_starts", lambda *_: said)
+    first, between, last = ask(list(signs.values()), top=3, as_sequence=True)
+    assert [first.media.path, last.media.path] == [signs[word] for word in words]
+    assert not any("spoken" in reason for reason in between.reasons)
 
 
 @pytest.mark.parametrize("word", ["coffee", "mountain"])
