@@ -9,6 +9,7 @@ talks that the settings were chosen on instead.
 """
 
 import io
+import math
 import re
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import wave
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ import pysubs2
 from PIL import Image, ImageDraw
 
 from benchmarks.command import run_json, scratch_folder
+from benchmarks.stopwatch import PeakMemory, cpu_seconds
 from nextcut_training.stories.podcasts import read_show
 
 _VOICES = {"English": "en-us", "German": "de", "Spanish": "es", "Chinese": "cmn"}
@@ -32,7 +35,7 @@ _NAMING = ("plain", "indirect")
 # Shows that nothing was trained on.
 _SHOWS = ("ladybug", "ship-it", "zh-shen-yifei")
 _SECONDS, _PAUSE_SECONDS, _RATE, _SAMPLE_RATE = 600, 0.4, 25, 22_050
-_WORDS_A_MINUTE = "175"
+_WORDS_A_MINUTE, _HOUR = "175", 3600
 _QUERY_LANGUAGES = "English German Spanish Russian Chinese Japanese Arabic Hindi"
 _QUERIES = {
     "beach": "beach|Strand|playa|пляж|海滩|ビーチ|شاطئ|समुद्र तट",
@@ -124,9 +127,11 @@ def _silent_presenter(data: Path, folder: Path) -> Path:
     """Writes a long video of the presenter, which all talks share so that it is indexed once."""
     once, looped = folder / "once.mp4", folder / "presenter.mp4"
     source = data / "presenter/presenter_apple.mp4"
-    picture = "-an", "-s", "320x180", "-r", _RATE, "-g", 2 * _RATE, "-threads", 1
+    picture = "-an", "-r", _RATE, "-g", 2 * _RATE, "-threads", 1
+    # Forwards and then backwards, it loops without a jump cut.
+    there_and_back = "scale=320:180,split[a][b];[b]reverse[c];[a][c]concat"
     # The clip opens on a title, which no cutaway would cover.
-    _ffmpeg("-ss", 5, "-t", 16, "-i", source, *picture, once)
+    _ffmpeg("-ss", 5, "-t", 8, "-i", source, "-filter_complex", there_and_back, *picture, once)
     _ffmpeg("-stream_loop", -1, "-i", once, "-t", _SECONDS + 5, "-c", "copy", looped)
     return looped
 
@@ -136,12 +141,15 @@ def _cutaways(
 ) -> list[dict[str, Any]]:
     """Runs the command on a timeline of the picture and the sound, with the lines as subtitles."""
     timeline, subtitles = otio.schema.Timeline("talk"), pysubs2.SSAFile()
-    frames = otio.opentime.RationalTime(int((lines[-1].end + _PAUSE_SECONDS) * _RATE), _RATE)
-    whole = otio.opentime.TimeRange(otio.opentime.RationalTime(0, _RATE), frames)
+    # A longer talk plays the same files several times.
+    repeats = math.ceil(lines[-1].end / _SECONDS)
+    count = int((lines[-1].end + _PAUSE_SECONDS) / repeats * _RATE)
+    whole = otio.opentime.TimeRange(*(otio.opentime.RationalTime(n, _RATE) for n in (0, count)))
     for kind, path in {"Video": picture, "Audio": sound}.items():
         if path:
             clip = otio.schema.Clip(kind, otio.schema.ExternalReference(str(path)), whole)
-            timeline.tracks.append(otio.schema.Track(children=[clip], kind=kind))
+            clips = [clip.clone() for _ in range(repeats)]
+            timeline.tracks.append(otio.schema.Track(children=clips, kind=kind))
     subtitles.events = [
         pysubs2.SSAEvent(round(1000 * line.start), round(1000 * line.end), line.text)
         for line in lines
@@ -217,6 +225,22 @@ def measure_talks(talks: Path, data: Path, photos: Path, folder: Path, sheets: P
         print(f"{key}: {sum(hits)} of {len(hits)}, {np.mean(hits):.1%}")
 
 
+def measure_hour(data: Path, folder: Path) -> None:
+    """Prints the CPU time for an hour of a podcast's text, with a mention in about each minute."""
+    talks = read_talks(Path(__file__).with_name("cutaway_tuning_talks.txt"))
+    english = (line for *_, language, lines in talks if language == "English" for line in lines)
+    mentions = cycle(line.text for line in english if line.kind in _NAMING)
+    episode = max(read_show(data / "podcasts", _SHOWS[1]), key=lambda episode: episode.duration)
+    lines = [Line("", (), s.text, s.start, s.end) for s in episode.sentences if s.end < _HOUR]
+    lines[::12] = [replace(line, text=re.sub(r"[][]", "", next(mentions))) for line in lines[::12]]
+    picture, memory = _silent_presenter(data, folder), PeakMemory()
+    for name in ("first", "again"):
+        before = cpu_seconds()
+        count = len(_cutaways(lines, picture, None, [data / "bin"]))
+        print(f"An hour, {name}: {count} cutaways, {cpu_seconds() - before:.1f} CPU s")
+    print(f"{len(lines)} sentences, {memory.megabytes:.0f} MB")
+
+
 def measure_queries(data: Path, folder: Path) -> None:
     """Prints how often the first suggestion for `--about` is a match, from the right place."""
     empty = folder / "empty.otio"
@@ -241,4 +265,5 @@ if __name__ == "__main__":
         measure_talks(
             talks_file, data_folder, photo_folder, scratch, next(iter(sheet_folder), None)
         )
+        measure_hour(data_folder, scratch)
         measure_queries(data_folder, scratch)

@@ -18,7 +18,7 @@ from nextcut_proto.time import Span
 from nextcut_proto.values import NextRequest, Skipped
 
 # The penalties are in the matcher's log odds.
-_FLAW_PENALTY = 2.0
+_FLAW_PENALTY = 1.0
 _LOOK_ALIKE_PENALTY = 1.0
 # Each try decodes some seconds of video.
 _MAX_TRIES = 8
@@ -43,39 +43,39 @@ class Footage:
         self._trimmer = Trimmer(store, asked, True, 0, task.silent())
         self._unusable = inputs.skipped
         self._taken: list[TrimmedShot] = []
+        # It turns false for a row that is taken, or turns out to be too short.
+        self._is_left = np.ones(len(self._candidates), bool)
 
     @property
     def skipped(self) -> list[Skipped]:
         """The files that could not be used."""
         return list(dict.fromkeys(self._unusable + self._trimmer.skipped))
 
+    def has_any(self, scores: Floats) -> bool:
+        """Whether `take` may find a shot for these scores. It decodes nothing."""
+        return bool((scores[self._is_left] > -np.inf).any())
+
     def take(self, scores: Floats) -> TrimmedShot | None:
         """Takes the best shot that is left and lasts long enough, or returns None if there is none.
 
         `scores` has one for each row, which is -inf for those that will not do.
         """
-        best, best_score, tries = None, -np.inf, 0
-        for row in np.argsort(-scores, kind="stable"):
-            if scores[row] <= best_score or tries == _MAX_TRIES:
+        best, best_score = None, -np.inf
+        scores = np.where(self._is_left, scores, -np.inf)
+        for row in np.argsort(-scores, kind="stable")[:_MAX_TRIES]:
+            if scores[row] <= best_score:
                 break
-            if self._is_taken(candidate := self._candidates[row]):
-                continue
-            tries += 1
-            if shot := self._trim(candidate):
+            shot = self._trim(candidate := self._candidates[row])
+            self._is_left[row] = shot is not None
+            if shot:
                 looks_alike = any(candidate.is_same_setup(t.candidate) for t in self._taken)
                 penalty = _FLAW_PENALTY * bool(shot.flaw) + _LOOK_ALIKE_PENALTY * looks_alike
                 if scores[row] - penalty > best_score:
                     best, best_score = shot, scores[row] - penalty
-        self._taken += filter(None, [best])
+        if best:
+            self._taken.append(best)
+            self._is_left &= [not _repeats(candidate, best) for candidate in self._candidates]
         return best
-
-    def _is_taken(self, candidate: ShotFeatures) -> bool:
-        """Whether a viewer would take it for a cutaway that was shown already."""
-        return any(
-            candidate.anchor in taken.uncut_shot or candidate.is_same_setup(taken.candidate)
-            for taken in self._taken
-            if taken.candidate.media is candidate.media
-        )
 
     def _trim(self, candidate: ShotFeatures) -> TrimmedShot | None:
         shot = self._trimmer.trim(candidate, self._taken)
@@ -83,6 +83,13 @@ class Footage:
             return None
         # The trimmer may move on to the next shot, which nobody has looked at.
         return shot if candidate.anchor in shot.uncut_shot.padded(Fraction(1, 100)) else None
+
+
+def _repeats(candidate: ShotFeatures, shown: TrimmedShot) -> bool:
+    """Whether a viewer would take a candidate for a cutaway that was shown already."""
+    return candidate.media is shown.candidate.media and (
+        candidate.anchor in shown.uncut_shot or candidate.is_same_setup(shown.candidate)
+    )
 
 
 def shortened(shot: TrimmedShot, seconds: Fraction) -> Span:

@@ -1,12 +1,13 @@
 """Runs the steps of a request for cutaways in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.cutaways.cuts import Cuts
 from nextcut_engine.cutaways.footage import Footage
-from nextcut_engine.cutaways.placing import Placer
+from nextcut_engine.cutaways.placing import Lack, Placer
 from nextcut_engine.cutaways.speaker import find_speaker
 from nextcut_engine.cutaways.spoken import SpokenText
 from nextcut_engine.next_shot.mentions import Mention, find_mentions
@@ -19,6 +20,10 @@ from nextcut_proto.time import format_clock
 from nextcut_proto.values import MediaRange
 
 _MAX_LISTED = 8
+_NOTES = {
+    Lack.SHOT: "No unused shot of two seconds or more is left for {}.",
+    Lack.ROOM: "Another cutaway, or the talk's own B-roll, leaves no room at {}.",
+}
 
 
 def find_cutaways(store: AnalysisStore, request: CutawaysRequest, task: Task) -> CutawaysResult:
@@ -42,7 +47,8 @@ def _cover(
     text = SpokenText(store, audio, task.silent())
     sentences = [sentence.text for sentence in text.sentences]
     mentions = find_mentions(store, sentences, footage.pictures, task.new_progress())
-    placer = Placer(recording, speaker, text, footage, task.new_progress())
+    cuts = Cuts(store, recording, speaker.clips, task.silent())
+    placer = Placer(recording, speaker, cuts, text, footage, task.new_progress())
     unplaced = placer.show(mentions)
     if request.jump_cuts is not JumpCuts.NONE:
         placer.hide_jump_cuts(mentions, with_anything=request.jump_cuts is JumpCuts.ALL)
@@ -56,18 +62,23 @@ def _cover(
 
 
 def _notes_on_mentions(
-    mentions: Sequence[Mention], unplaced: Sequence[Mention], text: SpokenText, has_footage: bool
+    mentions: Sequence[Mention],
+    unplaced: Mapping[Mention, Lack],
+    text: SpokenText,
+    has_footage: bool,
 ) -> Iterator[str]:
     if not has_footage:
         yield "The bin has no footage that is unused and shows something other than the speaker."
     elif not mentions:
         yield "Nothing in the bin clearly shows what is talked about."
-    elif unplaced:
+    for lack, note in _NOTES.items():
         places = [
             f"'{mention.words}' at {format_clock(Fraction(text.sentences[mention.sentence].start))}"
-            for mention in sorted(unplaced, key=lambda mention: mention.sentence)
+            for mention in mentions
+            if unplaced.get(mention) is lack
         ]
-        yield f"No unused shot of two seconds or more is left for {_listed(places)}."
+        if places:
+            yield note.format(_listed(places))
 
 
 def _notes_on_jump_cuts(visible: Sequence[Fraction], wanted: JumpCuts) -> Iterator[str]:

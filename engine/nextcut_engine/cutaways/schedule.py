@@ -7,14 +7,17 @@ import math
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from nextcut_proto.time import Span
 
 # This leaves two seconds after rounding to the frames of the file and of the timeline.
 MIN_SECONDS = 2.1
 MAX_SECONDS = 5
-# The speaker shows for at least this long between two cutaways, or two seconds after rounding.
-MIN_RETURN_SECONDS = 2.05
+# The speaker shows for at least this long between two cutaways, which is 1.5 s after rounding.
+MIN_RETURN_SECONDS = 1.55
+# A cutaway comes late rather than leave less than this.
+_SHORT_RETURN_SECONDS = 2.05
 _USUAL_SECONDS, _USUAL_RETURN_SECONDS = 3.0, 3.0
 # It outlasts its sentence rather than be shorter than this.
 _SHORT_SECONDS = 2.5
@@ -54,6 +57,12 @@ class Slot:
         earliest, latest = at + _OVERLAP_SECONDS - MIN_SECONDS, at - _OVERLAP_SECONDS
         return cls(earliest, latest, at - _USUAL_SECONDS / 2, at + _USUAL_SECONDS / 2)
 
+    @property
+    def reach(self) -> Span:
+        """The span in which a cut can change when it plays."""
+        end = max(self.ideal_end, self.ideal_start + _SHORT_SECONDS) + _NEAR_CUT_SECONDS
+        return Span(Fraction(min(self.earliest_start, self.ideal_start)), Fraction(end))
+
     def within(self, free: Sequence[Span]) -> "Slot | None":
         """Returns the slot limited to the first of these spans that has room for it, if any has."""
         for span in free:
@@ -69,9 +78,7 @@ class Slot:
 class Schedule:
     """Slots that all fit, if each is as short as it must be."""
 
-    def __init__(self, cuts: Sequence[float]) -> None:
-        """`cuts` are those of the talk itself, in order, with its start and its end."""
-        self._cuts = cuts
+    def __init__(self) -> None:
         self.slots: list[Slot] = []
 
     def has_room(self, slot: Slot) -> bool:
@@ -87,30 +94,35 @@ class Schedule:
         """Adds a slot that there is room for."""
         insort(self.slots, slot)
 
-    def times(self) -> Iterator[tuple[float, float]]:
-        """Yields the start and the end of each slot, as near to its ideal as the others allow."""
-        ideals = [self._ideal(slot) for slot in self.slots] + [(math.inf, math.inf)]
+    def times(self, cuts: Sequence[float]) -> Iterator[tuple[float, float]]:
+        """Yields the start and the end of each slot, as near to its ideal as the others allow.
+
+        `cuts` are those of the talk itself, in order, with its start and its end.
+        """
+        ideals = [_ideal(slot, cuts) for slot in self.slots] + [(math.inf, math.inf)]
         latest = [math.inf]
         for slot in reversed(self.slots):
             latest.insert(0, min(slot.latest_start, latest[0] - MIN_RETURN_SECONDS - MIN_SECONDS))
         end = -math.inf
         for number, slot in enumerate(self.slots):
             start, ideal_end = ideals[number]
-            start = min(max(start, slot.earliest_start, end + MIN_RETURN_SECONDS), latest[number])
+            start = max(start, slot.earliest_start, end + _SHORT_RETURN_SECONDS)
+            start = min(start, latest[number])
             wanted = min(ideal_end, ideals[number + 1][0] - _USUAL_RETURN_SECONDS)
             limit = min(slot.latest_end, latest[number + 1] - MIN_RETURN_SECONDS)
             end = max(start + MIN_SECONDS, min(wanted, limit, start + slot.longest))
             yield start, end
 
-    def _ideal(self, slot: Slot) -> tuple[float, float]:
-        """Returns a slot's ideal start and end, moved over any cuts that are near them."""
-        start = slot.ideal_start
-        end = min(max(slot.ideal_end, start + _SHORT_SECONDS), start + slot.longest)
-        first = bisect_left(self._cuts, start - _NEAR_CUT_SECONDS)
-        for cut in self._cuts[first : bisect_right(self._cuts, end + _NEAR_CUT_SECONDS)]:
-            before, after = cut - _OVERLAP_SECONDS, cut + _OVERLAP_SECONDS
-            if before < start and slot.earliest_start <= cut:
-                start = before
-            elif after > end and after - slot.longest <= slot.latest_start:
-                start, end = max(start, after - slot.longest), after
-        return start, end
+
+def _ideal(slot: Slot, cuts: Sequence[float]) -> tuple[float, float]:
+    """Returns a slot's ideal start and end, moved over any cuts that are near them."""
+    start = slot.ideal_start
+    end = min(max(slot.ideal_end, start + _SHORT_SECONDS), start + slot.longest)
+    first = bisect_left(cuts, start - _NEAR_CUT_SECONDS)
+    for cut in cuts[first : bisect_right(cuts, end + _NEAR_CUT_SECONDS)]:
+        before, after = cut - _OVERLAP_SECONDS, cut + _OVERLAP_SECONDS
+        if before < start and slot.earliest_start <= cut:
+            start = before
+        elif after > end and after - slot.longest <= slot.latest_start:
+            start, end = max(start, after - slot.longest), after
+    return start, end

@@ -1,4 +1,4 @@
-"""Finds where a talk shows its speaker, which cutaways may cover, and where it has jump cuts."""
+"""Finds where a talk shows its speaker, which cutaways may cover."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,11 +13,11 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags, Floats, l2_normalize, true_runs
 from nextcut_engine.encoders.resnet import EMBEDDING_DIM
 from nextcut_engine.next_shot.query import ranges_with_speech
-from nextcut_engine.next_shot.shot_features import SAME_SPEAKER, ShotFeatures
+from nextcut_engine.next_shot.shot_features import SAME_SPEAKER
 from nextcut_engine.recording.composition import Clip, Composition, trim_clips
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word
-from nextcut_proto.time import DEFAULT_RATE, Span
+from nextcut_proto.time import Span
 from nextcut_proto.values import MediaRange
 
 # A file that is never heard is a second camera if it records the speech and shows for this long.
@@ -33,21 +33,18 @@ _MIN_STEADY_SHARE = 0.6
 # A cosine. Above it, a rare view is the speaker with a gesture or a caption.
 _MAX_B_ROLL_SIMILARITY = 0.55
 _MAX_COMPARED_SAMPLES = 500
-# A punch-in of this much makes a cut look meant.
-_MIN_ZOOM_CHANGE = 1.1
 
 
 @dataclass(frozen=True)
 class Speaker:
     """How a talk shows its speaker. Times are on the recording's clock."""
 
+    # The video clips that were filmed as the words were said, in order.
+    clips: list[Clip]
     # What the talk shows besides: B-roll, graphics, and shots without speech.
     other_pictures: list[Span]
     # ResNet-50's embeddings of the speaker's set-ups, of shape (samples, 2048).
     setups: Floats
-    # Every cut between two clips, and those that join two parts of one set-up.
-    cuts: list[Fraction]
-    jump_cuts: list[Fraction]
 
 
 def find_speaker(
@@ -71,13 +68,7 @@ def find_speaker(
     spans, embeddings = _samples(clips, features)
     is_other = _is_b_roll(embeddings)
     others += [Span(spans[a].start, spans[b - 1].end) for a, b in true_runs(is_other)]
-    edges = {time for c in recording.video_clips for time in (c.position.start, c.position.end)}
-    jumps = [
-        after.position.start
-        for before, after in pairwise(clips)
-        if _is_jump_cut(recording, before, after, features)
-    ]
-    return Speaker(others, _thinned(embeddings[~is_other]), sorted(edges), jumps)
+    return Speaker(clips, others, _thinned(embeddings[~is_other]))
 
 
 def _speaker_clips(
@@ -173,37 +164,3 @@ def _is_b_roll(embeddings: Floats) -> Flags:
         return np.zeros(len(embeddings), bool)
     nearest = (embeddings @ _thinned(embeddings[is_steady]).T).max(axis=1)
     return np.asarray(~is_steady & (nearest < _MAX_B_ROLL_SIMILARITY))
-
-
-def _is_jump_cut(
-    recording: Composition, before: Clip, after: Clip, features: Mapping[str, FrameFeatures]
-) -> bool:
-    """Whether two clips meet in a plain cut, at which time skips and the set-up stays."""
-    at, frame = after.position.start, 1 / (recording.rate or DEFAULT_RATE)
-    goes_on = abs(after.media_time(at) - before.media_time(at)) < frame
-    if before.position.end != at or (before.media is after.media and goes_on):
-        return False
-    if _is_softened(recording, at, frame):
-        return False
-
-    def view(clip: Clip) -> ShotFeatures:
-        frames = features[clip.media.sha256]
-        rows = list(frames.rows_in(clip.span))
-        row = min(rows, key=lambda row: abs(frames.seconds[row] - float(clip.media_time(at))))
-        return ShotFeatures.of(clip.media, clip.span, frames, [row])
-
-    return view(before).is_same_setup(view(after))
-
-
-def _is_softened(recording: Composition, at: Fraction, frame: Fraction) -> bool:
-    """Whether the editor has put a transition or a change of zoom on a cut."""
-    zooms = []
-    for time in (at - frame, at):
-        layers = [layer for layer, clip in recording.layers if clip and time in layer.position]
-        for layer in layers:
-            if any(0 < key.opacity < 1 for key in layer.keyframes) and len(layer.keyframes) > 1:
-                return True
-        keys = layers[0].keyframes if layers else ()
-        key = min(keys, key=lambda key: abs(key.seconds - float(time)), default=None)
-        zooms.append(abs(key.matrix[0]) if key else 1)
-    return max(zooms) >= _MIN_ZOOM_CHANGE * min(zooms)

@@ -71,6 +71,7 @@ def files(tmp_path_factory):
     frames = {
         "talk": tinted("blue", 30),
         "edited": tinted("blue", 14) + tinted("green", 4) + tinted("blue", 12),
+        "jumpy": tinted("blue", 15) + tinted("blue", 15, seed=2),
         "red": tinted("red", 6),
         "more_red": tinted("red", 4, seed=2),
         "green": tinted("green", 6),
@@ -163,6 +164,7 @@ def test_b_roll_is_not_covered(cover, files, kind):
         sounds = (placed(talk, 0, 30, 0),) if kind == "heard" else ()
         result = cover(said, ["red", "more_red"], layout=timeline(*pictures, sounds=sounds))
     assert [int(cutaway.at) for cutaway in result.cutaways] == [2]
+    assert result.notes[-1].endswith("leaves no room at 'red' at 0:14.")
 
 
 @pytest.fixture
@@ -190,6 +192,30 @@ def test_unsuited_footage_hides_a_jump_cut_only_on_request(cover, jumping):
     assert result.notes[-1].startswith("Jump cuts still show at 0:15. ")
     result = cover({14: "I was nervous."}, ["green"], layout=jumping, jump_cuts=JumpCuts.ALL)
     assert [(c.subject, c.hides_jump_cut) for c in result.cutaways] == [("", True)]
+
+
+def test_a_jump_cut_inside_a_video_is_hidden_too(cover):
+    result = cover({2: "A red one came."}, ["red", "more_red"], "jumpy")
+    assert [cutaway.hides_jump_cut for cutaway in result.cutaways] == [False, True]
+    (stretched,) = cover({11.2: "A red one came."}, ["red"], "jumpy").cutaways
+    assert stretched.at < 15 < stretched.at + stretched.span.duration
+
+
+def test_a_video_is_searched_only_where_footage_could_hide_a_cut(cover, store, monkeypatch):
+    spans, analyse = [], store.short_exact_analysis
+
+    def record(media, span, task):
+        spans.extend([span] * (media.path.stem == "jumpy"))
+        return analyse(media, span, task)
+
+    monkeypatch.setattr(store, "short_exact_analysis", record)
+    cover({2: "A red one came."}, ["red", "green"], "jumpy")
+    assert 6 < max(span.end for span in spans) < 9
+
+
+def test_each_sentence_gets_a_cutaway_before_any_gets_two(cover):
+    said = {2: "A red one came and", 5: "then one more red.", 15: "Oh, red again."}
+    assert [int(cutaway.at) for cutaway in cover(said, ["red", "more_red"]).cutaways] == [2, 15]
 
 
 def test_a_punch_in_is_no_jump_cut(cover, jumping):

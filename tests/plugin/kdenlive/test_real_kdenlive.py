@@ -22,11 +22,13 @@ from clips import (
     decode_video,
     number_in,
     numbered,
+    solid_frames,
     take,
     tone,
     write,
     write_channels,
 )
+from drafting_engine import DraftingEngine
 from exports import FRAMES, kdenlive_edit, mlt_filter, resolve_effect
 from fake_engine import FakeEngine, read_cuts
 from framings import KEPT, framed, panes_at, vertical_framing, wide
@@ -38,6 +40,8 @@ from nextcut.formats.kdenlive.project import KdenliveProject
 from nextcut.formats.write import Target
 from nextcut.formats.xml_text import read_xml
 from nextcut.kdenlive.dbus import KdenliveWindow
+from nextcut.kdenlive.job import ClipJob
+from nextcut.kdenlive.settings import KdenliveFolders
 from nextcut.menus.common import LABELS
 from nextcut.menus.status_window import StatusWindow
 from nextcut.workflows.stories.export import export_stories
@@ -389,3 +393,22 @@ def test_kdenlive_plays_the_speed_and_the_level_that_we_write(nextcut, kdenlive,
     rendered = kdenlive.render(out)
     assert numbers(rendered) == list(range(50, 50 + FRAMES * abs(speed))[::speed])
     assert np.median(pictures_and_levels(rendered)[1]) == pytest.approx(0.053, abs=0.006)
+
+
+def test_kdenlive_plays_the_menus_cutaways_over_the_whole_frame(kdenlive, tmp_path, monkeypatch):
+    talk = write(tmp_path / "talk.mov", numbered(take(1, 225)), sounds=[tone(9)])
+    upright = write(tmp_path / "red.mov", solid_frames((200, 0, 0), 150), rotation=90)
+    files = [file("f2", talk, 225), file("f3", upright, 150)]
+    source = project(tmp_path / "edit.kdenlive", files, [track(entry("f2", 0, 49))])
+    engine = DraftingEngine(*(probe(path).info for path in (talk, upright)))
+    monkeypatch.setattr("nextcut.kdenlive.job.Engine", lambda *_: engine)
+    monkeypatch.setattr(KdenliveFolders, "recent_projects", lambda _: [source])
+    ClipJob(talk, result := tmp_path / "talk.mlt", KdenliveFolders.native()).cutaways()
+    files = [file("f2", result, 225, "producer", mlt_service="xml")]
+    tracks = [track(entry("f2", 0, 224), sound=True), track(entry("f2", 0, 224))]
+    kdenlive.show_a_screen()
+    video = kdenlive.render(project(tmp_path / "used.kdenlive", files, tracks))
+    is_red = [(picture[2:-2, 2:-2, 0] > 150).all() for picture in decode_video(video)]
+    assert is_red == [125 <= frame < 200 for frame in range(225)]
+    assert numbers(video)[200:] == list(range(200, 225))
+    assert pitches(video, 6) == [440]

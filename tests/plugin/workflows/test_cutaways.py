@@ -10,8 +10,10 @@ from fake_engine import media_in, read_cuts
 from nextcut.files.bins import Bin
 from nextcut.formats.read import open_document
 from nextcut.formats.write import Editor
+from nextcut.timeline.suggestions import Choice
 from nextcut.workflows.cutaways.export import export_cutaways, render_cutaways
 from nextcut.workflows.cutaways.job import CutawayJob
+from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut.workflows.stories.job import story_source
 from nextcut.workflows.timelines import export_timeline
 from nextcut_proto.cutaways import Cutaway, CutawaysResult
@@ -159,6 +161,16 @@ def test_a_format_without_zooms_gets_a_note(tmp_path, name, editor):
     job, found = cover(tmp_path / "talk.mov", engine, names=["boat.mov"])
     written = export_cutaways(job, found, str(tmp_path / name), editor, engine)
     assert "than what they cover: boat.mov." in written.notes[0].replace("'", "")
+
+
+@pytest.mark.parametrize(("at", "fills"), [("5", True), ("60", False)])
+def test_a_next_shot_fills_the_frame_only_as_a_cutaway(tmp_path, at, fills):
+    engine = upright_talk(tmp_path)
+    document = open_document(saved_talk(tmp_path, ".otio", engine), engine.probe)
+    job = NextShotJob(document, NextShotOptions(at=at), engine)
+    (cut,) = job.fit_to_frames([(engine.probe([tmp_path / "boat.mov"]).files[0], Span(F(0), F(3)))])
+    clips = job.apply(job.plan_choices([Choice(cut, "", False)])).find_clips()
+    assert [own.name for own in clips if own.effects] == ["boat.mov"] * fills
 
 
 def test_a_talk_needs_a_bin_and_more_than_subtitles(tmp_path):

@@ -60,7 +60,7 @@ def write_plans(
 
     They include `pasting_notes` if the file can hold only what is new.
     """
-    timeline, notes = edit.timeline, []
+    timeline, notes = edit.timeline, list[str]()
     if target.suffix == KDENLIVE and (project := project_of(target.source)):
         place = write_suggestions(project, timeline, plans, path)
         return [f"The new shots are in {place}, and each choice is a subclip in the bin."]
