@@ -12,7 +12,7 @@ _PURPOSES = {
     ModelRole.TRANSCRIPTION: "Transcribing speech",
     ModelRole.WORD_TIMES: "Timing the words",
     ModelRole.FILLERS: "Finding fillers and retakes",
-    ModelRole.SEARCH: "Searching pictures by words",
+    ModelRole.SEARCH: "Searching by keywords",
 }
 _SEEN_AND_HEARD = {ModelRole.PICTURES, ModelRole.TRANSCRIPTION, ModelRole.WORD_TIMES}
 # What each job's analysis can need. Footage without speech, for one, needs less.
