@@ -14,7 +14,6 @@ from nextcut_engine.runtime.process_pool import ProcessPool, Value, WorkerError
 from nextcut_engine.runtime.task import JobLock, Task
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.home import log_file
-from nextcut_proto.values import Phase
 
 _POOL = ProcessPool(max_idle=1)
 _worker_lock = JobLock()
@@ -46,7 +45,7 @@ def run_in_model_worker(
             _loaded_models.clear()
         if model not in _loaded_models:
             _loaded_models.add(model)
-            task.always_reported().progress(f"Starting the {model.title}", phase=Phase.STARTING)
+            task.always_reported().progress(f"Starting the {model.title}")
         folder = prepare(model.fetch(task), task)
         items: list[Value] = []
         try:

@@ -15,7 +15,7 @@ from nextcut.workflows.doctor import check_installation
 
 def doctor(
     download: Annotated[
-        bool, typer.Option("--download", help="Fetch every model now (2.5 GB), to work offline.")
+        bool, typer.Option("--download", help="Fetch every model now, to work offline.")
     ] = False,
     as_json: AsJson = False,
     address: Address = None,

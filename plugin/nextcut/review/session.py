@@ -130,7 +130,7 @@ class Review(PageState, Generic[Choices]):
                     self._written, self.outputs = result, (*result.files, *self.outputs)
                 self._notify_page()
 
-        self.export_job.start("Writing", job)
+        self.export_job.start("Getting ready", job)
         # Stopping halfway would leave the editor's project half changed.
         self._can_stop_export = chosen is not None
 

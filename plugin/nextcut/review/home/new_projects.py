@@ -45,7 +45,7 @@ def new_projects(
 ) -> list[Project]:
     """Returns a project for each recording, or one for all the footage.
 
-    A source that has a project already keeps its results and its options.
+    A source that has a project already keeps its results, and how it is read and listened to.
     """
     if (other_footage := jobs_for(paths).get(job)) is None:
         raise BadRequestError("That job does not suit these files.")
@@ -72,6 +72,10 @@ def _project(source: Path, job: Job, length: str, footage: Sequence[Path]) -> Pr
         job=job,
         length=length,
         footage=tuple(footage) or known.footage,
+        at=None,
+        insert=False,
+        model=None,
+        out=None,
         is_new=True,
         is_hidden=False,
         opened_unix_seconds=time.time(),

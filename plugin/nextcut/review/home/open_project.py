@@ -86,6 +86,7 @@ class OpenProject:
             self.review.act("stop", {})
 
     def close(self, message: str = CLOSED) -> None:
+        self.supervise()
         self.cancel()
         if self.review:
             self.review.close(message)

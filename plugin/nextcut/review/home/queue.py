@@ -2,11 +2,12 @@
 
 import threading
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from nextcut.client.engine import Engine
 from nextcut.projects.recent import Project
 from nextcut.review.home.open_project import OpenProject
+from nextcut.review.home.settings import default_output
 
 # A review that no tab shows is kept this long, for its undo history.
 _KEEP_SECONDS = 1800
@@ -41,7 +42,7 @@ class ProjectQueue:
     def add(self, project: Project) -> None:
         """Puts a project at the end of the queue. A review that cannot serve it is closed."""
         old = self.by_id.get(project.id)
-        if old and old.project.footage != project.footage:
+        if old and _options(old.project) != _options(project):
             self.remove(project.id)
         entry = self.entry_for(project)
         self.by_id[project.id] = self.by_id.pop(project.id)
@@ -51,6 +52,15 @@ class ProjectQueue:
         if entry := self.by_id.pop(id, None):
             entry.close()
             self.named = None if entry is self.named else self.named
+
+    def apply_settings(self) -> None:
+        """Redirects the open reviews' results, and closes the unused, which keep their model."""
+        for id, entry in list(self.by_id.items()):
+            if (review := entry.review) is None:
+                continue
+            review.location = replace(review.location, out=entry.project.out or default_output())
+            if not (entry.is_busy or review.is_shown or entry is self.named):
+                self.remove(id)
 
     def advance(self) -> None:
         """Lets go of what is done with, and starts the next project if none is at work."""
@@ -79,3 +89,8 @@ class ProjectQueue:
             }
             for id, entry in self.by_id.items()
         ]
+
+
+def _options(project: Project) -> tuple[object, ...]:
+    """Returns what a review is opened with, and a new job may change."""
+    return project.footage, project.at, project.insert, project.model, project.out

@@ -1,5 +1,6 @@
 """The home page's state and actions."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
@@ -71,6 +72,7 @@ class Home(PageState):
 
     def open_named(self, project: Project, engine: Engine) -> Review[Any]:
         """Opens the project that the command line names. Nothing is started yet."""
+        project = replace(project, opened_unix_seconds=time.time())
         with suppress(FileError):
             project = replace(project, outputs=(recent.read_project(project.id) or project).outputs)
         self._queue.named = self._queue.entry_for(project)
@@ -104,7 +106,6 @@ class Home(PageState):
             for job in self._background.values():
                 job.cancel()
             for entry in self._queue.by_id.values():
-                entry.supervise()
                 entry.close(self.end_message)
             self._notify_page()
 
@@ -150,8 +151,8 @@ class Home(PageState):
     def hide(self, id: ProjectId, is_hidden: bool = True) -> None:
         """Takes a project off the list, or puts it back. Its choices and its files stay."""
         self._check_not_busy(id)
-        recent.save_project(replace(self._project(id), is_hidden=is_hidden))
         self._queue.remove(id)
+        recent.save_project(replace(self._project(id), is_hidden=is_hidden))
         self._cards = {key: card for key, card in (self._cards or {}).items() if key != id}
         self._gather_cards()
 
@@ -227,10 +228,13 @@ class Home(PageState):
         return self._queue.is_busy or self._background["fetch"].is_running
 
     def _project(self, id: str) -> Project:
-        known = self._queue.by_id.get(id) or (self._cards or {}).get(id)
-        if (project := known.project if known else recent.read_project(id)) is None:
+        """Returns a project as it is stored, or else as it is listed."""
+        with suppress(FileError):
+            if project := recent.read_project(id):
+                return project
+        if (card := (self._cards or {}).get(id)) is None:
             raise StaleItemError()
-        return project
+        return card.project
 
     def _check_not_busy(self, id: str) -> None:
         if (entry := self._queue.by_id.get(id)) and entry.is_busy:
@@ -239,6 +243,7 @@ class Home(PageState):
 
     def _save(self, change: Callable[[], None]) -> None:
         change()
+        self._queue.apply_settings()
         self._settings = settings.describe_settings()
 
     def _list_downloads(self, fetch: bool = False) -> None:

@@ -66,13 +66,13 @@ def test_a_newcomer_goes_from_a_video_to_a_playing_short_by_mouse(
     audit(page)
     page.get_by_role("button", name="Choose", exact=True).click()
     sees(page, "This job first downloads up to 2.0 GB")
-    page.get_by_label("Length").select_option("15-45")
+    page.get_by_label("Length").select_option("15-30")
     assert home.engine.requests == []
     button(page, "Download 2.0 GB and start").click()
     sees(page, f"Transcribing {MARKUP}.mp4")
     home.engine.gate.set()
     expect(page.locator(".story")).to_have_count(4)
-    assert home.engine.requests[0].longest_seconds == 45
+    assert home.engine.requests[0].longest_seconds == 30
     home.engine.gate.clear()
     page.locator("#preset").select_option("videos")
     page.locator("#export").click()
@@ -175,12 +175,19 @@ def test_a_moved_recording_is_relinked_and_settings_are_changed(page, home, vide
     assert home.state()["settings"]["speechModel"] == "base"
 
 
-def test_the_address_of_a_closed_review_opens_it_again(page, home, videos):
+def test_a_closed_review_reopens_by_its_address_and_a_player_has_the_keys(page, home, videos):
     id = home.start("chapters", *recordings(videos, "talk.mp4"))
     home.cards()
     home.act("hide", id=id)
     page.goto(f"{home.address}project/{id}/")
     expect(page.locator(".story")).to_have_count(4)
+    page.locator("#preset").select_option("videos")
+    page.locator("#export").click()
+    sees(page, "Show in folder")
+    page.locator("#files button").first.click()
+    sees(page, "It cannot be played in this browser")
+    page.keyboard.press("Escape")
+    expect(page.locator("dialog[open] h2")).to_have_text(["Written"])
 
 
 @pytest.mark.slow

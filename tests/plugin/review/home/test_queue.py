@@ -129,6 +129,8 @@ def test_results_go_where_the_settings_say(home, tmp_path):
     review = home.open(home.start("chapters", *recordings(tmp_path, "a.mp4")))
     assert export_files(review, "table")[0].parent == folder
     assert home.engine.requests[0].source.speech_model == "base"
+    home.act("set_output_folder", folder=None)
+    assert export_files(review, "table")[0].parent == tmp_path
 
 
 def test_damaged_settings_are_reported_and_replaced_by_the_next_change(own_home):

@@ -33,6 +33,8 @@ function keyName(event) {
 }
 
 function onKeyDown(event) {
+  // The file picker or a finished video lies on top, and has the keys.
+  if (document.querySelector("dialog:modal:not(#dialog)")) return;
   const name = keyName(event);
   if (dialogs.isOpen() && name === "Escape") {
     event.preventDefault();
@@ -119,7 +121,7 @@ presetMenu.onchange = () => {
 };
 // A clicked button must not keep the focus, or Space and Enter would press it again.
 addEventListener("mousedown", (event) => {
-  if (!event.target.closest("button")) return;
+  if (!event.target.closest("button") || event.target.closest("dialog")) return;
   event.preventDefault();
   document.activeElement.blur();
 });

@@ -15,8 +15,6 @@ export function openModal(title, children, { kind = "", update = () => {} } = {}
     unsubscribe();
     dialog.remove();
   });
-  // The page behind must not take these keys as shortcuts.
-  dialog.addEventListener("keydown", (event) => event.stopPropagation());
   document.body.append(dialog);
   update();
   dialog.showModal();

@@ -11,8 +11,8 @@ export const JOBS = {
     unit: ["short", "shorts"],
     lengths: [
       ["30-90", "30 to 90 seconds each"],
-      ["15-45", "15 to 45 seconds each"],
-      ["60-180", "1 to 3 minutes each"],
+      ["15-30", "15 to 30 seconds each"],
+      ["120-480", "2 to 8 minutes each"],
     ],
   },
   chapters: {

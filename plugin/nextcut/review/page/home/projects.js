@@ -37,9 +37,9 @@ function formatAge(seconds) {
 }
 
 /** Returns the project's state in words, and the class that colours it. */
-function describe({ job, isNew, kept, missingCount, isSourceMissing, status }) {
+function describe({ name, path, job, isNew, kept, missingCount, isSourceMissing, status }) {
   if (isSourceMissing) return ["Moved, or its drive is not connected", ".warning"];
-  if (status?.kind === "failed") return [status.text, ".error"];
+  if (status?.kind === "failed") return [status.text.replace(path, () => name), ".error"];
   if (missingCount)
     return [`${pluralise(missingCount, "file is", "files are")} missing`, ".warning"];
   if (isNew) return ["Not finished. Open it to go on.", ".dim"];
