@@ -55,6 +55,11 @@ class Project:
     version: int = VERSION
 
     @property
+    def name(self) -> str:
+        # The root of a drive has no name of its own.
+        return self.source.name or str(self.source)
+
+    @property
     def is_stories(self) -> bool:
         return self.job in STORY_JOBS
 

@@ -1,6 +1,5 @@
 """Says which jobs suit the files that a user has picked, and makes their projects."""
 
-import os
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -57,11 +56,12 @@ def new_projects(
         return [_project(paths[0], job, "", footage)]
     # A new edit is named after the folder that holds its footage.
     folders = [path if kind_of(path) == "folder" else path.parent for path in paths]
-    try:
-        folder = Path(os.path.commonpath(folders))
-    except ValueError:
-        folder = folders[0]
-    return [_project(folder, job, length, paths)]
+    shared = (
+        folder
+        for folder in (folders[0], *folders[0].parents)
+        if folder.name and all(other.is_relative_to(folder) for other in folders)
+    )
+    return [_project(next(shared, folders[0]), job, length, paths)]
 
 
 def _project(source: Path, job: Job, length: str, footage: Sequence[Path]) -> Project:

@@ -79,7 +79,7 @@ class ProjectQueue:
         return [
             {
                 "id": id,
-                "name": entry.project.source.name,
+                "name": entry.project.name,
                 "job": entry.project.job,
                 "isBusy": entry.is_busy,
                 "isWaiting": entry.is_waiting,

@@ -69,7 +69,7 @@ def _chosen_source(
         None,
         fingerprint(place),
     ):
-        reason = f"is not the same recording as {project.source.name}. Start a new project for it."
+        reason = f"is not the same recording as {project.name}. Start a new project for it."
         raise BadRequestError(reason, path=place)
     return {project.source: place}
 

@@ -238,7 +238,7 @@ class Home(PageState):
 
     def _check_not_busy(self, id: str) -> None:
         if (entry := self._queue.by_id.get(id)) and entry.is_busy:
-            name = entry.project.source.name
+            name = entry.project.name
             raise BadRequestError(f"{name} has a job already. Wait for it, or cancel it.")
 
     def _save(self, change: Callable[[], None]) -> None:
@@ -295,7 +295,7 @@ class Home(PageState):
         project = card.project
         return {
             "id": project.id,
-            "name": project.source.name,
+            "name": project.name,
             "path": str(project.source),
             "job": project.job,
             "isNew": project.is_new,

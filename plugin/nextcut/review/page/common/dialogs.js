@@ -37,6 +37,7 @@ export function refresh() {
   if (!current) return;
   const [data, build] = current();
   renderList(dialog, [data], () => h("div", {}, build()));
+  dialog.ariaLabel = dialog.querySelector("h2")?.textContent;
   if (!dialog.open) dialog.showModal();
   if (current === exportDialog && isExporting())
     showProgress(dialog, state.titling?.isAwaited ? state.titling : state.export);
