@@ -14,7 +14,7 @@ from nextcut_proto.home import run_folder
 
 
 def main() -> None:
-    os.environ.update(argument.split("=", 1) for argument in sys.argv[1:])
+    os.environ.update(argument.partition("=")[::2] for argument in sys.argv[1:])
     # A result goes here if its source's folder is read-only.
     os.chdir(Path.home())
     signal.signal(signal.SIGTERM, signal.default_int_handler)

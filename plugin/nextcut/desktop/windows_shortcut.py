@@ -1,8 +1,8 @@
 """Has Windows write a shortcut, through its COM interfaces IShellLinkW and IPersistFile."""
 
 import ctypes
-import sys
 from pathlib import Path
+from typing import Any
 from uuid import UUID
 
 _SHELL_LINK = "00021401-0000-0000-c000-000000000046"
@@ -17,14 +17,15 @@ _SAVE = 6
 
 def write_shortcut(path: Path, program: Path, arguments: str, icon: Path, description: str) -> None:
     """Writes a .lnk file. A failure raises OSError."""
-    assert sys.platform == "win32"
+    # These parts of ctypes exist only on Windows.
+    windows: Any = ctypes
 
     def call(interface: ctypes.c_void_p, index: int, *values: object) -> None:
         table = ctypes.cast(interface, ctypes.POINTER(ctypes.POINTER(ctypes.c_void_p)))[0]
-        method = ctypes.WINFUNCTYPE(ctypes.HRESULT, *[ctypes.c_void_p] * (1 + len(values)))
+        method = windows.WINFUNCTYPE(windows.HRESULT, *[ctypes.c_void_p] * (1 + len(values)))
         method(table[index])(interface, *values)
 
-    ole, link, file = ctypes.oledll.ole32, ctypes.c_void_p(), ctypes.c_void_p()
+    ole, link, file = windows.oledll.ole32, ctypes.c_void_p(), ctypes.c_void_p()
     ole.CoInitialize(None)
     try:
         kind, interface = UUID(_SHELL_LINK).bytes_le, UUID(_I_SHELL_LINK).bytes_le
@@ -38,4 +39,4 @@ def write_shortcut(path: Path, program: Path, arguments: str, icon: Path, descri
     finally:
         for acquired in filter(None, (file, link)):
             call(acquired, _RELEASE)
-        ctypes.windll.ole32.CoUninitialize()
+        windows.windll.ole32.CoUninitialize()

@@ -127,7 +127,8 @@ class Review(PageState, Generic[Choices]):
                 if isinstance(result, str):
                     self.end_message, self.is_sent = result, True
                 else:
-                    self._written, self.outputs = result, (*result.files, *self.outputs)
+                    self._written = result
+                    self.outputs = (*result.files, *self.outputs)
                 self._notify_page()
 
         self.export_job.start("Getting ready", job)
