@@ -76,7 +76,7 @@ def edit(page, name, one, other):
 
 def shown(page):
     """Returns what the page shows of each story that is to be written, best first."""
-    stories = [s for s in page.review.state()["stories"] if s["isTicked"] and s["seconds"]]
+    stories = [dict(s) for s in page.review.state()["stories"] if s["isTicked"] and s["seconds"]]
     for story in stories:
         story |= page.act("select", id=story["id"])["selected"]
         holes = [Span(hole["first"], hole["end"]) for hole in story["holes"]]

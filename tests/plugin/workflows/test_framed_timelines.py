@@ -66,6 +66,21 @@ def assert_shows_the_framing(path, engine, source, framing=FRAMING, rate=F(25), 
                 assert got[0].effects.is_blurred == (pane.is_blurred and path.suffix != ".otio")
 
 
+def test_overlapping_stories_each_keep_a_framing_of_their_own(tmp_path):
+    engine = FakeEngine(media := wide(tmp_path))
+    found, clip_span = framed(media), Span(F(1), F(2))
+    crop = still(WHOLE_FRAME, Rect(0.5, 0, 0.5 + 81 / 256, 1))
+    own = Framing(1080, 1920, (FramedShot(clip_span, Layout.FOLLOW, (crop,)),))
+    given = {found.stories[0].span: FRAMING, clip_span: own}
+    stories = [*found.stories, Story(clip_span, 0, "A clip")]
+    both = replace(found, stories=stories, framing=None, given_framings=given)
+    export_stories(both, str(path := tmp_path / "out.otio"))
+    whole = read_source(timeline(video(clip(media.path, 0, 100))), tmp_path, engine)
+    assert_shows_the_framing(path, engine, whole.edit, step=7)
+    edit = SourceTimeline.read(path, engine).edit
+    assert seen(edit, F(len(KEPT) + 5, 25), 0.001, 0.5)[2] == pytest.approx((0.5, 0.5), abs=0.003)
+
+
 def read_source(edit, folder, engine):
     return SourceTimeline.read(save(edit, folder / "edit.otio"), engine)
 

@@ -283,5 +283,6 @@ class StorySearch(Review[StoryChoices]):
             engine.check()
         finally:
             self._awaited_queries.remove(query)
+            self._notify_page()
         note = f"Some titles were not written. {self._title_job.status.text}"
         return [note] if is_any_due() else []

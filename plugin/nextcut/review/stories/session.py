@@ -54,6 +54,7 @@ class StoryReview(ListActions, TextActions, LookActions):
     ) -> None:
         super().__init__(location, job, engine, editor)
         self._selected_id: int | None = None
+        self._described: tuple[int, dict[str, object]] = -1, {}
         # The story that the export which is starting is limited to, if any.
         self._only_id: int | None = None
         # Words are quick and framing is slow, so neither waits for the other.
@@ -132,6 +133,12 @@ class StoryReview(ListActions, TextActions, LookActions):
             yield from editor.cutting_steps(self._recording.span_on_frames(span), current)
 
     def _state(self) -> dict[str, object]:
+        # An action's answer and the page's poll both ask for the same version.
+        if self._described[0] != self._version:
+            self._described = self._version, self._describe()
+        return self._described[1]
+
+    def _describe(self) -> dict[str, object]:
         query, editor, choices = self._lists.query, self._hand_editor, self.store.choices
         length = "-".join(f"{float(seconds):g}" for seconds in query.length or ())
         state: dict[str, object] = {

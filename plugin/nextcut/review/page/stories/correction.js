@@ -45,9 +45,11 @@ export function openCorrection(run, text, anchor) {
     if (event.key === "Escape") close();
     if (event.key === "Enter" && event.target === input) submit(event.shiftKey);
   };
-  form.style.top = `${anchor.offsetTop + anchor.offsetHeight + 4}px`;
+  const [outer, word] = [box, anchor].map((element) => element.getBoundingClientRect());
+  form.style.top = `${box.scrollTop + word.bottom - outer.top + 4}px`;
   box.append(form);
-  form.style.left = `${clamp(anchor.offsetLeft - 16, 4, box.clientWidth - form.offsetWidth - 4)}px`;
+  const room = box.clientWidth - form.offsetWidth - 4;
+  form.style.left = `${clamp(word.left - outer.left - 16, 4, room)}px`;
   form.scrollIntoView({ block: "nearest" });
   input.focus();
   input.select();

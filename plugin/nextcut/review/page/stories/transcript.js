@@ -7,13 +7,15 @@ import { byId, formatLength, h, renderList } from "../common/dom.js";
 import { firstIndex, holds, runsIn } from "./words.js";
 
 const CUT_NAMES = { pause: "Pause", filler: "Filler", retake: "Retake" };
+// The browser lays out and paints only the blocks of sentences that have changed.
+const BLOCK_SECONDS = 180;
 const NOTHING = { first: 0, end: 0 };
 
 export class Transcript {
   #words;
   #toggleCut;
   #box = byId("transcript");
-  #list = h("div");
+  #list = h("div", { id: "sentences" });
   #lines = [];
   #rows = new Map();
   #visible = new Set();
@@ -38,21 +40,16 @@ export class Transcript {
   setWords(words) {
     this.#words = words;
     const { sentences } = words;
-    const items = sentences.map(({ first, text, speaker }, row) => {
-      const isNewTurn = speaker !== sentences[row - 1]?.speaker;
-      // Sentences that start together and read the same still need a line each.
-      const twin = first === sentences[row - 1]?.first && row;
-      return [first, text, isNewTurn ? speaker : "", twin];
-    });
+    const blocks = new Map();
+    for (const [row, { first, text, speaker }] of sentences.entries()) {
+      const number = Math.floor(first / this.#rate / BLOCK_SECONDS);
+      if (!blocks.has(number)) blocks.set(number, []);
+      blocks.get(number).push([text, speaker !== sentences[row - 1]?.speaker && speaker]);
+    }
     this.#setInside(NOTHING);
     this.#lines[this.#current]?.classList.remove("current");
-    renderList(this.#list, items, ([, text, speaker]) => {
-      const line = h("p", { dir: "auto" }, text);
-      if (speaker) line.dataset.speaker = speaker;
-      this.#observer.observe(line);
-      return line;
-    });
-    [this.#lines, this.#current] = [[...this.#list.children], -1];
+    renderList(this.#list, blocks, ([, lines]) => h("div", {}, lines.map(this.#line)));
+    [this.#lines, this.#current] = [[...this.#list.querySelectorAll("p")], -1];
     this.#rows = new Map(this.#lines.map((line, row) => [line, row]));
   }
 
@@ -125,6 +122,13 @@ export class Transcript {
       this.#box.scrollTop += own.top - box.top - box.height / 8;
     }
   }
+
+  #line = ([text, speaker]) => {
+    const line = h("p", { dir: "auto" }, text);
+    if (speaker) line.dataset.speaker = speaker;
+    this.#observer.observe(line);
+    return line;
+  };
 
   #setInside(rows) {
     if (rows.first === this.#inside.first && rows.end === this.#inside.end) return;
