@@ -11,6 +11,7 @@ import {
   renderList,
 } from "../common/dom.js";
 import { stillsAcross } from "../common/previews.js";
+import { state } from "../common/server.js";
 import { shownTitle } from "./story_titles.js";
 
 const STILL_COUNT = 18;
@@ -47,7 +48,7 @@ export class StoryStrip {
   #stories = h("div", { id: "blocks", ariaHidden: true });
   #playhead = h("div.playhead");
 
-  /** `seek` is called with the frame that the user clicks or drags to. */
+  /** `seek` is called with the frame that the user clicks or drags to, and any clip there. */
   constructor(preview, curve, seek) {
     const range = { first: 0, end: preview.frameCount };
     this.#range = range;
@@ -70,8 +71,10 @@ export class StoryStrip {
     ];
     const strip = h("div", { id: "overview" }, parts);
     strip.onpointerdown = (event) => {
+      const clipId = Number(event.target.closest(".clip")?.dataset.id);
+      const clip = state.stories.find(({ id }) => id === clipId);
       const scrub = (pointer) =>
-        seek(Math.floor(pointerFraction(strip, pointer) * preview.frameCount));
+        seek(Math.floor(pointerFraction(strip, pointer) * preview.frameCount), clip);
       if (event.button) return;
       scrub(event);
       drag(strip, event, scrub);
