@@ -64,6 +64,18 @@ def test_words_are_cut_clipped_and_corrected_with_the_mouse_alone(page, tmp_path
     assert len(request.spans) == 2
 
 
+def test_a_failure_is_shown_and_can_be_tried_again(page, tmp_path):
+    with opened(page, tmp_path) as (engine, review):
+        review.wait_for_search()
+        engine.hooks["before"] = lambda _: (tmp_path / "gone").read_text()
+        press(page, "Shift+P")
+        expect(page.locator("#preparing")).to_contain_text("gone")
+        audit(page)
+        engine.hooks["before"] = lambda _: None
+        click(page, "Try again")
+        expect(page.locator(".chip")).to_have_count(4)
+
+
 def test_playback_skips_what_is_cut_and_its_button_pauses(page, tmp_path):
     with opened(page, tmp_path) as (_, review):
         word(page, "builds").drag_to(word(page, "every"))

@@ -1,9 +1,8 @@
 """Describes a recording's text, stories and look to the page, as JSON."""
 
-import math
 from dataclasses import astuple, dataclass, replace
 from fractions import Fraction
-from itertools import count
+from itertools import islice
 
 from nextcut.projects.story_choices import HandEdits, ReviewedStory
 from nextcut.review.page_state import short_id
@@ -22,13 +21,13 @@ from nextcut_proto.time import Span
 
 def outline(words: Words, preview: PreviewSource) -> dict[str, object]:
     """Returns the boundary score for each second, and the sentences with their words' frames."""
-    indices, rate = count(), float(preview.rate)
+    frames = iter(words.frames(range(len(words))))
     sentences = [
         {
             "text": sentence.text,
             "speaker": sentence.speaker,
             "words": [word.text for word in sentence.words],
-            "frames": [math.ceil(words.start(next(indices)) * rate) for _ in sentence.words],
+            "frames": list(islice(frames, len(sentence.words))),
             **preview.frame_range(sentence.span),
         }
         for sentence in words.outline.sentences
@@ -88,7 +87,7 @@ class StoryDescriber:
     def details(self, story: ReviewedStory, previews: PreviewRegistry) -> dict[str, object]:
         """Returns what the page needs to play the selected story, and to edit it."""
         editor, current, span = self.editor, self.current, self.recording.span_on_frames(story.span)
-        tightening = editor.cutter.tightening(span, current)
+        tightening, said = editor.cutter.tightening(span, current), editor.words.within(span)
         struck = filter(None, (strike.cut for strike in editor.cutter.strikes(current)))
         around = (part for cut in struck for part in cut.without([span]))
         holes = sorted([*span.without(editor.cutter.parts(span, current)), *around])
@@ -98,6 +97,8 @@ class StoryDescriber:
             "id": story.id,
             # The frames that playback skips, also outside the story.
             "holes": [self.preview.frame_range(hole) for hole in holes],
+            # Where its words start, if that is known better than in the outline.
+            "wordFrames": editor.words.frames(said) if editor.words.are_timed(said) else [],
             "cuts": [self._cut(cut) for cut in tightening.cuts],
             "cutNotes": tightening.notes,
             "shots": [self._shot(shot, span) for shot in shots],

@@ -65,8 +65,10 @@ class Words:
         """Returns the time by which the engine knows a word."""
         return Fraction(self._middles[index], 1000)
 
-    def start(self, index: int) -> float:
-        return self._times[index][0]
+    def frames(self, words: range) -> list[int]:
+        """Returns the first frame that starts within each of some words."""
+        rate = float(self.outline.rate)
+        return [math.ceil(start * rate) for start, _ in self._times[words.start : words.stop]]
 
     def mark(self, words: range) -> Span:
         """Returns the mark of some words. It reaches halfway to their neighbours."""

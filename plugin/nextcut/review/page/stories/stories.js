@@ -74,7 +74,9 @@ function seek(frame, story = storyAt(frame)) {
 }
 
 function pickWord(index, row) {
-  picked = { frame: text.words.frames[index], row };
+  const shown = selected();
+  const exact = shown?.wordFrames?.[index - shown.words.first];
+  picked = { frame: exact ?? text.words.frames[index], row };
   seek(picked.frame, storyWhere((story) => holds(story.words, index)) ?? null);
 }
 
