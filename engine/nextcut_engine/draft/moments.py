@@ -38,6 +38,8 @@ from nextcut_proto.values import Skipped
 # How far a shot may be shortened, and a photo stretched, from the length that suits it.
 _SHORTEST_FRACTION, _PHOTO_STRETCH = 0.5, 2
 _MIN_PREFERRED_SECONDS = 1.5
+# Long enough to read a title.
+_CARD_SECONDS = 2.5
 # A take is analysed whole if it is no longer than this times the window that is needed.
 _WHOLE_TAKE_RATIO = 1.5
 # The several takes of a file this short share one analysis.
@@ -81,6 +83,8 @@ class MomentFinder:
                 return None
             frames = self.store.frame_features(media, self.task)
             seconds = max(suitable_seconds(take, frames, wish.typical), _MIN_PREFERRED_SECONDS)
+            if self.footage.takes[row].is_title_card:
+                seconds = min(seconds, _CARD_SECONDS)
             if media.info.is_photo:
                 return _photo_moment(row, take, seconds, wish)
             take = replace(take, anchor=_best_sample(take, frames))

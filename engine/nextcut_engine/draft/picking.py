@@ -135,6 +135,10 @@ class ShotPicker:
             if pick is None or not isinstance(pick.trimmed, Moment):
                 break
             shot = PlannedShot(pick.trimmed, section, pick, scorer.query_scores.reasons[pick.index])
+            # Sentences cannot be shortened, and would take the time of the sections to come.
+            is_overlong = shot.moment.speaks and shot.moment.length.shortest > 2 * left.seconds
+            if shots and is_overlong and not slot.must_fill:
+                break
             if shots and (joined := shots[-1].moment.joined_to(shot.moment)):
                 shots[-1] = replace(shots[-1], moment=joined)
             elif (Role.OPENING in role and not shots) or self._is_acceptable(shot.moment, pick):

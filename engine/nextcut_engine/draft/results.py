@@ -54,7 +54,8 @@ def pinned_shot(pin: PinnedShot, take: ShotFeatures, at: Fraction, seconds: Frac
 def _reasons(footage: Footage, planned: Sequence[PlannedShot], index: int) -> tuple[str, ...]:
     """Says what a shot does in the draft, what it holds, and how it follows those before it."""
     shot, moment = planned[index], planned[index].moment
-    if shot.pick is None or footage.takes[moment.row].is_title_card:
+    assert shot.pick is not None
+    if footage.takes[moment.row].is_title_card:
         return ("a title card",)
     before = [s.moment.candidate for s in planned[:index] if s.section is shot.section]
     phrases = {

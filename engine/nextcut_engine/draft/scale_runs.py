@@ -66,7 +66,9 @@ def _add_other_scales(picker: ShotPicker, shots: Shots, wish: float) -> Shots:
         at, length = min(index + 1, len(shots) - 1), total_length(shots)
         start = total_length(shots[:at]).preferred
         slot = Slot(start, MIN_SHOT_SECONDS, wish - length.shortest, must_fill=False)
-        rows = section.rows[picker.footage.scales[section.rows] != scale]
+        rows = section.rows[
+            ((picker.footage.scales != scale) & ~picker.footage.speaks)[section.rows]
+        ]
         later = [shot.moment for shot in shots[at:]]
         has_time = length.preferred < _MAX_STRETCH * wish
         found = picker.pick(section, rows, slot, shots[:at], Role.MIDDLE, later) if has_time else []

@@ -19,6 +19,7 @@ from nextcut_engine.text.words import distribute_words, split_words
 # A longer line is a paragraph.
 _MAX_LINE_WORDS = 25
 # A line this short may be a description, such as "the harbour at dawn", and no sentence.
+# If it ends in a stop, it may have only half as many words.
 _MAX_DESCRIPTION_WORDS = 6
 # A shorter sentence shares its shots with the next.
 _MIN_LINE_SECONDS = 1.5
@@ -112,7 +113,8 @@ def _score_line(store: AnalysisStore, footage: Footage, text: str, task: Task) -
     request = replace(footage.request, about=text)
     described, _ = score_by_query(store, footage.inputs.index, request, task)
     named = score_by_speech(store, footage.candidates, text, task)
-    if not named.term.any() and len(split_words(text)) <= _MAX_DESCRIPTION_WORDS:
+    most_words = _MAX_DESCRIPTION_WORDS if text[-1].isalnum() else _MAX_DESCRIPTION_WORDS // 2
+    if not named.term.any() and len(split_words(text)) <= most_words:
         return described
     anywhere = QueryMatch(0, np.inf, is_among_best=False)
     matches = [

@@ -219,6 +219,7 @@ def test_a_title_over_a_picture_is_a_card(draft, trip, tmp_path):
     Image.fromarray(image).save(title := tmp_path / "title.png")
     first = draft([*trip, title], 20).shots[0]
     assert (first.media.path, first.reasons) == (title, ("a title card",))
+    assert first.span.duration < 4
 
 
 @pytest.fixture
