@@ -134,6 +134,23 @@ def test_a_videos_cutaways_are_found_again_around_the_one_that_was_moved(engine,
         assert page.state["panel"] == "draft"
 
 
+@pytest.mark.parametrize("source", ["edit.otio", "bin"])
+def test_an_upright_cutaway_fills_the_frame_on_the_page_and_in_the_file(engine, tmp_path, source):
+    upright = engine.known[tmp_path / "bin/take01.mov"]
+    engine.known[upright.path] = replace(upright, video=replace(upright.video, width=9, height=16))
+    with open_shots(tmp_path / source, engine) as page:
+        page.add("shot", page.state["result"]["frameCount"], 50)
+        page.add("cutaway", page.state["result"]["frameCount"] - 40)
+        path = page.export("final-cut")[0]
+        document = open_document(path, engine.probe)
+        written = flatten_timeline(Edit(document.timeline, tmp_path, engine.probe, document.size))
+        shown, held = (flat.layers[-1].keyframes[0] for flat in (page.played(), written))
+        assert any("holds no zoom" in note for note in page.export("edl")[1])
+    assert geometry_of(shown).covers_frame
+    assert held.matrix == pytest.approx(shown.matrix, abs=0.01)
+    assert engine.asked("Framing")[0].source.path == upright.path
+
+
 def test_the_bin_is_listed_by_pages_searched_and_added_to(page, tmp_path):
     def names(**query):
         return [item["name"][:-4] for item in page.act("browse", **query)["bin"]["items"]]

@@ -1,6 +1,7 @@
 """Serves a page on loopback, and shows it in the user's browser."""
 
 import socket
+import sys
 import threading
 import time
 import webbrowser
@@ -13,6 +14,8 @@ from nextcut.review.server.app import create_app
 from nextcut.review.server.auth import AuthMiddleware
 
 _ENDED = "nextcut has stopped. Your choices are saved: start it again to go on."
+
+_SWITCH_SECONDS = 0.0005
 
 
 def serve(
@@ -27,6 +30,9 @@ def serve(
     `on_address` is called with the address to open, whose path below the page's is `start`. With
     `end_with_page`, it also ends once no tab is open and no job runs.
     """
+    # A request gives up the interpreter at every read and write, and must get it back soon from a
+    # job that is building a long timeline.
+    sys.setswitchinterval(_SWITCH_SECONDS)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         auth = AuthMiddleware(create_app(page), listener.getsockname()[1], start)
         config = uvicorn.Config(

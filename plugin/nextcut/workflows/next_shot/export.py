@@ -66,7 +66,7 @@ def write_plans(
         return [f"The new shots are in {place}, and each choice is a subclip in the bin."]
     footage = edit.media_index.with_files([media for plan in plans for media in plan.files])
     if not target.holds_framing:
-        notes += _notes_on_bars(plans, path)
+        notes += notes_on_bars(plans, path)
         plans = [plan.in_frame(None) for plan in plans]
     for plan in plans:
         plan.add_to(timeline, target.plays_disabled_clips)
@@ -92,7 +92,8 @@ def track_notes(
     return [note] * (FURTHER_TRACKS in target.would_lose(timeline, footage))
 
 
-def _notes_on_bars(plans: Sequence[Plan], path: Path) -> Iterator[str]:
+def notes_on_bars(plans: Sequence[Plan], path: Path) -> Iterator[str]:
+    """Names the cutaways that do not fill the frame, for a format that holds no zoom."""
     names = [
         choice.source_range.media.path.name
         for plan in plans

@@ -12,7 +12,10 @@ from nextcut.files import network_shares
 from nextcut.formats.document import Document
 from nextcut.formats.read import DEFAULT_READ_OPTIONS, ReadOptions, open_document
 from nextcut.projects.shot_choices import Draft, DraftKind, Take
+from nextcut.timeline.clips import SourceRange
+from nextcut.timeline.filling import Point
 from nextcut.timeline.times import trimmed_span
+from nextcut.workflows.cutaways.crops import find_centre
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut_proto.errors import MissingFileError
@@ -39,6 +42,7 @@ class OpenEdit:
         self.duration = trimmed_span(self.job.document.timeline.tracks).duration
         # A file that is not here is offline.
         self.media_info: dict[Path, MediaInfo] = {}
+        self._centres: dict[object, Point] = {}
         self._positions: dict[Fraction, tuple[NextShotJob, Draft]] = {}
 
     @property
@@ -96,6 +100,12 @@ class OpenEdit:
         for path in wanted.keys() - found.keys():
             self.media_info.pop(path, None)
         self.media_info.update(found)
+
+    def centre_of(self, shot: SourceRange, frame: tuple[int, int], engine: Engine) -> Point:
+        """Returns what to keep in view of a shot that is cropped to fill a frame."""
+        if (key := (shot.media.path, shot.media_span, frame)) not in self._centres:
+            self._centres[key] = find_centre(shot.media, shot.media_span, frame, engine)
+        return self._centres[key]
 
     def check_online(self, takes: Sequence[Take]) -> None:
         """Raises MissingFileError if the file of any take is offline."""

@@ -1,5 +1,6 @@
 """Builds and writes the result of a review: the edit, with all the chosen shots and the music."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,16 +11,18 @@ from nextcut.files import backups
 from nextcut.formats.document import Document
 from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.write import KDENLIVE, Target
-from nextcut.projects.shot_choices import FirstCut
+from nextcut.projects.shot_choices import FirstCut, TakeKey
 from nextcut.timeline import ripple
 from nextcut.timeline.drafts import bed_tracks, level_of
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.filling import MIDDLE, Point
 from nextcut.timeline.media_index import MediaIndex
+from nextcut.timeline.metadata import frame_size_of
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan, add_sequence
 from nextcut.timeline.times import FrameOrigin
 from nextcut.timeline.tracks import stack_start, unused_link_group
 from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedDraft
-from nextcut.workflows.next_shot.export import check_output, track_notes, write_plans
+from nextcut.workflows.next_shot.export import check_output, notes_on_bars, track_notes, write_plans
 from nextcut.workflows.next_shot.open_edit import OpenEdit
 from nextcut.workflows.next_shot.redrafting import mix_film
 from nextcut.workflows.timelines import UnsavedDocument
@@ -27,6 +30,7 @@ from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
 from nextcut_proto.drafts import DraftResult
 from nextcut_proto.errors import BadRequestError, NextcutError
+from nextcut_proto.frame_format import commonest_size
 from nextcut_proto.time import Span, format_clock
 
 _NEW_PROJECT = "{} is a new project, without the rest of your bin, since it has to hold the music."
@@ -43,12 +47,19 @@ class Result:
     arrangement: Arrangement
     # The levels of a film's shots, and its music, if it has any.
     mix: DraftResult | None
+    # The width and height that a shot over another picture must fill, or None to leave it fitted.
+    frame: tuple[int, int] | None
+    # What to keep in view of each such shot.
+    centres: Mapping[TakeKey, Point]
 
     @classmethod
     def of(cls, arrangement: Arrangement, wish: FirstCut, engine: Engine) -> "Result":
-        """Listens to the edit and to the shots, to know which are heard and how loud."""
+        """Finds out which shots are heard, how loud, and how those of another shape are cropped."""
         arrangement = arrangement.find_speech(engine)
-        return cls(arrangement, mix_film(arrangement, wish, engine))
+        frame, centres = _frame_of(arrangement), {}
+        for shot in (shot for run in arrangement.cutaways for shot in run.shots):
+            centres[shot.take.key] = arrangement.edit.centre_of(shot.source_range, frame, engine)
+        return cls(arrangement, mix_film(arrangement, wish, engine), frame, centres)
 
     def in_edit(self, edit: OpenEdit, origin: FrameOrigin, engine: Engine) -> "Result":
         """Returns the same for a later state of the edit, unless that has changed at a shot."""
@@ -85,10 +96,7 @@ class Result:
     def edit(self, engine: Engine) -> Edit:
         """Returns the whole timeline with its media, to be previewed or rendered."""
         document = self.document()
-        # The new shots have no say in the size of the frame of an edit that has pictures.
-        own = self.arrangement.edit.job.edit
-        size = own.size if own.shots else document.size
-        return Edit(document.timeline, document.path.parent, engine.probe, size)
+        return Edit(document.timeline, document.path.parent, engine.probe, self.frame)
 
     def plans(self) -> list[Plan]:
         """Returns plans that add the shots, if they are carried out in this order."""
@@ -114,8 +122,13 @@ class Result:
 
     def _write_film(self, target: Target, path: Path) -> list[str]:
         """Writes the result of an empty edit, which has nothing of the user's to lose."""
-        timeline, footage = self.document(path).timeline, self.media_index
-        notes = [*target.level_notes(timeline, path), *track_notes(timeline, footage, target, path)]
+        notes = [] if target.holds_framing else list(notes_on_bars(self.plans(), path))
+        result = self if target.holds_framing else replace(self, frame=None)
+        timeline, footage = result.document(path).timeline, self.media_index
+        notes += [
+            *target.level_notes(timeline, path),
+            *track_notes(timeline, footage, target, path),
+        ]
         return [*notes, *target.write(timeline, footage, path)]
 
     def _room_notes(self) -> list[str]:
@@ -152,7 +165,7 @@ class Result:
                 run.position.start,
                 tuple(indices[own_tracks[index]] for index in preferred),
                 max((indices[track] for track in covered), default=None),
-                arrangement.edit.job.edit.size if self._tracks_under(run) else None,
+                self.frame if covered else None,
             )
             plans.append(Plan(self._choices(run), (), point))
             track = add_sequence(timeline, plans[-1].shots, point)[0].track
@@ -173,7 +186,18 @@ class Result:
                 shot.source_range,
                 "; ".join(shot.take.reasons),
                 shot.with_audio,
+                centre=self.centres.get(shot.take.key, MIDDLE),
                 level=levelled and level_of(levelled, shot.source_range),
             )
             for shot, levelled in zip(run.shots, mixed, strict=True)
         ]
+
+
+def _frame_of(arrangement: Arrangement) -> tuple[int, int]:
+    """Returns the edit's width and height. Only one that has none takes those of its new shots."""
+    job = arrangement.edit.job
+    if job.edit.shots or job.document.size or frame_size_of(job.document.timeline):
+        return job.edit.size
+    runs = arrangement.main_drafts or arrangement.cutaways
+    sources = (shot.source_range for run in runs for shot in run.shots)
+    return commonest_size((source.media, float(source.duration)) for source in sources)
