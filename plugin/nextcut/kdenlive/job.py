@@ -34,12 +34,12 @@ from nextcut.timeline.drafts import draft_media, draft_timeline
 from nextcut.timeline.names import unused_name
 from nextcut.timeline.suggestions import Plan, timeline_of
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.result import Result
 from nextcut.workflows.cutaways.export import covered_talk
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.draft.job import DraftJob, DraftOptions
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.result import Result
 from nextcut.workflows.stories.result import Origin, StorySet
 from nextcut_proto.errors import FileError, NextcutError, NothingFoundError, StorageError
 from nextcut_proto.time import Span, format_clock

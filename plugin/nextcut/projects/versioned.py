@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 Stored = TypeVar("Stored")
 
+# Making one takes longer than saving with it, which is done at every change.
+_adapters: "dict[type, TypeAdapter[Any]]" = {}
+
 
 def read_versioned(path: Path, kind: type[Stored], version: int, contents: str) -> Stored:
     """Reads a file of up to that version. `contents` says what it holds, for an error."""
@@ -34,9 +37,10 @@ def write_versioned(path: Path, stored: object) -> None:
 
 
 @cache
-@cache
 def _adapter(kind: type) -> "TypeAdapter[Any]":
     # Imported here because it is slow to import, and most commands read no such file.
     from pydantic import TypeAdapter
 
-    return TypeAdapter(kind)
+    if kind not in _adapters:
+        _adapters[kind] = TypeAdapter(kind)
+    return _adapters[kind]

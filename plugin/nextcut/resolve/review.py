@@ -19,8 +19,8 @@ from nextcut.review.next_shot.session import ShotReview
 from nextcut.timeline.cut_list import CutList
 from nextcut.timeline.names import copy_name
 from nextcut.timeline.suggestions import remove_runners_up
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.result import Result
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.result import Result
 from nextcut.workflows.stories.result import StorySet
 
 _EDITOR = "Resolve"

@@ -110,7 +110,7 @@ class PreviewRegistry:
 
     def register_later(self, id: str, build: Callable[[], PreviewSource]) -> None:
         """Allows the page to fetch a source that is built only then. Only the latest are kept."""
-        self._builders[id] = self._builders.pop(id, None) or cache(build)
+        self._builders[id] = self._builders.pop(id) if id in self._builders else cache(build)
         for old in list(self._builders)[:-_MAX_BUILDERS]:
             del self._builders[old]
 

@@ -122,7 +122,7 @@ class Review(PageState, Generic[Choices]):
         exporter, self._written = self._make_exporter(chosen), None
 
         def job(engine: Engine) -> None:
-            result = exporter(engine)
+            result: Written | str = exporter(engine)
             with self._lock:
                 if isinstance(result, str):
                     self.end_message, self.is_sent = result, True

@@ -1,11 +1,16 @@
 """Tests drafting a first cut and a talk's cutaways on the page, and browsing the bin."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from fake_engine import read_cuts
 from levelled_drafts import gain_at
+from nextcut.formats.read import open_document
+from nextcut.timeline.edit import Edit
+from nextcut.timeline.layout import flatten_timeline
+from nextcut.timeline.playback import geometry_of
 from nextcut.workflows.learning.from_reviews import iter_reviewed_edits
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from shot_reviews import DUCKED_GAIN, MIXED_RATES, MUSIC_GAIN, make_project, open_shots

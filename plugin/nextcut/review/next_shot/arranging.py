@@ -9,9 +9,9 @@ from pydantic import Field
 from nextcut.projects.shot_choices import Draft, TakeKey
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.page_state import StaleItemError, action
-from nextcut.workflows.next_shot import rearranging
-from nextcut.workflows.next_shot.arrangement import Arrangement
-from nextcut.workflows.next_shot.places import place_beside, place_for_shot
+from nextcut.workflows.arranging import rearranging
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.places import place_beside, place_for_shot
 
 # A frame of the result.
 Frame = Annotated[int, Field(ge=0, lt=10**9)]

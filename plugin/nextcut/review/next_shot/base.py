@@ -17,12 +17,12 @@ from nextcut.review.next_shot.matching import ShotProject, recover_choices
 from nextcut.review.next_shot.shot_json import ShotDescriber, take_id
 from nextcut.review.page_state import StaleItemError
 from nextcut.review.session import Review
-from nextcut.workflows.next_shot import rearranging
-from nextcut.workflows.next_shot.arrangement import Arrangement
-from nextcut.workflows.next_shot.candidates import CandidateSource
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.places import Place, time_of
-from nextcut.workflows.next_shot.result import Result
+from nextcut.workflows.arranging import rearranging
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.candidates import CandidateSource
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.places import Place, time_of
+from nextcut.workflows.arranging.result import Result
 
 # What the side of the page shows. Only that is searched for.
 Panel = Literal["suggestions", "bin", "draft"]

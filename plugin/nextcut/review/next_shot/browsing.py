@@ -16,7 +16,7 @@ from nextcut.review.next_shot.shot_json import take_id
 from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.review.picker import PickedPath
 from nextcut.timeline.times import ZERO
-from nextcut.workflows.next_shot.candidates import Card
+from nextcut.workflows.arranging.candidates import Card
 from nextcut.workflows.options import check_text
 from nextcut_proto.time import Span
 

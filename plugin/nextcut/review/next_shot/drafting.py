@@ -12,10 +12,10 @@ from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.page_state import ShortText, action
 from nextcut.review.picker import PickedPath
 from nextcut.timeline.parse_time import parse_duration
-from nextcut.workflows.next_shot.arrangement import Arrangement
-from nextcut.workflows.next_shot.candidates import range_to_exclude
-from nextcut.workflows.next_shot.redrafting import Redrafted, draft_cutaways, draft_first_cut
-from nextcut.workflows.next_shot.result import Result
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.candidates import range_to_exclude
+from nextcut.workflows.arranging.redrafting import Redrafted, draft_cutaways, draft_first_cut
+from nextcut.workflows.arranging.result import Result
 from nextcut.workflows.options import check_text
 from nextcut_proto.drafts import DraftResult
 from nextcut_proto.errors import BadRequestError, NothingFoundError

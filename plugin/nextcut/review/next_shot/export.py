@@ -14,8 +14,8 @@ from nextcut.review.next_shot.shot_json import preview_of
 from nextcut.review.preview import PreviewSource
 from nextcut.timeline.layout import rendering_notes
 from nextcut.timeline.times import ZERO, FrameOrigin
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.result import Result
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.result import Result
 from nextcut.workflows.timelines import write_video
 from nextcut.workflows.written import Written
 from nextcut_proto.time import Span

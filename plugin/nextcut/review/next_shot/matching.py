@@ -13,8 +13,8 @@ from nextcut.projects.fingerprints import find_moved_files
 from nextcut.projects.shot_choices import ShotChoices, Take, iter_ranges
 from nextcut.projects.store import ChoiceStore, find_choices, read_choices
 from nextcut.timeline.edit import Probe
+from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.new_edit import is_footage_folder
-from nextcut.workflows.next_shot.open_edit import OpenEdit
 from nextcut_proto.errors import StorageError
 from nextcut_proto.values import MediaRange
 

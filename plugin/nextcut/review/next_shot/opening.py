@@ -10,11 +10,11 @@ from nextcut.formats.read import ReadOptions, is_timeline
 from nextcut.review.export_presets import OutputLocation
 from nextcut.review.next_shot.matching import ShotProject
 from nextcut.review.next_shot.session import ShotReview
+from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.new_edit import is_footage_folder, open_edit, timeline_path_for
 from nextcut.workflows.next_shot.export import check_output
 from nextcut.workflows.next_shot.job import NextShotOptions
-from nextcut.workflows.next_shot.open_edit import OpenEdit
 from nextcut_proto.values import StorySource
 
 

@@ -19,10 +19,11 @@ from nextcut.review.next_shot.suggesting import Suggesting
 from nextcut.review.page_state import ShortText, action, short_id
 from nextcut.review.preview import PreviewSource
 from nextcut.review.session import Edge
-from nextcut.workflows.next_shot import rearranging
-from nextcut.workflows.next_shot.arrangement import Arrangement
-from nextcut.workflows.next_shot.places import Place, place_for_cutaway, place_for_shot, time_of
-from nextcut.workflows.next_shot.result import Result
+from nextcut.timeline.times import ZERO
+from nextcut.workflows.arranging import rearranging
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.places import Place, place_for_cutaway, place_for_shot, time_of
+from nextcut.workflows.arranging.result import Result
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
@@ -143,7 +144,7 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
 
     def _place_json(self) -> Json:
         arrangement, draft = self._arrangement, self._draft
-        time, rate = time_of(arrangement, self._place) or 0, arrangement.grid.rate
+        time, rate = time_of(arrangement, self._place) or ZERO, arrangement.grid.rate
         replaced = self._place.split(draft)[1]
         return {
             "frame": round(time * rate),
@@ -155,7 +156,7 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
     def _sound_json(self, take: Take) -> Json:
         """Says whether a candidate would be heard at the place."""
         arrangement = self._arrangement
-        start = time_of(arrangement, self._place) or 0
+        start = time_of(arrangement, self._place) or ZERO
         position = Span(start, start + arrangement.fit(take).duration)
         return {"keepsAudio": arrangement.is_heard(self._draft, position)}
 

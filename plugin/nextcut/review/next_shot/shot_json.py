@@ -11,9 +11,9 @@ from nextcut.review.page_state import short_id
 from nextcut.review.preview import PreviewRegistry, PreviewSource
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.times import FrameGrid, to_seconds
-from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedTake
-from nextcut.workflows.next_shot.candidates import Card
-from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut.workflows.arranging.arrangement import Arrangement, PlacedTake
+from nextcut.workflows.arranging.candidates import Card
+from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.stories.source import SourceTimeline
 from nextcut_proto.drafts import DraftResult
 from nextcut_proto.time import Span

@@ -9,16 +9,16 @@ from nextcut.projects.shot_choices import Take
 from nextcut.review.next_shot.base import ShotSession
 from nextcut.review.next_shot.shot_json import take_id
 from nextcut.review.page_state import ShortText, StaleItemError, action
-from nextcut.workflows.next_shot import rearranging
-from nextcut.workflows.next_shot.candidates import (
+from nextcut.workflows.arranging import rearranging
+from nextcut.workflows.arranging.candidates import (
     CARD_COUNT,
     CandidateQuery,
     Card,
     range_to_exclude,
     to_cards,
 )
+from nextcut.workflows.arranging.places import Place
 from nextcut.workflows.next_shot.job import check_found
-from nextcut.workflows.next_shot.places import Place
 from nextcut_proto.values import NextResult
 
 # The search waits this long when only the shots' ranges have changed, since trims come in runs.

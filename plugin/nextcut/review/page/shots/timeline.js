@@ -219,7 +219,7 @@ export function startTimeline() {
       { Home: () => seek(0), End: () => seek(state.result.frameCount) },
     ],
     [
-      "Zoom out, in, or show the whole edit",
+      "Show the whole edit, zoom out, zoom in",
       {
         "-": zoom(1 / ZOOM_FACTOR),
         "+": zoom(ZOOM_FACTOR),

@@ -23,7 +23,9 @@ function ownItems(clips, view, withPictures) {
   for (const clip of clips.filter(view.shows)) {
     const [last, width] = [items.at(-1), view.widthOf(clip)];
     if (width >= MIN_CLIP) {
-      const still = withPictures && width >= MIN_PICTURE ? clip.first : null;
+      // A clip's first frame is often black.
+      const inner = Math.floor(Math.min((clip.until - clip.at) / 2, 2 * editPreview.rate));
+      const still = withPictures && width >= MIN_PICTURE ? clip.first + inner : null;
       items.push({ ...clip, kind: "old", still });
     } else if (last?.kind === "many" && view.widthOf({ at: last.until, until: clip.at }) < 1) {
       last.until = clip.until;

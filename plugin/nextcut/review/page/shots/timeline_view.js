@@ -5,7 +5,7 @@ import { state } from "../common/server.js";
 import { MIN_TARGET } from "./timeline_rows.js";
 
 // In pixels a second: the limits of the scale that is chosen until the user zooms, and of all.
-const [AUTO_MIN, AUTO_MAX, MAX] = [6, 60, 400];
+const [AUTO_MIN, AUTO_MAX, MAX] = [6, 120, 400];
 // In pixels: the room after the end, and how far beyond the window clips are drawn.
 const [END_ROOM, OVERDRAW] = [160, 400];
 // The automatic scale moves in steps of this factor, so that most edits leave it alone.

@@ -8,8 +8,8 @@ from typing import Any
 
 from nextcut.projects.shot_choices import Draft, Take, TakeKey
 from nextcut.timeline.times import ZERO
-from nextcut.workflows.next_shot.arrangement import Arrangement
-from nextcut.workflows.next_shot.places import Place, cutaway_at
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.places import Place, cutaway_at
 
 # Far less than a frame.
 _ANCHOR_STEP = Fraction(1, 10_000)

@@ -12,7 +12,7 @@ from nextcut.projects.shot_choices import Draft, Take, TakeKey
 from nextcut.timeline.clips import SourceRange
 from nextcut.timeline.drafts import range_lasting
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin
-from nextcut.workflows.next_shot.open_edit import OpenEdit
+from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo, VideoInfo
 
@@ -136,8 +136,8 @@ class Arrangement:
     def start_over(self, host: PlacedTake, time: Fraction) -> Fraction:
         """Returns when a time of a shot's file plays, or else the shot's nearest frame."""
         rate = self.grid.rate
-        frame = round((time - host.take.span.start) * rate)
-        return host.position.start + min(max(frame, 0), host.position.duration * rate - 1) / rate
+        offset = round((time - host.take.span.start) * rate) / rate
+        return host.position.start + min(max(offset, ZERO), host.position.duration - 1 / rate)
 
 
 @lru_cache(maxsize=1 << 13)

@@ -21,10 +21,10 @@ from nextcut.timeline.metadata import frame_size_of
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan, add_sequence
 from nextcut.timeline.times import FrameOrigin
 from nextcut.timeline.tracks import stack_start, unused_link_group
-from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedDraft
+from nextcut.workflows.arranging.arrangement import Arrangement, PlacedDraft
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.redrafting import mix_film
 from nextcut.workflows.next_shot.export import check_output, notes_on_bars, track_notes, write_plans
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.redrafting import mix_film
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut.workflows.written import Written
 from nextcut_proto.codes import Code
@@ -187,7 +187,7 @@ class Result:
                 "; ".join(shot.take.reasons),
                 shot.with_audio,
                 centre=self.centres.get(shot.take.key, MIDDLE),
-                level=levelled and level_of(levelled, shot.source_range),
+                level=level_of(levelled, shot.source_range) if levelled else None,
             )
             for shot, levelled in zip(run.shots, mixed, strict=True)
         ]

@@ -10,10 +10,10 @@ from nextcut.formats.write import OTIO
 from nextcut.projects.shot_choices import Take
 from nextcut.timeline.clips import SourceRange, new_timeline
 from nextcut.timeline.times import ZERO, FrameGrid
-from nextcut.workflows.next_shot.arrangement import Arrangement
+from nextcut.workflows.arranging.arrangement import Arrangement
+from nextcut.workflows.arranging.open_edit import OpenEdit
+from nextcut.workflows.arranging.places import Place
 from nextcut.workflows.next_shot.job import NextShotJob
-from nextcut.workflows.next_shot.open_edit import OpenEdit
-from nextcut.workflows.next_shot.places import Place
 from nextcut.workflows.timelines import UnsavedDocument
 from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import MediaRange, NextResult, Suggestion
@@ -66,7 +66,7 @@ class CandidateQuery:
             drafted=tuple(arrangement.fit(take) for take in before if take.path in online),
             leads_into=after[0].range if after and after[0].path in online else None,
             covers=covers if covers and covers.path in online else None,
-            seconds=replaced and arrangement.fit(replaced).duration,
+            seconds=arrangement.fit(replaced).duration if replaced else None,
             is_timed=bool(replaced and replaced.is_timed),
         )
 
@@ -126,7 +126,9 @@ class CandidateSource:
         job, count = NextShotJob(document, options, engine), _MAX_MATCHES
         for is_coarse in (True, False):
             result = job.with_options(engine, top=count, coarse_only=is_coarse).suggest(self.bin)
-            matches = tuple(filter(_is_match, result.suggestions))
+            # Of the reasons, only the first is about the subject, and not about opening an edit.
+            found = filter(_is_match, result.suggestions)
+            matches = tuple(replace(shot, reasons=shot.reasons[:1]) for shot in found)
             self._edit.media_info.update((shot.media.path, shot.media) for shot in matches)
             yield to_cards(replace(result, suggestions=matches), is_coarse)
             if not (count := len(matches)):
@@ -148,8 +150,8 @@ class CandidateSource:
         bin = replace(self.bin, declined=(*self.bin.declined, *used), rejected=query.rejected)
         result = job.suggest(bin)
         self._edit.media_info.update((s.media.path, s.media) for s in result.suggestions)
-        spans = (*query.drafted, *(suggestion.span for suggestion in result.suggestions))
-        job.find_speech_under(sum((span.duration for span in spans), ZERO))
+        before = sum((shot.duration for shot in query.drafted), ZERO)
+        job.find_speech_under(before + sum(shot.span.duration for shot in result.suggestions))
         return result
 
 

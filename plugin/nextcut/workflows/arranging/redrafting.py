@@ -10,11 +10,11 @@ from nextcut.files.bins import Bin
 from nextcut.formats.read import is_timeline
 from nextcut.projects.shot_choices import FirstCut, Take
 from nextcut.timeline.times import ZERO, FrameGrid
+from nextcut.workflows.arranging import rearranging
+from nextcut.workflows.arranging.arrangement import Arrangement, PlacedTake
+from nextcut.workflows.arranging.places import Place
 from nextcut.workflows.cutaways.job import CutawayJob, why
 from nextcut.workflows.draft.job import DraftJob, DraftOptions
-from nextcut.workflows.next_shot import rearranging
-from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedTake
-from nextcut.workflows.next_shot.places import Place
 from nextcut_proto.cutaways import Cutaway
 from nextcut_proto.drafts import DraftResult, DraftShot, PinnedShot
 from nextcut_proto.errors import NothingFoundError

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from nextcut.projects.shot_choices import Draft, Take, TakeKey
 from nextcut.timeline.times import ZERO
-from nextcut.workflows.next_shot.arrangement import Arrangement, PlacedDraft
+from nextcut.workflows.arranging.arrangement import Arrangement, PlacedDraft
 from nextcut.workflows.next_shot.job import MIN_GAP_SECONDS
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
