@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 from nextcut.files.bins import AUDIO_SUFFIXES, VISUAL_SUFFIXES, gather_bin
@@ -12,7 +13,7 @@ from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import choices_path
 from nextcut.review.home.cards import is_present, missing_paths
 from nextcut.review.next_shot.matching import ShotProject
-from nextcut.review.picker import Kind, kind_of
+from nextcut.review.picker import kind_of
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 
 
@@ -26,12 +27,10 @@ def relinked(project: Project, place: Path, fingerprints: Mapping[Path, str]) ->
     search = _Search(place, fingerprints)
     moved = {path: found for path in missing if (found := search.new_path(path, project))}
     if project.source in missing and project.source not in moved:
-        moved |= _chosen_source(project, place, fingerprints)
-    if not moved and place.is_dir():
-        # A folder of footage may have been renamed.
-        moved = dict.fromkeys(
-            [p for p in project.footage if p in missing and not p.suffix][:1], place
-        )
+        moved |= _chosen_file(project, place, fingerprints)
+    if not moved or (project.source in missing and project.source not in moved):
+        renamed = (old for old in missing if search.is_renamed_folder(old))
+        moved |= dict.fromkeys(islice(renamed, 1), search.folder)
     if not moved:
         raise NothingFoundError("holds none of the missing files. Try another folder.", path=place)
     needs_search = not project.is_stories or any(path in moved for path in project.media)
@@ -58,17 +57,14 @@ def save_relinked(old: Project, new: Project) -> None:
         delete_project(old.id)
 
 
-def _chosen_source(
+def _chosen_file(
     project: Project, place: Path, fingerprints: Mapping[Path, str]
 ) -> dict[Path, Path]:
-    """Takes `place` for the source under a new name, if it is of the same kind."""
-    kind: Kind = kind_of(project.source) or "folder"
-    if kind_of(place) != kind:
+    """Takes `place` for the source's file under a new name, if it is of the same kind."""
+    if (kind := kind_of(project.source)) is None or kind_of(place) != kind:
         return {}
-    if kind in ("video", "audio") and fingerprints.get(project.source) not in (
-        None,
-        fingerprint(place),
-    ):
+    known = fingerprints.get(project.source)
+    if kind in ("video", "audio") and known not in (None, fingerprint(place)):
         reason = f"is not the same recording as {project.name}. Start a new project for it."
         raise BadRequestError(reason, path=place)
     return {project.source: place}
@@ -90,6 +86,12 @@ class _Search:
         parts = old.relative_to(old.anchor).parts
         tails = (self.folder.joinpath(*parts[first:]) for first in range(len(parts)))
         return next(filter(is_present, tails), None) or self._by_name.get(old.name)
+
+    def is_renamed_folder(self, old: Path) -> bool:
+        """Whether this folder holds a file that was in `old`, or any footage if none is known."""
+        known = [path for path in self._fingerprints if old in path.parents]
+        has_files = any(path in self._by_content for path in known) if known else self._files
+        return kind_of(old) is None and bool(has_files)
 
     @cached_property
     def _by_name(self) -> dict[str, Path]:

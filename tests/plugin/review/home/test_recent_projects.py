@@ -147,7 +147,9 @@ def test_a_renamed_folder_of_footage_keeps_its_shots(home, tmp_path):
     id = home.start("next-shot", tmp_path / "trip")
     name = accept_first_card(home.open(id))["name"]
     (tmp_path / "trip").rename(tmp_path / "holiday")
-    assert not home.relink(id, tmp_path / "holiday")
+    recordings(tmp_path / "other", "a.mov", "b.mov")
+    assert "none of the missing files" in home.relink(id, tmp_path / "other")
+    assert not home.relink(id, tmp_path / "holiday/b.mov")
     card = home.cards()["holiday"]
     assert (card["kept"], card["missing"]) == (1, [])
     (shot,) = home.open(card["id"]).wait_for_search()["accepted"]
