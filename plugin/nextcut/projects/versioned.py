@@ -1,7 +1,6 @@
 """Reads and writes dataclasses as JSON files that state the version of their format."""
 
 import json
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -36,7 +35,6 @@ def write_versioned(path: Path, stored: object) -> None:
     output.save_text(path, _adapter(type(stored)).dump_json(stored).decode())
 
 
-@cache
 def _adapter(kind: type) -> "TypeAdapter[Any]":
     # Imported here because it is slow to import, and most commands read no such file.
     from pydantic import TypeAdapter

@@ -124,11 +124,11 @@ class Review(PageState, Generic[Choices]):
         def job(engine: Engine) -> None:
             result: Written | str = exporter(engine)
             with self._lock:
-                if isinstance(result, str):
-                    self.end_message, self.is_sent = result, True
-                else:
+                if isinstance(result, Written):
                     self._written = result
-                    self.outputs = (*result.files, *self.outputs)
+                    self.outputs = result.files + self.outputs
+                else:
+                    self.end_message, self.is_sent = result, True
                 self._notify_page()
 
         self.export_job.start("Getting ready", job)
