@@ -25,12 +25,14 @@ from nextcut_proto.errors import StorageError, UnreadableFileError, file_error
 from nextcut_proto.values import SHIPPED_MODEL, model_header_key
 
 if TYPE_CHECKING:
+    from nextcut_engine.models.beats.network import BeatNetwork
     from nextcut_engine.models.tcc.network import TCC
     from nextcut_engine.models.trunet.network import TruNet
 
 WEIGHTS = Path(__file__).parent / "weights"
 SHIPPED_SCALE_HEAD = WEIGHTS / "scale.safetensors"
 SHIPPED_SUBJECTS = WEIGHTS / "subjects.safetensors"
+SHIPPED_BEATS = WEIGHTS / "beats.safetensors"
 SHIPPED_NEXT_SHOT = WEIGHTS / "next_shot.safetensors"
 SHIPPED_STORIES = WEIGHTS / "stories.safetensors"
 # Trained without programmes or talks, so that cross-validation on those has a fair start.
@@ -56,6 +58,18 @@ class Checkpoint(Generic[Network]):
 def load_scale_head() -> ScaleHead:
     """Loads the shot scale classifier that ships with the package."""
     return ScaleHead(**safetensors.numpy.load_file(SHIPPED_SCALE_HEAD))
+
+
+@cache
+def load_beat_network() -> "BeatNetwork":
+    """Loads the network that finds beats, which ships with the package."""
+    from safetensors.torch import load_file
+
+    from nextcut_engine.models.beats.network import BeatNetwork
+
+    network = BeatNetwork()
+    network.load_state_dict(load_file(SHIPPED_BEATS))
+    return network.eval()
 
 
 @cache

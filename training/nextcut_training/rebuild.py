@@ -16,6 +16,7 @@ import typer
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Floats
 from nextcut_engine.checkpoints import (
+    SHIPPED_BEATS,
     SHIPPED_NEXT_SHOT,
     SHIPPED_SCALE_HEAD,
     SHIPPED_STORIES,
@@ -184,6 +185,16 @@ def subjects(data: Path, photos: Path, output: Path = SHIPPED_SUBJECTS) -> None:
     )
     save_subject_model(output, model)
     print(json.dumps(vars(metrics), indent=2))
+
+
+@app.command()
+def beats(music: Path, seed: int = 0, output: Path = SHIPPED_BEATS) -> None:
+    """Trains the beat network. MUSIC is the folder that scripts/gather_music.py fills."""
+    # It needs mido, which only the development environment has.
+    from nextcut_training.beats.recipes import train_beats
+
+    network = train_beats(music.resolve(), seed, _task())
+    write_atomically(output, safetensors.torch.save(network.state_dict()))
 
 
 def film_paths(data: Path) -> list[Path]:

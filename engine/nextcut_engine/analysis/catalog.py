@@ -87,8 +87,8 @@ AUDIO_FEATURES = Analysis(
 VOICE_ACTIVITY = Analysis(
     "voice activity", version=1, models=(SILERO_VAD,), derived_from=(AUDIO_DECODING,)
 )
-# This includes everything in `music/`.
-MUSIC_STRUCTURE = Analysis("music structure", version=2, derived_from=(AUDIO_DECODING,))
+# This includes everything in `music/`, and the beat network's weights.
+MUSIC_STRUCTURE = Analysis("music structure", version=3, derived_from=(AUDIO_DECODING,))
 SOUND_LEVELS = Analysis("sound levels", version=1, derived_from=(AUDIO_DECODING,))
 
 # Speech. The request chooses the size of Whisper, which the caller adds with `with_model`. A batch

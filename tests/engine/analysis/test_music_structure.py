@@ -2,10 +2,14 @@
 
 import numpy as np
 import pytest
+import torch
 
+from nextcut_engine.analysis.music.beats import find_beats
 from nextcut_engine.analysis.music.features import MusicFeatures
 from nextcut_engine.analysis.music.metre import Stress
 from nextcut_engine.analysis.music.structure import MusicStructure
+from nextcut_engine.checkpoints import load_beat_network
+from nextcut_engine.models.beats.inputs import BANDS, HARMONY_REACHES
 from songs import RATE, STYLES, free_notes, song
 
 
@@ -19,6 +23,31 @@ def test_beats_are_found_in_every_style(style):
     found = MusicStructure.of([samples])
     assert found.beat_seconds == pytest.approx(60 / 131, rel=0.01)
     assert distances(beats.ravel(), found.times).max() < 0.03
+
+
+def pulses(steps, height, length):
+    return height * np.exp(-0.5 * (distances(np.arange(length), steps) / 2.5) ** 2)
+
+
+def test_the_rest_of_a_piece_outvotes_a_passage_with_stronger_off_beats():
+    beats = np.arange(20, 12_000, 47.3)
+    is_odd = (beats > 4000) & (beats < 8000)
+    activation = pulses(beats[~is_odd], 0.9, 12_000) + pulses(beats[is_odd], 0.3, 12_000)
+    found, _ = find_beats(activation + pulses(beats[is_odd] + 23.6, 0.6, 12_000))
+    assert distances(beats, found).max() <= 2
+
+
+def test_beats_follow_a_splice_that_breaks_the_count():
+    beats = np.append(np.arange(20, 9000, 47.3), np.arange(9030, 12_000, 47.3))
+    found, _ = find_beats(pulses(beats, 0.85, 12_000))
+    assert np.sum(distances(beats, found) > 2) <= 12
+
+
+def test_a_long_piece_is_read_in_parts_that_do_not_show():
+    random, network = np.random.default_rng(0), load_beat_network()
+    inputs = [random.random((3400, width), np.float32) for width in (BANDS, len(HARMONY_REACHES))]
+    whole = network(*(torch.from_numpy(own[None]) for own in inputs))[0].sigmoid().detach()
+    np.testing.assert_allclose(network.predict(*inputs), whole, atol=1e-5)
 
 
 @pytest.mark.parametrize("style", ["rock", "waltz"])

@@ -1,27 +1,16 @@
 """Finds the tempo of each second of a piece, and then its beats. Times are in steps.
 
-The beats come from Ellis's dynamic programme ("Beat Tracking by Dynamic Programming", 2007), with a
-tempo that may change.
+The beats come from the beat network's activation, by Ellis's dynamic programme ("Beat Tracking by
+Dynamic Programming", 2007) with a tempo that may change.
 """
-
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nextcut_engine.analysis.music.changes import harmony_change, held_rise
-from nextcut_engine.analysis.music.features import (
-    REGISTERS,
-    STEPS_PER_CHORD,
-    STEPS_PER_SECOND,
-    MusicFeatures,
-)
+from nextcut_engine.analysis.music.click import repeating_part
+from nextcut_engine.analysis.music.features import STEPS_PER_SECOND
 from nextcut_engine.arrays import Flags, Floats, Ints, best_path, moving_average
 
-# For the bass, the middle and the treble. Cymbals often play between the beats.
-_REGISTER_WEIGHTS = np.array([1, 1, 0.4])
-# A register with less flux than this fraction of the strongest one's is not brought up any further.
-_FAINT_REGISTER = 0.25
 # The lengths of a beat that are tried, from 200 to 50 beats a minute.
 _PERIODS = STEPS_PER_SECOND * np.geomspace(0.3, 1.2, 180)
 # People tap near 120 beats a minute. The spread is in octaves.
@@ -32,55 +21,25 @@ _MULTIPLES = (1, 2, 4)
 _HALVES_WEIGHT = 0.25
 _TEMPO_WINDOW = 12 * STEPS_PER_SECOND
 # What a change of tempo costs for each octave, and at most, in seconds of a perfect pulse.
-_CHANGE_COST, _MAX_CHANGE_COST = 12, 2
-# Their ratios come from a regression that tells the beats of MIDI songs from the times between.
-_ONSET_WEIGHT, _HELD_WEIGHT, _CHORD_WEIGHT = 0.55, 0.3, 0.35
-# How much a beat that is out of tempo costs, against a salience whose spread is about 1.
-_TIGHTNESS = 300
-# The mean autocorrelation at `_MULTIPLES` from which a pulse can be heard.
-_MIN_CLARITY = 0.2
-# Without a pulse, a note counts if it stands out this far, and is the strongest for this long.
-_MIN_ACCENT, _ACCENT_WINDOW = 2.5, STEPS_PER_SECOND // 2 + 1
-# Less flux than this fraction of the bands' strength is the flutter of a held sound.
-_FLUTTER = 0.02
+_CHANGE_COST, _MAX_CHANGE_COST = 30, 6
+# How much a beat that is out of tempo costs, against an activation of up to 1.
+_TIGHTNESS = 150
+# A pulse can be heard where this many beats in a row have at least this mean salience.
+_PULSE_BEATS, _MIN_SALIENCE = 21, 0.65
 
 
-@dataclass(frozen=True)
-class Tempo:
-    """The pulse of a piece, with a value for each step."""
-
-    period: Floats
-    is_steady: Flags
-
-
-def onset_strength(flux: Floats, timbre: Floats) -> Floats:
-    """Returns how clearly a note starts in each step, compared with the seconds around it."""
-    spreads = flux.std(axis=0)
-    spreads = np.maximum(spreads, _FAINT_REGISTER * spreads.max() + 1e-9)
-    weights = _REGISTER_WEIGHTS * spreads.max() / spreads
-    onsets = np.convolve(flux @ weights, np.hanning(7) / 3, "same")
-    return _against_neighbours(onsets, _FLUTTER * timbre.sum(axis=1).mean())
+def find_beats(activation: Floats) -> tuple[Ints, Flags]:
+    """Returns beats all through a piece, and for each step whether a steady pulse can be heard."""
+    periods = find_periods((activation - activation.mean()) / (activation.std() + 1e-9))
+    # Where the network is unsure or takes off-beats for beats, the rest of the piece outvotes it.
+    salience = activation + repeating_part(activation, periods)
+    beats = _track_beats(salience, periods)
+    heard = moving_average(salience[beats], _PULSE_BEATS)
+    return beats, np.interp(np.arange(len(salience)), beats, heard) >= _MIN_SALIENCE
 
 
-def beat_salience(onsets: Floats, features: MusicFeatures) -> Floats:
-    """Returns how much each step sounds like a beat.
-
-    Notes between the beats can be the louder ones, but long notes and new chords start on them.
-    """
-    steps, rows = np.arange(len(onsets)), np.arange(len(features.timbre))
-    # The bass is left out, since it often holds notes between the drum's.
-    signs = (
-        held_rise(features.timbre[:, REGISTERS[1] :], rows, 4),
-        harmony_change(features.chroma, rows, 2) + harmony_change(features.chroma, rows, 4),
-    )
-    held, chords = (
-        _against_neighbours(np.interp(steps, rows * STEPS_PER_CHORD, sign)) for sign in signs
-    )
-    return np.asarray(_ONSET_WEIGHT * onsets + _HELD_WEIGHT * held + _CHORD_WEIGHT * chords)
-
-
-def find_tempo(onsets: Floats) -> Tempo:
-    """Returns the tempo that best explains the onsets, and changes least."""
+def find_periods(onsets: Floats) -> Floats:
+    """Returns the length of a beat at each step, given a curve of onsets with a spread of 1."""
     padded = np.pad(onsets, _TEMPO_WINDOW // 2)
     windows = sliding_window_view(padded, _TEMPO_WINDOW)[::STEPS_PER_SECOND]
     clarity, halves = np.stack([_repetition(window) for window in windows], axis=1)
@@ -88,13 +47,11 @@ def find_tempo(onsets: Floats) -> Tempo:
     prior = np.exp(-0.5 * (octaves / _PERIOD_SPREAD) ** 2)
     costs = np.minimum(_CHANGE_COST * np.abs(octaves[:, None] - octaves), _MAX_CHANGE_COST)
     path = best_path((clarity + _HALVES_WEIGHT * np.maximum(halves, 0)) * prior, costs)
-    heard = moving_average(clarity[np.arange(len(path)), path], 9)
     seconds = np.minimum(np.rint(np.arange(len(onsets)) / STEPS_PER_SECOND), len(path) - 1)
-    rows = seconds.astype(int)
-    return Tempo(_PERIODS[path][rows], heard[rows] >= _MIN_CLARITY)
+    return np.asarray(_PERIODS[path][seconds.astype(int)])
 
 
-def track_beats(salience: Floats, period: Floats) -> Ints:
+def _track_beats(salience: Floats, period: Floats) -> Ints:
     """Returns the steps that best combine a high salience with intervals near the period."""
     totals, previous = salience.astype(float), np.full(len(salience), -1)
     known, gaps, costs = 0.0, np.zeros(0, int), np.zeros(0)
@@ -114,12 +71,6 @@ def track_beats(salience: Floats, period: Floats) -> Ints:
     return np.array(beats[::-1])
 
 
-def find_accents(onsets: Floats) -> Ints:
-    """Returns the steps at which a note stands out from those around it."""
-    around = sliding_window_view(np.pad(onsets, _ACCENT_WINDOW // 2), _ACCENT_WINDOW)
-    return np.flatnonzero((onsets >= _MIN_ACCENT) & (onsets == around.max(axis=1)))
-
-
 def _repetition(window: Floats) -> Floats:
     """Returns two rows, up to 1: how well onsets repeat with each of `_PERIODS`, and with half."""
     spectrum = np.fft.rfft(window, 2 * len(window))
@@ -129,10 +80,3 @@ def _repetition(window: Floats) -> Floats:
     correlation /= max(correlation[0], 0.5)
     repeats = [np.interp(_PERIODS * multiple, lags, correlation) for multiple in _MULTIPLES]
     return np.array([np.mean(repeats, axis=0), np.interp(_PERIODS / 2, lags, correlation)], "f4")
-
-
-def _against_neighbours(curve: Floats, floor: float = 0) -> Floats:
-    """Returns how far each value stands out, in standard deviations of the seconds around it."""
-    curve = curve - moving_average(curve, STEPS_PER_SECOND)
-    local = np.sqrt(moving_average(curve**2, 4 * STEPS_PER_SECOND))
-    return np.asarray(curve / np.maximum(local, 0.2 * curve.std() + floor + 1e-9))

@@ -20,12 +20,6 @@ def sound_change(timbre: Floats, rows: Ints, reach: int) -> Floats:
     return np.asarray(np.abs(after - before).sum(axis=1) / ((after + before).sum(axis=1) + 1e-6))
 
 
-def held_rise(timbre: Floats, rows: Ints, reach: int) -> Floats:
-    """Returns how much sound starts at each row and then goes on."""
-    before, after = _sides(timbre, rows, reach)
-    return np.asarray(np.maximum(after - before, 0).sum(axis=1))
-
-
 def _sides(curves: Floats, rows: Ints, reach: int) -> tuple[Floats, Floats]:
     """Returns the curves' means before and after each of some rows."""
     sums, edges = prefix_sums(curves), np.pad(rows, reach, "edge")

@@ -1,4 +1,4 @@
-"""Reduces music to what its rhythm is read from: onsets, power, harmony and timbre."""
+"""Reduces music to what its rhythm is read from: a spectrogram, onsets, harmony and timbre."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -6,21 +6,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nextcut_engine.arrays import Floats
+from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.media.audio import SAMPLE_RATE
+from nextcut_engine.models.beats.inputs import BANDS
 
 STEPS_PER_SECOND = 100
 # Harmony and timbre are measured once in this many steps.
 STEPS_PER_CHORD = 10
+# The spectrogram has a frame for each this many steps.
+STEPS_PER_FRAME = 2
 _HOP = SAMPLE_RATE // STEPS_PER_SECOND
 # A short window tells when a note starts, and a long one which note it is.
-_SHORT_WINDOW, _LONG_WINDOW = 512, 4096
-# The edges of mel-spaced bands, as FFT bins of the short window.
-_BAND_EDGES = np.unique(
-    np.rint(700 * np.expm1(np.linspace(0.04, 2.45, 40)) * _SHORT_WINDOW / SAMPLE_RATE).astype(int)
-)
+_SHORT_WINDOW, _SPECTROGRAM_WINDOW, _LONG_WINDOW = 512, 1024, 4096
+
+
+def _mel_edges(bands: int, window: int) -> Ints:
+    """Returns the lower edges of mel-spaced bands, as FFT bins of a window."""
+    hertz = 700 * np.expm1(np.linspace(0.04, 2.45, bands))
+    return np.unique(np.rint(hertz * window / SAMPLE_RATE).astype(int))
+
+
+_BAND_EDGES = _mel_edges(40, _SHORT_WINDOW)
+_SPECTROGRAM_EDGES = _mel_edges(BANDS, _SPECTROGRAM_WINDOW)
 # The first bands of the bass, the middle and the treble.
-REGISTERS = np.searchsorted(_BAND_EDGES * SAMPLE_RATE / _SHORT_WINDOW, [0, 200, 2500])
+_REGISTERS = np.searchsorted(_BAND_EDGES * SAMPLE_RATE / _SHORT_WINDOW, [0, 200, 2500])
 # A band's rise is measured from its peak in the steps before, which ignores vibrato and beating.
 _RISE_STEPS = 4
 _PITCH_RANGE_HZ = 80, 2000
@@ -38,6 +47,8 @@ class MusicFeatures:
     chroma: Floats
     # Shape (steps / STEPS_PER_CHORD, bands): the strength of each band.
     timbre: Floats
+    # Shape (steps / STEPS_PER_FRAME, BANDS): the power in each band.
+    spectrogram: Floats
 
     @classmethod
     def of(cls, blocks: Iterable[Floats]) -> "MusicFeatures":
@@ -50,13 +61,15 @@ class MusicFeatures:
             bands = np.add.reduceat(_magnitudes(short) ** 2, _BAND_EDGES, axis=1) ** 0.25
             history, before = np.concatenate([before, bands]), bands[-_RISE_STEPS:]
             peaks = sliding_window_view(history[:-2], _RISE_STEPS - 1, axis=0).max(axis=2)
-            flux = np.add.reduceat(np.maximum(bands - peaks, 0), REGISTERS, axis=1)
+            flux = np.add.reduceat(np.maximum(bands - peaks, 0), _REGISTERS, axis=1)
             power = np.mean(_centres(windows, _HOP) ** 2, axis=1)
             chroma = (
                 _magnitudes(windows[STEPS_PER_CHORD // 2 :: STEPS_PER_CHORD]) @ _pitch_classes()
             )
             timbre = bands.reshape(-1, STEPS_PER_CHORD, bands.shape[1]).mean(axis=1)
-            parts.append((flux, power, chroma, timbre))
+            frames = _centres(windows[::STEPS_PER_FRAME], _SPECTROGRAM_WINDOW)
+            spectrogram = np.add.reduceat(_magnitudes(frames) ** 2, _SPECTROGRAM_EDGES, axis=1)
+            parts.append((flux, power, chroma, timbre, spectrogram))
         return cls(*(np.concatenate(curve) for curve in zip(*parts, strict=True)))
 
 

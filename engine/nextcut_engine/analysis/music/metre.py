@@ -1,9 +1,10 @@
-"""Groups beats into bars and bars into phrases, by where the bass, harmony and sound change."""
+"""Groups beats into bars by the beat network, and bars into phrases by where the music changes."""
 
 from enum import IntEnum
 
 import numpy as np
 
+from nextcut_engine.analysis.music.activations import Activations
 from nextcut_engine.analysis.music.changes import harmony_change, sound_change
 from nextcut_engine.analysis.music.features import STEPS_PER_CHORD, MusicFeatures
 from nextcut_engine.arrays import Floats, Ints, best_path
@@ -12,9 +13,7 @@ _BARS_PER_PHRASE = 4
 # Three beats to a bar must fit this much better than four, which is far more common.
 _TRIPLE_MARGIN = 1.2
 # What it costs to break the count, in standard deviations of the evidence.
-_BAR_BREAK_COST, _PHRASE_BREAK_COST = 6, 2.5
-# Against a change of harmony, as signs that a bar starts.
-_BASS_WEIGHT, _SOUND_WEIGHT = 0.5, 0.5
+_BAR_BREAK_COST, _PHRASE_BREAK_COST = 10, 2.5
 
 
 class Stress(IntEnum):
@@ -26,13 +25,11 @@ class Stress(IntEnum):
     PHRASE = 3
 
 
-def stresses_of(beats: Ints, features: MusicFeatures) -> Ints:
+def stresses_of(beats: Ints, activations: Activations, features: MusicFeatures) -> Ints:
     """Returns the `Stress` of each beat. The beats are steps, one after another in tempo."""
     rows = (beats + STEPS_PER_CHORD // 2) // STEPS_PER_CHORD
-    bass = np.array([features.flux[max(0, at - 3) : at + 4, 0].max() for at in beats])
-    harmony = _standardise(harmony_change(features.chroma, rows, 2))
-    sound = _standardise(sound_change(features.timbre, rows, 4))
-    evidence = _standardise(harmony + _BASS_WEIGHT * _standardise(bass) + _SOUND_WEIGHT * sound)
+    chance = np.clip(activations.bar[beats] / (activations.beat[beats] + 1e-6), 0.01, 0.99)
+    evidence = _standardise(np.log(chance / (1 - chance)))
     duple, triple = (_count(evidence, length, _BAR_BREAK_COST) for length in (4, 3))
     is_triple = _fit(evidence, triple, 3) > _TRIPLE_MARGIN * _fit(evidence, duple, 4)
     stresses = np.where((duple == 2) & (not is_triple), Stress.HALF_BAR, Stress.BEAT)
@@ -40,8 +37,8 @@ def stresses_of(beats: Ints, features: MusicFeatures) -> Ints:
     if len(bars):
         change = _standardise(sound_change(features.timbre, rows[bars], 2))
         change += _standardise(harmony_change(features.chroma, rows[bars], 2)) / 2
-        # A piece starts with a phrase, unless the rest of it says otherwise.
-        change[0] = _PHRASE_BREAK_COST / 2
+        # Nothing is known of the last bar. The first starts a phrase, unless the rest say not.
+        change[-1], change[0] = 0, _PHRASE_BREAK_COST / 2
         stresses[bars] = Stress.BAR
         stresses[bars[_count(change, _BARS_PER_PHRASE, _PHRASE_BREAK_COST) == 0]] = Stress.PHRASE
     return stresses

@@ -6,16 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.analysis.audio_features import SILENCE_DB
-from nextcut_engine.analysis.music.beats import (
-    beat_salience,
-    find_accents,
-    find_tempo,
-    onset_strength,
-    track_beats,
-)
+from nextcut_engine.analysis.music.activations import Activations
+from nextcut_engine.analysis.music.beats import find_beats
 from nextcut_engine.analysis.music.features import STEPS_PER_SECOND, MusicFeatures
 from nextcut_engine.analysis.music.metre import Stress, stresses_of
+from nextcut_engine.analysis.music.onsets import find_accents, onset_strength
 from nextcut_engine.arrays import Flags, Floats, Ints, fill_gaps, moving_average, true_runs
+from nextcut_engine.checkpoints import load_beat_network
 
 # Anything this far below the piece's loud moments is silence.
 _SILENCE_DEPTH_DB = 40
@@ -44,16 +41,19 @@ class MusicStructure:
     @classmethod
     def of(cls, blocks: Iterable[Floats]) -> "MusicStructure":
         """Analyses consecutive blocks of 16 kHz samples."""
-        features = MusicFeatures.of(blocks)
-        first, end = _sounding_steps(features.power)
-        onsets = onset_strength(features.flux, features.timbre)
-        tempo = find_tempo(onsets)
-        beats = track_beats(beat_salience(onsets, features), tempo.period)
-        accents = find_accents(onsets)
+        return cls.of_features(MusicFeatures.of(blocks))
+
+    @classmethod
+    def of_features(cls, features: MusicFeatures) -> "MusicStructure":
+        """Analyses a piece that has been measured."""
+        first, end = sounding_steps(features.power)
+        activations = Activations.of(features, load_beat_network())
+        beats, has_pulse = find_beats(activations.beat)
+        accents = find_accents(onset_strength(features.flux, features.timbre))
         # A note's onset can come a little before its power.
         beats = beats[(first - 5 <= beats) & (beats < end)]
-        stresses = stresses_of(beats, features) if len(beats) else beats
-        is_steady, accents = tempo.is_steady[beats], accents[~tempo.is_steady[accents]]
+        stresses = stresses_of(beats, activations, features) if len(beats) else beats
+        is_steady, accents = has_pulse[beats], accents[~has_pulse[accents]]
         steps = np.concatenate([beats[is_steady], accents])
         stresses = np.append(stresses[is_steady], np.full(len(accents), Stress.BEAT))
         order = np.argsort(steps)
@@ -76,7 +76,8 @@ class MusicStructure:
         return float(gaps[np.abs(gaps / median - 1) < 0.1].mean())
 
 
-def _sounding_steps(power: Floats) -> tuple[int, int]:
+def sounding_steps(power: Floats) -> tuple[int, int]:
+    """Returns the steps at which the sound starts and ends."""
     decibels = 10 * np.log10(power + 1e-12)
     threshold = max(SILENCE_DB, float(np.percentile(decibels, 99.5)) - _SILENCE_DEPTH_DB)
     runs = true_runs(fill_gaps(decibels > threshold, _MAX_REST_STEPS))
