@@ -15,7 +15,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.clicks import Timing, click, print_table, texts, time_press
 
-_SECONDS, _STORY_SECONDS, _REPEATS = 3 * 3600, 90, 7
+_SECONDS, _STORY_SECONDS, _REPEATS = 3 * 3600, 90, 5
 # 15 words in five seconds, which is fast talk.
 _LINES = (
     "Mowie builds small apps for every phone and every desk that we have seen today.",

@@ -20,6 +20,7 @@ _HEADINGS = {
     "end_clock": ("end time", "endtime"),
     "title": ("title", "name"),
     "kept": ("kept",),
+    "struck": ("struck",),
 }
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 
@@ -35,6 +36,7 @@ class RangeRow:
     kept: str = ""
     start_clock: str = ""
     end_clock: str = ""
+    struck: str = ""
 
 
 @dataclass(frozen=True)

@@ -26,11 +26,14 @@ _TRAILING_TIME = re.compile(rf"{_TIME}\W*$")
 
 
 def format_csv(
-    stories: Sequence[Story], kept: Callable[[Span], Sequence[Span]] | None = None
+    stories: Sequence[Story],
+    kept: Callable[[Span], Sequence[Span]] | None = None,
+    struck: Sequence[Span] = (),
 ) -> str:
     """Returns a CSV table of the stories, which must be ordered best first.
 
     For tightened stories, `kept` gives the ranges of a span that play. They add two columns.
+    `struck` is where words were cut on purpose, which adds a third.
     It starts with a byte-order mark, so that Excel reads it as UTF-8.
     """
     text = io.StringIO()
@@ -47,6 +50,7 @@ def format_csv(
             "first_sentence",
             "last_sentence",
             *(("length", "kept") if kept else ()),
+            *(("struck",) if struck else ()),
         )
     )
     for rank, story in enumerate(stories, 1):
@@ -58,14 +62,19 @@ def format_csv(
         times += [format_clock(Fraction(int(time)), with_hours=True) for time in ends]
         texts = story.title, story.first_sentence, story.last_sentence
         row = (rank, *times, f"{story.score:.3f}", *map(_escape_formula, texts))
-        table.writerow((*row, *(_kept_cells(parts) if kept else ())))
+        own = [_format_spans(list(filter(story.span.overlap, struck)))] if struck else []
+        table.writerow((*row, *(_kept_cells(parts) if kept else ()), *own))
     return f"\ufeff{text.getvalue()}"
 
 
 def _kept_cells(parts: Sequence[Span]) -> tuple[str, str]:
-    """Returns the parts' total length, and their list, such as `1.000-4.200; 5.000-9.000`."""
-    pairs = (f"{_format_seconds(part.start)}-{_format_seconds(part.end)}" for part in parts)
-    return _format_seconds(sum((part.duration for part in parts), Fraction(0))), "; ".join(pairs)
+    """Returns the parts' total length, and their list."""
+    return _format_seconds(sum((p.duration for p in parts), Fraction(0))), _format_spans(parts)
+
+
+def _format_spans(spans: Sequence[Span]) -> str:
+    """Returns a list such as `1.000-4.200; 5.000-9.000`."""
+    return "; ".join(f"{_format_seconds(s.start)}-{_format_seconds(s.end)}" for s in spans)
 
 
 def _format_seconds(seconds: Fraction) -> str:

@@ -257,7 +257,7 @@ def test_stories_are_changed_and_written_as_the_frames_that_were_seen(
         press(page, "m")
         expect(rows).to_have_count(len(stories) - 1)
         third = sentences[sentences.index(second) + 3]
-        page.locator("#transcript p", has_text=third["text"]).click()
+        page.locator("#transcript p", has_text=third["text"]).click(position={"x": 14, "y": 10})
         press(page, "Shift+ArrowRight", "s")
         expect(rows).to_have_count(len(stories))
         assert now()["closing"] == sentences[sentences.index(third) - 1]["text"]

@@ -10,11 +10,14 @@ import pytest
 
 from fake_engine import read_cuts
 from locations import STORED
+from nextcut.formats.range_table import read_range_table
 from nextcut.projects.corrections import with_corrections
 from nextcut.projects.store import read_choices
 from nextcut.projects.story_choices import ChosenLayout, HandEdits, MovedCrop, StoryChoices
 from nextcut.review.stories import search
 from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
+from nextcut.workflows.stories.job import StoryJob, StoryOptions
+from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.transcripts.changes import without_common_punctuation
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.framing import Layout
@@ -201,6 +204,17 @@ def test_subtitles_alone_can_be_cut_into_a_table_but_not_tightened_or_framed(pat
                 page.act(name, **values)
     (row,) = csv.DictReader(Path(table).read_text("utf-8-sig").splitlines())
     assert row["kept"] == "0.000-1.920; 2.320-15.000"
+
+
+def test_a_table_carries_the_cuts_and_keeps_struck_words_out_of_captions(page, engine, path):
+    page.act("strike", words=page.words("apps"))
+    page.export("videos", id=FIRST)
+    (table,) = page.export("table", id=FIRST)
+    job = StoryJob(StorySource(path), engine)
+    found = job.find(StoryOptions(ranges=read_range_table(table)), engine)
+    job.render(found, path.with_name("again"), RenderOptions(), engine)
+    from_page, from_table = engine.asked("Render")
+    assert from_table == from_page
 
 
 def test_a_film_without_speech_can_be_framed(path):

@@ -64,11 +64,10 @@ def run_steps(
     publishing: Callable[[Engine], AbstractContextManager[None]],
 ) -> None:
     """Runs steps in this thread until none is missing. `publishing` holds the lock."""
-    take_answer: Callable[[], None] = lambda: None  # noqa: E731
     while True:
         with publishing(engine):
-            take_answer()
-            step = next(missing(), None)
-        if step is None:
-            return
+            if (step := next(missing(), None)) is None:
+                return
         take_answer = step.ask(engine)
+        with publishing(engine):
+            take_answer()

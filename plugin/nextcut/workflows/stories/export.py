@@ -72,7 +72,7 @@ def _chapter_notes(found: StorySet, chapter_count: int, of_the_cut: bool) -> Ite
 
 def _export_table(found: StorySet, path: Path) -> Written:
     kept = found.kept if found.has_inner_cuts else None
-    output.write_text(path, story_lists.format_csv(found.on_frames(), kept))
+    output.write_text(path, story_lists.format_csv(found.on_frames(), kept, found.struck))
     return Written((path,))
 
 

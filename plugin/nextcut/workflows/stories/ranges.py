@@ -31,6 +31,7 @@ class _Range:
     span: Span
     # As the row lists them.
     kept: Sequence[Span]
+    struck: Sequence[Span]
 
     @property
     def parts(self) -> list[Span]:
@@ -61,6 +62,7 @@ def with_given_ranges(empty: StorySet, table: RangeTable, duration: Fraction | N
         stories=[_story(given) for given in ranges],
         origin=Origin.GIVEN,
         given_parts={span: given.parts for span, given in parts.items() if len(given.parts) > 1},
+        struck=sorted({span for given in ranges for span in given.struck}),
         notes=(*empty.notes, *notes, *_notes_on_rows(table, ranges)),
     )
 
@@ -125,10 +127,11 @@ class _RowReader:
         span = self._to_frames(Span(start, min(end, self._duration)))
         if span.duration < 1 / self._recording.rate:
             raise self._table.error(f"{first} to {last} is shorter than a frame.", row)
-        return _Range(row, span, self._kept(row))
+        kept = [self._to_frames(part) for part in self._spans(row, "kept", row.kept)]
+        return _Range(row, span, kept, self._spans(row, "struck", row.struck))
 
-    def _kept(self, row: RangeRow) -> list[Span]:
-        pairs = [re.split("[-\N{EN DASH}]", pair) for pair in row.kept.split(";") if pair.strip()]
+    def _spans(self, row: RangeRow, column: str, text: str) -> list[Span]:
+        pairs = [re.split("[-\N{EN DASH}]", pair) for pair in text.split(";") if pair.strip()]
         times = [
             next(iter(cell_times.readings_of(cell.strip(), ".")), None)
             for pair in pairs
@@ -136,9 +139,9 @@ class _RowReader:
         ]
         edges = [time for time in times if time is not None]
         if any(len(pair) != 2 for pair in pairs) or times != sorted(edges):
-            reason = f"kept, {row.kept}, is not a list in order, such as 10-14.5; 16-20."
+            reason = f"{column}, {text}, is not a list in order, such as 10-14.5; 16-20."
             raise self._table.error(f"{reason} Correct it, or clear it.", row)
-        return [self._to_frames(Span(*ends)) for ends in zip(edges[::2], edges[1::2], strict=True)]
+        return [Span(*ends) for ends in zip(edges[::2], edges[1::2], strict=True)]
 
     def _time(self, row: RangeRow, edge: str, cell: str, clock: str) -> Fraction:
         """`clock` is the same time from another column, if there is one."""

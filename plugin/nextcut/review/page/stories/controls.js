@@ -33,11 +33,11 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-/** Shows what a background job is doing, or why it has failed. */
-export function renderJob(element, { kind, text, fraction }) {
+/** Shows what a background job is doing, or why it has failed. `action` tries it again. */
+export function renderJob(element, { kind, text, fraction }, action = "retry") {
   Object.assign(element, { hidden: kind !== "working" && kind !== "failed", className: kind });
   const stage = `${text}…${fraction ? ` ${Math.round(100 * fraction)}%` : ""}`;
-  const retry = () => button("Try again", "", () => send("retry"));
+  const retry = () => button("Try again", "", () => send(action));
   renderList(element, [kind === "failed" ? text : stage], (line) =>
     h("div", {}, h("span", {}, line), kind === "failed" && retry()),
   );

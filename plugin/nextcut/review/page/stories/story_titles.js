@@ -1,7 +1,8 @@
 // Shows the stories' titles, which arrive after the stories themselves.
 
-import { button, h, renderList } from "../common/dom.js";
-import { send, state } from "../common/server.js";
+import { h } from "../common/dom.js";
+import { state } from "../common/server.js";
+import { renderJob } from "./controls.js";
 
 /** Says that titles are being written, or why they were not. */
 export const titlingStatus = h("div", { id: "titling", hidden: true });
@@ -27,12 +28,9 @@ export function renderTitles(list, stories) {
 }
 
 function renderStatus(stories) {
-  const { kind, text, fraction } = state.titling;
-  const isWorking = kind === "working" && stories.some(({ isTitleDue }) => isTitleDue);
-  Object.assign(titlingStatus, { hidden: !isWorking && kind !== "failed", className: kind });
-  const retry = () => button("Try again", "", () => send("write_titles"));
-  const stage = `${text}…${fraction ? ` ${Math.round(100 * fraction)}%` : ""}`;
-  renderList(titlingStatus, [isWorking ? stage : text], (line) =>
-    isWorking ? h("p", {}, line) : h("div", {}, `Some titles were not written. ${line}`, retry()),
-  );
+  const { kind, text } = state.titling;
+  const isIdle = kind === "working" && !stories.some(({ isTitleDue }) => isTitleDue);
+  const shown = kind === "failed" ? `Some titles were not written. ${text}` : text;
+  const status = { ...state.titling, kind: isIdle ? "idle" : kind, text: shown };
+  renderJob(titlingStatus, status, "write_titles");
 }
