@@ -13,15 +13,16 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats, l2_normalize
 from nextcut_engine.checkpoints import load_next_shot_model
+from nextcut_engine.models.tcc.batches import BatchBuilder
 from nextcut_engine.models.tcc.inputs import CONTEXT_SHOTS, Shots
-from nextcut_engine.models.tcc.network import NUM_SCALES, BatchBuilder
+from nextcut_engine.models.tcc.network import NUM_SCALES
 from nextcut_engine.next_shot.sequence_terms import likeness_of
 from nextcut_proto.values import SHIPPED_MODEL
 from nextcut_training.common.programmes import read_programme
 
 _RATE = 25
 _MIN_RHYTHM_SHOTS, _MIN_VARIETY_SHOTS = 4, 10
-_WEIGHTS = 0, 1, 2, 3, 4, 6, 8
+_WEIGHTS = 0, 1, 2, 3, 4
 
 
 def report_rhythm(scenes: list[Floats], magazines: Floats) -> None:

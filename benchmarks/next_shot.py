@@ -22,18 +22,14 @@ from nextcut.timeline.clips import SourceRange
 from nextcut.timeline.times import FrameGrid
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Floats
-from nextcut_engine.checkpoints import load_next_shot_model, save_next_shot_model
 from nextcut_engine.models.tcc.inputs import Shots
 from nextcut_engine.next_shot.shot_features import ShotFeatures, stack_shots
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import SHIPPED_MODEL
-from nextcut_training import rebuild
-from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.metrics import baseline_scorers, hits_at_k, recall_with_interval
 from nextcut_training.next_shot.windows import ShotWindows
 
 _CONTEXT_SHOTS, _WINDOW_SHOTS = 4, 9
-_MAIN_ROW = "shipped, scale stream fitted without the film"
 _TOP_FIVE_ROW = "the true shot is among the five offered"
 _BINS = ("of 5", "of the whole film")
 
@@ -70,36 +66,9 @@ def _encode(shot_frames: list[av.VideoFrame], rate: Fraction, path: Path) -> Non
         target.mux(stream.encode())
 
 
-def model_variants(data: Path, film: Film, folder: Path) -> dict[str, str]:
-    """Returns the `--model` values to compare on a film, by the name of their row.
-
-    The shipped scale stream was trained on these films, so this fits one that leaves `film` out.
-    """
-    title = film.path.stem.partition("_")[0]
-    others = [path for path in rebuild.film_paths(data) if not path.stem.startswith(title)]
-    shipped = load_next_shot_model(SHIPPED_MODEL).network
-    recordings = rebuild.read_all_recordings(others, Task())
-    model = recipes.train_scale_stream(
-        shipped, rebuild.read_transition_counts(data), recordings, 0, Task()
-    )
-    unseen, unscaled = (
-        folder / f"{film.path.stem}-{n}.safetensors" for n in ("unseen", "unscaled")
-    )
-    save_next_shot_model(unseen, model, [])
-    for name, weights in model.state_dict().items():
-        if "semantic" not in name:
-            weights.zero_()
-    save_next_shot_model(unscaled, model, [])
-    return {
-        _MAIN_ROW: str(unseen),
-        "semantic stream alone": str(unscaled),
-        "shipped": SHIPPED_MODEL,
-    }
-
-
-def suggested_paths(timeline: Path, candidates: list[Path], model: str) -> list[Path]:
+def suggested_paths(timeline: Path, candidates: list[Path]) -> list[Path]:
     """Returns the files that `nextcut next` suggests, best first."""
-    result = run_json("next", timeline, *sorted(candidates), "--model", model)
+    result = run_json("next", timeline, *sorted(candidates), "--model", SHIPPED_MODEL)
     return [Path(suggestion["path"]) for suggestion in result["suggestions"]]
 
 
@@ -119,7 +88,7 @@ def baseline_hits(shots: Shots, context: list[int], candidates: list[int]) -> di
 
 
 def score_windows(
-    files: list[Path], models: dict[str, str], store: AnalysisStore
+    files: list[Path], store: AnalysisStore
 ) -> Iterator[dict[tuple[str, str], float]]:
     """Yields for each window, by bin and method, whether the true shot was ranked first."""
     opened = [store.open(path, Task()) for path in files]
@@ -145,11 +114,9 @@ def score_windows(
             _BINS, (others[: _WINDOW_SHOTS - _CONTEXT_SHOTS], others), strict=True
         ):
             candidates = [files[row] for row in rows]
-            for name, model in models.items():
-                paths = suggested_paths(timeline, candidates, model)
-                results[bin, name] = float(paths[0] == candidates[0])
-                if name == _MAIN_ROW:
-                    results[bin, _TOP_FIVE_ROW] = float(candidates[0] in paths)
+            paths = suggested_paths(timeline, candidates)
+            results[bin, SHIPPED_MODEL] = float(paths[0] == candidates[0])
+            results[bin, _TOP_FIVE_ROW] = float(candidates[0] in paths)
             results |= {(bin, n): hit for n, hit in baseline_hits(shots, context, rows).items()}
         yield results
 
@@ -161,17 +128,18 @@ def _format_recall(hits_by_film: list[Floats]) -> str:
 
 
 def main(data: Path) -> None:
-    """Prints the table of recalls, and the models' lead over the best baseline."""
+    """Prints the table of recalls, and the model's lead over the best baseline."""
     results: dict[tuple[str, str], list[Floats]] = defaultdict(list)
     generator = np.random.default_rng(0)
     with scratch_folder() as scratch:
         for film in read_films(data / "footage"):
             files = split_into_shots(film, scratch, generator)
-            models = model_variants(data, film, scratch)
-            windows = list(score_windows(files, models, AnalysisStore.for_user()))
+            windows = list(score_windows(files, AnalysisStore.for_user()))
             for key in windows[0] if windows else ():
                 results[key].append(np.array([window[key] for window in windows]))
-    print(f"{sum(map(len, results[_BINS[0], _MAIN_ROW]))} windows\n")
+            hits = (sum(window[bin, SHIPPED_MODEL] for window in windows) for bin in _BINS)
+            print(f"{film.path.stem}: {len(windows)} windows, first in", *map(round, hits))
+    print(f"{sum(map(len, results[_BINS[0], SHIPPED_MODEL]))} windows\n")
     print(f"| Recall@1 | {' | '.join(_BINS)} |\n|---|---|---|")
     for name in dict.fromkeys(name for _, name in results):
         print(f"| {name} | {' | '.join(_format_recall(results[bin, name]) for bin in _BINS)} |")
@@ -179,9 +147,8 @@ def main(data: Path) -> None:
         best = max(
             baseline_scorers(), key=lambda name: recall_with_interval(results[bin, name]).value
         )
-        for name in (_MAIN_ROW, SHIPPED_MODEL):
-            pairs = zip(results[bin, name], results[bin, best], strict=True)
-            print(f"{bin}: '{name}' leads '{best}' by {_format_recall([a - b for a, b in pairs])}")
+        pairs = zip(results[bin, SHIPPED_MODEL], results[bin, best], strict=True)
+        print(f"{bin}: the model leads '{best}' by {_format_recall([a - b for a, b in pairs])}")
 
 
 if __name__ == "__main__":

@@ -37,7 +37,7 @@ SHIPPED_NEXT_SHOT = WEIGHTS / "next_shot.safetensors"
 SHIPPED_STORIES = WEIGHTS / "stories.safetensors"
 # Trained without programmes or talks, so that cross-validation on those has a fair start.
 STARTER_STORIES = WEIGHTS / "stories_starter.safetensors"
-_FORMAT_VERSIONS = {"next-shot": 1, "stories": 3}
+_FORMAT_VERSIONS = {"next-shot": 2, "stories": 3}
 
 Network = TypeVar("Network")
 

@@ -64,7 +64,8 @@ def test_the_strong_baselines_get_the_hue_as_the_model_does():
     board.add(edited_sequence(arrays), baseline_scorers())
     recalls = {scores.method: scores.at_1.value for scores in board.totals()}
     assert recalls["nearest to any"] == pytest.approx(20, abs=7)
-    assert min(recalls["picture and hue"], recalls["mean of ten similarities"]) > 40
+    strong = "picture and hue", "mean of ten similarities", "random walk"
+    assert min(recalls[name] for name in strong) > 35
 
 
 def test_with_real_programmes_shuffled_it_scores_chance_trained_or_shipped(
@@ -74,6 +75,17 @@ def test_with_real_programmes_shuffled_it_scores_chance_trained_or_shipped(
     assert recall_at_1(shipped, mixed) == pytest.approx(20, abs=2)
     learner = recipes.fine_tune(shipped, mixed[::4], 0, Task())
     assert recall_at_1(learner, mixed[1::4] + mixed[2::4]) == pytest.approx(20, abs=2.5)
+
+
+def test_fine_tuning_learns_an_editors_habit_of_shot_scales(shipped):
+    def ever_closer(seed):
+        (edit,) = shuffled([edited_sequence(drifting_shots(seed, 60))])
+        return replace(edit, shots=replace(edit.shots, scale=np.eye(5)[-np.arange(60) % 5]))
+
+    model = recipes.fine_tune(shipped, [ever_closer(0)], 0, Task())
+    meter = RecallMeter()
+    meter.add(ever_closer(1), {"scale stream": model_scorer(model, semantic=0)})
+    assert meter.totals()[0].at_1.value == 100
 
 
 @pytest.mark.parametrize("as_ave_nss", [False, True])

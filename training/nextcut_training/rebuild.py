@@ -1,7 +1,7 @@
 """Rebuilds the shipped weights: `python -m nextcut_training.rebuild PART DATA`.
 
-DATA holds `programmes/`, `footage/`, `talks/`, `podcasts/`, `speech/`, `music/`,
-`meetings.jsonl.gz` and `scale_transitions.json`.
+DATA holds `programmes/`, `footage/`, `talks/`, `podcasts/`, `speech/`, `music/` and
+`meetings.jsonl.gz`.
 """
 
 import json
@@ -14,7 +14,6 @@ import safetensors.torch
 import typer
 
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.arrays import Floats
 from nextcut_engine.checkpoints import (
     SHIPPED_BEATS,
     SHIPPED_NEXT_SHOT,
@@ -34,7 +33,7 @@ from nextcut_engine.encoders.speech import SHIPPED_SPEECH_HEADS
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.stories.titles.keyphrases import SHIPPED_KEYPHRASES
 from nextcut_proto.atomic import write_atomically
-from nextcut_proto.values import Progress, Scale
+from nextcut_proto.values import Progress
 from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.next_shot.windows import EditedSequence
@@ -72,13 +71,11 @@ def scale(data: Path, photos: Path, seed: int = 0, output: Path = SHIPPED_SCALE_
 
 @app.command()
 def next_shot(data: Path, seed: int = 0, output: Path = SHIPPED_NEXT_SHOT) -> None:
-    """Trains TCC. Run `scale` first if that head has changed: TCC learns from its output."""
+    """Trains TCC on the programmes."""
     task = _task()
     programmes = read_all_recordings(sorted(data.resolve().glob("programmes/*.npz")), task)
-    films = read_all_recordings(film_paths(data), task)
     model = recipes.train_from_scratch(programmes, True, seed, task)
-    model = recipes.train_scale_stream(model, read_transition_counts(data), films, seed, task)
-    save_next_shot_model(output, model, (s for r in (*programmes, *films) for s in r.sources))
+    save_next_shot_model(output, model, (s for r in programmes for s in r.sources))
 
 
 @app.command()
@@ -200,13 +197,6 @@ def beats(music: Path, seed: int = 0, output: Path = SHIPPED_BEATS) -> None:
 def film_paths(data: Path) -> list[Path]:
     """Returns the videos in DATA/footage, sorted."""
     return sorted(path for path in data.resolve().glob("footage/*") if path.suffix != ".json")
-
-
-def read_transition_counts(data: Path) -> Floats:
-    """Returns a matrix in which [i, j] counts how often shot scale j follows scale i."""
-    stored = json.loads((data / "scale_transitions.json").read_bytes())
-    order = [stored["order"].index(scale.name.lower()) for scale in Scale]
-    return np.array([[stored["counts"][i][j] for j in order] for i in order], float)
 
 
 def read_all_recordings(files: list[Path], task: Task) -> list[EditedSequence]:

@@ -60,9 +60,9 @@ def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> Next
                 candidates = [inputs.index.candidates[row] for row in eligible.tolist()]
                 query_scores, notes = _score_by_speech(store, request, candidates, speech, task)
             task.progress("Ranking the shots")
-            scorer = CandidateScorer(
-                inputs, eligible, query_scores, store.allowlist.check_model_name(request.model)
-            )
+            model = store.allowlist.check_model_name(request.model)
+            jump_cuts = np.flatnonzero(jumps & ~is_eligible).tolist()
+            scorer = CandidateScorer(inputs, eligible, query_scores, model, jump_cuts)
             select = _select_sequence if request.as_sequence else _select_alternatives
             picks = select(scorer, trimmer, inputs, jumps[eligible[scorer.shortlist]])
             query_reasons = [scorer.query_scores.reason_at(n, p.index) for n, p in enumerate(picks)]

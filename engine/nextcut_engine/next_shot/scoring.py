@@ -3,7 +3,8 @@
 A score is a sum of named terms. Each is the log of how much one cue favours the candidate.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +26,7 @@ Terms = dict[str, Floats]
 
 # TCC compares every candidate with every other, so it sees only the most promising.
 _SHORTLIST = 200
+_MAX_JUMP_CUTS = 8
 _FOLLOWING_WEIGHT = 0.5
 # Puts cosines on about the scale of the other terms.
 _NEAREST_WEIGHT = 6
@@ -39,11 +41,17 @@ class CandidateScorer:
     """
 
     def __init__(
-        self, inputs: RankingInputs, eligible: Ints, query_scores: QueryScores, model: str
+        self,
+        inputs: RankingInputs,
+        eligible: Ints,
+        query_scores: QueryScores,
+        model: str,
+        jump_cuts: Sequence[int] = (),
     ) -> None:
         """`eligible` holds rows of the candidate index, and `query_scores` has an entry for each.
 
-        `model` is "shipped", "nearest" or the path of a checkpoint.
+        `model` is "shipped", "nearest" or the path of a checkpoint. `jump_cuts` holds rows that
+        cannot be next. The model still sees them, because the next shot may lead back to one.
         """
         self._history = list(range(len(inputs.history)))
         capture_times = inputs.index.capture_times.take(eligible)
@@ -65,15 +73,18 @@ class CandidateScorer:
         self._distance_to_parent = np.array(
             [1 - c.similarity(c.parent_shot or c) for c in self.candidates]
         )
-        after = [inputs.following] if inputs.following else []
-        self._shots = stack_shots([*parent_rows, *inputs.context, *after])
-        self._context = [len(parent_rows) + index for index in range(len(inputs.context))]
+        network = None if model == NEAREST_MODEL else load_next_shot_model(model).network
+        self._is_graph = network is not None and network.config.inputs == "affinity"
+        rivals = _sample_shots(inputs, jump_cuts, parent_rows) if self._is_graph else []
+        in_bin, after = [*parent_rows, *rivals], [inputs.following] if inputs.following else []
+        self._shots = stack_shots([*in_bin, *inputs.context, *after])
+        self._jump_cut_rows = np.arange(len(parent_rows), len(in_bin))
+        self._context = [len(in_bin) + index for index in range(len(inputs.context))]
         self._following = len(self._shots) - 1 if after else None
         self._network = None
-        if model != NEAREST_MODEL:
-            from nextcut_engine.models.tcc.network import BatchBuilder
+        if network is not None:
+            from nextcut_engine.models.tcc.batches import BatchBuilder
 
-            network = load_next_shot_model(model).network
             design = network.config
             if design.picture_features not in (0, self._shots.embeddings.shape[1]):
                 raise BadRequestError(
@@ -95,9 +106,8 @@ class CandidateScorer:
         remaining = np.unique(np.delete(self._parent_rows, list(drafted)))
         column = np.minimum(np.searchsorted(remaining, self._parent_rows), len(remaining) - 1)
         if context:
-            semantic, scale = (
-                term[0] for term in self._run_model(np.array([context]), remaining[None])
-            )
+            window = np.array([context]), np.append(remaining, self._jump_cut_rows)[None]
+            semantic, scale = (term[0, : len(remaining)] for term in self._run_model(*window))
             terms = {
                 "scene": (semantic - semantic.mean())[column] - self._distance_to_parent,
                 "scale": scale[column],
@@ -106,10 +116,7 @@ class CandidateScorer:
             embeddings = stack_shots(self.candidates).embeddings
             terms = _opening_terms(self.candidates, embeddings @ embeddings.mean(axis=0))
         if is_last and self._following is not None:
-            contexts = np.array([[*context, row][-CONTEXT_SHOTS:] for row in remaining])
-            to_following = np.add(
-                *self._run_model(contexts, np.full((len(remaining), 1), self._following))
-            )[:, 0]
+            to_following = self._lead_into(self._following, context, remaining)
             terms["following"] = _FOLLOWING_WEIGHT * (to_following - to_following.mean())[column]
         time_rows = len(self._history) + self.shortlist
         edit = [*self._history, *time_rows[list(drafted)].tolist()]
@@ -117,6 +124,16 @@ class CandidateScorer:
             "order": self._order.term(edit, time_rows, self._order_confidence),
             "subject": self.query_scores.term_at(len(drafted)),
         }
+
+    def _lead_into(self, following: int, context: Sequence[int], candidates: Ints) -> Floats:
+        """Returns how well each candidate, played after the context, leads into a shot."""
+        if self._is_graph:
+            # It scores a candidate against its rivals, and has also learnt edits played backwards.
+            semantic, _ = self._run_model(np.array([[following]]), candidates[None])
+            return np.asarray(semantic[0])
+        contexts = np.array([[*context, row][-CONTEXT_SHOTS:] for row in candidates])
+        terms = self._run_model(contexts, np.full((len(candidates), 1), following))
+        return np.asarray(np.add(*terms)[:, 0])
 
     def _run_model(self, context: Ints, candidates: Ints) -> tuple[Floats, Floats]:
         """Returns the semantic term and the scale term, each with shape (windows, candidates)."""
@@ -146,6 +163,16 @@ class CandidateScorer:
         files = index.file_indices[eligible][order]
         estimate[order] -= 0.5 * np.log1p(positions - np.searchsorted(files, files))
         return np.sort(np.argsort(-estimate)[:_SHORTLIST])
+
+
+def _sample_shots(
+    inputs: RankingInputs, rows: Sequence[int], known: Container[ShotFeatures]
+) -> list[ShotFeatures]:
+    """Returns a few of the shots that these candidates are parts of, other than the known ones."""
+    candidates = (inputs.index.candidates[row] for row in rows)
+    parents = dict.fromkeys(candidate.parent_shot or candidate for candidate in candidates)
+    shots = [shot for shot in parents if shot not in known]
+    return shots[:: max(1, math.ceil(len(shots) / _MAX_JUMP_CUTS))]
 
 
 def _match_term(matches: Sequence[QueryMatch | None]) -> Floats:

@@ -128,6 +128,13 @@ def test_a_retake_of_the_last_shot_is_offered_only_for_want_of_anything_else(ask
     assert "jump cut" in only.reasons[-1]
 
 
+def test_the_model_sees_a_retake_that_it_may_not_offer(ask, takes, tmp_path):
+    retake = write(tmp_path / "retake.mp4", take(1, 80)[30:])
+    without, beside = ask(takes[2:5]), ask([retake, *takes[2:5]])
+    assert sorted(names(beside)) == sorted(names(without))
+    assert beside[0].score != pytest.approx(without[0].score, abs=1e-3)
+
+
 def test_the_top_choices_differ(ask, takes, tmp_path):
     twins = [write(tmp_path / f"twin{n}.mp4", take(5, 60 + 10 * n)[10 * n :]) for n in range(4)]
     found = names(ask([*twins, *takes[6:]]))

@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from nextcut_engine.arrays import Ints
+from nextcut_engine.models.tcc.batches import Batch, BatchBuilder, InputKind
 from nextcut_engine.models.tcc.inputs import CONTEXT_SHOTS, Shots
-from nextcut_engine.models.tcc.network import Batch, BatchBuilder
 from nextcut_training.next_shot.windows import (
     EditedSequence,
     ShotWindows,
@@ -98,7 +98,7 @@ def build_similarity_datasets(
     by_shape = defaultdict(list)
     for part in parts:
         for batch in _iter_batches(part, keep_fraction, generator):
-            by_shape[batch.candidates.shape[1:]].append(Batch(*(t.half() for t in batch)))
+            by_shape[batch.candidates.shape[1:]].append(batch.to("cpu", torch.half))
     return [_PrecomputedDataset(concatenate_batches(batches)) for batches in by_shape.values()]
 
 
@@ -111,13 +111,13 @@ def _iter_batches(
         count = int(np.ceil(len(windows) * fraction * keep_fraction))
         return windows.take(generator.permutation(len(windows))[:count])
 
-    builder = BatchBuilder(recording.shots, "relations")
+    builder = BatchBuilder(recording.shots, "affinity")
     paper_windows = make_paper_windows(recording, generator)
     bin_windows = make_bin_windows(recording, _BIN_CANDIDATES, generator)
-    for windows in (sample(paper_windows, 1), sample(bin_windows, 0.35)):
+    for windows in (sample(paper_windows, 1), sample(bin_windows, 0.25)):
         yield builder.build(windows.context, windows.candidates)
     # A small bin: the model knows no shots but those of the window.
-    for windows in (sample(paper_windows, 0.5), sample(bin_windows, 0.1)):
+    for windows in (sample(paper_windows, 0.7), sample(bin_windows, 0.1)):
         yield batch_in_isolation(recording.shots, windows)
     # An edit that has only just begun.
     for length in range(1, CONTEXT_SHOTS):
@@ -128,7 +128,7 @@ def _iter_batches(
         yield builder.build(many.context[:, -length:], many.candidates)
 
 
-def batch_in_isolation(shots: Shots, windows: ShotWindows, inputs: str = "relations") -> Batch:
+def batch_in_isolation(shots: Shots, windows: ShotWindows, inputs: InputKind = "affinity") -> Batch:
     """Returns a batch in which each window's features are computed from its own shots only."""
     length = windows.context.shape[1]
     rows = np.arange(length + windows.candidates.shape[1])[None]

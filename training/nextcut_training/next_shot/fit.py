@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from nextcut_engine.arrays import Ints
-from nextcut_engine.models.tcc.network import TCC, Batch, RawMember, SemanticStream, TCCConfig
+from nextcut_engine.models.tcc.batches import Batch
+from nextcut_engine.models.tcc.network import TCC, RawMember, SemanticStream, TCCConfig
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common import distributed
 from nextcut_training.common.trainer import TrainConfig, train_loop

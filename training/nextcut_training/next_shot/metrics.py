@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.models.tcc.affinity import STEP, AffinityGraph
 from nextcut_engine.models.tcc.baselines import nearest_to_any, nearest_to_last
+from nextcut_engine.models.tcc.batches import BatchBuilder
 from nextcut_engine.models.tcc.inputs import Shots
-from nextcut_engine.models.tcc.network import TCC, BatchBuilder
+from nextcut_engine.models.tcc.network import TCC
 from nextcut_engine.models.tcc.similarity import EMBEDDING, HUE, SimilarityFeatures
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.values import MethodScores, Recall
@@ -34,22 +37,27 @@ def baseline_scorers() -> dict[str, WindowScorer]:
     """Returns the untrained scorers, by the name of their row in the results."""
     generator = np.random.default_rng(0)
     return {
-        "mean of ten similarities": _nearest_by(slice(None)),
-        "picture and hue": _nearest_by([EMBEDDING, HUE]),
+        "random walk": _nearest_by(lambda shots: AffinityGraph.of(shots).measures[..., STEP]),
+        "mean of ten similarities": _nearest_by(partial(_mean_similarity, slice(None))),
+        "picture and hue": _nearest_by(partial(_mean_similarity, [EMBEDDING, HUE])),
         "nearest to any": lambda shots, w: nearest_to_any(shots, w.context, w.candidates),
         "nearest to last": lambda shots, w: nearest_to_last(shots, w.context, w.candidates),
         "random": lambda shots, w: generator.random(w.candidates.shape),
     }
 
 
-def _nearest_by(kinds: slice | list[int]) -> WindowScorer:
+def _mean_similarity(kinds: slice | list[int], shots: Shots) -> Floats:
+    return np.asarray(SimilarityFeatures.of(shots).similarity[..., kinds].mean(axis=-1))
+
+
+def _nearest_by(compare: Callable[[Shots], Floats]) -> WindowScorer:
     """Returns a scorer that takes a candidate's highest similarity to any shot of the context.
 
-    The similarity is the mean of the given `kinds`, out of those that the model gets as inputs.
+    `compare` gives the similarity of every pair of shots.
     """
 
     def score(shots: Shots, windows: ShotWindows) -> Floats:
-        similarity = SimilarityFeatures.of(shots).similarity[..., kinds].mean(axis=-1)
+        similarity = compare(shots)
         scores: Floats = similarity[windows.candidates[..., None], windows.context[:, None]].max(-1)
         return scores
 

@@ -9,10 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import torch
 
-from nextcut_engine.arrays import Floats
-from nextcut_engine.models.tcc.network import TCC, RelationsMember, TCCConfig
+from nextcut_engine.models.tcc.network import TCC, TCCConfig
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError
 from nextcut_training.common.trainer import TrainConfig
@@ -25,9 +23,6 @@ _BASE_CONFIG = TrainConfig(warmup_fraction=0.2, max_grad_norm=5)
 _FROM_SCRATCH_WEIGHT_DECAY = 0.05
 # A small dataset gets more epochs, until about this many windows have been seen in all.
 _TARGET_WINDOWS_SEEN = 8000
-# The scale transition counts get half their weight: they come from trailers, and visual
-# similarity already explains part of them.
-_PRIOR_WEIGHT = 0.5
 
 
 def train_from_scratch(
@@ -38,11 +33,12 @@ def train_from_scratch(
     With `compare_candidates`, the model also sees how each candidate resembles the others.
     """
     task.progress("Computing shot similarities")
+    design = TCCConfig(rivals=compare_candidates)
     datasets = build_similarity_datasets(recordings, seed, add_reversed=True)
-    model = new_model(TCCConfig(rivals=compare_candidates), datasets, seed)
+    model = new_model(design, datasets, seed)
     config = replace(
         _BASE_CONFIG,
-        epochs=_epoch_count(recordings, min_epochs=6),
+        epochs=_epoch_count(recordings, min_epochs=4),
         learning_rate=4e-3,
         weight_decay=_FROM_SCRATCH_WEIGHT_DECAY,
         seed=seed,
@@ -104,40 +100,6 @@ def train_on_raw_features(
     )
     fit(model, datasets, config, task, checkpoint, loss_fn=nt_xent if as_ave_nss else info_nce)
     return model
-
-
-def train_scale_stream(
-    start: TCC,
-    transition_counts: Floats,
-    recordings: Sequence[EditedSequence],
-    seed: int,
-    task: Task,
-) -> TCC:
-    """Returns a copy of `start` with a newly trained scale stream and gate.
-
-    The stream starts from `transition_counts`, in which [i, j] is how often shot scale j follows
-    scale i. The recordings must come from footage, because programme files have no shot scales.
-    """
-    conditional = transition_counts / transition_counts.sum(axis=1, keepdims=True)
-    marginal = transition_counts.sum(0) / transition_counts.sum()
-    prior = _PRIOR_WEIGHT * np.log(conditional / marginal)
-    model = copy.deepcopy(start)
-    for member in model.members:
-        assert isinstance(member, RelationsMember)
-        member.semantic.requires_grad_(False)
-        with torch.no_grad():
-            member.transitions.copy_(torch.from_numpy(prior))
-            for parameter in member.gate.parameters():
-                parameter.zero_()
-    config = replace(
-        _BASE_CONFIG,
-        epochs=12,
-        learning_rate=1e-2,
-        l2_sp_weight=5 / _window_count(recordings),
-        seed=seed,
-    )
-    fit(model, build_similarity_datasets(recordings, seed, add_reversed=False), config, task)
-    return model.requires_grad_(True)
 
 
 def _window_count(recordings: Sequence[EditedSequence]) -> int:

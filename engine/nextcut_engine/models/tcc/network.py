@@ -1,40 +1,39 @@
-"""The TCC network, and the batches that it takes.
+"""The TCC network.
 
 A semantic stream compares each candidate with the context. A scale stream scores the change of shot
-scale from the last shot to the candidate. A gate weighs the two.
+scale from the last shot to the candidate.
 
 Checkpoints store the names of the submodules, parameters and buffers, and of the config's fields,
 so those cannot change without a new format version.
 """
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import gelu, normalize, pad
 
-from nextcut_engine.arrays import Floats, Ints, l2_normalize
-from nextcut_engine.models.tcc.inputs import Shots
+from nextcut_engine.arrays import Floats
+from nextcut_engine.models.tcc.affinity import NUM_MEASURES, NUM_RIVALS, NUM_STEP_FEATURES
+from nextcut_engine.models.tcc.batches import Batch, InputKind
 from nextcut_engine.models.tcc.similarity import (
     NUM_BASE_FEATURES,
     NUM_COMPARISON_FEATURES,
     NUM_SIMILARITIES,
-    SimilarityFeatures,
 )
 from nextcut_proto.values import Scale
 
 NUM_SCALES = len(Scale)
 _TEMPERATURE = 0.1
+_MESSAGE_ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class TCCConfig:
     """The architecture of a TCC network."""
 
-    # "relations" takes `SimilarityFeatures`. "raw" takes the embeddings, as in the paper.
-    inputs: Literal["relations", "raw"] = "relations"
+    inputs: InputKind = "affinity"
     # Whether a candidate is also compared with the other candidates.
     rivals: bool = True
     # The size of the ensemble. The members' scores are averaged.
@@ -42,25 +41,6 @@ class TCCConfig:
     width: int = 32
     # The size of an image embedding. Only "raw" uses it, which ties that form to one backbone.
     picture_features: int = 0
-
-
-class Batch(NamedTuple):
-    """The inputs for a batch of windows."""
-
-    # "relations": each context shot's similarities to the one before, (windows, context shots, 10).
-    # "raw": the embeddings, (windows, context shots, dim).
-    context: Tensor
-    # "relations": the similarity features, (windows, candidates, context shots, features).
-    # "raw": the embeddings, (windows, candidates, dim).
-    candidates: Tensor
-    # The scale probabilities of the last context shot, (windows, 5).
-    last_scale: Tensor
-    # The scale probabilities of the candidates, (windows, candidates, 5).
-    candidate_scale: Tensor
-
-    def to(self, device: str | torch.device) -> "Batch":
-        """Returns the batch as float32 on a device."""
-        return Batch(*(tensor.to(device, torch.float32) for tensor in self))
 
 
 class Scores(NamedTuple):
@@ -73,34 +53,6 @@ class Scores(NamedTuple):
     total: Tensor
     # The part of the total that comes from the scale stream.
     scale: Tensor
-
-
-class BatchBuilder:
-    """Builds batches from one set of shots, whose similarities it computes only once.
-
-    `inputs` is the kind of input that the network takes, as in `TCCConfig.inputs`.
-    """
-
-    def __init__(self, shots: Shots, inputs: str) -> None:
-        self.shots = shots
-        self.similarity_features = SimilarityFeatures.of(shots) if inputs == "relations" else None
-
-    def build(self, context: Ints, candidates: Ints) -> Batch:
-        """Returns the batch for these windows. Both arguments hold rows of `self.shots`."""
-        if self.similarity_features is None:
-            context_input, candidate_input = (
-                l2_normalize(self.shots.embeddings[rows]) for rows in (context, candidates)
-            )
-        else:
-            candidate_input = self.similarity_features.features(context, candidates)
-            context_input = candidate_input[:, 0, :, NUM_SIMILARITIES : 2 * NUM_SIMILARITIES]
-        arrays = (
-            context_input,
-            candidate_input,
-            self.shots.scale[context[:, -1]],
-            self.shots.scale[candidates],
-        )
-        return Batch(*(torch.from_numpy(array.astype(np.float32)) for array in arrays))
 
 
 class Gate(nn.Module):
@@ -123,48 +75,93 @@ class Gate(nn.Module):
 
 
 class SemanticStream(nn.Module):
-    """Scores each candidate with an LSTM over its similarities to the context shots.
+    """Reads each candidate with an LSTM over its similarities to the context shots.
 
     `centre` and `spread` are the mean and the standard deviation of the input features, and `judge`
     is the output MLP.
     """
 
-    def __init__(self, config: TCCConfig) -> None:
+    def __init__(self, features: int, width: int, outputs: int) -> None:
         super().__init__()
-        self.features = NUM_BASE_FEATURES + NUM_COMPARISON_FEATURES * config.rivals
-        self.centre = nn.Buffer(torch.zeros(self.features))
-        self.spread = nn.Buffer(torch.ones(self.features))
-        width = config.width
-        self.embed = nn.Sequential(nn.Linear(self.features, width), nn.GELU(), nn.Dropout(0.1))
+        self.features = features
+        self.centre = nn.Buffer(torch.zeros(features))
+        self.spread = nn.Buffer(torch.ones(features))
+        self.embed = nn.Sequential(nn.Linear(features, width), nn.GELU(), nn.Dropout(0.1))
         self.lstm = nn.LSTM(width, width, batch_first=True)
-        self.judge = _mlp(2 * width, width, 1)
+        self.judge = _mlp(2 * width, width, outputs)
 
     def forward(self, features: Tensor) -> Tensor:
-        """Maps (windows, candidates, context shots, features) to (windows, candidates)."""
+        """Maps (windows, candidates, context shots, features) to (windows, candidates, outputs)."""
         steps = self.embed(
             (features.flatten(0, 1)[..., : self.features] - self.centre) / self.spread
         )
         summary = torch.cat([self.lstm(steps)[0][:, -1], steps.amax(1)], -1)
-        scores: Tensor = self.judge(summary).view(features.shape[:2])
-        return scores
+        outputs: Tensor = self.judge(summary).unflatten(0, features.shape[:2])
+        return outputs
 
 
-class RelationsMember(nn.Module):
-    """One member of the default ensemble: a cross-encoder over similarity features."""
+class AffinityMember(nn.Module):
+    """One member of the default ensemble: a graph network over the candidates.
+
+    The next shot has to lead on to the others. So each candidate's state, which starts from the
+    semantic stream, is updated from its rivals' states and from how like them it is.
+    """
 
     def __init__(self, config: TCCConfig) -> None:
         super().__init__()
-        self.semantic = SemanticStream(config)
-        # The log of how much likelier each scale (column) is after each scale (row).
+        width = config.width
+        self.semantic = SemanticStream(NUM_STEP_FEATURES, width, width)
+        self.edges = nn.Linear(NUM_MEASURES, width)
+        self.precedence = nn.Linear(width, width, bias=False)
+        self.updates = nn.ModuleList(
+            nn.Linear(3 * width, width) for _ in range(_MESSAGE_ROUNDS * config.rivals)
+        )
+        self.score = nn.Linear(width, 1)
+        # It stays zero until the network is trained on edits whose scales are known.
+        self.transitions = nn.Parameter(torch.zeros(NUM_SCALES, NUM_SCALES))
+
+    def forward(self, batch: Batch) -> Scores:
+        """Returns the sum of the two streams' scores."""
+        states = self.semantic(batch.candidates)
+        # The step features begin with the same measures, so they have the same statistics.
+        centre, spread = self.semantic.centre[:NUM_MEASURES], self.semantic.spread[:NUM_MEASURES]
+        edges = gelu(self.edges((batch.to_rivals - centre) / spread))
+        for update in self.updates:
+            states = states + update(self._messages(gelu(states), edges, batch.rivals))
+        scale = _scale_scores(batch, self.transitions)
+        return Scores(self.score(gelu(states))[..., 0] + scale, scale)
+
+    def _messages(self, states: Tensor, edges: Tensor, rivals: Tensor) -> Tensor:
+        """Returns how each candidate's state stands out from its rivals', and two sums of edges.
+
+        One is of the edges to rivals that would come before it, and the other of those to rivals
+        that are likely to be next.
+        """
+        width = states.shape[-1]
+        own = torch.cat([states, self.precedence(states), self.score(states)], -1)
+        first_rows = torch.arange(len(own), device=own.device)[:, None, None] * own.shape[1]
+        theirs = own.flatten(0, 1).index_select(0, (rivals + first_rows).flatten())
+        lead = theirs.view(*rivals.shape, own.shape[-1]) - own[:, :, None]
+        state_lead, precedence_lead, score_lead = lead.split(width, -1)
+        is_next = pad(score_lead, (0, 0, 1, 0)).softmax(2)[:, :, 1:]
+        messages = state_lead / NUM_RIVALS, edges * precedence_lead.sigmoid() / 2, edges * is_next
+        return torch.cat([message.sum(2) for message in messages], -1)
+
+
+class RelationsMember(nn.Module):
+    """One member of a model stored in format 1: a cross-encoder over similarity features."""
+
+    def __init__(self, config: TCCConfig) -> None:
+        super().__init__()
+        features = NUM_BASE_FEATURES + NUM_COMPARISON_FEATURES * config.rivals
+        self.semantic = SemanticStream(features, config.width, 1)
         self.transitions = nn.Parameter(torch.zeros(NUM_SCALES, NUM_SCALES))
         self.gate = Gate(NUM_SIMILARITIES)
 
     def forward(self, batch: Batch) -> Scores:
         """Returns the gated sum of the two streams' scores."""
-        semantic = self.semantic(batch.candidates)
-        scale = torch.einsum(
-            "wi,ij,wcj->wc", batch.last_scale, self.transitions, batch.candidate_scale
-        )
+        semantic = self.semantic(batch.candidates)[..., 0]
+        scale = _scale_scores(batch, self.transitions)
         semantic_weight, scale_weight = self.gate(batch.context.mean(1), batch.last_scale)
         return Scores(semantic_weight * semantic + scale_weight * scale, scale_weight * scale)
 
@@ -223,7 +220,8 @@ class TCC(nn.Module):
     def __init__(self, config: TCCConfig) -> None:
         super().__init__()
         self.config = config
-        member_class = RawMember if config.inputs == "raw" else RelationsMember
+        classes = {"affinity": AffinityMember, "relations": RelationsMember, "raw": RawMember}
+        member_class = classes[config.inputs]
         self.members = nn.ModuleList(member_class(config) for _ in range(config.members))
 
     def forward(self, batch: Batch) -> Scores:
@@ -239,6 +237,11 @@ class TCC(nn.Module):
         with torch.inference_mode():
             total, scale = (tensor.mean(0).cpu().numpy() for tensor in self.eval()(batch))
         return total - scale, scale
+
+
+def _scale_scores(batch: Batch, transitions: Tensor) -> Tensor:
+    """`transitions` is the log of how much likelier each scale (column) is after each (row)."""
+    return ((batch.last_scale @ transitions)[:, None] * batch.candidate_scale).sum(-1)
 
 
 def _mlp(inputs: int, width: int, outputs: int) -> nn.Module:

@@ -1,8 +1,7 @@
-"""Hand-built similarities between the shots of one project, which are TCC's default input.
+"""Hand-built similarities between the shots of one project.
 
-Unlike embeddings, they keep their meaning when the backbone changes. They do not depend on the
-order of the shots. Checkpoints depend on every definition here, so a change needs a new format
-version.
+The untrained baselines use them, and so do the models stored in format 1, whose scores depend on
+every definition here.
 """
 
 from dataclasses import dataclass
@@ -10,7 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextcut_engine.arrays import Floats, Ints, l2_normalize
+from nextcut_engine.models.tcc.gram import cosines, embedding_gram, log_hue_gram, whiten
 from nextcut_engine.models.tcc.inputs import Shots
+from nextcut_engine.models.tcc.pairs import context_pairs, side_by_side
 
 # The indices of the two plain cosines among the similarities.
 EMBEDDING, HUE = 0, 1
@@ -46,16 +47,13 @@ class SimilarityFeatures:
     @classmethod
     def of(cls, shots: Shots) -> "SimilarityFeatures":
         """Computes the similarities among a set of shots."""
-        # Roots and logarithms keep a few strong features from dominating.
-        embedding_gram = _centred_gram(l2_normalize(np.sqrt(np.maximum(shots.embeddings, 0))))
-        hue_gram = _centred_gram(np.log(shots.hue + 1e-3))
+        grams = [embedding_gram(shots.embeddings), log_hue_gram(shots.hue)]
         root_hue = l2_normalize(np.sqrt(shots.hue))
-        plain = [_cosines(embedding_gram), _cosines(hue_gram)]
-        ranks = [_closeness_by_rank(cosines) for cosines in plain]
+        plain = [cosines(gram) for gram in grams]
+        ranks = [_closeness_by_rank(values) for values in plain]
         measures = [
             *plain,
-            _cosines(_whiten(embedding_gram)),
-            _cosines(_whiten(hue_gram)),
+            *(cosines(whiten(gram)) for gram in grams),
             root_hue @ root_hue.T,
             *ranks,
             *(rank.T for rank in ranks),
@@ -70,28 +68,17 @@ class SimilarityFeatures:
         The first `NUM_BASE_FEATURES` describe a candidate and the context. The remaining
         `NUM_COMPARISON_FEATURES` compare it with the other candidates of its window.
         """
-        to_context = self.similarity[candidates[:, :, None], context[:, None, :]]
-        within = self.similarity[context[:, :, None], context[:, None, :]]
-        steps = np.arange(context.shape[1])
-        to_previous = within[:, steps, steps - 1] * (steps > 0)[:, None]
-        to_last = within[:, :, -1].copy()
-        # The last shot's similarity to itself says nothing. Its similarity to the shot two before
-        # it shows whether the edit is cutting back and forth.
-        to_last[:, -1] = within[:, -1, -3] if len(steps) > 2 else 0
+        to_context, *within_context = context_pairs(self.similarity, context, candidates)
         parts = [
             to_context,
-            to_previous[:, None],
-            to_last[:, None],
+            *within_context,
             self.density[candidates][:, :, None],
             self.density[context][:, None],
             np.full((1, 1, 1, 1), np.log(min(len(self.density), 300))),
             to_context - to_context.max(axis=1, keepdims=True),
             self._compare_candidates(candidates, to_context)[:, :, None],
         ]
-        broadcast = [
-            np.broadcast_to(part, (*to_context.shape[:3], part.shape[-1])) for part in parts
-        ]
-        return np.concatenate(broadcast, axis=-1, dtype=np.float32)
+        return side_by_side(parts)
 
     def _compare_candidates(self, candidates: Ints, to_context: Floats) -> Floats:
         """Returns each candidate's similarities to the other candidates: (windows, candidates, 30).
@@ -113,36 +100,17 @@ class SimilarityFeatures:
         return np.concatenate([nearest[:, :, -1], nearest.mean(axis=2), weighted_mean], axis=-1)
 
 
-def _centred_gram(rows: Floats) -> Floats:
-    """Returns the Gram matrix of the rows after their mean is subtracted."""
-    centred = rows.astype(np.float64) - rows.mean(axis=0)
-    gram: Floats = centred @ centred.T
-    return gram
-
-
-def _cosines(gram: Floats) -> Floats:
-    """Turns a Gram matrix into cosines."""
-    lengths = np.sqrt(np.maximum(np.diag(gram), 1e-9))
-    return gram / lengths[:, None] / lengths
-
-
-def _whiten(gram: Floats) -> Floats:
-    """Damps the directions in which the whole project varies, such as day against night."""
-    damping = 2 * np.trace(gram) / min(len(gram), 180) + 1e-9
-    return np.linalg.solve(gram + damping * np.eye(len(gram)), gram)
-
-
-def _closeness_by_rank(cosines: Floats) -> Floats:
+def _closeness_by_rank(similarity: Floats) -> Floats:
     """Returns 1 for a shot itself, and less the more shots are closer. Ties share a rank."""
-    rounded = -np.round(cosines, 6)
+    rounded = -np.round(similarity, 6)
     closer = np.array([np.searchsorted(np.sort(row), row) for row in rounded])
-    closeness: Floats = 1 - np.log1p(closer) / np.log(len(cosines))
+    closeness: Floats = 1 - np.log1p(closer) / np.log(len(similarity))
     return closeness
 
 
-def _shared_neighbours(cosines: Floats) -> Floats:
+def _shared_neighbours(similarity: Floats) -> Floats:
     """Compares shots by where one or two steps of a random walk between similar shots lead."""
-    transitions = np.exp((cosines - 1) / 0.15)
+    transitions = np.exp((similarity - 1) / 0.15)
     np.fill_diagonal(transitions, 0)
     transitions = (
         transitions / transitions.sum(axis=1, keepdims=True) + np.eye(len(transitions)) / 2
