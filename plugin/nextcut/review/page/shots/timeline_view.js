@@ -10,6 +10,7 @@ const [AUTO_MIN, AUTO_MAX, MAX] = [6, 120, 400];
 const [END_ROOM, OVERDRAW] = [160, 400];
 // The automatic scale moves in steps of this factor, so that most edits leave it alone.
 const STEP = 1.15;
+const NEXT_SHOT_SECONDS = 3;
 
 export class TimelineView {
   /** Pixels a frame. */
@@ -78,9 +79,9 @@ export class TimelineView {
     this.scroller.scrollLeft += (clientX - clamp(clientX, left + 20, right - 20)) / 2;
   }
 
-  #fitting() {
-    const { frameCount, rate } = state.result;
-    return Math.max(1, this.scroller.clientWidth - END_ROOM) / Math.max(1, frameCount / rate);
+  #fitting(spareSeconds = 0) {
+    const seconds = state.result.frameCount / state.result.rate + spareSeconds;
+    return Math.max(1, this.scroller.clientWidth - END_ROOM) / Math.max(1, seconds);
   }
 
   #least() {
@@ -91,7 +92,7 @@ export class TimelineView {
   #automatic() {
     const frames = state.accepted.reduce((least, s) => Math.min(least, s.until - s.at), Infinity);
     const needed = (MIN_TARGET + 1) / Math.max(1, frames / state.result.rate);
-    const stepped = STEP ** Math.floor(Math.log(this.#fitting()) / Math.log(STEP));
+    const stepped = STEP ** Math.floor(Math.log(this.#fitting(NEXT_SHOT_SECONDS)) / Math.log(STEP));
     return clamp(stepped, Math.max(AUTO_MIN, needed), AUTO_MAX);
   }
 
