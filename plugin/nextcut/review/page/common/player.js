@@ -209,9 +209,9 @@ export class Player {
       // On a busy computer, a frame may be decoded after the one that follows it.
       if (generation !== this.#generation || number < this.#drawn) return;
       this.#drawn = number;
+      this.#events.moved(clip, frame);
       this.#draw(bitmap, clip.preview, frame);
     });
-    this.#events.moved(clip, frame);
   }
 
   #schedule(playList, time, zero, isWanted) {
