@@ -23,6 +23,8 @@ from nextcut_proto.time import DEFAULT_RATE, Span
 
 # From the talk's own B-roll, whose edges may be known only roughly.
 _CLEARANCE_SECONDS = Fraction(2)
+# In a shorter one, a second cutaway would be pushed onto the next sentence.
+_LONG_SENTENCE_SECONDS = 8
 # Footage suits a jump cut if it shows something that is named within this many seconds.
 _TOPIC_SECONDS = 30
 # In log odds, for taking the shot that suits another mention best.
@@ -74,14 +76,17 @@ class Placer:
     def show(self, mentions: Sequence[Mention]) -> dict[Mention, Lack]:
         """Places a shot on each mention, the surest first. Tells why a sentence got none.
 
-        A sentence gets a second cutaway only once every sentence has had its turn.
+        Only a long sentence gets a second cutaway, once every sentence has had its turn.
         """
         batch, lacks, served = self._new_batch(), dict[Mention, Lack](), set[int]()
-        waiting = sorted(mentions, key=lambda mention: -mention.matches.max())
+        waiting = sorted(mentions, key=lambda mention: -mention.sureness)
         while waiting:
             self._task.progress("Placing the cutaways", 1 - len(waiting) / len(mentions))
             unserved = [mention for mention in waiting if mention.sentence not in served]
             waiting.remove(mention := (unserved or waiting)[0])
+            sentence = self._text.sentences[mention.sentence]
+            if not unserved and sentence.end - sentence.start < _LONG_SENTENCE_SECONDS:
+                continue
             scores = mention.matches
             others = (other for other in unserved if other.sentence != mention.sentence)
             scores[list({other.best for other in others})] -= _WANTED_ELSEWHERE_PENALTY

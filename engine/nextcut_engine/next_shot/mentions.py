@@ -41,6 +41,13 @@ class Mention:
     # it shows these words.
     log_odds: Floats
     is_shown: Flags
+    # The probability that their passage is meant literally.
+    literalness: float = 1
+
+    @property
+    def sureness(self) -> float:
+        """From 0 to 1. A figure of speech can match very well, so that alone does not make it."""
+        return float(self.literalness / (1 + np.exp(-self.matches.max())))
 
     @property
     def matches(self) -> Floats:
@@ -99,9 +106,11 @@ def find_mentions(
         named_by, doubt = model.naming_words(passage, embeddings, described)
         log_odds -= doubt
         matches = log_odds > max(0, log_odds.max() - _MAX_LOG_ODDS_BEHIND)
+        literalness = model.literalness(passage)
         for word in np.unique(named_by[matches]).tolist():
             (start, end), is_shown = spans[word], matches & (named_by == word)
-            yield Mention(row, offset + start, offset + end, words[word], log_odds, is_shown)
+            place = row, offset + start, offset + end
+            yield Mention(*place, words[word], log_odds, is_shown, literalness)
 
     return [
         mention

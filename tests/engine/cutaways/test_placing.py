@@ -49,7 +49,8 @@ def find_colour_words(store, sentences, pictures, task):
         for word in re.finditer("|".join(COLOURS), text):
             log_odds = 8 * (pictures[:, :3] @ COLOURS[word[0]]) - 4
             if (log_odds > 0).any():
-                mentions.append(Mention(row, *word.span(), word[0], log_odds, log_odds > 0))
+                scores = log_odds, log_odds > 0, 0.4 if "saw red" in text else 0.9
+                mentions.append(Mention(row, *word.span(), word[0], *scores))
     return mentions
 
 
@@ -137,6 +138,11 @@ def test_a_shot_is_used_once(cover):
     assert result.notes[-1].endswith("is left for 'red' at 0:12, 'red' at 0:22.")
 
 
+def test_the_last_shot_goes_to_the_words_that_are_meant_literally(cover):
+    (cutaway,) = cover({2: "I just saw red.", 12: "A red one came."}, ["red"]).cutaways
+    assert cutaway.at >= 12
+
+
 def test_a_cutaway_holds_no_cut_and_is_no_flash(cover):
     (cutaway,) = cover({5: "A red one came along."}, ["flash", "two_shots"]).cutaways
     assert cutaway.media.path.stem == "two_shots"
@@ -214,8 +220,13 @@ def test_a_video_is_searched_only_where_footage_could_hide_a_cut(cover, store, m
 
 
 def test_each_sentence_gets_a_cutaway_before_any_gets_two(cover):
-    said = {2: "A red one came and", 5: "then one more red.", 15: "Oh, red again."}
+    said = {2: "A red one came and", 5: "went and", 8: "one more red.", 15: "Oh, red again."}
     assert [int(cutaway.at) for cutaway in cover(said, ["red", "more_red"]).cutaways] == [2, 15]
+
+
+def test_a_short_sentence_gets_one_cutaway(cover):
+    said = {2: "A red one came and", 5: "then one more red."}
+    assert len(cover(said, ["red", "more_red"]).cutaways) == 1
 
 
 def test_a_punch_in_is_no_jump_cut(cover, jumping):
