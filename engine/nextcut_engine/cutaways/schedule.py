@@ -49,7 +49,9 @@ class Slot:
         start = max(earliest, min(words[0] - _LEAD_SECONDS, end - _USUAL_SECONDS))
         if end - start > MAX_SECONDS:
             end = start + (_USUAL_SECONDS + MAX_SECONDS) / 2
-        return cls(earliest, max(earliest, min(words[1], words[0] + _OVERLAP_SECONDS)), start, end)
+        # Any later, it would seem to belong to the next sentence.
+        latest = min(words[1], words[0] + _OVERLAP_SECONDS, sentence[1] - _SHORT_SECONDS / 2)
+        return cls(earliest, max(earliest, latest), start, end)
 
     @classmethod
     def on_cut(cls, at: float) -> "Slot":

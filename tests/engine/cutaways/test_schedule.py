@@ -39,6 +39,11 @@ def test_three_sentences_of_three_seconds_get_one_each():
     assert len(times(*slots)) == 3
 
 
+def test_it_is_left_out_rather_than_pushed_onto_the_next_sentence():
+    first, second = Slot.on_words((10, 10.5), (10, 12)), Slot.on_words((13.6, 14), (12.2, 14))
+    assert len(times(first, second)) == 1
+
+
 def test_it_is_stretched_over_a_cut_that_is_near():
     assert times(Slot.on_words((11, 11.5), (10, 13.5)), cuts=[14.5]) == [
         pytest.approx((10.6, 14.8))
