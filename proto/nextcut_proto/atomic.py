@@ -15,6 +15,7 @@ PARTIAL_SUFFIX = ".partial"
 # Part of a partial file's name, since a folder on a network drive may hold those of other machines.
 _MACHINE = f"{zlib.crc32(platform.node().encode()):08x}"
 _ABANDONED_AFTER_SECONDS = 3600
+_RETRY_SECONDS = (0.01, 0.03, 0.1, 0.3, 1) if sys.platform == "win32" else ()
 
 
 def new_partial_path(folder: Path) -> Path:
@@ -60,9 +61,19 @@ def atomic_file(
             file.flush()
             os.fsync(file.fileno())
         before_replace(path, partial)
-        partial.replace(path)
+        _replace(path, partial)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _replace(path: Path, partial: Path) -> None:
+    """Tries for a while, since Windows refuses for as long as anyone is reading the file."""
+    for seconds in _RETRY_SECONDS:
+        with suppress(PermissionError):
+            partial.replace(path)
+            return
+        time.sleep(seconds)
+    partial.replace(path)
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:

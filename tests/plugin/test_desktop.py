@@ -3,18 +3,20 @@
 import json
 import os
 import plistlib
+import runpy
 import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from filelock import FileLock
 from PIL import Image
 
 from nextcut.desktop import install as launcher
-from nextcut.menus.common import menu_environment
+from nextcut.menus.common import menu_environment, password_warnings
 from nextcut_proto.errors import BadRequestError
 from requirements import skip_or_fail
 from review_page import TIMEOUT_SECONDS, FakeBrowser
@@ -107,6 +109,29 @@ def test_the_windows_shortcut_starts_a_python_without_a_console(user, monkeypatc
         assert (image.format, image.size) == ("ICO", (256, 256))
     launcher.uninstall("win32")
     assert files_in(user) == []
+
+
+def test_the_launcher_carries_the_proxy_but_no_password(monkeypatch):
+    monkeypatch.setenv("https_proxy", "http://proxy.test:3128")
+    monkeypatch.setenv("HTTP_PROXY", "http://me:secret@proxy.test:3128")
+    text = launcher.install("linux").files[0].read_text()
+    assert '"https_proxy=http://proxy.test:3128"' in text and "secret" not in text
+    warnings = "".join(password_warnings())
+    assert "HTTP_PROXY holds a password" in warnings and "secret" not in warnings
+
+
+def test_a_launcher_that_fails_says_so_in_a_window(tmp_path, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", ["nextcut"])
+    monkeypatch.setattr("signal.signal", Mock())
+    monkeypatch.setattr("nextcut.menus.status_window.StatusWindow", window := Mock())
+    failing = Mock(side_effect=BadRequestError("It does not answer."))
+    monkeypatch.setattr("nextcut.review.server.single_home.show_home", failing)
+    with pytest.raises(SystemExit):
+        runpy.run_module("nextcut.desktop")
+    assert "It does not answer." in window().end.call_args.args[0]
+    assert "Traceback" in (tmp_path / "run/home.log").read_text()
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from nextcut.cli import display
 from nextcut.cli.common import new_app
 from nextcut.desktop import install as launcher
 from nextcut.kdenlive import install as kdenlive_menu
-from nextcut.menus.common import InstallResult
+from nextcut.menus.common import InstallResult, password_warnings
 from nextcut.resolve import install as resolve_menu
 from nextcut.timeline.parse_time import parse_length
 
@@ -82,7 +82,7 @@ def _report_install(result: InstallResult, next_step: str) -> None:
     for path in result.files:
         display.print_line(f"Wrote {path}")
     display.print_line(next_step)
-    for warning in result.warnings:
+    for warning in (*result.warnings, *password_warnings()):
         display.print_line(warning, "yellow")
 
 

@@ -10,6 +10,7 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 from traceback import print_exc
 
+from nextcut.menus.status_window import StatusWindow
 from nextcut_proto.home import run_folder
 
 
@@ -22,8 +23,9 @@ def main() -> None:
     with (run_folder() / "home.log").open("a", 1, "utf-8") as log, redirect_stderr(log):
         try:
             _show_home()
-        except Exception:  # noqa: BLE001 - it is logged
+        except Exception as error:  # noqa: BLE001 - it is logged
             print_exc()
+            StatusWindow("Home").end(f"The home page cannot be shown. {error}\nSee {log.name}.")
             sys.exit(1)
 
 

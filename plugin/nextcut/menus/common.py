@@ -39,6 +39,16 @@ _INHERITED_VARIABLES = (
     remote.ADDRESS_VARIABLE,
     remote.PATH_MAP_VARIABLE,
 )
+# Downloads follow these, and the proxies' names are as often in lower case.
+_NETWORK_VARIABLES = (
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "HF_ENDPOINT",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+)
 
 
 @dataclass
@@ -61,7 +71,25 @@ def menu_environment() -> dict[str, str]:
     An editor that is started from the desktop does not see what a shell's profile sets.
     """
     settings = {name: os.environ[name] for name in _INHERITED_VARIABLES if os.environ.get(name)}
-    return settings | path_settings()
+    network = {name: value for name, value in _network_settings() if not _has_password(value)}
+    return settings | network | path_settings()
+
+
+def password_warnings() -> list[str]:
+    """Says which variables the menu entries lack, since other users can read a command line."""
+    return [
+        f"{name} holds a password, so it was not copied. Run `nextcut doctor --download` here."
+        for name, value in _network_settings()
+        if _has_password(value)
+    ]
+
+
+def _network_settings() -> list[tuple[str, str]]:
+    return [item for item in os.environ.items() if item[0].upper() in _NETWORK_VARIABLES]
+
+
+def _has_password(value: str) -> bool:
+    return "@" in value and not Path(value).is_absolute()
 
 
 def find_stories(

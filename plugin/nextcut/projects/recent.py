@@ -28,10 +28,17 @@ class Project:
     job: Job
     # The files and folders that shots are taken from. Empty for a timeline's own bin.
     footage: tuple[Path, ...] = ()
-    # The length of each short or of the first cut that the job begins with, as typed.
-    length: str = ""
+    # Tells apart the new edits that were each begun with some of one folder's footage.
+    part: str = ""
+    # The length of each short or of the first cut that the job begins with, as typed. It is None
+    # once the review has it, where the user may change it.
+    length: str | None = None
     # Whether the job's first analysis has yet to finish.
     is_new: bool = False
+    # Its place in the queue when nextcut ended, from 1, or else 0.
+    turn: int = 0
+    # Why its last job failed, if it did.
+    failure: str = ""
     # Whether the user has taken it off the list.
     is_hidden: bool = False
     opened_unix_seconds: float = 0
@@ -56,6 +63,9 @@ class Project:
 
     @property
     def name(self) -> str:
+        if self.part and self.footage:
+            first, *others = self.footage
+            return f"{first.name} and {len(others)} more" if others else first.name
         # The root of a drive has no name of its own.
         return self.source.name or str(self.source)
 
@@ -66,7 +76,8 @@ class Project:
     @property
     def id(self) -> str:
         """The same for all jobs that share a review of this source."""
-        return hashlib.sha256(ascii((self.is_stories, str(self.source))).encode()).hexdigest()[:20]
+        key = ascii((self.is_stories, f"{self.source}{self.part}"))
+        return hashlib.sha256(key.encode()).hexdigest()[:20]
 
 
 def read_projects() -> list[Project]:

@@ -10,6 +10,7 @@ from typing import Literal
 from nextcut.client.engine import Engine
 from nextcut.review.messages import MESSAGES
 from nextcut.review.time_left import TimeLeft
+from nextcut.review.turns import Turns
 from nextcut_proto.errors import NextcutError
 from nextcut_proto.values import Phase, Progress
 
@@ -45,10 +46,12 @@ class BackgroundJob:
     def is_running(self) -> bool:
         return self.status.kind == "working"
 
-    def start(self, stage: str, job: Callable[[Engine], object]) -> None:
+    def start(
+        self, stage: str, job: Callable[[Engine], object], turns: Turns | None = None
+    ) -> None:
         """Calls `job` in a new thread, with an engine connection of its own.
 
-        `stage` is shown until the engine reports a stage.
+        `stage` is shown until the engine reports a stage. With `turns`, it waits for its turn.
         """
 
         def set_status(status: JobStatus) -> None:
@@ -64,7 +67,9 @@ class BackgroundJob:
 
         def run() -> None:
             try:
-                job(engine)
+                waiting = JobStatus("working", "Waiting for its turn", 0)
+                with (turns or Turns()).taking(engine, lambda: set_status(waiting)):
+                    job(engine)
                 set_status(JobStatus())
             except (NextcutError, OSError) as error:
                 set_status(JobStatus("failed", MESSAGES.error(error)))

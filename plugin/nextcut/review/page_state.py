@@ -2,7 +2,6 @@
 
 import hashlib
 import threading
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,12 +13,13 @@ from pydantic import Field, validate_call
 from nextcut.client.engine import Engine
 from nextcut.files.file_manager import show_in_folder
 from nextcut.files.output import VIDEO_SUFFIX
+from nextcut.review.awake_clock import awake_seconds
 from nextcut_proto.errors import BadRequestError, CancelledError, MissingFileError
 
 ShortText = Annotated[str, Field(max_length=300)]
 Method = TypeVar("Method", bound=Callable[..., None])
 
-# After a page has closed, a reload or another tab polls again within this time.
+# After a page has closed, a reload or the page that it led to polls within this time.
 _CLOSED_TIMEOUT_SECONDS = 12
 # A browser may suspend a background tab, which then does not poll for a long time.
 _IDLE_TIMEOUT_SECONDS = 3600
@@ -56,17 +56,23 @@ class PageState(ABC):
         # The written files that the page has been told about, by id. It may fetch no others.
         self.finished_files: dict[str, Path] = {}
         self._lock, self._version = threading.Condition(), 0
-        # Until this `time.monotonic()`, a tab counts as showing the page.
-        self._shown_until = 0.0
+        # For each tab, the `awake_seconds()` until which it counts as showing the page.
+        self._shown_until: dict[str, float] = {}
 
     @property
     def is_shown(self) -> bool:
-        return time.monotonic() < self._shown_until
+        return awake_seconds() < max(self._shown_until.copy().values(), default=0)
 
-    def note_tab(self, is_closing: bool = False) -> None:
-        """Notes that a tab shows the page, or is closing. The next poll takes a closing back."""
+    def note_tab(self, tab: str = "", is_closing: bool = False) -> None:
+        """Notes that a tab shows the page, or is closing. Its next poll takes a closing back.
+
+        A tab without a name is on its way, and the next one to poll is taken for it.
+        """
         timeout = _CLOSED_TIMEOUT_SECONDS if is_closing else _IDLE_TIMEOUT_SECONDS
-        self._shown_until = time.monotonic() + timeout
+        is_new = tab not in self._shown_until
+        self._shown_until[tab] = awake_seconds() + timeout
+        if tab and is_new:
+            self._shown_until.pop("", None)
 
     def state(self, after: int = -1, timeout_seconds: float = 0) -> dict[str, object]:
         """Returns everything that the page shows, as JSON.

@@ -91,7 +91,7 @@ def browse(request: BrowseRequest) -> dict[str, object]:
 
 def kind_of(path: Path) -> Kind | None:
     """Returns what a path is by its suffix, or None for a file that nextcut does not read."""
-    return _kind(path.name, path.is_dir())
+    return _kind(path.name, network_shares.may_open(path) and os.path.isdir(path))  # noqa: PTH112
 
 
 def _kind(name: str, is_folder: bool) -> Kind | None:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any, Generic, Literal
 
 from nextcut.client.engine import Engine
+from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.projects.store import Choices, ChoiceStore
 from nextcut.review.background import BackgroundJob, JobStatus
 from nextcut.review.export_presets import EDITOR_KEY, EditorCallback, ExportPreset, OutputLocation
 from nextcut.review.messages import MESSAGES
 from nextcut.review.page_state import PageState, ShortText, StaleItemError, action
 from nextcut.review.preview import PreviewRegistry
+from nextcut.review.turns import Turns
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.values import Skipped
@@ -22,6 +24,8 @@ from nextcut_proto.values import Skipped
 Edge = Literal["first", "end"]
 
 _TAKEN_OVER = "This review has been opened again, and goes on in the new tab."
+# Renders at the same time would each finish later, and need their memory together.
+_RENDERS = Turns()
 
 
 class Review(PageState, Generic[Choices]):
@@ -65,6 +69,12 @@ class Review(PageState, Generic[Choices]):
 
     def begin(self) -> None:
         self.act("search", {})
+
+    def stop_analysis(self) -> None:
+        """Cancels all the work that `analysis_status` reports. `begin` takes it up again."""
+        with self._lock:
+            self._cancel_analysis()
+            self._notify_page()
 
     def supervise(self) -> None:
         """Hands the review over if it has been opened again, once nothing is being written."""
@@ -131,7 +141,8 @@ class Review(PageState, Generic[Choices]):
                     self.end_message, self.is_sent = result, True
                 self._notify_page()
 
-        self.export_job.start("Getting ready", job)
+        is_render = chosen is not None and chosen.suffix == VIDEO_SUFFIX
+        self.export_job.start("Getting ready", job, _RENDERS if is_render else None)
         # Stopping halfway would leave the editor's project half changed.
         self._can_stop_export = chosen is not None
 
@@ -165,8 +176,11 @@ class Review(PageState, Generic[Choices]):
     def _all_notes(self) -> Sequence[str]:
         return self._notes
 
-    def _cancel_jobs(self) -> None:
+    def _cancel_analysis(self) -> None:
         self._search_job.cancel()
+
+    def _cancel_jobs(self) -> None:
+        self._cancel_analysis()
         self.export_job.cancel()
 
     def _chosen_preset(self) -> ExportPreset | None:

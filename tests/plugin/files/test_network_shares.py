@@ -12,8 +12,11 @@ from fake_engine import FakeEngine, run_next
 from nextcut.cli.display import MESSAGES
 from nextcut.files import network_shares
 from nextcut.formats.read import ReadOptions, open_document
+from nextcut.projects.recent import Project
+from nextcut.review.home.relinking import relinked
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_paths import decode_file_url
+from nextcut_proto.errors import NothingFoundError
 from timelines import clip, save, timeline, video
 
 
@@ -34,6 +37,14 @@ def windows(monkeypatch):
         )
     yield asked
     network_shares._connected.cache_clear()
+
+
+def test_relinking_a_project_does_not_ask_about_an_unknown_host(tmp_path, windows):
+    (edit := tmp_path / "edit.otio").touch()
+    project = Project(edit, "chapters", media=(Path("//stranger/share/a.mov"),))
+    with pytest.raises(NothingFoundError):
+        relinked(project, tmp_path, {})
+    assert not [path for path in windows if path.startswith("//stranger")]
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from typing import Literal, get_args
 
 from nextcut.projects.recent import STORY_JOBS, Job, Project, read_project
 from nextcut.review.home.settings import SPEECH_MODEL, setting
+from nextcut.review.page_state import short_id
 from nextcut.review.picker import Kind, kind_of
 from nextcut_proto.errors import BadRequestError
 
@@ -61,11 +62,16 @@ def new_projects(
         for folder in (folders[0], *folders[0].parents)
         if folder.name and all(other.is_relative_to(folder) for other in folders)
     )
-    return [_project(next(shared, folders[0]), job, length, paths)]
+    source = next(shared, folders[0])
+    # Other clips of that folder are another film, which must not replace this one.
+    part = "" if source in paths else short_id(*sorted(set(map(str, paths))))
+    return [_project(source, job, length, paths, part)]
 
 
-def _project(source: Path, job: Job, length: str, footage: Sequence[Path]) -> Project:
-    new = Project(source, job, speech_model=setting(SPEECH_MODEL))
+def _project(
+    source: Path, job: Job, length: str, footage: Sequence[Path], part: str = ""
+) -> Project:
+    new = Project(source, job, part=part, speech_model=setting(SPEECH_MODEL))
     known = read_project(new.id) or new
     return replace(
         known,

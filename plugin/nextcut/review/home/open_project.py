@@ -1,13 +1,13 @@
 """One project that the home page has in hand, from its place in the queue to its review's end."""
 
 import threading
-import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from nextcut.client.engine import Engine
 from nextcut.projects.recent import Project, save_project
+from nextcut.review.awake_clock import awake_seconds
 from nextcut.review.background import BackgroundJob, JobStatus
 from nextcut.review.home.opening import begin_job, open_review
 from nextcut.review.home.settings import default_output
@@ -25,8 +25,8 @@ class OpenProject:
         self.project, self._engine, self._lock = project, engine, lock
         self.review: Review[Any] | None = None
         self.is_waiting = False
-        # When it was last shown or had work, by `time.monotonic()`.
-        self.used_at = time.monotonic()
+        # When it was last shown or had work, by `awake_seconds()`.
+        self.used_at = awake_seconds()
         self._opening = BackgroundJob(engine, lock, lambda: None)
         # A review keeps the connection that it is opened with, so that is not the job's own.
         self._review_engine = engine.fork()
@@ -46,11 +46,17 @@ class OpenProject:
     @property
     def status(self) -> JobStatus:
         """What it is doing, or why that ended early."""
-        if self.review is None or self._opening.status.kind != "idle":
-            return self._opening.status
-        export, analysis = self.review.export_job.status, self.review.analysis_status
-        is_failed = export.kind == "failed" and analysis.kind == "idle"
-        return export if self.is_writing or is_failed else analysis
+        export = self.review.export_job.status if self.review else JobStatus()
+        analysis = self._analysis_status
+        if export.kind == "failed" and analysis.kind == "idle":
+            return replace(export, text=f"It was not written. {export.text}")
+        return export if export.kind == "working" else analysis
+
+    @property
+    def _analysis_status(self) -> JobStatus:
+        opening = self._opening.status
+        analysis = self.review.analysis_status if self.review else opening
+        return analysis if opening.kind == "idle" or analysis.kind == "working" else opening
 
     def open_here(self, engine: Engine) -> Review[Any]:
         """Opens the review in this thread, with that connection."""
@@ -72,41 +78,54 @@ class OpenProject:
             with self._lock:
                 engine.check()
                 begin_job(opened, self.project)
+                self.note(length=None)
 
         self.is_waiting, self.review = False, review
         self._opening.start("Reading the files", job)
 
     def cancel(self) -> None:
         """Takes it out of the queue, or stops its export or else its analysis."""
-        self.is_waiting = False
-        self._opening.cancel()
-        if self.review is None:
-            self._review_engine.cancel()
-        elif self.is_open:
+        if self.is_waiting:
+            self.is_waiting, self._opening.status = False, JobStatus("stopped")
+        elif self.review and self.is_writing:
             self.review.act("stop", {})
+        else:
+            self._stop_opening()
+            if self.review:
+                self.review.stop_analysis()
 
     def close(self, message: str = CLOSED) -> None:
         self.supervise()
-        self.cancel()
+        self.is_waiting = False
+        self._stop_opening()
         if self.review:
             self.review.close(message)
 
     def supervise(self) -> None:
         """Stores what the review has finished since the last call."""
         if self.is_busy or (self.is_open and self.review and self.review.is_in_use):
-            self.used_at = time.monotonic()
+            self.used_at = awake_seconds()
+        status = self.status
+        # It may name a file whose name is not valid text.
+        failure = status.text.encode(errors="replace").decode() if status.kind == "failed" else ""
+        self.note(failure=failure)
         if (review := self.review) is None:
             return
         if self.is_open:
             review.supervise()
-        if self.project.is_new and not self.is_waiting and self.status.kind == "idle":
+        if not self.is_waiting and self._analysis_status.kind == "idle":
             self.note(is_new=False)
         outputs = tuple(dict.fromkeys((*review.outputs, *self.project.outputs)))[:_MAX_OUTPUTS]
-        if outputs != self.project.outputs:
-            self.note(outputs=outputs)
+        self.note(outputs=outputs)
 
     def note(self, **changes: Any) -> None:
         """Changes the project's entry. A full disk must not stop its review."""
         with self._lock, suppress(StorageError, FileError):
-            self.project = replace(self.project, **changes)
-            save_project(self.project)
+            if (changed := replace(self.project, **changes)) != self.project:
+                self.project = changed
+                save_project(changed)
+
+    def _stop_opening(self) -> None:
+        self._opening.cancel()
+        if self.review is None:
+            self._review_engine.cancel()

@@ -37,7 +37,8 @@ def open_review(
         review = _open_stories(project, reading, out, engine, note)
     else:
         options = NextShotOptions(at=project.at, insert=project.insert, model=project.model)
-        review = open_shot_review(source, project.footage, options, reading, engine, out)
+        footage, part = project.footage, project.part
+        review = open_shot_review(source, footage, options, reading, engine, out, part)
         note(media=tuple(sorted(review.edit_files - {source})))
     note(choices=review.store.path.name, opened_unix_seconds=time.time(), is_hidden=False)
     return review

@@ -1,11 +1,11 @@
 """The projects that the home page has in hand. New ones are analysed one after another."""
 
 import threading
-import time
 from dataclasses import asdict, replace
 
 from nextcut.client.engine import Engine
-from nextcut.projects.recent import Project
+from nextcut.projects.recent import Project, read_projects
+from nextcut.review.awake_clock import awake_seconds
 from nextcut.review.home.open_project import OpenProject
 from nextcut.review.home.settings import default_output
 
@@ -48,6 +48,20 @@ class ProjectQueue:
         self.by_id[project.id] = self.by_id.pop(project.id)
         entry.project, entry.is_waiting = project, True
 
+    def resume(self) -> None:
+        """Queues the projects that were in the queue when nextcut last ended."""
+        for project in sorted(read_projects(), key=lambda project: project.turn):
+            if project.turn and project.is_new and not project.is_hidden:
+                self.add(project)
+                self.by_id[project.id].note(turn=0)
+
+    def close(self, message: str) -> None:
+        """Ends every job and review. An unfinished analysis keeps its turn for the next start."""
+        for turn, entry in enumerate(self.by_id.values(), 1):
+            if entry.is_busy and entry.project.is_new:
+                entry.note(turn=turn)
+            entry.close(message)
+
     def remove(self, id: str) -> None:
         if entry := self.by_id.pop(id, None):
             entry.close()
@@ -68,7 +82,7 @@ class ProjectQueue:
             entry.supervise()
             has_ended = entry.review is not None and not entry.is_open
             limit = _KEEP_ENDED_SECONDS if has_ended else _KEEP_SECONDS
-            if time.monotonic() - entry.used_at > limit and (has_ended or entry is not self.named):
+            if awake_seconds() - entry.used_at > limit and (has_ended or entry is not self.named):
                 self.remove(id)
         entries = self.by_id.values()
         waiting = next((entry for entry in entries if entry.is_waiting), None)

@@ -36,6 +36,7 @@ def relinked(project: Project, place: Path, fingerprints: Mapping[Path, str]) ->
     needs_search = not project.is_stories or any(path in moved for path in project.media)
     return replace(
         project,
+        failure="",
         source=moved.get(project.source, project.source),
         footage=tuple(dict.fromkeys(moved.get(path, path) for path in project.footage)),
         transcript=project.transcript and moved.get(project.transcript, project.transcript),
@@ -48,7 +49,7 @@ def save_relinked(old: Project, new: Project) -> None:
     """Stores a relinked project in the place of the old one."""
     if new.id != old.id and old.choices and not new.is_stories:
         # The choices of shots are named after their source's path.
-        path = choices_path(ShotChoices, ShotProject.from_path(new.source).key)
+        path = choices_path(ShotChoices, ShotProject.from_path(new.source, new.part).key)
         if not path.exists() and (before := path.with_name(old.choices)).exists():
             before.rename(path)
         new = replace(new, choices=path.name)

@@ -66,9 +66,12 @@ class Home(PageState):
             return self.is_shown or self._queue.is_shown or self._has_work
 
     def begin(self) -> None:
-        """Starts the review that the command line named. The page asks for its own list."""
-        if self._queue.named and (review := self._queue.named.review):
-            review.begin()
+        """Starts the review that the command line named, or else the jobs that were left."""
+        with self._lock:
+            if self._queue.named and (review := self._queue.named.review):
+                review.begin()
+            else:
+                self._queue.resume()
 
     def open_named(self, project: Project, engine: Engine) -> Review[Any]:
         """Opens the project that the command line names. Nothing is started yet."""
@@ -88,6 +91,8 @@ class Home(PageState):
 
     def supervise(self) -> None:
         with self._lock:
+            if self.end_message:
+                return
             self._queue.advance()
             projects = [entry.project for entry in self._queue.by_id.values()]
             if projects != self._open_projects and self._cards is not None:
@@ -97,16 +102,17 @@ class Home(PageState):
                 self._jobs = jobs
                 self._notify_page()
             named = self._queue.named and self._queue.named.review
-            if named and named.end_message and not (self._queue.is_shown or self._has_work):
-                self.end_message = named.end_message
+            if named and named.end_message and not self.is_in_use:
+                self.close(named.end_message)
 
     def close(self, message: str) -> None:
         with self._lock:
-            self.end_message = self.end_message or message
+            if self.end_message:
+                return
+            self.end_message = message
             for job in self._background.values():
                 job.cancel()
-            for entry in self._queue.by_id.values():
-                entry.close(self.end_message)
+            self._queue.close(message)
             self._notify_page()
 
     @action
@@ -139,7 +145,7 @@ class Home(PageState):
         """Opens a project at once, even if it is waiting, and goes on with an unfinished job."""
         entry = self._queue.entry_for(self._project(id))
         is_due = entry.is_waiting or entry.project.is_new or not entry.is_open
-        if entry.status.kind == "failed" or (is_due and entry.status.kind != "working"):
+        if (kind := entry.status.kind) != "working" and (is_due or kind != "idle"):
             entry.start()
 
     @action
@@ -248,10 +254,13 @@ class Home(PageState):
 
     def _list_downloads(self, fetch: bool = False) -> None:
         def job(engine: Engine) -> None:
-            request = DownloadsRequest(settings.setting(settings.SPEECH_MODEL), fetch)
-            missing = engine.list_downloads(request).missing
+            # The jobs for shots always transcribe with the default model.
+            for_stories, for_shots = (
+                engine.list_downloads(DownloadsRequest(speech_model, fetch)).missing
+                for speech_model in (settings.setting(settings.SPEECH_MODEL), "")
+            )
             with self._publishing(engine):
-                self._downloads = describe_downloads(missing)
+                self._downloads = describe_downloads(for_stories, for_shots)
 
         self._background["fetch" if fetch else "downloads"].start("Checking what is needed", job)
 
@@ -292,13 +301,15 @@ class Home(PageState):
         }
 
     def _card_json(self, card: Card) -> dict[str, object]:
-        project = card.project
+        project, entry = card.project, self._queue.by_id.get(card.project.id)
         return {
             "id": project.id,
             "name": project.name,
             "path": str(project.source),
             "job": project.job,
             "isNew": project.is_new,
+            # A full disk may be the very reason that could not be stored.
+            "failure": (entry.project if entry else project).failure,
             "kept": card.kept,
             "used": card.used_unix_seconds,
             "hasThumbnail": card.has_thumbnail,

@@ -28,12 +28,14 @@ class ShotProject:
     timeline: Path | None = None
 
     @classmethod
-    def from_path(cls, timeline: Path) -> "ShotProject":
-        """Returns the project of a timeline or a folder, which its exported copies share."""
+    def from_path(cls, timeline: Path, part: str = "") -> "ShotProject":
+        """Returns the project of a timeline or a folder, which its exported copies share.
+
+        `part` tells apart several new edits in one folder.
+        """
         path = timeline.resolve()
-        return cls(
-            str(path if is_footage_folder(path) else path.parent / _stem(timeline.name)), path
-        )
+        shared = path if is_footage_folder(path) else path.parent / _stem(timeline.name)
+        return cls(f"{shared}{part}", path)
 
     def matches(self, choices: ShotChoices, footage: Iterable[Path]) -> bool:
         """Whether saved choices are this project's, from before it was moved, renamed or copied.

@@ -25,6 +25,7 @@ def open_shot_review(
     reading: ReadOptions,
     engine: Engine,
     out: str | None = None,
+    part: str = "",
 ) -> ShotReview:
     """Opens a review that chooses from the files and folders `bin`, or else from the edit's own."""
     if is_timeline(source) or is_footage_folder(source):
@@ -35,4 +36,4 @@ def open_shot_review(
     check_output(edit.job, out)
     list_bin = partial(gather_bin, bin, VISUAL_SUFFIXES) if bin else edit.job.default_bin
     location = OutputLocation(source.name, timeline_path_for(source), out)
-    return ShotReview(location, ShotProject.from_path(source), edit, list_bin, engine)
+    return ShotReview(location, ShotProject.from_path(source, part), edit, list_bin, engine)

@@ -13,7 +13,7 @@ from starlette.routing import Mount, Route
 
 from nextcut.files.output import VIDEO_SUFFIX
 from nextcut.review.home.session import Home
-from nextcut.review.page_state import PageState
+from nextcut.review.page_state import PageState, ShortText
 from nextcut.review.picker import BrowseRequest, browse
 from nextcut.review.server import previews
 from nextcut.review.server.pages import find_page, page_of, review_of
@@ -33,6 +33,7 @@ _ARGUMENTS = TypeAdapter(dict[str, Any])
 
 class _StateQuery(BaseModel):
     after: int = -1
+    tab: ShortText = ""
 
 
 def create_app(root: PageState) -> Starlette:
@@ -75,13 +76,14 @@ def _file(request: Request, name: str = "") -> Response:
 
 def _state(request: Request) -> Response:
     """Answers a long poll, as soon as the state has changed."""
-    (page := page_of(request)).note_tab()
-    after = _StateQuery.model_validate(dict(request.query_params)).after
-    return json_response(page.state(after, _POLL_SECONDS))
+    query = _StateQuery.model_validate(dict(request.query_params))
+    (page := page_of(request)).note_tab(query.tab)
+    return json_response(page.state(query.after, _POLL_SECONDS))
 
 
 def _leave(request: Request) -> Response:
-    page_of(request).note_tab(is_closing=True)
+    tab = _StateQuery.model_validate(dict(request.query_params)).tab
+    page_of(request).note_tab(tab, is_closing=True)
     return Response(status_code=204)
 
 

@@ -19,7 +19,7 @@ def find_page(request: Request) -> PageState | None:
 
 def page_of(request: Request) -> PageState:
     if (page := find_page(request)) is None:
-        raise HTTPException(404, "This review has been closed. Open it again.")
+        raise HTTPException(404, "This review has been closed. Reload the page to go on.")
     return page
 
 

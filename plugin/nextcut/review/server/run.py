@@ -49,8 +49,9 @@ def serve(
         thread.start()
         try:
             page.begin()
-            # A tab is on its way.
-            page.note_tab()
+            if end_with_page:
+                # A tab is on its way.
+                page.note_tab()
             on_address(auth.address)
             if open_browser:
                 # Some browsers' commands return only when their window is closed.

@@ -43,7 +43,7 @@ def show_home(
         # It may be starting or ending.
         with suppress(OSError):
             if address := _running_address():
-                one_time_address = _post(address + ONE_TIME_ROUTE)
+                one_time_address = _fetch(address + ONE_TIME_ROUTE, b"{}")
                 on_address(address, False)
                 if open_browser:
                     webbrowser.open(one_time_address)
@@ -81,12 +81,14 @@ def _running_address() -> str | None:
     """
     facts = json.loads(_address_file().read_bytes())
     address: str = facts["address"]
-    name = "refresh" if facts["version"] == build_version() else "quit_if_idle"
-    return None if json.loads(_post(f"{address}act/{name}"))["endMessage"] else address
+    if facts["version"] != build_version():
+        _fetch(f"{address}act/quit_if_idle", b"{}")
+    # This also tells it to wait for the tab, even if its last one has just been closed.
+    return None if json.loads(_fetch(f"{address}state"))["endMessage"] else address
 
 
-def _post(address: str) -> str:
-    with _DIRECT.open(address, b"{}", timeout=10) as reply:
+def _fetch(address: str, body: bytes | None = None) -> str:
+    with _DIRECT.open(address, body, timeout=10) as reply:
         text: str = reply.read().decode()
     return text
 

@@ -61,9 +61,9 @@ class StorySearch(Review[StoryChoices]):
 
     @property
     def analysis_status(self) -> JobStatus:
-        search = super().analysis_status
-        is_titling = search.kind == "idle" and self._title_job.is_running
-        return self._title_job.status if is_titling else search
+        search, titling = super().analysis_status, self._title_job.status
+        # The stories can be reviewed without the titles that have failed.
+        return titling if search.kind == "idle" and titling.kind != "failed" else search
 
     @property
     def _outline(self) -> Outline | None:
@@ -163,6 +163,8 @@ class StorySearch(Review[StoryChoices]):
         has_video = self._outline is not None and self._preview(self._outline).has_video
         delay = _SETTLE_SECONDS if has_video and not query.length else 0
         self._show_notes(query)
+        if self._title_job.status.kind == "stopped":
+            self._title_job.status = JobStatus()
         self._search_job.start(
             "Finding the stories", lambda engine: self._run_search(query, engine, delay)
         )
@@ -239,8 +241,8 @@ class StorySearch(Review[StoryChoices]):
             self.write_titles()
         super()._notify_page()
 
-    def _cancel_jobs(self) -> None:
-        super()._cancel_jobs()
+    def _cancel_analysis(self) -> None:
+        super()._cancel_analysis()
         self._title_job.cancel()
 
     def _show_notes(self, query: StoryQuery) -> None:

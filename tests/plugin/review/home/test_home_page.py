@@ -193,6 +193,21 @@ def test_a_closed_review_reopens_by_its_address_and_a_player_has_the_keys(page, 
     expect(page.locator("dialog[open] h2")).to_have_text(["Written"])
 
 
+def test_hidden_tabs_poll_one_at_a_time_and_at_once_when_shown(page, home):
+    hidden = [page.context.new_page() for _ in range(3)]
+    for tab in hidden:
+        tab.add_init_script("Object.defineProperty(document, 'hidden', {value: 1, writable: 1})")
+        tab.goto(home.address)
+    page.goto(home.address)
+    sees(page, "Start with a video")
+    locks = page.evaluate("navigator.locks.query()")
+    assert len(locks["held"]) == 1 and locks["pending"]
+    hidden[-1].evaluate(
+        "document.hidden = 0; document.dispatchEvent(new Event('visibilitychange'))"
+    )
+    sees(hidden[-1], "Start with a video")
+
+
 @pytest.mark.slow
 def test_each_page_works_in_firefox(home, videos, tmp_path):
     recordings(videos, "talk.mp4", *(f"trip/{number}.mov" for number in range(5)))

@@ -1,12 +1,16 @@
 """Tests the home page's jobs: what is offered, their turns, Cancel, and the server's end."""
 
+import threading
+from types import SimpleNamespace
+
 import pytest
 
-from nextcut.review import page_state
+from nextcut.review import awake_clock, page_state
 from nextcut.review.home.new_projects import jobs_for
 from nextcut.review.time_left import TimeLeft
-from nextcut_proto.errors import BadRequestError, UnreadableFileError
-from open_home import MISSING, recordings, served_home
+from nextcut_proto.errors import BadRequestError, StorageError, UnreadableFileError
+from nextcut_proto.values import Download, DownloadsResult, ModelRole
+from open_home import MISSING, HomeEngine, recordings, served_home
 from review_page import ReviewClient, export_files
 
 
@@ -103,17 +107,107 @@ def test_the_server_outlasts_its_tabs_until_its_jobs_are_done(tmp_path, monkeypa
     assert not cards["b.mp4"]["isNew"]
 
 
+def test_the_server_waits_for_each_tab_and_for_one_that_is_on_its_way(monkeypatch):
+    monkeypatch.setattr(page_state, "_CLOSED_TIMEOUT_SECONDS", 0)
+    with served_home(end_with_page=True) as home:
+        for request in ("state?tab=asleep", "state?tab=other"):
+            home.fetch(request)
+        home.fetch("leave?tab=other", {})
+        home.server.join(0.3)
+        assert home.server.is_alive(), "a tab is open"
+        home.state()
+        home.fetch("leave?tab=asleep", {})
+        home.server.join(0.3)
+        assert home.server.is_alive(), "a second start has announced a tab"
+        home.fetch("state?tab=new")
+        home.fetch("leave?tab=new", {})
+        home.server.join(60)
+        assert not home.server.is_alive()
+
+
+def test_a_night_of_sleep_does_not_count_against_a_tab(monkeypatch):
+    times = iter([0, 1, 30_000, 30_001])
+    monkeypatch.setattr(awake_clock, "time", SimpleNamespace(monotonic=lambda: next(times)))
+    clock = awake_clock.AwakeClock()
+    assert [clock.seconds() for _ in range(3)] == [1, 6, 7]
+
+
+def test_cancel_stops_the_titles_and_opening_writes_them(home, tmp_path):
+    release = threading.Event()
+    home.engine.before_titles = lambda _: release.wait(60)
+    id = home.start("chapters", *recordings(tmp_path, "a.mp4"))
+    home.until(lambda state: stages(state) == ["Writing the titles"])
+    assert stages(home.act("cancel", id=id)) == []
+    release.set()
+    assert home.cards()["a.mp4"]["isNew"]
+    assert [story["title"][:4] for story in home.open(id).state()["stories"]] == ["From"] * 4
+
+
+def test_renders_take_turns_and_cancelling_a_waiting_job_stops_no_other(home, tmp_path):
+    files = recordings(tmp_path, "a.mp4", "b.mp4", "c.mp4")
+    first, second, third = [home.open(home.start("chapters", file)) for file in files]
+    home.engine.gate.clear()
+    first.act("export", preset="videos")
+    first.until(lambda state: state["export"]["text"] == "Rendering")
+    for review in (second, third):
+        review.act("export", preset="videos")
+        review.until(lambda state: state["export"]["text"] == "Waiting for its turn")
+    home.act("cancel", id=home.state()["jobs"][1]["id"])
+    assert export_files(second, "table"), "only videos wait"
+    home.engine.gate.set()
+    outputs = {name: len(card["outputs"]) for name, card in home.cards().items()}
+    assert outputs["a.mp4"] == outputs["c.mp4"] > outputs["b.mp4"] == 1
+
+
+def test_why_a_job_failed_is_still_shown_after_the_next_start(tmp_path, monkeypatch):
+    def fail(*_):
+        raise StorageError("The disk is full.")
+
+    monkeypatch.setattr(HomeEngine, "render", fail)
+    good, bad = recordings(tmp_path, "a.mp4", "b.mp4")
+    with served_home() as home:
+        home.engine.failures["b.mp4"] = UnreadableFileError("\udcff is damaged.")
+        home.open(home.start("chapters", good)).export("videos")
+        home.finished_job(id := home.start("chapters", bad))
+    with served_home() as home:
+        assert {name: card["failure"] for name, card in home.cards().items()} == {
+            "a.mp4": "It was not written. The disk is full.",
+            "b.mp4": "? is damaged.",
+        }
+        home.open(id)
+        assert not home.cards()["b.mp4"]["failure"]
+
+
+def test_only_the_jobs_for_stories_download_the_chosen_speech_model(home, monkeypatch):
+    def list_downloads(_, request):
+        megabytes = {"tiny": 150, "": 900}[request.speech_model]
+        return DownloadsResult((Download(ModelRole.TRANSCRIPTION, str(megabytes), megabytes),))
+
+    monkeypatch.setattr(HomeEngine, "list_downloads", list_downloads)
+    home.act("set_speech_model", name="tiny")
+    needs = home.until(lambda state: state["downloads"])["downloads"]
+    assert [needs["byJob"][job]["now"][0][1] for job in ("shorts", "b-roll")] == [150, 900]
+    assert [size for _, size in needs["all"]] == [150, 900]
+
+
 def test_quit_stops_the_jobs_and_they_go_on_after_the_next_start(home, tmp_path):
     home.engine.gate.clear()
-    id = home.start("shorts", *recordings(tmp_path, "a.mp4"), length="15-45")
-    home.until(lambda state: stages(state) == ["Transcribing a.mp4"])
+    files = recordings(tmp_path, "d.mp4", "b.mp4", "c.mp4", "a.mp4")
+    home.start("shorts", *files, length="15-45")
+    jobs = home.until(lambda state: stages(state)[0] == "Transcribing d.mp4")["jobs"]
+    first, second, third, _ = (job["id"] for job in jobs)
+    ReviewClient(f"{home.address}project/{first}/").act("set_query", length="20-50")
+    home.act("cancel", id=third)
     assert not home.act("quit_if_idle")["endMessage"]
     assert "has quit" in home.act("quit")["endMessage"]
     home.server.join(60)
     assert not home.server.is_alive()
     with served_home() as again:
-        assert again.cards()["a.mp4"]["isNew"]
-        assert again.open(id).state()["length"] == "15-45"
+        assert [job["name"] for job in again.state()["jobs"]] == ["d.mp4", "b.mp4", "a.mp4"]
+        assert [name for name, card in again.cards().items() if card["isNew"]] == ["c.mp4"]
+        assert [again.open(id).state()["length"] for id in (first, second)] == ["20-50", "15-45"]
+    with served_home() as again:
+        assert again.state()["jobs"] == []
 
 
 def test_results_go_where_the_settings_say(home, tmp_path):
@@ -160,10 +254,10 @@ def test_a_first_cut_and_b_roll_are_ready_when_their_jobs_are(home, tmp_path):
     home.start("first-cut", *clips[1:], length="30s")
     home.start("b-roll", talk, footage=[tmp_path / "trip"])
     cards = home.cards()
-    assert [(cards[name]["job"], cards[name]["kept"]) for name in ("trip", "talk.mp4")] == [
-        ("first-cut", 4),
-        ("b-roll", 2),
-    ]
-    film = home.open(cards["trip"]["id"]).state()
+    assert {name: (card["job"], card["kept"]) for name, card in cards.items()} == {
+        "1.mov and 3 more": ("first-cut", 4),
+        "talk.mp4": ("b-roll", 2),
+    }
+    film = home.open(cards["1.mov and 3 more"]["id"]).state()
     assert film["draft"]["seconds"] == 30
     assert {shot["name"] for shot in film["accepted"]} == {clip.name for clip in clips[1:]}

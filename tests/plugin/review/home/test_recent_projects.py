@@ -142,6 +142,22 @@ def test_a_timeline_whose_clips_have_all_moved_is_relinked(home, tmp_path):
     assert home.cards()["edit.otio"]["missing"] == []
 
 
+def test_other_clips_of_a_folder_are_another_film_and_each_follows_a_move(home, tmp_path):
+    def shots(name):
+        state = home.open(home.cards()[name]["id"]).state()
+        return {shot["name"] for shot in state["accepted"] if shot["preview"]}
+
+    clips = recordings(tmp_path / "videos", *(f"{number}.mov" for number in range(8)))
+    films = {"0.mov and 3 more": clips[:4], "4.mov and 3 more": clips[4:]}
+    for own in films.values():
+        home.finished_job(home.start("first-cut", *own, length="30s"))
+    (tmp_path / "videos").rename(tmp_path / "moved")
+    for name, own in films.items():
+        assert not home.relink(home.cards()[name]["id"], tmp_path / "moved")
+        assert shots(name) == {path.name for path in own}
+    assert home.cards().keys() == films.keys()
+
+
 def test_a_renamed_folder_of_footage_keeps_its_shots(home, tmp_path):
     recordings(tmp_path / "trip", "a.mov", "b.mov")
     id = home.start("next-shot", tmp_path / "trip")

@@ -4,6 +4,9 @@ import { toast } from "./dom.js";
 
 const DISCONNECTED = "nextcut has stopped. Your choices are saved: start it again to go on.";
 
+// The server runs for as long as any one tab is open.
+const TAB = crypto.randomUUID();
+
 export let state = null;
 const listeners = new Set();
 let queue = Promise.resolve();
@@ -30,7 +33,8 @@ export function until(isTrue) {
 export async function get(address, options) {
   const response = await fetch(address, options);
   if (response.ok) return response;
-  throw new Error(response.status === 400 ? (await response.json()).error : await response.text());
+  const text = response.status === 400 ? (await response.json()).error : await response.text();
+  throw new Error(text, { cause: response.status });
 }
 
 /** Sends values as JSON, and resolves to the JSON of the answer. */
@@ -57,18 +61,33 @@ export const send = (name, values) => enqueue(() => act(name, values));
 
 /** Keeps the state up to date by long polling, until the page ends. */
 export async function pollState() {
-  addEventListener("pagehide", () => navigator.sendBeacon("leave"));
+  addEventListener("pagehide", () => navigator.sendBeacon(`leave?tab=${TAB}`));
   for (let failures = 0; !state?.endMessage; ) {
     try {
-      setState(await (await get(`state?after=${state?.version ?? -1}`)).json());
+      setState(await (document.hidden ? inTurn(nextState) : nextState()));
       failures = 0;
     } catch (error) {
       if (!(error instanceof TypeError) || ++failures > 2) {
-        return setState({ ...state, version: Infinity, endMessage: DISCONNECTED });
+        const endMessage = error.cause === 404 ? error.message : DISCONNECTED;
+        return setState({ ...state, version: Infinity, endMessage });
       }
       await new Promise((resolve) => setTimeout(resolve, 300));
     }
   }
+}
+
+const nextState = async () => (await get(`state?after=${state?.version ?? -1}&tab=${TAB}`)).json();
+
+/**
+ * Polls once no other hidden tab does, or once this one is shown. A browser makes only six requests
+ * to a server at a time, so the polls of forgotten tabs would hold up every click.
+ */
+function inTurn(poll) {
+  const waiting = new AbortController();
+  document.onvisibilitychange = () => waiting.abort();
+  return navigator.locks
+    .request("poll", { signal: waiting.signal }, poll)
+    .catch((error) => (error.name === "AbortError" ? poll() : Promise.reject(error)));
 }
 
 function setState(newer) {

@@ -33,7 +33,8 @@ function quit() {
   const isBusy = state.jobs.some((job) => job.isBusy) || state.statuses.fetch.kind === "working";
   if (!isBusy) return send("quit");
   const advice =
-    "Quitting stops it, and keeps what is done so far. To let it finish, just close this tab.";
+    "Quitting stops it. An analysis goes on when you next start nextcut, but writing does not. " +
+    "To let it finish, just close this tab.";
   const buttons = buttonRow(
     closeButton("Keep working", { autofocus: true }),
     h("button", { onclick: () => send("quit") }, "Stop and quit"),

@@ -22,7 +22,6 @@ export function renderProjects() {
   const cards = idle.map((project) => ({
     ...project,
     used: formatAge(Date.now() / 1000 - project.used),
-    status: jobOf(project.id)?.status,
   }));
   const { kind, text } = state.statuses.cards;
   Object.assign(byId("list-error"), { hidden: kind !== "failed", textContent: text });
@@ -37,9 +36,9 @@ function formatAge(seconds) {
 }
 
 /** Returns the project's state in words, and the class that colours it. */
-function describe({ name, path, job, isNew, kept, missingCount, isSourceMissing, status }) {
+function describe({ name, path, job, isNew, kept, missingCount, isSourceMissing, failure }) {
   if (isSourceMissing) return ["Moved, or its drive is not connected", ".warning"];
-  if (status?.kind === "failed") return [status.text.replace(path, () => name), ".error"];
+  if (failure) return [failure.replace(`${path}:`, () => `${name}:`), ".error"];
   if (missingCount)
     return [`${pluralise(missingCount, "file is", "files are")} missing`, ".warning"];
   if (isNew) return ["Not finished. Open it to go on.", ".dim"];
@@ -53,7 +52,7 @@ function card(project) {
     ? h("img", { src: `thumbnail/${id}`, alt: "", loading: "lazy", draggable: false })
     : icon(job);
   const onclick = () => (project.isSourceMissing ? showMissing(project) : openProject(id));
-  const isFailed = project.status?.kind === "failed" && !project.isSourceMissing;
+  const isFailed = project.failure && !project.isSourceMissing;
   const command = (text, action) =>
     h("button", { ariaLabel: `${text}: ${name}`, onclick: action }, text);
   return h(

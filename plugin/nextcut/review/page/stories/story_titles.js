@@ -28,7 +28,9 @@ export function renderTitles(list, stories) {
 }
 
 function renderStatus(stories) {
-  const { kind, text } = state.titling;
+  const { text } = state.titling;
+  // Cancel on the home page stops them, and they can be tried again alike.
+  const kind = state.titling.kind === "stopped" ? "failed" : state.titling.kind;
   const isIdle = kind === "working" && !stories.some(({ isTitleDue }) => isTitleDue);
   const shown = kind === "failed" ? `Some titles were not written. ${text}` : text;
   const status = { ...state.titling, kind: isIdle ? "idle" : kind, text: shown };
