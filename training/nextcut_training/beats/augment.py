@@ -38,12 +38,12 @@ class ExcerptSampler:
 
     def draw(self) -> Excerpt:
         """Returns ten seconds of one example."""
-        index = self._rng.integers(len(self._examples))
+        index, other_index = self._rng.integers(len(self._examples), size=2).tolist()
         example = self._examples[index]
         power, frames = self._stretched(example)
         if self._rng.random() < 0.25:
             # Sound that ignores the beat, as a voice or an effect does, must not mislead.
-            other = self._stretched(self._examples[self._rng.integers(len(self._examples))])[0]
+            other = self._stretched(self._examples[other_index])[0]
             power = power + other[::-1] * 10 ** self._rng.uniform(-2, -0.7)
         times = example.beats, np.zeros(0) if example.bars is None else example.bars
         return Excerpt(

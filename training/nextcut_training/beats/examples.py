@@ -54,7 +54,8 @@ def label_recordings(paths: Sequence[Path], task: Task) -> list[Example]:
 
 def synthesise_examples(music: Path, rng: np.random.Generator, task: Task) -> list[Example]:
     """Plays excerpts of MMA's styles and of MUSIC/midi, with MUSIC/soundfonts."""
-    soundfonts, examples = sorted(music.glob("soundfonts/*.sf2")), []
+    soundfonts = sorted(music.glob("soundfonts/*.sf2"))
+    examples: list[Example] = []
     with tempfile.TemporaryDirectory() as scratch:
         grooves = compose_songs(Path(scratch), rng)
         paths = [*grooves, *sorted(music.glob("midi/*.mid"))]

@@ -76,7 +76,7 @@ def _repetition(window: Floats) -> Floats:
     spectrum = np.fft.rfft(window, 2 * len(window))
     lags = np.arange(len(window))
     correlation = np.fft.irfft(np.abs(spectrum) ** 2)[lags] / (len(window) - lags)
-    # Onsets that are too weak to reach a spread of 1 make a pulse that is as much fainter.
+    # A passage with weak onsets has that much less say in the tempo.
     correlation /= max(correlation[0], 0.5)
     repeats = [np.interp(_PERIODS * multiple, lags, correlation) for multiple in _MULTIPLES]
     return np.array([np.mean(repeats, axis=0), np.interp(_PERIODS / 2, lags, correlation)], "f4")
