@@ -158,7 +158,8 @@ def measure_speed(folder: Path, length: int, work: Path) -> None:
 
     The engine's home must not hold an earlier draft of the folder.
     """
-    run_json("index", folder)
+    # In a process of its own, or this one would count that engine's CPU time when it has exited.
+    time_nextcut("index", folder)
     # A new engine, which has drafted from other footage, as after the first draft of the day.
     stop_engine()
     warm_up = hide(min(folder.iterdir()), work)
