@@ -286,7 +286,10 @@ function render(frame = null) {
   byId("list").inert = isAwaited;
   if (!viewer || isAwaited) return;
   const stories = listedStories();
-  if (!selected()) selectedId = stories[Math.min(lastRank, stories.length - 1)]?.id ?? null;
+  // A clip that is undone gives way to the story that it lay in.
+  const outer = selectedId !== null && viewer.subject?.isClip ? storyAt(viewer.frame) : null;
+  if (!selected())
+    selectedId = (outer ?? stories[Math.min(lastRank, stories.length - 1)])?.id ?? null;
   const story = selected();
   lastRank = Math.max(
     0,
