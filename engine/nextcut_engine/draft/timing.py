@@ -53,4 +53,4 @@ def scale_to_total(values: Floats, least: Floats, most: Floats, total: float) ->
         factor = (low + high) / 2
         is_short = np.clip(factor * values, least, most).sum() < total
         low, high = (factor, high) if is_short else (low, factor)
-    return np.clip(high * values, least, most)
+    return np.asarray(np.clip(high * values, least, most))
