@@ -7,9 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.films import Film, read_films, reencode
+from nextcut.workflows.shots import cut_points
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
+from nextcut_proto.time import Span
+from nextcut_proto.values import MediaInfo
 
 _TOLERANCE_FRAMES = 2
 # Labels are rounded to a millisecond.
@@ -48,12 +51,23 @@ def match_cuts(found: Sequence[float], labelled: Sequence[float], tolerance: flo
     return CutCounts(len(labelled) - len(unmatched), len(found), len(labelled))
 
 
-def score(film: Film, starts: Sequence[float], rate: float) -> CutCounts:
-    """Scores the detected shot starts, within the labelled part of a film and after its start."""
-    tolerance = _TOLERANCE_FRAMES / rate + _ROUNDING
+def tolerance_at(rate: float) -> float:
+    """Returns the seconds by which a cut may be off, at a frame rate."""
+    return _TOLERANCE_FRAMES / rate + _ROUNDING
+
+
+def detect_shots(store: AnalysisStore, video: Path) -> tuple[MediaInfo, list[Span]]:
+    """Returns a video's description and its shots."""
+    media = store.open(video, Task())
+    return media.info, store.exact_analysis(media, media.info.span, Task(), False).shots
+
+
+def score(film: Film, cuts: Sequence[float], rate: float) -> CutCounts:
+    """Scores the detected cuts, within the labelled part of a film and after its start."""
+    tolerance = tolerance_at(rate)
     first, last = film.shots[0][0] + tolerance, film.valid_until
     labelled = [start for start, _ in film.shots if first < start < last]
-    return match_cuts([start for start in starts if first < start < last], labelled, tolerance)
+    return match_cuts([cut for cut in cuts if first < cut < last], labelled, tolerance)
 
 
 def main(folder: Path) -> None:
@@ -66,13 +80,10 @@ def main(folder: Path) -> None:
         store = AnalysisStore(Cache(Path(scratch), 10**9))
         for film in read_films(folder):
             video = reencode(film.path, Path(scratch))
-            media = store.open(video, Task())
-            shots = store.exact_analysis(media, media.info.span, Task(), with_features=False).shots
-            ours = [float(shot.start) for shot in shots[1:]]
+            media, shots = detect_shots(store, video)
+            ours = [float(time) for time in cut_points(media, shots)]
             theirs = [start.seconds for start, _ in detect(str(video), AdaptiveDetector())]
-            results = [
-                score(film, starts, float(media.info.rate or 0)) for starts in (ours, theirs)
-            ]
+            results = [score(film, cuts, float(media.rate or 0)) for cuts in (ours, theirs)]
             pooled = [total + counts for total, counts in zip(pooled, results, strict=True)]
             print(f"| {film.path.stem} | {results[0].labelled} | {results[0]} | {results[1]} |")
     print(f"| pooled | {pooled[0].labelled} | {pooled[0]} | {pooled[1]} |")

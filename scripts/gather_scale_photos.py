@@ -33,10 +33,10 @@ FILES = {
 }
 
 
-def gather(folder: Path) -> None:
-    """Downloads each package, and copies its photographs and clips into `folder`."""
+def gather(files: dict[str, list[str]], folder: Path) -> None:
+    """Downloads each of Debian's packages in `files`, and copies what it lists into `folder`."""
     folder.mkdir(parents=True, exist_ok=True)
-    for package, patterns in FILES.items():
+    for package, patterns in files.items():
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run(["apt-get", "download", "-qq", package], cwd=scratch, check=True)
             subprocess.run(["dpkg", "-x", next(Path(scratch).glob("*.deb")), scratch], check=True)
@@ -61,4 +61,4 @@ def _unpack_photos(bundle: Path, folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    gather(Path(sys.argv[1]))
+    gather(FILES, Path(sys.argv[1]))

@@ -33,6 +33,7 @@ WEIGHTS = Path(__file__).parent / "weights"
 SHIPPED_SCALE_HEAD = WEIGHTS / "scale.safetensors"
 SHIPPED_SUBJECTS = WEIGHTS / "subjects.safetensors"
 SHIPPED_BEATS = WEIGHTS / "beats.safetensors"
+SHIPPED_SHOTS = WEIGHTS / "shots.safetensors"
 SHIPPED_NEXT_SHOT = WEIGHTS / "next_shot.safetensors"
 SHIPPED_STORIES = WEIGHTS / "stories.safetensors"
 # Trained without programmes or talks, so that cross-validation on those has a fair start.

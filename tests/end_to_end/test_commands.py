@@ -44,6 +44,7 @@ def test_shots_are_split_at_the_very_frame(nextcut, tmp_path, name, rate, timeco
     film(tmp_path / name, [1, 2, 3], [37, 61, 44], rate, timecode=timecode)
     result = nextcut.json("shots", name, "-o", "out.otio", cwd=tmp_path)
     assert [shot["start"] for shot in result["shots"]] == [float(n / F(rate)) for n in (0, 37, 98)]
+    assert result["cuts"] == [shot["start"] for shot in result["shots"][1:]]
     assert {shot["scale"] for shot in result["shots"]} <= SCALES
     pictures, sounds = load(tmp_path / "out.otio").tracks
     expected = [range(37), range(37, 98), range(98, 142)]

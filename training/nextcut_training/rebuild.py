@@ -18,6 +18,7 @@ from nextcut_engine.checkpoints import (
     SHIPPED_BEATS,
     SHIPPED_NEXT_SHOT,
     SHIPPED_SCALE_HEAD,
+    SHIPPED_SHOTS,
     SHIPPED_STORIES,
     SHIPPED_SUBJECTS,
     STARTER_STORIES,
@@ -38,6 +39,9 @@ from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.next_shot.windows import EditedSequence
 from nextcut_training.scale.distil import distil
+from nextcut_training.shots.films import film_examples
+from nextcut_training.shots.fit import fit_detector, make_examples
+from nextcut_training.shots.footage import read_photos, read_takes
 from nextcut_training.speech.heads import encode_examples, fit_heads
 from nextcut_training.stories import corpus
 from nextcut_training.stories.podcasts import read_show
@@ -192,6 +196,20 @@ def beats(music: Path, seed: int = 0, output: Path = SHIPPED_BEATS) -> None:
 
     network = train_beats(music.resolve(), seed, _task())
     write_atomically(output, safetensors.torch.save(network.state_dict()))
+
+
+@app.command()
+def shots(
+    data: Path, clips: Path, photos: Path, seed: int = 0, output: Path = SHIPPED_SHOTS
+) -> None:
+    """Trains the shot detector. CLIPS is the folder that scripts/gather_shot_clips.py fills, and
+    PHOTOS is as for `scale`.
+    """
+    store, task = AnalysisStore.for_user(), _task()
+    videos = read_takes(store, [data.resolve(), clips.resolve()], task)
+    examples = make_examples(videos, read_photos(photos), seed, task)
+    examples += [found for film in film_paths(data) for found in film_examples(store, film, task)]
+    write_atomically(output, safetensors.numpy.save(fit_detector(examples, seed, task)))
 
 
 def film_paths(data: Path) -> list[Path]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from nextcut_engine.analysis.frame_features import FrameFeatures
 from nextcut_engine.analysis.shot_detection.detector import flag_frames, shots_from_flags
+from nextcut_engine.analysis.shot_detection.frame_difference import camera_shifts
 from nextcut_engine.arrays import Arrays, Floats, Ints
 from nextcut_engine.encoders.resnet import ResNetEncoder
 from nextcut_engine.media.container import Source
@@ -64,9 +65,7 @@ def measure_chunks(
         yield FrameChunk(
             timestamps=np.array([frame.time.as_integer_ratio() for frame in frames]),
             flags=flags,
-            camera_shift=np.array(
-                [measured.difference.camera_shift for measured in chunk], np.float32
-            ),
+            camera_shift=camera_shifts(chunk),
             change=np.array([measured.difference.raw_structure for measured in chunk], np.float32),
             sharpness=np.array([measured.thumbnail.sharpness for measured in chunk], np.float32),
             frames_to_encode=to_encode,
@@ -82,7 +81,7 @@ class ExactAnalysis:
     timestamps: Ints
     # The `FrameFlag` bits of each frame.
     flags: Ints
-    # Shape (frames, 2): the camera's movement into each frame, as in `FrameDifference`.
+    # Shape (frames, 2): the camera's movement into each frame, as in `camera_shifts`.
     camera_shift: Floats
     # How much each frame differs from the one before, as `FrameDifference.raw_structure`.
     change: Floats
@@ -138,7 +137,7 @@ class ExactAnalysis:
 
     @cached_property
     def shots(self) -> list[Span]:
-        """The span of each shot, in order. Dissolves and fades belong to no shot."""
+        """The span of each shot, in order. Gradual transitions belong to no shot."""
         return [self.span_of(first, end) for first, end in shots_from_flags(self.flags)]
 
     def time_of(self, frame: int) -> Fraction:

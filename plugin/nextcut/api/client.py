@@ -400,6 +400,7 @@ class Client:
             notes=word_notes(media_warnings([found.media])),
             skipped=(),
             transitions=tuple(found.transitions),
+            cuts=tuple(map(float, found.cuts)),
             _calls=self._calls,
             _found=found,
         )

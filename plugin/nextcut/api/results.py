@@ -271,8 +271,10 @@ class SuggestedShots(Results[SuggestedShot]):
 class DetectedShots(Results[DetectedShot]):
     """The shots of one video, in order."""
 
-    # The dissolves and fades between them.
+    # The dissolves, fades, wipes and slides between them.
     transitions: tuple[Span, ...]
+    # One time between each two shots, in seconds: their cut, or the middle of their transition.
+    cuts: tuple[float, ...]
     _found: ShotList = field(repr=False, compare=False)
 
     def to_timeline(self) -> schema.Timeline:

@@ -49,6 +49,7 @@ def shots(
         display.print_json(
             {
                 "shots": shots_json,
+                "cuts": [float(time) for time in detected.cuts],
                 "transitions": [display.span_json(span) for span in detected.transitions],
                 "output": str(written.files[0]) if written.files else None,
             }

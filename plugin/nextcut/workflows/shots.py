@@ -1,6 +1,9 @@
 """Finds the shots of an edited video, and writes a timeline that is split at each cut."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 from opentimelineio import schema
@@ -30,8 +33,13 @@ class ShotList:
 
     @property
     def transitions(self) -> list[Span]:
-        """The dissolves and fades between the shots, on frames too."""
+        """The gradual transitions between the shots, on frames too."""
         return [self._on_frames(span) for span in self._between_shots()]
+
+    @property
+    def cuts(self) -> list[Fraction]:
+        """The one time at which each shot gives way to the next, as in `cut_points`."""
+        return cut_points(self.media, [shot.span for shot in self.shots])
 
     def to_timeline(self) -> schema.Timeline:
         return assemble(f"{self.media.path.stem}-shots", self.media, self._labelled_ranges())
@@ -46,7 +54,7 @@ class ShotList:
         return Written((path,), (*notes, *backup_notes))
 
     def _labelled_ranges(self) -> list[LabelledSpan]:
-        ranges = [LabelledSpan(span, "Dissolve or fade") for span in self._between_shots()]
+        ranges = [LabelledSpan(span, "Transition") for span in self._between_shots()]
         return ranges + [
             LabelledSpan(shot.span, f"Shot {number}", shot.scale.label)
             for number, shot in enumerate(self.found, 1)
@@ -57,6 +65,15 @@ class ShotList:
 
     def _on_frames(self, span: Span) -> Span:
         return SourceRange.from_span(self.media, span, grid_for(self.media)).media_span
+
+
+def cut_points(media: MediaInfo, shots: Sequence[Span]) -> list[Fraction]:
+    """Returns a time between each two shots: their cut, or their transition's middle frame."""
+    rate = grid_for(media).rate
+    return [
+        after.start - (after.start - before.end) * rate // 2 / rate
+        for before, after in pairwise(shots)
+    ]
 
 
 def detect_shots(video: Path, engine: Engine) -> ShotList:

@@ -1,5 +1,7 @@
-"""Tests the detection of cuts, dissolves and fades in generated frames."""
+"""Tests the detection of cuts and gradual transitions in generated frames."""
 
+import subprocess
+import sys
 from fractions import Fraction as F
 
 import cv2
@@ -19,6 +21,37 @@ def shots_in(images):
     return shots_from_flags(np.concatenate([marks for _, marks in flag_frames(timed(images))]))
 
 
+def talk(times):
+    """Returns a still view in which only a figure sways."""
+    room, figure = take(1, 1)[0], take(3, 1)[0][:140, :100]
+    frames = [room.copy() for _ in times]
+    for frame, time in zip(frames, times, strict=True):
+        left = round(110 + 15 * np.sin(time / 25))
+        frame[40:, left : left + 100] = figure
+    return frames
+
+
+def wipe(before, after, share):
+    edge = round(share * before.shape[1])
+    return np.hstack([after[:, :edge], before[:, edge:]])
+
+
+def iris(before, after, share):
+    rows, columns = np.indices(before.shape[:2])
+    distance = np.hypot(rows - rows.mean(), columns - columns.mean())
+    return np.where((distance < share * distance.max())[..., None], after, before)
+
+
+def push(before, after, share):
+    edge = round(share * before.shape[1])
+    return np.hstack([before[:, edge:], after[:, :edge]])
+
+
+def slide_down(before, after, share):
+    edge = round(share * len(before))
+    return np.vstack([after[-edge:], before[edge:]])
+
+
 def lit(frame, gain):
     return cv2.convertScaleAbs(frame, alpha=gain, beta=30 * max(0, gain - 1))
 
@@ -36,6 +69,40 @@ def test_cuts_between_fast_shaky_shots_are_found():
 def test_a_jump_within_one_framing_is_a_cut():
     images = take(1, 160)
     assert shots_in(images[:40] + images[120:]) == [(0, 40), (40, 80)]
+
+
+def test_a_jump_of_one_figure_is_a_cut():
+    assert shots_in(talk([*range(30), *range(100, 130)])) == [(0, 30), (30, 60)]
+
+
+def test_a_picture_that_freezes_for_a_moment_is_no_jump_cut():
+    assert shots_in(talk([*range(70), *[70] * 6, *range(76, 110)])) == [(0, 110)]
+
+
+def test_a_caption_that_appears_is_no_cut():
+    images = talk(range(60))
+    for image in images[30:]:
+        cv2.putText(image, "Hello there", (40, 165), cv2.FONT_HERSHEY_DUPLEX, 1, (255,) * 3, 2)
+    assert shots_in(images) == [(0, 60)]
+
+
+@pytest.mark.parametrize("length", [8, 25])
+@pytest.mark.parametrize("mix", [wipe, iris, push, slide_down])
+def test_a_wipe_or_a_slide_is_left_out_of_both_shots(mix, length):
+    first, second = take(1, 30 + length), take(2, 30 + length)
+    mixed = map(mix, first[30:], second, np.arange(1, length + 1) / (length + 1))
+    (_, end), (start, _) = shots_in([*first[:30], *mixed, *second[length:]])
+    assert abs(end - 30) <= 1 + length // 10
+    assert abs(start - 30 - length) <= 1 + length // 10
+
+
+def test_the_detector_runs_without_pytorch():
+    code = """
+import sys, numpy as np
+from nextcut_engine.analysis.exact import Frame, flag_frames
+assert list(flag_frames([Frame(0, np.zeros((128, 224, 3), "u1"))]))
+assert "torch" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_plain_cards_are_told_apart_by_colour():

@@ -1,1 +1,1 @@
-"""Detects hard cuts, dissolves and fades, to the exact frame."""
+"""Detects cuts, jump cuts, dissolves, fades, wipes and slides, to the exact frame."""

@@ -1,30 +1,26 @@
 """Detects shots in a stream of frames, using a fixed amount of memory."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntFlag
 from itertools import pairwise
 
 import numpy as np
 
-from nextcut_engine.analysis.shot_detection.cuts import find_cuts
-from nextcut_engine.analysis.shot_detection.frame_difference import (
-    DifferenceMeter,
-    FrameDifference,
-    Thumbnail,
-)
-from nextcut_engine.analysis.shot_detection.transitions import (
-    MAX_DISSOLVE_SECONDS,
-    find_dissolves,
-    find_fades,
-    is_blank,
-)
-from nextcut_engine.arrays import Ints, true_runs
+from nextcut_engine.analysis.shot_detection.features import frame_features
+from nextcut_engine.analysis.shot_detection.frame_difference import FrameMeter, MeasuredFrame
+from nextcut_engine.analysis.shot_detection.network import FrameClass, class_probabilities
+from nextcut_engine.arrays import Floats, Ints, true_runs
 from nextcut_engine.media.video import Frame
 
-_MARGIN_SECONDS = MAX_DISSOLVE_SECONDS + 0.3
-_MAX_MARGIN_FRAMES = 220
 _CHUNK_FRAMES = 500
+_MARGIN_FRAMES = 80
+# A transition is a run of frames that may each belong to one, of which at least one is likely to.
+_POSSIBLE = 0.25
+_LIKELY_CUT = 0.7
+_LIKELY_GRADUAL = 0.97
+_MAX_UNEXPLAINED = 0.035
+# A `FrameDifference.raw_structure`. The network learns no answer for jumps that are hard to see.
+_MIN_JUMP = 0.12
 # So few frames between two gradual transitions are a hitch in one transition, and not a shot.
 _MAX_TRANSITION_GAP_FRAMES = 4
 
@@ -33,17 +29,8 @@ class FrameFlag(IntFlag):
     """What shot detection found at one frame."""
 
     CUT = 1  # the first frame of a shot
-    GRADUAL_TRANSITION = 2  # part of a dissolve or a fade
+    GRADUAL_TRANSITION = 2  # part of a dissolve, a fade, a wipe or a slide
     BLANK = 4  # plain black or white
-
-
-@dataclass(frozen=True)
-class MeasuredFrame:
-    """A frame with its thumbnail and its difference from the frame before."""
-
-    frame: Frame
-    thumbnail: Thumbnail
-    difference: FrameDifference
 
 
 def flag_frames(frames: Iterable[Frame]) -> Iterator[tuple[list[MeasuredFrame], Ints]]:
@@ -52,37 +39,53 @@ def flag_frames(frames: Iterable[Frame]) -> Iterator[tuple[list[MeasuredFrame], 
     Each chunk is analysed together with a margin of frames on both sides, so that a transition
     across two chunks is still found.
     """
-    meter = DifferenceMeter()
     buffer: list[MeasuredFrame] = []
     start = 0
-    for frame in frames:
-        thumbnail = Thumbnail.of(frame.rgb)
-        difference = meter.measure(buffer[-1].thumbnail if buffer else thumbnail, thumbnail)
-        buffer.append(MeasuredFrame(frame, thumbnail, difference))
+    for measured in map(FrameMeter().measure, frames):
+        buffer.append(measured)
         end = start + _CHUNK_FRAMES
-        margin = len(buffer) - end
-        if margin > 0 and (
-            margin >= _MAX_MARGIN_FRAMES or frame.time - buffer[end].frame.time > _MARGIN_SECONDS
-        ):
-            yield buffer[start:end], _detect_flags(buffer, meter)[start:end]
-            buffer, start = buffer[end - margin :], margin
+        if len(buffer) == end + _MARGIN_FRAMES:
+            yield buffer[start:end], detect_flags(buffer)[start:end]
+            buffer, start = buffer[end - _MARGIN_FRAMES :], _MARGIN_FRAMES
     if buffer:
-        yield buffer[start:], _detect_flags(buffer, meter)[start:]
+        yield buffer[start:], detect_flags(buffer)[start:]
 
 
-def _detect_flags(buffer: list[MeasuredFrame], meter: DifferenceMeter) -> Ints:
-    times = np.array([float(measured.frame.time) for measured in buffer])
-    thumbnails = [measured.thumbnail for measured in buffer]
-    cuts = find_cuts(times, thumbnails, [measured.difference for measured in buffer], meter)
-    fades = find_fades(times, thumbnails, cuts)
-    gradual = fades | find_dissolves(times, thumbnails, cuts | fades, meter)
-    blank = np.array([is_blank(thumbnail) for thumbnail in thumbnails])
-    flags: Ints = (
-        cuts * int(FrameFlag.CUT)
-        + gradual * int(FrameFlag.GRADUAL_TRANSITION)
-        + blank * int(FrameFlag.BLANK)
+def detect_flags(frames: Sequence[MeasuredFrame]) -> Ints:
+    """Returns the `FrameFlag` bits of each of some consecutive frames."""
+    probabilities = class_probabilities(frame_features(frames))
+    is_slight = [measured.difference.raw_structure < _MIN_JUMP for measured in frames]
+    probabilities[is_slight, FrameClass.JUMP_CUT] = 0
+    flags = _flags_from_probabilities(probabilities)
+    for start, end in true_runs(flags == FrameFlag.GRADUAL_TRANSITION):
+        if _is_camera_move(frames[start:end]):
+            flags[start:end] = 0
+    flags[[measured.thumbnail.is_blank for measured in frames]] |= int(FrameFlag.BLANK)
+    return flags
+
+
+def _is_camera_move(frames: Sequence[MeasuredFrame]) -> bool:
+    """Whether optical flow explains all of their change. Even a push leaves more, at its edge."""
+    unexplained = sum(measured.difference.structure for measured in frames)
+    return unexplained < _MAX_UNEXPLAINED * sum(m.difference.raw_structure for m in frames)
+
+
+def _flags_from_probabilities(probabilities: Floats) -> Ints:
+    """Decides where the transitions are, from each frame's probability of each `FrameClass`."""
+    cut, jump, gradual = (
+        probabilities[:, kind]
+        for kind in (FrameClass.CUT, FrameClass.JUMP_CUT, FrameClass.GRADUAL_TRANSITION)
     )
-    return flags.astype(np.uint8)
+    change = cut + jump + gradual
+    is_abrupt = cut + jump > gradual
+    flags = np.zeros(len(change), np.uint8)
+    flags[is_abrupt & (change > _LIKELY_CUT)] = FrameFlag.CUT
+    # The first frame has none before it to differ from.
+    flags[0] = 0
+    for start, end in true_runs(~is_abrupt & (change > _POSSIBLE)):
+        if change[start:end].max() > _LIKELY_GRADUAL:
+            flags[start:end] = FrameFlag.GRADUAL_TRANSITION
+    return flags
 
 
 def shots_from_flags(flags: Ints) -> list[tuple[int, int]]:

@@ -15,18 +15,14 @@ import cv2
 import numpy as np
 
 from nextcut_engine.analysis.exact import CUT_MARGIN
-from nextcut_engine.analysis.shot_detection.cuts import find_cuts
-from nextcut_engine.analysis.shot_detection.frame_difference import (
-    DifferenceMeter,
-    FrameDifference,
-    Thumbnail,
-)
+from nextcut_engine.analysis.shot_detection.detector import FrameFlag, detect_flags
+from nextcut_engine.analysis.shot_detection.frame_difference import FrameMeter, MeasuredFrame
 from nextcut_engine.analysis.subjects.face_tracks import FaceTracker
 from nextcut_engine.analysis.subjects.panels import PanelFinder, find_content
 from nextcut_engine.analysis.subjects.text_lines import find_text_lines
 from nextcut_engine.arrays import Arrays, Image
 from nextcut_engine.encoders.haar import HAAR_CASCADES
-from nextcut_engine.media.video import analysis_size
+from nextcut_engine.media.video import Frame, analysis_size
 from nextcut_proto.time import Span
 from nextcut_proto.values import VideoInfo
 
@@ -125,27 +121,20 @@ class _Measured:
     number: int
     # None between samples.
     grey: Image | None
-    thumbnail: Thumbnail
-    difference: FrameDifference
+    small: MeasuredFrame
 
 
 def measure_subjects(scalers: Iterator[Scaler], grid: ChunkGrid, chunks: range) -> Iterator[Arrays]:
     """Yields the fields of `Subjects` for each chunk, given the chunks' frames with margins."""
-    meter = DifferenceMeter()
     tracker = FaceTracker() if HAAR_CASCADES.are_installed else None
-    frames = _measure_frames(scalers, grid, grid.frames_of(chunks, with_margins=True), meter)
+    frames = _measure_frames(scalers, grid, grid.frames_of(chunks, with_margins=True))
     buffer: deque[_Measured] = deque()
     for chunk in (range(number, number + 1) for number in chunks):
         own, wide = grid.frames_of(chunk), grid.frames_of(chunk, with_margins=True)
         while buffer and buffer[0].number < wide.start:
             buffer.popleft()
         buffer += islice(frames, len(wide) - len(buffer))
-        is_cut = find_cuts(
-            np.array(wide) / float(grid.rate),
-            [frame.thumbnail for frame in buffer],
-            [frame.difference for frame in buffer],
-            meter,
-        )
+        is_cut = detect_flags([frame.small for frame in buffer]) & FrameFlag.CUT > 0
         samples = {f.number: f.grey for f in buffer if f.grey is not None and f.number in own}
         cuts = [number for number in np.array(wide)[is_cut].tolist() if number in own]
         shots = [
@@ -157,16 +146,15 @@ def measure_subjects(scalers: Iterator[Scaler], grid: ChunkGrid, chunks: range) 
 
 
 def _measure_frames(
-    scalers: Iterator[Scaler], grid: ChunkGrid, numbers: range, meter: DifferenceMeter
+    scalers: Iterator[Scaler], grid: ChunkGrid, numbers: range
 ) -> Iterator[_Measured]:
     small_size = analysis_size(VideoInfo(None, *grid.frame_size))
-    previous = None
+    meter = FrameMeter()
     for number, scaled in zip(numbers, scalers, strict=True):
-        thumbnail, grey = Thumbnail.of(scaled(small_size)), None
+        small, grey = meter.measure(Frame(number / grid.rate, scaled(small_size))), None
         if number % grid.stride == 0:
             grey = np.asarray(cv2.cvtColor(scaled(grid.image_size), cv2.COLOR_RGB2GRAY), np.uint8)
-        yield _Measured(number, grey, thumbnail, meter.measure(previous or thumbnail, thumbnail))
-        previous = thumbnail
+        yield _Measured(number, grey, small)
 
 
 def _measure_shot(samples: dict[int, Image], tracker: FaceTracker | None) -> Subjects:

@@ -1,0 +1,1 @@
+"""Trains the shot detector on edits that are made up from real footage."""
