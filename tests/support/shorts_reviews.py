@@ -7,10 +7,11 @@ from nextcut.projects.story_choices import StoryChoices, StoryList, StoryQuery
 from nextcut_proto.values import StorySource
 
 
-def save_review(path, stories, about=""):
+def save_review(path, stories, about="", is_by_time=False):
     """Stores a list of shorts of 15 to 50 seconds for a recording."""
     query = StoryQuery((Fraction(15), Fraction(50)), about)
-    choices = StoryChoices(StorySource(path), query, (StoryList(query, tuple(stories)),))
+    lists = (StoryList(query, tuple(stories)),)
+    choices = StoryChoices(StorySource(path), query, lists, is_by_time=is_by_time)
     store = ChoiceStore(choices_path(StoryChoices, path.name), choices)
     store.save(choices)
     store.close()

@@ -1,6 +1,7 @@
 """Turns the choices that the user made in past reviews into training examples."""
 
 from collections.abc import Iterator, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 from nextcut.projects.corrections import with_corrections
@@ -63,7 +64,7 @@ def iter_reviewed_shorts(skipped: list[Skipped]) -> Iterator[StoryExample]:
         for story_list in choices.lists:
             if (length := story_list.wish.length) is None:
                 continue
-            judged = _judged_shorts(story_list.stories)
+            judged = _judged_shorts(story_list.stories, length[0], choices.is_by_time)
             kept = tuple(story.span for story in judged if not story.is_dropped)
             # One may have been dropped for its subject, or be what a longer neighbour left of it.
             dropped = tuple(
@@ -78,7 +79,9 @@ def iter_reviewed_shorts(skipped: list[Skipped]) -> Iterator[StoryExample]:
                 yield StoryExample(with_corrections(choices.source), shorts=shorts)
 
 
-def _judged_shorts(stories: Sequence[ReviewedStory]) -> list[ReviewedStory]:
+def _judged_shorts(
+    stories: Sequence[ReviewedStory], shortest: Fraction, is_by_time: bool
+) -> list[ReviewedStory]:
     """Returns the shorts that the user has looked at, as far as a stored list tells.
 
     A list is read from the top, so these reach down to the last one that was changed. A list is
@@ -88,28 +91,35 @@ def _judged_shorts(stories: Sequence[ReviewedStory]) -> list[ReviewedStory]:
     added, found = (
         [s for s in stories if bool(s.score) == has and not s.is_clip] for has in (False, True)
     )
-    # A clip within another short may be only a quotation, and a dropped one only a slip.
+    # A brief clip, or one within another short, may be only a quotation, and a dropped one a slip.
     added += [
         clip
         for clip in stories
         if clip.is_clip
         and not clip.is_dropped
+        and clip.span.duration >= shortest
         and not any(s is not clip and s.span.overlap(clip.span) for s in stories)
     ]
     # Up to version 3, every title counts as the user's.
     tells_titles = not all(story.is_renamed for story in found)
     changed = [
-        rank
+        (rank, story.span)
         for rank, story in enumerate(found, 1)
         if story.is_dropped
         or not story.is_ticked
         or (tells_titles and story.is_renamed)
         or _is_trimmed(story)
     ]
-    has_additions = len(found) < len(stories)
-    seen = [*found[: max(changed, default=0 if has_additions else len(found))], *added]
+    # The list may have been sorted by time before a change or after it, so both orders must agree.
+    seen = [
+        story
+        for rank, story in enumerate(found, 1)
+        if any(rank <= last and (story.span <= span or not is_by_time) for last, span in changed)
+    ]
+    if not changed and len(found) == len(stories):
+        seen = found
     # One that is only left out this time is neither good nor bad.
-    return [story for story in seen if story.is_ticked or story.is_dropped]
+    return [story for story in (*seen, *added) if story.is_ticked or story.is_dropped]
 
 
 def _topics(story_list: StoryList) -> list[ReviewedStory]:
