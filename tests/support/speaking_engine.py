@@ -194,7 +194,7 @@ class SpeakingEngine(Engine):
 
 def _words_at(start, line):
     texts = split_words(add_leading_space(line))
-    step = 3 / len(texts)
+    step = 3 / max(1, len(texts))
     return [
         Word(start + 0.5 + n * step, start + 0.5 + (n + 1) * step, t) for n, t in enumerate(texts)
     ]

@@ -160,7 +160,7 @@ class Review(PageState, Generic[Choices]):
             "skipped": [
                 [s.path.name, str(s.path.parent), MESSAGES.reason(s)] for s in self._skipped
             ],
-            "canUndo": bool(self.store.undo_stack),
+            "canUndo": self._can_undo(),
             "canRedo": bool(self.store.redo_stack),
         }
 
@@ -172,6 +172,9 @@ class Review(PageState, Generic[Choices]):
             "finished": [self._finished_file_json(file) for file in written.files],
             "notes": MESSAGES.notes(written.notes, written.skipped),
         }
+
+    def _can_undo(self) -> bool:
+        return bool(self.store.undo_stack)
 
     def _all_notes(self) -> Sequence[str]:
         return self._notes

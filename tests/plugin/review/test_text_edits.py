@@ -1,6 +1,7 @@
 """Tests editing stories by their text, against a fake engine."""
 
 import csv
+import re
 import threading
 from fractions import Fraction as F
 from functools import partial
@@ -14,13 +15,16 @@ from nextcut.formats.range_table import read_range_table
 from nextcut.projects.corrections import with_corrections
 from nextcut.projects.store import read_choices
 from nextcut.projects.story_choices import ChosenLayout, HandEdits, MovedCrop, StoryChoices
+from nextcut.review.export_presets import TIMELINE_PRESETS
 from nextcut.review.stories import search
 from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
+from nextcut.workflows.stories.export import NO_FRAMING
 from nextcut.workflows.stories.job import StoryJob, StoryOptions
 from nextcut.workflows.stories.render_options import RenderOptions
 from nextcut.workflows.transcripts.changes import without_common_punctuation
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.framing import Layout
+from nextcut_proto.home import data_folder
 from nextcut_proto.rendering import CaptionOptions, CaptionPosition, CaptionStyle
 from nextcut_proto.time import Span
 from nextcut_proto.transcripts import WordTimesRequest
@@ -110,6 +114,24 @@ def test_striking_a_storys_first_sentence_leaves_no_sliver_and_all_of_it_no_stor
     assert written_frames(page)[0] == (15 * RATE, 30 * RATE)
 
 
+def test_a_story_that_is_mostly_pictures_outlasts_its_only_words(path):
+    engine = SpeakingEngine(("Wow.", "", ""))
+    with open_review(path, engine) as page:
+        state = page.act("strike", words=page.words("Wow."))
+    assert 10 < state["stories"][-1]["seconds"] < 12
+
+
+def test_struck_words_are_quoted_on_no_card_marker_or_row(page):
+    page.act("rename", id=FIRST, title="Ours")
+    page.act("strike", words=page.words("Mowie builds small apps for every phone. So um"))
+    story = page.act("strike", words=page.words("<b>Mowie</b>"))["stories"][-1]
+    quotes = "the café opens at nine.", "We tried again, and it worked."
+    assert (story["opening"], story["closing"]) == quotes
+    for preset in ("table", "resolve"):
+        text = page.export(preset, id=FIRST)[0].read_text("utf-8-sig")
+        assert quotes[1] in text and "Mowie" not in text
+
+
 def test_some_of_the_struck_words_can_be_put_back(page):
     page.act("strike", words=page.words("builds small apps"))
     state = page.act("unstrike", words=page.words("small"))
@@ -169,6 +191,51 @@ def test_a_correction_is_stored_shown_followed_by_titles_and_undone(page, path, 
     assert page.text().count("is for") == count
 
 
+def struck_text(page):
+    texts, runs = page.word_texts(), page.review.state()["transcript"]["struck"]
+    return "".join(text for run in runs for text in texts[run["first"] : run["end"]]).strip()
+
+
+@pytest.mark.parametrize(
+    ("struck", "after"), [("So um", "So um"), ("every phone.", "every phone in the wide world.")]
+)
+def test_words_that_a_correction_adds_are_struck_only_if_the_old_one_was(opened, struck, after):
+    with opened() as page:
+        page.act("strike", words=page.words(struck))
+        page.act("correct", words=page.words("phone."), text="phone in the wide world.")
+        assert struck_text(page) == after
+        page.act("undo")
+        assert struck_text(page) == struck
+        page.act("redo")
+    with opened() as page:
+        assert struck_text(page) == after
+
+
+def test_a_correction_that_takes_away_a_cut_says_so(page):
+    page.act("strike", words=page.words("um"))
+    state = page.act("correct", words=page.words("um"), text="", everywhere=True)
+    assert "changed a cut" in state["transcript"]["notice"]
+    page.act("undo")
+    assert struck_text(page) == "um"
+
+
+def test_undo_takes_back_only_the_last_of_two_equal_corrections(page):
+    for heard, text in (("builds", "makes"), ("makes", "builds"), ("builds", "makes")):
+        page.act("correct", words=page.words(heard), text=text, everywhere=True)
+    page.act("undo")
+    page.act("undo")
+    assert page.text().startswith("Mowie makes")
+
+
+def test_a_correction_that_cannot_be_stored_says_so_and_is_the_next_to_be_undone(page, path):
+    page.act("strike", words=page.words("apps"))
+    (data_folder() / "corrections").write_text("in the way of a folder")
+    state = page.act("correct", words=page.words("builds"), text="makes")
+    assert state["texting"]["kind"] == "failed"
+    assert page.act("undo")["texting"]["kind"] == "idle"
+    assert struck_text(page) == "apps"
+
+
 def test_a_title_follows_a_correction_of_only_the_case(page):
     page.act("drop", id=1)
     assert (
@@ -195,6 +262,8 @@ def test_subtitles_alone_can_be_cut_into_a_table_but_not_tightened_or_framed(pat
     (subtitles := path.with_suffix(".srt")).write_text("any")
     with open_review(subtitles, engine) as page:
         page.act("strike", words=page.words("apps"))
+        page.export("resolve", id=FIRST)
+        assert "has no cuts" in page.review.state()["exported"]["notes"][0]
         (table,) = page.export("table", id=FIRST)
         for name, values in (
             ("set_tightening", {"tighten": True}),
@@ -245,6 +314,39 @@ def test_a_layout_and_a_crop_hold_for_their_shot_alone(page, engine):
     assert (crop.left + crop.right, len(split.panes)) == (pytest.approx(1.1), 2)
     assert moved.keep_clear[0].left == pytest.approx(FACE.left - 0.05 / crop.width)
     assert not page.act("set_shape", shape="1:1")["selected"]["shots"][0]["isMoved"]
+
+
+@pytest.mark.parametrize("preset", [p.key for p in TIMELINE_PRESETS if p.key != "bundle"])
+def test_every_timeline_has_the_cuts_and_either_the_crop_or_a_note(page, preset):
+    def write():
+        (file,) = page.export(preset, id=FIRST)
+        assert [cut[2:] for cut in read_cuts(file, page.review.engine)[1]] == kept
+        return re.sub(r"stories-\d|\{?[\da-f-]{36}\}?", "stories", file.read_text("utf-8"))
+
+    ((start, end),) = holes(page.act("strike", words=page.words("small apps")))
+    kept = [(0, start), (end, 10 * RATE)]
+    page.act("trim", id=FIRST, edge="end", frame=10 * RATE)
+    page.act("set_shape", shape="9:16")
+    centred = write()
+    page.act("move_crop", id=FIRST, frame=0, pane=0, x=0.2, y=0.5)
+    assert (write() == centred) == (NO_FRAMING in page.review.state()["exported"]["notes"])
+
+
+def test_changing_one_part_of_a_shot_leaves_the_other_storys_part_as_it_was(page):
+    def first_shot(id):
+        shot = page.act("select", id=id)["selected"]["shots"][0]
+        return shot["layout"], shot["panes"][0]["crop"][0]
+
+    page.act("set_shape", shape="9:16")
+    page.act("set_layout", id=FIRST, frame=0, layout="split")
+    page.act("move_crop", id=FIRST, frame=0, pane=0, x=0.5, y=0.5)
+    before = first_shot(FIRST)
+    second = page.act("split", id=FIRST, frame=5 * RATE)["stories"][-1]["id"]
+    assert first_shot(second) == before
+    page.act("move_crop", id=second, frame=5 * RATE, pane=0, x=1, y=0.5)
+    assert first_shot(FIRST) == before != first_shot(second)
+    page.act("set_layout", id=second, frame=5 * RATE, layout="auto")
+    assert (first_shot(FIRST), first_shot(second)[0]) == (before, "follow")
 
 
 def test_only_what_is_ticked_is_written_whatever_the_order_of_the_list(page):

@@ -64,7 +64,7 @@ class StoryDescriber:
     def summary(self, story: ReviewedStory, is_titling: bool) -> dict[str, object]:
         """Returns what the list shows of each story."""
         words, span = self.editor.words, self.recording.span_on_frames(story.span)
-        titled = edits.to_story(story, words.outline)
+        titled = edits.to_story(story, self.editor.cutter, self.current)
         return {
             "id": story.id,
             "title": titled.title,
@@ -141,7 +141,8 @@ class StoryDescriber:
 
     def _rendered(self, story: ReviewedStory, previews: PreviewRegistry) -> object:
         """Offers a preview of the story as it will be rendered, if that differs and is ready."""
-        one = replace(self.recording, stories=[edits.to_story(story, self.editor.words.outline)])
+        titled = edits.to_story(story, self.editor.cutter, self.current)
+        one = replace(self.recording, stories=[titled])
         if (request := self.editor.preview_request(one, self.current)) is None:
             return None
         # Of the source, only the corrections can change.

@@ -10,10 +10,10 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 
-from nextcut.projects.story_choices import ReviewedStory
+from nextcut.projects.story_choices import HandEdits, ReviewedStory
 from nextcut.review.page_state import StaleItemError
 from nextcut.review.session import Edge
-from nextcut.workflows.stories.cutting import overlapping
+from nextcut.workflows.stories.cutting import StoryCutter, overlapping
 from nextcut.workflows.stories.words import Words
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span, format_span
@@ -38,12 +38,16 @@ def sentence_range(span: Span, outline: Outline) -> range:
     return range(first, end)
 
 
-def to_story(story: ReviewedStory, outline: Outline) -> Story:
-    """Converts a story back for exporting, with its first and last sentence and a title."""
-    rows = sentence_range(story.span, outline)
-    texts = [outline.sentences[index].text for index in (*rows[:1], *rows[-1:])] or [""]
+def to_story(story: ReviewedStory, cutter: StoryCutter, current: HandEdits) -> Story:
+    """Converts a story back for exporting, with a title and the first and last that it says."""
+    words = cutter.words
+    rows = sentence_range(story.span, words.outline)
+    first, last = (
+        next(filter(None, (cutter.kept_text(words.of_sentence(n), current) for n in order)), "")
+        for order in (rows, rows[::-1])
+    )
     title = story.title or format_span(story.span)
-    return Story(story.span, story.score, title, texts[0], texts[-1], has_title=bool(story.title))
+    return Story(story.span, story.score, title, first, last, has_title=bool(story.title))
 
 
 def get_story(stories: Stories, id: int) -> ReviewedStory:

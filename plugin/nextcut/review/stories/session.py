@@ -169,7 +169,7 @@ class StoryReview(ListActions, TextActions, LookActions):
             found = editor.cut(self._to_story_set(shown, preset), edits_for(preset, choices.edits))
             state["chapters"] = chapter_lines(found, preset) if found.stories else []
         return state | {
-            "transcript": describer.text() | {"revision": self._revision, "refusal": self._refusal},
+            "transcript": describer.text() | {"revision": self._revision, "notice": self._notice},
             "preview": self.previews.register("source", preview),
             "stories": [describer.summary(s, self._title_job.is_running) for s in stories],
         }
@@ -192,12 +192,14 @@ class StoryReview(ListActions, TextActions, LookActions):
         self, shown: StoryList, preset: ExportPreset | None, only_id: int | None = None
     ) -> StorySet:
         """Returns the stories to export, with the spans that a chapter list must skip."""
-        outline = self._ready_editor().words.outline
+        cutter, current = self._ready_editor().cutter, self.store.choices.edits
         # A clip is no chapter of the recording, since it lies within one.
         stories = [s for s in shown.stories if not (s.is_clip and preset == RECORDING_CHAPTERS)]
-        chosen = {s.id: edits.to_story(s, outline) for s in stories if _is_chosen(s, only_id)}
+        chosen = {
+            s.id: edits.to_story(s, cutter, current) for s in stories if _is_chosen(s, only_id)
+        }
         # Shorts leave out the talk between them.
-        rest = [Span(Fraction(0), outline.duration)] if shown.wish.length else []
+        rest = [Span(Fraction(0), cutter.words.outline.duration)] if shown.wish.length else []
         rest += [story.span for story in stories if story.id not in chosen]
         return replace(
             self._recording,

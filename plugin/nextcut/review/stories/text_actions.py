@@ -20,6 +20,8 @@ from nextcut_proto.errors import BadRequestError
 from nextcut_proto.transcripts import TranscribeRequest
 from nextcut_proto.values import Correction, StorySource
 
+_CUT_CHANGED = "That correction has changed a cut, since its words are gone. Undo brings it back."
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -45,9 +47,11 @@ class TextActions(StorySearch):
         self._revision = 0
         # The corrections that the outline has.
         self._applied = job.source.corrections
-        # Those that the engine has yet to find, and why it has refused the last one.
+        # Those that the engine has yet to find, and what the user should know about the last one.
         self._pending: deque[Correction] = deque()
-        self._refusal = ""
+        self._notice = ""
+        # Whether the struck words were marked before the latest correction.
+        self._are_marks_old = False
 
     @action
     def make_clip(self, words: Selection) -> None:
@@ -99,21 +103,29 @@ class TextActions(StorySearch):
             raise BadRequestError("Select a word too. A sign cannot be corrected by itself.")
         at = None if everywhere else known.estimated_time(run.start)
         self._pending.append(Correction(*correction_pair(heard, written), at))
-        self._refusal = ""
+        self._notice = ""
 
     @action
     def undo(self) -> None:
-        self._travel(super().undo)
+        """Takes back the last change, which may be a correction that is not stored yet."""
+        if self._pending:
+            self._pending.pop()
+        else:
+            self._travel(super().undo)
 
     @action
     def redo(self) -> None:
         self._travel(super().redo)
+
+    def _can_undo(self) -> bool:
+        return bool(self._pending) or super()._can_undo()
 
     def _travel(self, step: Callable[[], None]) -> None:
         """Takes a step in the history, and makes the stored corrections follow it."""
         before = self.store.choices.corrections
         step()
         if (after := self.store.choices.corrections) != before:
+            self._are_marks_old = False
             TranscriptJob(self._job).exchange(before[len(after) :], after[len(before) :])
 
     def _run_of(self, words: Selection) -> range:
@@ -149,12 +161,14 @@ class TextActions(StorySearch):
             # An export may have run the same step.
             if not self._pending or self._pending[0] is not wanted:
                 return
-            self._pending.popleft()
-            self._refusal, old = refusal, self.store.choices
             if files:
                 transcript.exchange((), files)
+                self._are_marks_old, old = True, self.store.choices
                 made = (*old.corrections, *files)
                 self.store.change(replace(old, source=self._source, corrections=made))
+            # One that could not be stored stays, so that the page shows why.
+            self._pending.popleft()
+            self._notice = refusal
 
         return store
 
@@ -165,6 +179,12 @@ class TextActions(StorySearch):
 
         def show() -> None:
             assert self._titles is not None
+            if self._are_marks_old and (old := self.store.choices).edits.struck:
+                marked = cutter.marked_anew(old.edits, words)
+                self.store.save(replace(old, edits=marked))
+                if len(marked.struck) < len(cutter.strikes(old.edits)):
+                    self._notice = _CUT_CHANGED
+            self._are_marks_old = False
             cutter.words, self._applied = words, source.corrections
             self._revision += 1
             self._titles.follow(words.outline)

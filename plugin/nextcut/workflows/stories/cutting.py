@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 
@@ -17,6 +17,8 @@ from nextcut_proto.values import StorySource
 
 # Less than this, with no word in it, would only flash by beside a cut.
 _SLIVER_SECONDS = Fraction(1, 2)
+# A story without its words is still worth writing if it shows something for this long.
+_WORDLESS_SECONDS = 5
 _MAX_REMEMBERED = 5000
 
 
@@ -62,6 +64,18 @@ class StoryCutter:
             runs = _joined(list(filter(None, map(words.marked, edits.struck))))
             self._strikes = key, [Strike(r, words.spoken_span(r), words.cut(r)) for r in runs]
         return self._strikes[1]
+
+    def marked_anew(self, edits: HandEdits, newer: Words) -> HandEdits:
+        """Returns edits that strike the same words in a transcript that has been corrected."""
+        runs = newer.same_runs(self.words, [strike.words for strike in self.strikes(edits)])
+        return replace(edits, struck=tuple(map(newer.mark, _joined(list(filter(None, runs))))))
+
+    def kept_text(self, words: range, edits: HandEdits) -> str:
+        """Returns the text of those of some words that are not struck."""
+        strikes = self.strikes(edits)
+        first = bisect_right(strikes, words.start, key=lambda strike: strike.words.stop)
+        near = strikes[first : bisect_left(strikes, words.stop, key=lambda s: s.words.start)]
+        return self.words.text(n for n in words if not any(n in strike.words for strike in near))
 
     def tightening(self, span: Span, edits: HandEdits) -> Tightening:
         """Returns what tightening would remove. During a trim, the last answer serves."""
@@ -127,10 +141,11 @@ class StoryCutter:
             proposed = self._tightened[span].cuts if is_tightened else ()
             removed = [cut.removal.span for cut in proposed if not is_put_back(cut, edits)]
             removed += filter(None, (strike.cut for strike in inside))
-            said = self.words.within(span)
-            if said and any(said[0] in s.words and said[-1] in s.words for s in inside):
-                removed = [span]
             parts = [part for part in span.without(removed) if not self._is_sliver(part, inside)]
+            said = self.words.within(span)
+            is_mute = said and any(said[0] in s.words and said[-1] in s.words for s in inside)
+            if is_mute and all(part.duration < _WORDLESS_SECONDS for part in parts):
+                parts = []
             if len(self._parts) > _MAX_REMEMBERED:
                 self._parts.clear()
             known = self._parts[key] = parts, sum((part.duration for part in parts), Fraction(0))

@@ -22,6 +22,8 @@ from nextcut_proto.tightening import Removal
 from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 from nextcut_proto.values import MediaInfo, Outline, Skipped, Story, TitleKind
 
+_NO_CUTS = "Without its video, a story is one marker, which has no cuts. A table lists them."
+
 
 class Origin(Enum):
     """Where the stories' ranges come from."""
@@ -206,7 +208,8 @@ class StorySet:
         """Does what `build_timeline` does, but keeps the recording's own frame."""
         if self.timeline is None:
             if self.media is None:
-                return assemble_markers(name, ranges), []
+                has_cuts = any(list(r.kept) != [r.span] for r in ranges)
+                return assemble_markers(name, ranges), [_NO_CUTS] * has_cuts
             return assemble(name, self.media, ranges, grid), []
         excerpts = ExcerptBuilder(self.timeline.timeline, self.timeline.grid)
         joined = excerpts.build(name, ranges)

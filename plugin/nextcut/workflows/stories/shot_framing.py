@@ -24,6 +24,9 @@ from nextcut_proto.values import StorySource
 
 ShotChange = TypeVar("ShotChange", ChosenLayout, MovedCrop)
 
+# Less than this of a changed shot is what a trim has left over, and no other story's part of it.
+_MIN_REST_SECONDS = 5
+
 
 @dataclass(frozen=True)
 class EditedShot:
@@ -75,7 +78,7 @@ class StoryFramer:
             chosen = _chosen_layout(whole.span, edits)
             other = self._answers.get((whole.span, edits.aspect, chosen)) if chosen else None
             for shot in other.framing.shots if other else [whole]:
-                moved = changes_of(shot.span, edits.crops, edits)
+                moved = _changes_of(shot.span, edits.crops, edits)
                 crops = {crop.pane: crop for crop in moved if _fits(crop, shot)}
                 shots.append(EditedShot(_with_crops(shot, crops), whole.span, chosen, crops))
         return [shot for shot in shots if shot.framed.span.overlap(span)]
@@ -90,37 +93,52 @@ class StoryFramer:
         return replace(own.framing, shots=tuple(shots))
 
 
-def changes_of(shot: Span, changes: Sequence[ShotChange], edits: HandEdits) -> list[ShotChange]:
-    """Returns the changes that are for a shot, oldest first. Trimming may have changed its span."""
-    return [
-        change
-        for change in changes
-        if change.aspect == edits.aspect
-        and (common := change.span.overlap(shot))
-        and 2 * common.duration > min(change.span.duration, shot.duration)
-    ]
-
-
 def with_layout(edits: HandEdits, shot: EditedShot, layout: Layout) -> HandEdits:
     """Gives a shot a layout, with the engine's own crops."""
     assert edits.aspect is not None
-    old_layouts = changes_of(shot.whole, edits.layouts, edits)
-    old_crops = changes_of(shot.whole, edits.crops, edits)
-    layouts = [one for one in edits.layouts if one not in old_layouts]
+    span = shot.whole
+    layouts = _cleared(span, edits.layouts, _changes_of(span, edits.layouts, edits))
     if layout is not Layout.AUTO:
-        layouts.append(ChosenLayout(shot.whole, edits.aspect, layout))
-    crops = (one for one in edits.crops if one not in old_crops)
+        layouts.append(ChosenLayout(span, edits.aspect, layout))
+    crops = _cleared(span, edits.crops, _changes_of(span, edits.crops, edits))
     return replace(edits, layouts=tuple(layouts), crops=tuple(crops))
 
 
 def with_crop(edits: HandEdits, crop: MovedCrop) -> HandEdits:
     """Adds a moved crop, in place of any other for that pane of its shot."""
-    old = [one for one in changes_of(crop.span, edits.crops, edits) if one.pane == crop.pane]
-    return replace(edits, crops=(*(one for one in edits.crops if one not in old), crop))
+    old = [one for one in _changes_of(crop.span, edits.crops, edits) if one.pane == crop.pane]
+    return replace(edits, crops=(*_cleared(crop.span, edits.crops, old), crop))
+
+
+def _changes_of(shot: Span, changes: Sequence[ShotChange], edits: HandEdits) -> list[ShotChange]:
+    """Returns the changes that are for a shot, with the one that covers most of it last.
+
+    Trimming may have changed its span.
+    """
+    covered = {
+        change: common.duration
+        for change in changes
+        if change.aspect == edits.aspect
+        and (common := change.span.overlap(shot))
+        and 2 * common.duration > min(change.span.duration, shot.duration)
+    }
+    return sorted(covered, key=covered.__getitem__)
+
+
+def _cleared(
+    shot: Span, changes: Sequence[ShotChange], old: Sequence[ShotChange]
+) -> list[ShotChange]:
+    """Takes the `old` changes off a shot. They stay beside it, where another story may lie."""
+    return [one for one in changes if one not in old] + [
+        replace(one, span=rest)
+        for one in old
+        for rest in one.span.without([shot])
+        if rest.duration >= _MIN_REST_SECONDS
+    ]
 
 
 def _chosen_layout(shot: Span, edits: HandEdits) -> Layout:
-    chosen = changes_of(shot, edits.layouts, edits)
+    chosen = _changes_of(shot, edits.layouts, edits)
     return chosen[-1].layout if chosen else Layout.AUTO
 
 

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import accumulate
 
@@ -34,6 +34,8 @@ class Words:
         self.outline = outline
         self._words = [word for sentence in outline.sentences for word in sentence.words]
         milliseconds = (round(500 * (word.start + word.end)) for word in self._words)
+        # Where each sentence's words start, and where the last one's end.
+        self._starts = [0, *accumulate(len(sentence.words) for sentence in outline.sentences)]
         # Words of overlapping subtitles must stay in order, and each needs a time of its own.
         self._middles = list(accumulate(milliseconds, lambda last, next: max(last + 1, next)))
         self._times = [times for sentence in outline.sentences for times in _times_in(sentence)]
@@ -58,8 +60,27 @@ class Words:
                 newer._timed.add(indices[word])
         return newer
 
-    def text(self, words: range) -> str:
-        return "".join(word.text for word in self._words[words.start : words.stop]).strip()
+    def same_runs(self, older: "Words", runs: Sequence[range]) -> list[range]:
+        """Returns the words that a correction has made of some runs of older ones.
+
+        Added words spread into the pauses, so an edge is found by an unchanged word beside it.
+        """
+        indices = {self._identity(index): index for index in range(len(self))}
+
+        def edge(old: int) -> int:
+            for index in older.beside(old):
+                if (new := indices.get(older._identity(index))) is not None:
+                    return new + old - index
+            return self.marked(older.mark(range(old, old))).start
+
+        return [range(edge(run.start), edge(run.stop)) for run in runs]
+
+    def of_sentence(self, row: int) -> range:
+        """Returns the words of the outline's sentence with this index."""
+        return range(self._starts[row], self._starts[row + 1])
+
+    def text(self, words: Iterable[int]) -> str:
+        return "".join(self._words[index].text for index in words).strip()
 
     def estimated_time(self, index: int) -> Fraction:
         """Returns the time by which the engine knows a word."""
@@ -143,6 +164,10 @@ class Words:
         if [w.text.rstrip(".") for w in own] != [w.text.rstrip(".") for w in result.words]:
             raise BadRequestError("The subtitles have changed. Open the review again.")
         return list(enumerate(result.words, result.first))
+
+    def _identity(self, index: int) -> tuple[int, float]:
+        """Returns what a word keeps until a correction moves it."""
+        return self._middles[index], self._words[index].start
 
     def _boundary_before(self, index: int) -> Fraction:
         before = self._middles[index - 1] if index else self._middles[0] - 1000

@@ -156,8 +156,13 @@ def _merged(old: FileCorrections, new: FileCorrections) -> FileCorrections:
 def _without(
     old: FileCorrections, corrections: Sequence[Correction], terms: set[str]
 ) -> FileCorrections:
+    """Removes corrections and terms. Of a correction that was made twice, the earlier one stays."""
+    newest_first = list(reversed(old.corrections))
+    for one in corrections:
+        if one in newest_first:
+            newest_first.remove(one)
     return replace(
         old,
-        corrections=tuple(one for one in old.corrections if one not in corrections),
+        corrections=tuple(reversed(newest_first)),
         terms=tuple(term for term in old.terms if term.casefold() not in terms),
     )

@@ -23,7 +23,7 @@ export class TextPanel {
   #story = null;
   #cuts = [];
   #isFetching = false;
-  #refusal = state.transcript.refusal;
+  #notice = state.transcript.notice;
   #tighten = tickBox("Tighten", (tighten) => send("set_tightening", { tighten }), {
     title: "Cut long pauses, fillers and retakes (Shift+P)",
   });
@@ -105,9 +105,9 @@ export class TextPanel {
     this.#tighten.ariaChecked = state.look.tighten;
     this.#tighten.hidden = !state.look.canTighten;
     setText(this.#notes, story?.cutNotes?.join(" ") ?? "");
-    const { revision, struck, refusal } = state.transcript;
-    if (refusal && refusal !== this.#refusal) toast(refusal);
-    this.#refusal = refusal;
+    const { revision, struck, notice } = state.transcript;
+    if (notice && notice !== this.#notice) toast(notice);
+    this.#notice = notice;
     const isNew = story?.id !== this.#story?.id;
     [this.#story, this.#cuts] = [story, cuts];
     // The state counts the words of a newer transcript.
