@@ -64,6 +64,13 @@ def test_words_are_cut_clipped_and_corrected_with_the_mouse_alone(page, tmp_path
     assert len(request.spans) == 2
 
 
+def test_typing_over_a_word_keeps_the_full_stop_after_it(page, tmp_path):
+    with opened(page, tmp_path):
+        word(page, "phone").dblclick()
+        page.keyboard.type("tablet\n")
+        expect(word(page, "tablet")).to_have_text("tablet.")
+
+
 def test_a_failure_is_shown_and_can_be_tried_again(page, tmp_path):
     with opened(page, tmp_path) as (engine, review):
         review.wait_for_search()

@@ -10,6 +10,7 @@ from nextcut.projects.recent import Project
 from nextcut.review.export_presets import OutputLocation
 from nextcut.review.next_shot.opening import open_shot_review
 from nextcut.review.session import Review
+from nextcut.review.stories.export import RECORDING_CHAPTERS, VIDEOS
 from nextcut.review.stories.session import StoryReview
 from nextcut.timeline.media_paths import media_path
 from nextcut.workflows.next_shot.job import NextShotOptions
@@ -48,6 +49,10 @@ def begin_job(review: Review[Any], project: Project) -> None:
     """Starts what the user asked of a new project, or else the review's usual search."""
     if project.is_new and project.is_stories:
         review.act("set_query", {"length": project.length})
+        # Someone who starts from a recording may have no editor to open a timeline in.
+        if not is_timeline(project.source):
+            preset = VIDEOS if project.job == "shorts" else RECORDING_CHAPTERS
+            review.act("choose_preset", {"preset": preset.key})
     elif project.is_new and project.job == "first-cut":
         review.act("draft_cut", {"length": project.length})
     elif project.is_new and project.job == "b-roll":

@@ -22,7 +22,7 @@ from nextcut.workflows.written import Written
 RECORDING_CHAPTERS = ExportPreset("chapters", "YouTube chapters of the recording (.txt)", CHAPTERS)
 _CUT_CHAPTERS = ExportPreset("cut-chapters", "YouTube chapters of the cut (.txt)", CHAPTERS)
 _TEXT_PRESETS = RECORDING_CHAPTERS, _CUT_CHAPTERS, ExportPreset("table", "Table (.csv)", TABLE)
-_VIDEOS = ExportPreset("videos", "Videos, as shown (.mp4)", VIDEO_SUFFIX)
+VIDEOS = ExportPreset("videos", "Videos, as shown (.mp4)", VIDEO_SUFFIX)
 
 
 def presets_for(job: StoryJob, location: OutputLocation, edits: HandEdits) -> list[ExportPreset]:
@@ -32,7 +32,7 @@ def presets_for(job: StoryJob, location: OutputLocation, edits: HandEdits) -> li
         return sort_default_first(
             (*_TEXT_PRESETS, TIMELINE_PRESETS[0]), target if location.out else Target(TABLE)
         )
-    presets = (_VIDEOS, *TIMELINE_PRESETS, *_TEXT_PRESETS)
+    presets = (VIDEOS, *TIMELINE_PRESETS, *_TEXT_PRESETS)
     # Only videos hold all of a look.
     wants_videos = changes_the_picture(edits) and location.out is None
     return list(presets) if wants_videos else sort_default_first(presets, target)
@@ -42,7 +42,7 @@ def edits_for(preset: ExportPreset | None, edits: HandEdits) -> HandEdits:
     """Returns the edits that a preset's files can hold, so that it waits for no others."""
     if preset == RECORDING_CHAPTERS:
         return HandEdits()
-    if preset == _VIDEOS:
+    if preset == VIDEOS:
         return edits
     aspect = None if preset in _TEXT_PRESETS else edits.aspect
     return replace(edits, aspect=aspect, captions=None, title_card=False)
@@ -50,7 +50,7 @@ def edits_for(preset: ExportPreset | None, edits: HandEdits) -> HandEdits:
 
 def notes_on_text(preset: ExportPreset | None, edits: HandEdits) -> list[str]:
     """Returns a note if a timeline lacks the text that the page shows in the picture."""
-    is_lost = (edits.captions or edits.title_card) and preset not in (_VIDEOS, *_TEXT_PRESETS)
+    is_lost = (edits.captions or edits.title_card) and preset not in (VIDEOS, *_TEXT_PRESETS)
     return ["A timeline has no captions and no title card. Videos have them."] if is_lost else []
 
 
@@ -68,7 +68,7 @@ def export_files(
     engine: Engine,
 ) -> Written:
     """Writes the stories as a preset says."""
-    if preset == _VIDEOS:
+    if preset == VIDEOS:
         return job.render(found, location.new_folder_path("stories"), look, engine)
     if preset == _CUT_CHAPTERS:
         # A file name that the user gave is for the chapters of the recording.

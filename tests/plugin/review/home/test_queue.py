@@ -63,6 +63,13 @@ def test_recordings_take_turns_and_neither_cancel_nor_failure_stops_the_rest(hom
     assert not any(card["isNew"] for card in home.cards().values())
 
 
+@pytest.mark.parametrize(("job", "preset"), [("shorts", "videos"), ("chapters", "chapters")])
+def test_a_recording_is_written_as_what_was_asked_for(home, tmp_path, job, preset):
+    id = home.start(job, *recordings(tmp_path, "a.mp4"), length="30-90" * (job == "shorts"))
+    home.finished_job(id)
+    assert ReviewClient(f"{home.address}project/{id}/").state()["chosenPreset"] == preset
+
+
 def test_a_job_is_done_only_with_its_titles(home, tmp_path):
     id = home.start("chapters", *recordings(tmp_path, "a.mp4"))
     home.finished_job(id)

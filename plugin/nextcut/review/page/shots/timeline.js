@@ -171,7 +171,7 @@ export function renderTimeline() {
   if (wanted.frame !== shownPlace && !caret.hidden) view.reveal(wanted.frame);
   shownPlace = wanted.frame;
   const added = accepted.length && `${accepted.length} new`;
-  summary.textContent = [formatClock(result.frameCount / result.rate), added]
+  summary.textContent = [formatClock(Math.round(result.frameCount / result.rate)), added]
     .filter(Boolean)
     .join(" · ");
   playButton.disabled = !result.frameCount;

@@ -52,5 +52,6 @@ export function openCorrection(run, text, anchor) {
   form.style.left = `${clamp(word.left - outer.left - 16, 4, room)}px`;
   form.scrollIntoView({ block: "nearest" });
   input.focus();
-  input.select();
+  // Typing replaces the words, and leaves the punctuation that ends their sentence.
+  input.setSelectionRange(0, text.replace(/\p{Terminal_Punctuation}+$/u, "").length);
 }
