@@ -56,7 +56,15 @@ def drag(page, element, x):
 def test_a_first_cut_is_drafted_and_edited_by_mouse_alone(page, engine, tmp_path):
     with served_shots(tmp_path / "bin", engine) as (review, address):
         page.goto(address)
+        expect(page.locator("#playing")).to_contain_text("4.0 s")
         page.get_by_role("tab", name="First cut").click()
+        expect(page.locator("#playing")).not_to_contain_text("4.0 s")
+        button(page, "Longer").click()
+        expect(page.get_by_label("Length", exact=True)).to_have_value("1:30")
+        button(page, "Shorter").click(click_count=2)
+        expect(page.get_by_label("Length", exact=True)).to_have_value("0:45")
+        audit(page)
+        button(page, "Remove the length").click()
         engine.gate.clear()
         engine.errors.append(NothingFoundError("No shot lasts a second."))
         button(page, "Draft a first cut").click()
@@ -93,9 +101,10 @@ def test_a_first_cut_is_drafted_and_edited_by_mouse_alone(page, engine, tmp_path
         expect_shots(page, "main", 3, 2, 4, 1)
 
         button(page, "Play all").click()
-        expect(button(page, "Pause")).to_be_visible()
+        expect(button(page, "Pause")).to_have_count(2)
         expect_picture(page, "take02.mov")
-        button(page, "Pause").click()
+        button(page.locator("#strip"), "Pause").click()
+        expect(button(page, "Pause")).to_have_count(0)
         button(page, "Undo").click()
         expect_shots(page, "main", 3, 2, 4, 5)
         assert [item["keepsAudio"] for item in review.state["accepted"]] == [

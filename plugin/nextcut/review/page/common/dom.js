@@ -22,6 +22,10 @@ export function button(text, key, onclick, kind = "") {
   return h(`button${kind}`, { onclick }, text, key && h("kbd", {}, key));
 }
 
+/** Creates a small button that shows only a sign, and is called `name`. */
+export const signButton = (sign, name, onclick, disabled = false) =>
+  h("button.quiet.arrow", { ariaLabel: name, title: name, onclick, disabled }, sign);
+
 const DOUBLE_CLICK_MILLISECONDS = 500;
 const lastClicks = new Map();
 

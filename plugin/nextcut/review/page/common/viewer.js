@@ -94,7 +94,9 @@ export class Viewer {
     this.subject = subject;
     byId("viewer").classList.toggle("idle", !subject?.id);
     if (!subject) {
-      byId("caption").textContent = "";
+      for (const readout of [byId("caption"), ...Object.values(this.#readouts)]) {
+        readout.textContent = "";
+      }
       return this.player.clear();
     }
     const isNew = subject.id !== before?.id || subject.preview.id !== before.preview.id;

@@ -1,6 +1,6 @@
 // The side panel of the bin: its files by name, or its shots by what they show.
 
-import { button, formatLength, h, pluralise, renderList } from "../common/dom.js";
+import { button, formatLength, h, pluralise, renderList, signButton } from "../common/dom.js";
 import { chooseFile } from "../common/picker.js";
 import { send, state } from "../common/server.js";
 import { card } from "./shot_cards.js";
@@ -34,6 +34,7 @@ field.oninput = () => {
 };
 field.onkeydown = (event) => {
   if (event.isComposing) return event.stopPropagation();
+  if ((event.ctrlKey || event.metaKey) && event.key === "s") return field.blur();
   if (event.key === "Enter") browse({ by_content: true });
   if (["Enter", "Escape", "ArrowDown"].includes(event.key)) field.blur();
   // The arrow goes on into the list.
@@ -49,16 +50,7 @@ export async function addFootage() {
 function statusRow() {
   const { count, page, pageCount, isByContent } = state.bin;
   const turn = (text, name, to) =>
-    h(
-      "button.quiet.arrow",
-      {
-        ariaLabel: name,
-        title: name,
-        disabled: to < 0 || to >= pageCount,
-        onclick: () => browse({ page: to }),
-      },
-      text,
-    );
+    signButton(text, name, () => browse({ page: to }), to < 0 || to >= pageCount);
   return h(
     "div.row",
     {},

@@ -7,34 +7,42 @@ import {
   pluralise,
   renderList,
   setField,
+  signButton,
   textField,
 } from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { chooseFile } from "../common/picker.js";
-import { send, state, until } from "../common/server.js";
+import { act, enqueue, send, state, until } from "../common/server.js";
 import { addFootage } from "./bin.js";
 import { seek } from "./playback.js";
 
+const USUAL_SECONDS = [15, 30, 45, 60, 90, 120, 180, 300, 600, 900, 1800];
+const DEFAULT_SECONDS = 60;
+
 const lengthField = textField({ id: "length" }, (length) => send("set_length", { length }));
+const noLengthButton = signButton(icon("close"), "Remove the length", () =>
+  send("set_length", { length: "" }),
+);
 const aboutField = textField({ id: "about", placeholder: "Anything" }, (about) =>
   send("set_subject", { about }),
 );
 const musicName = h("span.name");
 const musicButton = h("button", { id: "music", onclick: chooseMusic }, icon("audio"), musicName);
-const noMusicButton = h(
-  "button.quiet",
-  {
-    ariaLabel: "Remove the music",
-    title: "Remove the music",
-    onclick: () => send("set_music", { path: null }),
-  },
-  icon("close"),
+const noMusicButton = signButton(icon("close"), "Remove the music", () =>
+  send("set_music", { path: null }),
 );
 const settings = h(
   "div.settings",
   {},
   h("label", { htmlFor: "length" }, "Length"),
-  lengthField,
+  h(
+    "div.row",
+    {},
+    lengthField,
+    noLengthButton,
+    signButton("−", "Shorter", () => stepLength(-1)),
+    signButton("+", "Longer", () => stepLength(1)),
+  ),
   h("span", {}, "Music"),
   h("div.row", {}, musicButton, noMusicButton),
   h("label", { htmlFor: "about" }, "About"),
@@ -43,6 +51,15 @@ const settings = h(
 const draftButton = Object.assign(button("Draft", "D", draft), { id: "draft" });
 const intro = h("p.dim");
 const notes = h("div.fields");
+
+/** Sets the next usual length below (-1) or above (1) the present one. */
+function stepLength(direction) {
+  enqueue(() => {
+    const now = state.draft.seconds ?? DEFAULT_SECONDS;
+    const beyond = USUAL_SECONDS.filter((seconds) => direction * (seconds - now) > 0);
+    return beyond.length && act("set_length", { length: `${beyond.at(Math.min(0, direction))}s` });
+  });
+}
 
 async function chooseMusic() {
   const path = await chooseFile({ kinds: ["audio", "video"], title: "Choose the music" });
@@ -103,6 +120,7 @@ export const drafting = {
     setField(aboutField, about);
     musicName.textContent = music?.name ?? "Choose music…";
     musicButton.title = music ? "Choose other music" : "";
+    noLengthButton.hidden = !seconds;
     noMusicButton.hidden = !music;
     [intro.textContent, draftButton.firstChild.data] = wording();
     draftButton.disabled = isRunning;

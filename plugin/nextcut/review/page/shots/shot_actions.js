@@ -1,6 +1,14 @@
 // What can be done with the selected shot, as functions and as the buttons under the side panel.
 
-import { button, byId, h, pluralise, renderList, singleClickButton } from "../common/dom.js";
+import {
+  button,
+  byId,
+  h,
+  pluralise,
+  renderList,
+  signButton,
+  singleClickButton,
+} from "../common/dom.js";
 import { icon } from "../common/icons.js";
 import { act, enqueue, send, state } from "../common/server.js";
 import { waitUntilExact } from "./playback.js";
@@ -50,8 +58,6 @@ export function reject() {
 
 const toggle = (name, text, key, onclick) =>
   h("button.toggle", { onclick }, icon(name), text, h("kbd", {}, key));
-const arrow = (text, name, step) =>
-  h("button.quiet.arrow", { ariaLabel: name, title: name, onclick: shift(step) }, text);
 
 const notice = h("div");
 const facts = h("div.facts");
@@ -63,9 +69,9 @@ const switches = h(
   pinButton,
   soundButton,
   h("span.spacer"),
-  arrow("‹", "Move earlier (,)", -1),
+  signButton("‹", "Move earlier (,)", shift(-1)),
   h("span.dim", {}, "Move"),
-  arrow("›", "Move later (.)", 1),
+  signButton("›", "Move later (.)", shift(1)),
 );
 const buttons = {
   reject: singleClickButton("Reject", "X", reject),

@@ -1,10 +1,10 @@
 // The timeline: the whole result with its tracks, a ruler and the playhead. Shots are dragged in it.
 
-import { button, byId, drag, formatClock, h, renderList } from "../common/dom.js";
+import { button, byId, drag, formatClock, h, renderList, signButton } from "../common/dom.js";
 import { updateRequests } from "../common/previews.js";
 import { act, enqueue, send, state } from "../common/server.js";
 import { cutFrames } from "./edit_tracks.js";
-import { onPlayhead, playAll, seek } from "./playback.js";
+import { onPlayhead, playAll, seek, viewer } from "./playback.js";
 import { BEST, findShot, playhead, select, selected } from "./selection.js";
 import { toggleSound } from "./shot_actions.js";
 import { buildItem, timelineRows } from "./timeline_rows.js";
@@ -147,6 +147,7 @@ function renderPlayhead() {
     ariaValueNow: playhead.frame,
     ariaValueText: text,
   });
+  playButton.firstChild.data = viewer.player.speed && !selected() ? "Pause" : "Play all";
   cutawayButton.disabled = playhead.frame >= frameCount;
   if (playhead.frame !== shownFrame && !isDragging) view.reveal(playhead.frame);
   shownFrame = playhead.frame;
@@ -181,8 +182,6 @@ export function renderTimeline() {
 
 /** Builds the timeline, and returns its keys. */
 export function startTimeline() {
-  const small = (text, name, onclick) =>
-    h("button.quiet.arrow", { ariaLabel: name, title: name, onclick }, text);
   const bar = h(
     "div.row",
     {},
@@ -193,9 +192,9 @@ export function startTimeline() {
     button("Shot here", "A", () => ask("shot")),
     cutawayButton,
     h("span.spacer"),
-    small("−", "Zoom out (-)", zoom(1 / ZOOM_FACTOR)),
+    signButton("−", "Zoom out (-)", zoom(1 / ZOOM_FACTOR)),
     h("button.quiet", { title: "Show the whole edit (0)", onclick: () => view.showAll() }, "Fit"),
-    small("+", "Zoom in (+)", zoom(ZOOM_FACTOR)),
+    signButton("+", "Zoom in (+)", zoom(ZOOM_FACTOR)),
   );
   view.content.append(ruler, lanes, caret, needle);
   view.content.onpointerdown = onPointerDown;
