@@ -119,7 +119,7 @@ class ShotChoices:
     first_cut: FirstCut = FirstCut()
     # The files and folders that were added to the bin on the page.
     footage: tuple[Path, ...] = ()
-    # The ranges that were marked in the bin, and not yet added.
+    # The ranges that were marked in the bin.
     marked: tuple[Take, ...] = ()
 
     @property

@@ -7,11 +7,13 @@ import pytest
 
 from fake_engine import read_cuts
 from levelled_drafts import gain_at
-from nextcut.formats.read import open_document
+from nextcut.formats.read import ReadOptions, open_document
+from nextcut.review.next_shot.opening import open_shot_review
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.layout import flatten_timeline
 from nextcut.timeline.playback import geometry_of
 from nextcut.workflows.learning.from_reviews import iter_reviewed_edits
+from nextcut.workflows.next_shot.job import NextShotOptions
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 from shot_reviews import DUCKED_GAIN, MIXED_RATES, MUSIC_GAIN, make_project, open_shots
 
@@ -68,6 +70,42 @@ def test_a_change_during_a_draft_is_not_lost_and_opening_the_page_does_not_stop_
     page.review.act("search", {})
     engine.gate.set()
     assert numbers(page) == [2, 3, 4]
+
+
+def test_five_shots_cannot_be_asked_for_in_the_middle_of_a_draft(page, engine):
+    engine.gate.clear()
+    page.review.act("draft_cut", {})
+    page.review.act("show", {"panel": "suggestions"})
+    with pytest.raises(BadRequestError, match="Wait for it"):
+        page.review.act("draft_sequence", {})
+    engine.gate.set()
+    assert numbers(page) == [0, 1, 2, 3]
+
+
+def test_a_film_has_its_music_even_if_its_shots_were_to_be_inserted(engine, tmp_path):
+    with open_shots(tmp_path / "bin", engine, insert=True) as page:
+        page.accept()
+        assert page.act("set_music", path=tmp_path / "song.mp3")["draft"]["music"]["beds"]
+
+
+def test_a_film_follows_its_renamed_folder_and_not_another_of_that_name(page, engine, tmp_path):
+    def reopened(folder):
+        reading = ReadOptions(bin=[folder])
+        review = open_shot_review(folder, [folder], NextShotOptions(), reading, engine)
+        review.close("Closed.")
+        return review.store.choices
+
+    (more := tmp_path / "bin/more").mkdir()
+    shutil.copy(tmp_path / "a.mov", more)
+    page.act("add_footage", paths=[more]), page.act("draft_cut", length="70s")
+    page.review.close("Closed.")
+    renamed = (tmp_path / "bin").rename(tmp_path / "Rome")
+    (other := tmp_path / "card/bin").mkdir(parents=True)
+    shutil.copy(tmp_path / "b.mov", other)
+    assert not reopened(other).drafts
+    choices = reopened(renamed)
+    assert len(choices.files) == 31 and all(path.exists() for path in choices.files)
+    assert choices.footage == (renamed / "more",)
 
 
 def test_the_music_has_beats_and_stops_ducking_for_a_shot_that_is_switched_off(page, tmp_path):

@@ -96,6 +96,17 @@ def test_a_shot_moves_to_any_cut_and_a_cutaway_to_any_frame(page):
         page.act("ask", kind="cutaway", frame=335)
 
 
+def test_taking_a_cutaway_out_of_a_row_leaves_the_others_where_they_are(page):
+    page.add("cutaway", 120), page.add("cutaway", 144), page.add("cutaway", 169)
+    row = page.shots()
+    page.act("shift", id=(first := page.id_of("take00")), step=1)
+    assert page.shots() == [(name, at + 5, end + 5) for name, at, end in row]
+    page.act("move", id=first, frame=10)
+    assert page.shots() == [("take00", 10, 35), *row[1:]]
+    page.act("undo"), page.act("undo"), page.act("remove", id=first)
+    assert page.shots() == row[1:]
+
+
 def test_a_swap_keeps_the_place_and_the_length_and_can_be_undone(page):
     page.add("shot", 310, 31), page.add("shot", 341)
     before = page.shots()
@@ -186,6 +197,33 @@ def test_shots_follow_their_places_when_the_edit_is_changed_before_them(page, en
         assert again.state["leftBehind"] == 1
         again.act("adopt_draft")
         assert again.shots()[-1] == ("take00", 415, 440)
+
+
+def lengthen_at_start(path):
+    edit = load(path)
+    for own in edit.tracks:
+        own.insert(0, clip(path.parent / "a.mov", 500, 40))
+    return save(edit, path)
+
+
+def test_shots_that_were_only_watched_in_a_video_still_follow_their_places(page, engine, tmp_path):
+    page.add("shot", 70), page.export("video")
+    page.review.close("Closed.")
+    with open_shots(lengthen_at_start(tmp_path / "edit.otio"), engine) as again:
+        assert again.shots() == [("take00", 90, 115)]
+
+
+def test_shots_do_not_follow_their_place_onto_others_that_have_it(page, engine, tmp_path):
+    page.add("shot", 70), page.export("edl")
+    page.review.close("Closed.")
+    first = (path := tmp_path / "edit.otio").read_bytes()
+    with open_shots(lengthen_at_start(path), engine) as other:
+        other.act("ask", kind="shot", frame=110), other.accept(2)
+    path.write_bytes(first)
+    with open_shots(path, engine) as again:
+        assert (again.shots(), again.state["leftBehind"]) == ([("take00", 50, 75)], 1)
+        again.act("swap", id=again.id_of("take00")), again.act("adopt_draft")
+        assert [name for name, *_ in again.shots()] == ["take01", "take00"]
 
 
 def test_an_offline_shot_keeps_its_place_until_its_file_is_back(page, engine, tmp_path):

@@ -70,6 +70,7 @@ class Arranging(ShotSession):
         rest = tuple(take for take in earlier.accepted if take not in takes)
         written = [replace(earlier, accepted=rest, is_written=True)] if rest else []
         others = (draft for draft in self.store.choices.drafts if draft is not earlier)
+        self._asked_place = replace(self._place, is_swap=False)
         self._add(self._arrangement.with_drafts((*others, *written)), takes)
 
     @property

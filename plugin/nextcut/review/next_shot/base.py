@@ -49,8 +49,7 @@ class ShotSession(Review[ShotChoices]):
         self._edit, self._list_bin = edit, list_bin
         try:
             recover_choices(store, project, edit, list_bin, engine.fork().probe)
-            drafts = tuple(map(edit.claim, store.choices.drafts))
-            store.choices = replace(store.choices, drafts=drafts)
+            store.choices = replace(store.choices, drafts=edit.claim(store.choices.drafts))
             self._probe_choices(engine.fork())
         except BaseException:
             store.close()

@@ -20,13 +20,13 @@ from nextcut.workflows.timelines import write_video
 from nextcut.workflows.written import Written
 from nextcut_proto.time import Span
 
-_VIDEO_OF_EDIT = ExportPreset("video", "An MP4 of the whole edit", VIDEO_SUFFIX)
+VIDEO_OF_EDIT = ExportPreset("video", "An MP4 of the whole edit", VIDEO_SUFFIX)
 _VIDEO_PER_SHOT = ExportPreset("videos", "An MP4 of each new shot", VIDEO_SUFFIX)
 
 
 def presets_for(edit: OpenEdit, location: OutputLocation) -> list[ExportPreset]:
     """Returns the presets that an edit can be exported with, the default first."""
-    presets = (*TIMELINE_PRESETS, _VIDEO_OF_EDIT, _VIDEO_PER_SHOT)
+    presets = (*TIMELINE_PRESETS, VIDEO_OF_EDIT, _VIDEO_PER_SHOT)
     return sort_default_first(presets, Target.of(location.out, None, edit.document))
 
 
@@ -45,7 +45,7 @@ def export_result(
     if preset is _VIDEO_PER_SHOT:
         return _export_shots(result, location, engine)
     path = location.output_path(preset, "next")
-    if preset is _VIDEO_OF_EDIT:
+    if preset is VIDEO_OF_EDIT:
         preview = preview_of(edit, timeline := result.edit(engine))
         written = write_video(preview.source, whole := Span(ZERO, preview.duration), path, engine)
         notes = (*rendering_notes(timeline, [whole]), *written.notes)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from nextcut.files import network_shares
@@ -37,7 +38,9 @@ class ShotProject:
         shared = path if is_footage_folder(path) else path.parent / _stem(timeline.name)
         return cls(f"{shared}{part}", path)
 
-    def matches(self, choices: ShotChoices, footage: Iterable[Path]) -> bool:
+    def matches(
+        self, choices: ShotChoices, footage: Iterable[Path], list_bin: Callable[[], Bin]
+    ) -> bool:
         """Whether saved choices are this project's, from before it was moved, renamed or copied.
 
         `footage` lists the files that this project's edit uses.
@@ -47,6 +50,13 @@ class ShotProject:
         has_same_name = _stem(choices.name) == _stem(self.timeline.name)
         is_missing = choices.timeline is not None and not network_shares.exists(choices.timeline)
         edited = {shot.path for draft in choices.drafts for shot in draft.context}
+        if not edited and is_missing and choices.fingerprints:
+            # Two memory cards have the same name, so a new edit is known by its shots.
+            moved = find_moved_files(choices.fingerprints, files := list_bin().files)
+            if has_same_name:
+                return bool(moved) or not choices.fingerprints.keys().isdisjoint(files)
+            was_inside = any(choices.timeline in path.parents for path in moved)
+            return was_inside and is_footage_folder(self.timeline)
         if not edited:
             return has_same_name and (is_missing or choices.timeline is None)
         footage = set(footage)
@@ -73,11 +83,11 @@ def recover_choices(
     probe: Probe,
 ) -> None:
     """Takes over the choices of a project that has moved, and finds their files again."""
-    footage = edit.job.edit.files
+    footage, list_bin = edit.job.edit.files, cache(list_bin)
     old = (
         None
         if store.path.exists()
-        else find_choices(ShotChoices, lambda _, saved: project.matches(saved, footage))
+        else find_choices(ShotChoices, lambda _, saved: project.matches(saved, footage, list_bin))
     )
     choices = read_choices(old, ShotChoices) if old else store.choices
 
@@ -93,7 +103,7 @@ def recover_choices(
 
     is_copy = choices.timeline is None or network_shares.exists(choices.timeline)
     found = replace(relocate_files(choices, files, probe), timeline=project.timeline)
-    is_changed = found != store.choices and bool(found.drafts or found.rejected)
+    is_changed = found != store.choices and bool(old or found.drafts or found.rejected)
     store.choices = found
     # A full disk must not stop the review from opening.
     with suppress(StorageError):
@@ -110,12 +120,12 @@ def relocate_files(
 
     `list_files` gives the files to search. It is not called if the choices refer to no file.
     """
-    if not (ranges := list(iter_ranges(choices))):
+    if not choices.files:
         return choices
     present = list_files()
     moved = find_moved_files(choices.fingerprints, present)
     unknown: dict[Path, list[ExpectedMedia]] = {}
-    for saved in ranges:
+    for saved in iter_ranges(choices):
         if saved.path not in choices.fingerprints and not network_shares.exists(saved.path):
             unknown.setdefault(saved.path, []).append(ExpectedMedia(used_range=saved.span))
     names = {path.name for path in unknown}
@@ -145,11 +155,22 @@ def _with_paths(choices: ShotChoices, moved: Mapping[Path, Path]) -> ShotChoices
         )
         for draft in choices.drafts
     )
+
+    def new_place(old: Path) -> Path:
+        """Follows a missing file or folder by a file that has moved along with it."""
+        for before, after in moved.items():
+            if old in before.parents and not network_shares.exists(old):
+                inner = before.relative_to(old).parts
+                if after.parts[-len(inner) :] == inner:
+                    return after.parents[len(inner) - 1]
+        return new(old)
+
     music = choices.first_cut.music
     return replace(
         choices,
         drafts=drafts,
         rejected=takes(choices.rejected),
+        footage=tuple(map(new_place, choices.footage)),
         marked=takes(choices.marked),
         first_cut=replace(choices.first_cut, music=music and new(music)),
     )

@@ -13,7 +13,7 @@ from nextcut.review.next_shot.arranging import Arranging, Frame
 from nextcut.review.next_shot.base import Panel
 from nextcut.review.next_shot.browsing import Browsing
 from nextcut.review.next_shot.drafting import Drafting
-from nextcut.review.next_shot.export import export_result, presets_for
+from nextcut.review.next_shot.export import VIDEO_OF_EDIT, export_result, presets_for
 from nextcut.review.next_shot.shot_json import Json, frames_json, music_json, preview_of
 from nextcut.review.next_shot.suggesting import Suggesting
 from nextcut.review.page_state import ShortText, action, short_id
@@ -58,6 +58,13 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
         """Looks for the runners-up of an accepted shot. The one that is accepted replaces it."""
         key = self._get_shot(id).key
         self._ask_at(Place(self._arrangement.find(key)[0].draft, key, is_swap=True))
+
+    @action
+    def draft_sequence(self) -> None:
+        # It would take the draft's job.
+        if self._is_drafting:
+            raise BadRequestError("A draft is being made. Wait for it, or cancel it.")
+        super().draft_sequence()
 
     @action
     def trim(self, id: str, edge: Edge, frame: int) -> None:
@@ -211,8 +218,10 @@ class ShotReview(Suggesting, Arranging, Browsing, Drafting):
                 outcome = editor.send(result)
             else:
                 outcome = export_result(result, self.location, preset, engine)
-            with self._lock:
-                self._note_written(arrangement)
+            # After watching a video of a timeline, the user has yet to get the shots into that.
+            if preset is not VIDEO_OF_EDIT or not self._edit.is_saved_timeline:
+                with self._lock:
+                    self._note_written(arrangement)
             return outcome
 
         return export

@@ -51,6 +51,11 @@ class OpenEdit:
         return not self.job.edit.clips_with_transitions
 
     @property
+    def is_saved_timeline(self) -> bool:
+        """Whether it is the user's own timeline, and not one made of a folder or a video."""
+        return not isinstance(self.document, UnsavedDocument)
+
+    @property
     def first_draft(self) -> Draft:
         """An empty draft for the position that the options name."""
         return self.new_draft(self.job.at, self._kind_by_options(self.job.at))
@@ -67,23 +72,14 @@ class OpenEdit:
         here = self._position(draft.at)[1]
         return (draft.following, draft.context) == (here.following, here.context)
 
-    def claim(self, draft: Draft) -> Draft:
-        """Returns a stored draft as this edit needs it, if it is for this edit.
-
-        One that was never written follows its place, if the user's work has only moved that.
-        Otherwise it gets what versions 1 to 4 do not say.
-        """
-        if draft.host:
-            return draft
-        here = self._position(draft.at)[1]
-        if not (draft.is_written or self.has_position_of(draft)) and (moved := self._find(draft)):
-            return replace(draft, at=moved.at, context=moved.context)
-        if draft.context != here.context:
-            return draft
-        if draft.following is None and self.takes_missing(draft) == draft.accepted:
-            draft = replace(draft, kind=self._kind_by_options(draft.at), following=here.following)
-        # Comparing a tuple with itself is quick, and is done after every change.
-        return replace(draft, context=here.context)
+    def claim(self, stored: Iterable[Draft]) -> tuple[Draft, ...]:
+        """Returns stored drafts as this edit needs them. No position gets a second one."""
+        drafts = list(stored)
+        for index, draft in enumerate(drafts):
+            claimed = self._claim(draft)
+            if claimed.is_at(draft) or not any(map(claimed.is_at, drafts)):
+                drafts[index] = claimed
+        return tuple(drafts)
 
     def takes_missing(self, draft: Draft) -> tuple[Take, ...]:
         """Returns a draft's shots that the edit does not use."""
@@ -120,7 +116,7 @@ class OpenEdit:
 
     def as_saved(self, engine: Engine) -> "OpenEdit":
         """Returns the edit as its file now has it, so that a copy loses no later work."""
-        if isinstance(self.document, UnsavedDocument):
+        if not self.is_saved_timeline:
             return self
         return self.newer(
             open_document(self.document.path, engine.probe, self.read_options), engine
@@ -132,6 +128,24 @@ class OpenEdit:
         other = OpenEdit(document, options, engine, self.read_options)
         other.media_info = self.media_info
         return other
+
+    def _claim(self, draft: Draft) -> Draft:
+        """Returns a stored draft as this edit needs it, if it is for this edit.
+
+        One that was never written follows its place, if the user's work has only moved that.
+        Otherwise it gets what versions 1 to 4 do not say.
+        """
+        if draft.host:
+            return draft
+        here = self._position(draft.at)[1]
+        if not (draft.is_written or self.has_position_of(draft)) and (moved := self._find(draft)):
+            return replace(draft, at=moved.at, context=moved.context)
+        if draft.context != here.context:
+            return draft
+        if draft.following is None and self.takes_missing(draft) == draft.accepted:
+            draft = replace(draft, kind=self._kind_by_options(draft.at), following=here.following)
+        # Comparing a tuple with itself is quick, and is done after every change.
+        return replace(draft, context=here.context)
 
     def _position(self, at: Fraction) -> tuple[NextShotJob, Draft]:
         if at not in self._positions:
@@ -157,7 +171,7 @@ class OpenEdit:
         return found[0] if len(found) == 1 else None
 
     def _kind_by_options(self, at: Fraction) -> DraftKind:
-        if self.job.options.insert and at == self.job.at:
+        if self.job.options.insert and at == self.job.at and not self.is_empty:
             return "insert"
         shot = next(self.job.edit.shots_from(at), None)
         return "cutaways" if shot and shot.position.start == at else "shots"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import count
+from itertools import count, dropwhile
 from typing import Any
 
 from nextcut.projects.shot_choices import Draft, Take, TakeKey
@@ -46,8 +46,17 @@ def change(arrangement: Arrangement, new: Take) -> Arrangement:
 
 
 def remove(arrangement: Arrangement, keys: Collection[TakeKey]) -> Arrangement:
-    """Removes shots. The cutaways over them stay where they are."""
-    return with_drafts(arrangement, _without(arrangement, keys))
+    """Removes shots. The cutaways over them, and those after a cutaway, stay where they are."""
+    later = [
+        shot
+        for run in arrangement.cutaways
+        for shot in dropwhile(lambda shot: shot.take.key not in keys, run.shots)
+        if shot.take.key not in keys
+    ]
+    rest = with_drafts(arrangement, _without(arrangement, {*keys, *(s.take.key for s in later)}))
+    for shot in later:
+        rest = _put_cutaways(rest, shot.position.start, [shot.take])
+    return rest
 
 
 def move(arrangement: Arrangement, key: TakeKey, place: Place) -> Arrangement:
@@ -63,8 +72,11 @@ def move(arrangement: Arrangement, key: TakeKey, place: Place) -> Arrangement:
 
 def move_cutaway(arrangement: Arrangement, key: TakeKey, time: Fraction) -> Arrangement:
     """Makes a cutaway start at a time of the result, or as near to that as there is a picture."""
-    rest = remove(arrangement, [key])
-    return put(rest, cutaway_at(rest, _within(rest, time)), [arrangement.find(key)[1].take])
+    return _put_cutaways(remove(arrangement, [key]), time, [arrangement.find(key)[1].take])
+
+
+def _put_cutaways(arrangement: Arrangement, time: Fraction, takes: Sequence[Take]) -> Arrangement:
+    return put(arrangement, cutaway_at(arrangement, _within(arrangement, time)), takes)
 
 
 def _without(arrangement: Arrangement, keys: Collection[TakeKey]) -> list[Draft]:
@@ -96,7 +108,7 @@ def _keep_cutaways(old: Arrangement, new: Arrangement) -> Arrangement:
     for run in (run for run in hosted if run.draft.host not in hosts):
         orphan = Place(run.draft).draft_in(new.drafts)
         new = new.with_drafts(draft for draft in new.drafts if draft is not orphan)
-        new = put(new, cutaway_at(new, _within(new, run.position.start)), orphan.accepted)
+        new = _put_cutaways(new, run.position.start, orphan.accepted)
     return new
 
 

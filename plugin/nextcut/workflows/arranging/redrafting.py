@@ -77,7 +77,7 @@ def draft_first_cut(
 
 
 def mix_film(arrangement: Arrangement, wish: FirstCut, engine: Engine) -> DraftResult | None:
-    """Returns the film's shots with their levels, the music and its beats. It may have no music."""
+    """Returns the film's shots with their levels, the music and its beats, if it has music."""
     shots = _film(arrangement)
     if not (wish.music and shots):
         return None
