@@ -39,6 +39,8 @@ class Project:
     turn: int = 0
     # Why its last job failed, if it did.
     failure: str = ""
+    # The key of the entry that was last chosen in its export menu, if any.
+    preset: str = ""
     # Whether the user has taken it off the list.
     is_hidden: bool = False
     opened_unix_seconds: float = 0

@@ -56,7 +56,7 @@ class Review(PageState, Generic[Choices]):
         self._written: Written | None = None
         self._can_stop_export = True
         # The entry that the user has chosen in the export menu, if any.
-        self._preset_key: str | None = None
+        self.preset_key: str | None = None
 
     @property
     def analysis_status(self) -> JobStatus:
@@ -119,7 +119,7 @@ class Review(PageState, Generic[Choices]):
     @action
     def choose_preset(self, preset: ShortText) -> None:
         """Notes the choice in the export menu, so that the page plays what that would export."""
-        self._preset_key = preset
+        self.preset_key = preset
 
     @action
     def export(self, preset: str) -> None:
@@ -190,7 +190,7 @@ class Review(PageState, Generic[Choices]):
         """Returns the user's choice in the export menu or its first entry. None is the editor."""
         presets = self._presets()
         default = None if self._editor else presets[0]
-        return next((preset for preset in presets if preset.key == self._preset_key), default)
+        return next((preset for preset in presets if preset.key == self.preset_key), default)
 
     def _save_quietly(self, choices: Choices) -> None:
         """Saves a change that the user did not make. A full disk must not fail an export."""

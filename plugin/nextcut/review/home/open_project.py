@@ -116,7 +116,7 @@ class OpenProject:
         if not self.is_waiting and self._analysis_status.kind == "idle":
             self.note(is_new=False)
         outputs = tuple(dict.fromkeys((*review.outputs, *self.project.outputs)))[:_MAX_OUTPUTS]
-        self.note(outputs=outputs)
+        self.note(outputs=outputs, preset=review.preset_key or self.project.preset)
 
     def note(self, **changes: Any) -> None:
         """Changes the project's entry. A full disk must not stop its review."""

@@ -47,6 +47,8 @@ def open_review(
 
 def begin_job(review: Review[Any], project: Project) -> None:
     """Starts what the user asked of a new project, or else the review's usual search."""
+    if project.preset and review.preset_key is None:
+        review.act("choose_preset", {"preset": project.preset})
     if project.is_new and project.is_stories:
         review.act("set_query", {"length": project.length})
         # Someone who starts from a recording may have no editor to open a timeline in.

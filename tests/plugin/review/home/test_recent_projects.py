@@ -33,6 +33,7 @@ def reviewed_talk(home, folder):
 def test_a_project_is_listed_with_its_state_and_reopens_as_it_was_left(tmp_path):
     with served_home() as home:
         id, titles = reviewed_talk(home, tmp_path)
+        home.open(id).act("choose_preset", preset="table")
         (table,) = export_files(home.open(id), "table")
     with served_home() as home:
         card = home.cards()["talk.mp4"]
@@ -40,6 +41,7 @@ def test_a_project_is_listed_with_its_state_and_reopens_as_it_was_left(tmp_path)
         assert [file["name"] for file in card["outputs"]] == [table.name]
         assert home.fetch(f"thumbnail/{id}")[1].startswith(b"\xff\xd8")
         assert kept_titles(home.open(id)) == titles
+        assert home.open(id).state()["chosenPreset"] == "table"
         table.unlink()
         assert home.cards()["talk.mp4"]["outputs"] == []
 
