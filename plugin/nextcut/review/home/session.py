@@ -119,6 +119,8 @@ class Home(PageState):
     def refresh(self) -> None:
         """Reads the recent projects and the settings again."""
         self._settings = settings.describe_settings()
+        # A job that has just ended must not be listed as unfinished.
+        self._queue.advance()
         self._gather_cards()
 
     @action
