@@ -8,11 +8,13 @@ import numpy as np
 
 from nextcut_engine.analysis.subjects.chunks import ChunkGrid, Subjects
 from nextcut_engine.arrays import Floats, Ints
+from nextcut_engine.framing import boxes
 from nextcut_engine.framing.people import Person, find_people
 from nextcut_engine.framing.slides import Slides, find_slides
 from nextcut_engine.framing.stills import Stills
 
 _MIN_SHOT_SECONDS = 0.4
+_MIN_FACE_OVERLAP = 0.7
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,27 @@ def shots_of(subjects: Subjects, grid: ChunkGrid, frames: range) -> Iterator[Sho
 
 
 def _cuts(subjects: Subjects, grid: ChunkGrid, measured: range) -> list[int]:
-    """Returns the cuts, less those that would make a shot too short for a layout of its own."""
+    """Returns the cuts, less changes of slide and those that would make a shot too short."""
     shortest = max(grid.stride, round(_MIN_SHOT_SECONDS * grid.rate))
     kept = [-shortest if measured.start else 0]
     for cut in subjects.cuts.tolist():
+        if _webcam_stays(subjects.faces, cut, 2 * grid.stride):
+            continue
         if cut - kept[-1] >= shortest and measured.start < cut <= measured.stop - grid.stride:
             kept.append(cut)
     return kept[1:]
+
+
+def _webcam_stays(faces: np.ndarray, cut: int, reach: int) -> bool:
+    """Whether a webcam's face is in the same place within `reach` frames on both sides of a cut.
+
+    Its panel's edge may not show beside a dark slide, so a panel from any frame counts.
+    """
+    offsets, in_panels = faces["frame"] - cut, faces["box"][~np.isnan(faces["panel"][:, 0])]
+    before, after = (faces["box"][(at <= offsets) & (offsets < at + reach)] for at in (-reach, 0))
+
+    def is_among(face: Floats, others: Floats) -> bool:
+        overlaps = boxes.share_inside(others, face), boxes.share_inside(face, others)
+        return bool(np.any(np.minimum(*overlaps) > _MIN_FACE_OVERLAP))
+
+    return any(is_among(face, after) and is_among(face, in_panels) for face in before)
