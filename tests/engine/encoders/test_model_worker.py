@@ -9,7 +9,6 @@ from nextcut_engine.runtime.task import Task
 
 
 def test_a_freed_model_is_started_again(monkeypatch, tmp_path):
-    monkeypatch.setattr(HubModel, "fetch", lambda *_: tmp_path)
     stages = []
     monkeypatch.setattr(Task, "progress", lambda _, stage, **__: stages.append(stage))
 
@@ -17,8 +16,11 @@ def test_a_freed_model_is_started_again(monkeypatch, tmp_path):
         run_in_model_worker(MINILM, lambda folder, _: Path(folder), Task(), os.listdir)
         return stages.count("Starting the text model")
 
-    free_model_worker()
-    assert [starts_so_far(), starts_so_far()] == [1, 1]
-    free_model_worker()
-    assert starts_so_far() == 2
-    free_model_worker()
+    # Undone after the test, this patch would bring back the fast tests' refusal to fetch.
+    with monkeypatch.context() as patch:
+        patch.setattr(HubModel, "fetch", lambda *_: tmp_path)
+        free_model_worker()
+        assert [starts_so_far(), starts_so_far()] == [1, 1]
+        free_model_worker()
+        assert starts_so_far() == 2
+        free_model_worker()
