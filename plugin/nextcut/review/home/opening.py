@@ -52,7 +52,8 @@ def begin_job(review: Review[Any], project: Project) -> None:
     if project.is_new and project.is_stories:
         review.act("set_query", {"length": project.length})
         # Someone who starts from a recording may have no editor to open a timeline in.
-        if not is_timeline(project.source):
+        # A job that only goes on has no length, and keeps the user's choice.
+        if project.length is not None and not is_timeline(project.source):
             preset = VIDEOS if project.job == "shorts" else RECORDING_CHAPTERS
             review.act("choose_preset", {"preset": preset.key})
     elif project.is_new and project.job == "first-cut":

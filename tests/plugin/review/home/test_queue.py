@@ -70,6 +70,16 @@ def test_a_recording_is_written_as_what_was_asked_for(home, tmp_path, job, prese
     assert ReviewClient(f"{home.address}project/{id}/").state()["chosenPreset"] == preset
 
 
+def test_going_on_with_a_cancelled_job_keeps_the_chosen_format(home, tmp_path):
+    home.engine.gate.clear()
+    id = home.start("chapters", *recordings(tmp_path, "a.mp4"))
+    home.until(lambda state: stages(state) == ["Transcribing a.mp4"])
+    ReviewClient(f"{home.address}project/{id}/").act("choose_preset", preset="table")
+    home.act("cancel", id=id)
+    home.engine.gate.set()
+    assert home.open(id).state()["chosenPreset"] == "table"
+
+
 def test_a_job_is_done_only_with_its_titles(home, tmp_path):
     id = home.start("chapters", *recordings(tmp_path, "a.mp4"))
     home.finished_job(id)
