@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import footage
-from benchmarks.speed import SpeedRow
+from benchmarks.speed.rows import SpeedRow
 from benchmarks.stopwatch import PeakMemory, cpu_seconds, time_nextcut, warm_engine
 from nextcut_engine.media.h264 import X264_PRESET
 from nextcut_engine.rendering.soundtrack import AUDIO_BIT_RATE

@@ -1,0 +1,1 @@
+"""The benchmark of speed and memory, with a module for each of its parts."""

@@ -1,0 +1,51 @@
+"""Times whole commands, each as a ratio to a reference that is timed in the same run.
+
+    python -m benchmarks.speed DATA WORK [--only PART ...] [--json FILE]
+
+DATA holds `footage` and `talks`. WORK keeps 30 GB of encoded footage for another run. It needs
+`ffmpeg` and `espeak-ng`.
+"""
+
+import argparse
+import json
+import os
+import platform
+from dataclasses import asdict
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.speed.bench import Bench
+
+_PARTS = (
+    "index",
+    "stories",
+    "speech",
+    "shots",
+    "long",
+    "bins",
+    "edges",
+    "turns",
+)
+
+
+def main() -> None:
+    """Prints the rows as a Markdown table, and writes them as JSON if asked to."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("work", type=Path)
+    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument("--json", type=Path, help="where to write the rows, for the chart")
+    arguments = parser.parse_args()
+    bench, rows = Bench(arguments.data.resolve(), arguments.work.resolve()), []
+    print("| Work | nextcut | Yardstick | Ratio | Target |\n|---|---|---|---|---|")
+    for part in arguments.only:
+        for row in import_module(f"benchmarks.speed.{part}").measure(bench):
+            rows.append(asdict(row))
+            print(row, flush=True)
+    if arguments.json:
+        machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
+        arguments.json.write_text(json.dumps({"machine": machine, "rows": rows}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

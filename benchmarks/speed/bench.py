@@ -1,0 +1,54 @@
+"""The footage and the engine that the parts of the speed benchmark share."""
+
+import os
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import pysubs2
+
+from benchmarks import footage
+from benchmarks.films import read_films
+from benchmarks.footage import FULL_HD, SMALL
+from benchmarks.stopwatch import PeakMemory, warm_engine, write_edit
+
+STORIES = "stories", "--titles", "none"
+_SPOKEN_SECONDS = 240
+
+
+class Bench:
+    """Footage from `data`, which is encoded into `work` when it is first needed."""
+
+    def __init__(self, data: Path, work: Path) -> None:
+        self.data, self.work, self.films = data, work, read_films(data / "footage")
+        self.longest = max(self.films, key=lambda film: film.valid_until)
+        self.subtitles, self._other_subtitles = sorted((data / "talks").glob("*.srt"))[:2]
+
+    @property
+    def film(self) -> Path:
+        """The longest film, at 1080p."""
+        return footage.encode_film(self.longest, FULL_HD, self.work)
+
+    @property
+    def spoken(self) -> Path:
+        """That film with a voice over it."""
+        return footage.add_voice_over(self.film, _text_of(self.subtitles)[:6000], _SPOKEN_SECONDS)
+
+    def engine(self, *options: object) -> AbstractContextManager[PeakMemory]:
+        """Starts an engine with an empty cache, warmed up by a `stories` run with these options."""
+        other = footage.encode_film(self.films[-1], SMALL, self.work)
+        video = footage.add_voice_over(other, _text_of(self._other_subtitles)[:400], 20)
+        stories = (*STORIES, video, *(options or ("--transcript", self._other_subtitles)))
+        return warm_engine(self.home, stories)
+
+    @property
+    def home(self) -> Path:
+        """The engine's folder, which is `NEXTCUT_HOME` if that is set."""
+        return Path(os.environ.get("NEXTCUT_HOME", self.work / "home"))
+
+    def edit(self, folder: Path, first: int = 0) -> Path:
+        """Writes a timeline of four consecutive clips of the folder, and returns its path."""
+        return write_edit(sorted(folder.iterdir())[first : first + 4], self.home / "edit.otio")
+
+
+def _text_of(subtitles: Path) -> str:
+    return " ".join(cue.plaintext for cue in pysubs2.load(str(subtitles)))

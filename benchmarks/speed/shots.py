@@ -1,0 +1,22 @@
+"""Times `shots`."""
+
+import sys
+from collections.abc import Iterator
+
+from benchmarks import footage
+from benchmarks.footage import FULL_HD
+from benchmarks.speed.bench import Bench
+from benchmarks.speed.rows import SpeedRow
+from benchmarks.stopwatch import time_command, time_nextcut
+
+_DETECT = "import sys, scenedetect as s; s.detect(sys.argv[1], s.AdaptiveDetector())"
+
+
+def measure(bench: Bench) -> Iterator[SpeedRow]:
+    """Times `shots` against PySceneDetect."""
+    videos = [footage.encode_film(film, FULL_HD, bench.work) for film in bench.films]
+    videos[videos.index(bench.film)] = footage.loop_video(bench.film, 120)
+    theirs = sum(time_command(sys.executable, "-c", _DETECT, video)[0] for video in videos)
+    with bench.engine():
+        ours = sum(time_nextcut("shots", video)[0] for video in videos)
+    yield SpeedRow("`shots`", ours, "PySceneDetect", theirs, 1)
