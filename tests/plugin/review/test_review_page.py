@@ -330,7 +330,12 @@ def test_titles_arrive_without_disturbing_what_is_being_typed(page, tmp_path):
         expect(page.locator(".story h3.due")).to_have_text([""] * 4)
         page.locator("#preset").select_option("chapters")
         expect(chapters).to_have_attribute("inert", "")
-        headings.nth(1).dblclick()
+        # The first click moves the cards, so the second of a double click can land on another.
+        headings.nth(1).click()
+        headings.nth(2).hover()
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        expect(page.get_by_label("Title", exact=True)).to_be_focused()
         page.keyboard.type("Mi")
         gate.set()
         expect(headings).to_have_text(["From 0 to 15", "From 30 to 45", "From 45 to 60"])

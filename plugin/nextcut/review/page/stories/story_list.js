@@ -42,6 +42,27 @@ export class StoryList {
   /** `events` has select(story), rename() and writeOne(). */
   constructor(events) {
     this.#events = events;
+    this.#renameOnDoubleClick(byId("list"));
+  }
+
+  /**
+   * The first click selects a card, which moves the cards and may build that one again. So the second
+   * click counts wherever it lands, and does nothing else there.
+   */
+  #renameOnDoubleClick(list) {
+    let story;
+    list.addEventListener("mousedown", (event) => {
+      if (event.detail === 1) {
+        const id = event.target.closest("h3")?.parentElement.dataset.id;
+        story = state.stories.find((one) => String(one.id) === id);
+      } else if (event.detail === 2 && story) {
+        event.preventDefault();
+        this.#events.select(story);
+        this.#events.rename();
+      }
+    });
+    const swallow = (event) => story && event.detail > 1 && event.stopPropagation();
+    list.addEventListener("click", swallow, { capture: true });
   }
 
   /** `textOf` returns the words that a story has. */
@@ -102,7 +123,7 @@ export class StoryList {
         tickBox("", tick, { ariaLabel: name, ariaChecked: story.isTicked, tabIndex: -1 }),
       hasThumbnail && thumbnail({ preview: state.preview, first: story.first, end: story.end }),
       h("span.rank", {}, String(story.rank ?? "–")),
-      h("h3", { dir: "auto", ondblclick: this.#events.rename }),
+      h("h3", { dir: "auto" }),
       h("span.length", {}, formatLength(story.seconds)),
       facts.length && h("p.dim", {}, facts.join(" · ")),
       quote(story.opening, "opening"),
