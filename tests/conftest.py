@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 
 import av
 import numpy as np
@@ -31,6 +31,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+    # The slow files go first, so that neither process is left with a long one at the end.
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
 
 
 @pytest.hookimpl(wrapper=True)
@@ -50,25 +53,54 @@ def guard_for(item):
 
 
 @pytest.fixture(scope="session")
-def nextcut(tmp_path_factory):
+def new_home(tmp_path_factory, worker_id):
+    """Makes empty homes that share their converted models, each of which takes ten seconds."""
+    run = tmp_path_factory.getbasetemp()
+    converted = (run if worker_id == "master" else run.parent) / "converted"
+    converted.mkdir(exist_ok=True)
+
+    def make():
+        home = tmp_path_factory.mktemp("home")
+        (home / "cache").mkdir(mode=0o700)
+        # Windows allows links only in its developer mode.
+        with suppress(OSError):
+            (home / "cache/converted").symlink_to(converted, target_is_directory=True)
+        return home
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def stray_home(new_home):
+    return new_home()
+
+
+@pytest.fixture(scope="session")
+def nextcut(new_home):
     """Shares one warm engine among the tests."""
-    command = Command(tmp_path_factory.mktemp("home"))
+    command = Command(new_home())
     yield command
     command("engine", "stop")
 
 
 @pytest.fixture
-def fresh_nextcut(tmp_path_factory, monkeypatch):
+def fresh_nextcut(new_home, monkeypatch):
     """Has no engine yet. Code in the test's own process uses the same home."""
-    command = Command(tmp_path_factory.mktemp("home"))
+    command = Command(new_home())
     monkeypatch.setenv("NEXTCUT_HOME", str(command.home))
     yield command
     command("engine", "stop")
 
 
+@pytest.fixture
+def no_converted_models(fresh_nextcut):
+    """Leaves it to `fresh_nextcut` to make its cache folder, and all that is in it."""
+    shutil.rmtree(fresh_nextcut.home / "cache")
+
+
 @pytest.fixture(autouse=True)
-def never_the_users_home(tmp_path_factory, monkeypatch):
-    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path_factory.getbasetemp() / "stray-home"))
+def never_the_users_home(stray_home, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(stray_home))
 
 
 @pytest.fixture(scope="session")

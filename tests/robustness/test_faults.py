@@ -143,7 +143,7 @@ def test_a_full_disk_is_named_and_costs_nothing_that_was_there(nextcut, fresh_ne
     assert choices(fresh_nextcut.json(*asked)) == choices(nextcut.json(*asked))
 
 
-def test_a_damaged_copy_of_a_model_is_made_again(fresh_nextcut):
+def test_a_damaged_copy_of_a_model_is_made_again(no_converted_models):
     source = WHISPERS["tiny"].fetch(Task())
     weights = convert_to_ct2(source, Task()) / "model.bin"
     whole = weights.read_bytes()

@@ -64,6 +64,7 @@ def test_xml_fetches_no_entity_or_definition(nextcut, listener, tmp_path, root):
         assert ("is damaged" in said, "marzipan" in said) == (True, False)
 
 
+@pytest.mark.usefixtures("no_converted_models")
 def test_with_its_models_it_calls_nobody(fresh_nextcut, listener, speak, tmp_path):
     assert fresh_nextcut.json("doctor", "--download")["ok"]
     fresh_nextcut("engine", "stop")

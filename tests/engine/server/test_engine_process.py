@@ -111,7 +111,7 @@ def test_serve_runs_in_the_foreground_and_alone(fresh_nextcut):
     assert server.returncode == 0
 
 
-def test_only_the_holder_of_the_token_is_served(fresh_nextcut):
+def test_only_the_holder_of_the_token_is_served(fresh_nextcut, no_converted_models):
     endpoint = ensure_engine()
     assert endpoint.address.startswith("127.0.0.1:")
     with open_channel(endpoint) as channel:
