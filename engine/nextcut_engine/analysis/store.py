@@ -27,7 +27,8 @@ from nextcut_engine.encoders.registry import Encoders
 from nextcut_engine.media.container import Source, unreadable_error
 from nextcut_engine.media.isolated import call_in_worker, iter_in_worker
 from nextcut_engine.media.probe import probe
-from nextcut_engine.media.video import Frame, sample_frames
+from nextcut_engine.media.sampling import sample_frames
+from nextcut_engine.media.video import Frame
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_proto import engine_pb2

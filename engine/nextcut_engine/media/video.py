@@ -1,52 +1,36 @@
-"""Decodes video to RGB frames with their media times: either a sparse sample, or every frame.
+"""Decodes video to RGB frames with their media times.
 
 Frames are rotated as the file's metadata says that they should be displayed.
 """
 
-import heapq
 import math
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import chain, groupby, islice
-from typing import Any
+from itertools import islice
 
 import av
 import numpy as np
 from av.codec.hwaccel import HWAccel
-from av.container import InputContainer
 
 from nextcut_engine.arrays import Image
 from nextcut_engine.media.colour import ColourConverter
 from nextcut_engine.media.container import (
     Source,
     alpha_decoder,
-    decode_packet,
-    decode_stream,
     iter_packets,
     open_media,
-    seconds_of,
     unreadable_error,
 )
 from nextcut_engine.media.heif import decode_heic
 from nextcut_engine.media.hwaccel import device_for, failed_devices
-from nextcut_engine.runtime.worker_messages import decode_counters
+from nextcut_engine.media.video_reader import VideoReader
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from nextcut_proto.values import VideoInfo
 
 _ANALYSIS_PIXELS = 224 * 128
-# In seconds. Samples are at least a step apart. Keyframes serve as the samples unless the gap
-# between two of them is longer than the maximum.
-_SAMPLE_STEP = Fraction(7, 5)
-_MAX_KEYFRAME_GAP = Fraction(3)
-_MIN_SAMPLES = 4
-_MIN_LINES_TO_SKIP_DEBLOCKING = 1000
-_MIN_THREADS = 7
-_REORDER_DEPTH = 6
 
 # A file's index is in decoding order, which can differ from display order by this many frames.
 _MAX_REORDERED_FRAMES = 16
@@ -76,31 +60,6 @@ def analysis_size(video: VideoInfo) -> tuple[int, int]:
     return round(height * aspect / 16) * 16, round(height / 16) * 16
 
 
-def sample_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
-    """Yields a frame about every two seconds, at the analysis size.
-
-    Where keyframes are close enough together, only those are decoded, unless `decodes_all` is set.
-    """
-    if source.video_stream is None:
-        yield _heic_frame(source, None)
-        return
-    duration = source.info.duration
-    step = min(_SAMPLE_STEP, duration / _MIN_SAMPLES)
-    # A short clip's only keyframe may be its first frame, which is the least representative one.
-    max_gap = min(_MAX_KEYFRAME_GAP, duration * Fraction(11, 20))
-    next_sample_time, convert = Fraction(0), image_converter(source, None)
-    with open_media(source.info.path) as container:
-        reader = _VideoReader(source, container)
-        if decodes_all or duration < _MAX_KEYFRAME_GAP:
-            frames = reader.with_sorted_timestamps(decode_stream(container, reader.stream))
-        else:
-            frames = reader.decode_sparsely(max_gap, lambda: next_sample_time)
-        for frame in frames:
-            if (time := reader.time_of(frame.pts)) >= next_sample_time:
-                next_sample_time = time + step
-                yield Frame(time, convert(frame))
-
-
 def every_frame(
     source: Source, span: Span, size: tuple[int, int] | None = None, fast_decode: bool = False
 ) -> Iterator[Frame]:
@@ -111,7 +70,7 @@ def every_frame(
     it is scaled down. Long spans are decoded on the GPU if possible.
     """
     if source.video_stream is None:
-        yield _heic_frame(source, size)
+        yield heic_frame(source, size)
         return
     convert = image_converter(source, size)
     for time, frame in _decode_span(source, span, span.duration, fast_decode):
@@ -153,7 +112,8 @@ def _decode_span(
             yield time, frame
 
 
-def _heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:
+def heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:
+    """Returns a HEIC photo as a frame. `size` is as in `every_frame`."""
     assert source.info.video is not None
     size = size or analysis_size(source.info.video)
     return Frame(Fraction(0), decode_heic(source.info.path, size))
@@ -170,12 +130,12 @@ def _frames_in(
     # Some containers seek past the target, so try earlier targets until a seek lands before it.
     for back_off in (0, 3, 15, span.start):
         with open_media(source.info.path, hwaccel) as container:
-            reader = _VideoReader(source, container, fast_decode)
+            reader = VideoReader(source, container, fast_decode)
             needs_seek = span.start > back_off
             if needs_seek and not reader.seek(span.start - back_off):
                 continue
             decoder = alpha_decoder(reader.stream) if with_alpha else None
-            frames = reader.with_sorted_timestamps(decode_stream(container, reader.stream, decoder))
+            frames = reader.decode_for(span, decoder)
             current = next(frames, None)
             if needs_seek and (current is None or reader.time_of(current.pts) > span.start):
                 continue
@@ -267,11 +227,11 @@ def _has_lost_frames(source: Source, span: Span) -> bool:
     if source.info.is_photo:
         return False
     with open_media(source.info.path) as container:
-        stream = _VideoReader(source, container).stream
-        timestamps = (
-            int((t + source.origin) / seconds_of(1, stream)) for t in (span.start, span.end)
+        reader = VideoReader(source, container)
+        first, last = (
+            reader.stream.index_entries.search_timestamp(int(reader.ticks_of(time)), any_frame=True)
+            for time in (span.start, span.end)
         )
-        first, last = (stream.index_entries.search_timestamp(t, any_frame=True) for t in timestamps)
     return last - first > _MAX_REORDERED_FRAMES
 
 
@@ -281,7 +241,7 @@ def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | No
     Returns None if that keyframe lies before the span, or cannot be decoded by itself.
     """
     with open_media(source.info.path) as container:
-        reader = _VideoReader(source, container)
+        reader = VideoReader(source, container)
         reader.stream.thread_type = "SLICE"
         if not reader.seek(span.end):
             return None
@@ -290,108 +250,3 @@ def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | No
                 for frame in reader.decode_group([packet] * packet.is_keyframe):
                     return Frame(reader.time_of(frame.pts), image_converter(source, size)(frame))
     return None
-
-
-def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["av.Packet[Any]"]]:
-    """Splits packets into groups of pictures (GOPs), starting a new one at each keyframe."""
-    keyframes = 0
-
-    def group_number(packet: "av.Packet[Any]") -> int:
-        nonlocal keyframes
-        keyframes += packet.is_keyframe
-        return keyframes
-
-    return (group for _, group in groupby(stream, group_number))
-
-
-class _VideoReader:
-    """Seeks and decodes the video stream of an open container."""
-
-    def __init__(
-        self, source: Source, container: InputContainer, fast_decode: bool = False
-    ) -> None:
-        assert source.video_stream is not None and source.info.video is not None
-        stream = container.streams[source.video_stream]
-        assert isinstance(stream, av.VideoStream)
-        stream.thread_type = "AUTO"
-        if fast_decode:
-            # Having more threads than cores keeps the cores busy while the caller analyses a frame.
-            stream.thread_count = min(max(_MIN_THREADS, os.cpu_count() or 1), 16)
-        if fast_decode and min(stream.width, stream.height) >= _MIN_LINES_TO_SKIP_DEBLOCKING:
-            stream.codec_context.options = {"skip_loop_filter": "all"}
-        self.stream = stream
-        self._container = container
-        self._origin = source.origin
-
-    def time_of(self, ticks: int | None) -> Fraction:
-        """Converts one of the stream's timestamps to media time."""
-        return seconds_of(ticks, self.stream) - self._origin
-
-    def seek(self, time: Fraction) -> bool:
-        """Seeks to the keyframe at or before a media time. Returns False if that fails."""
-        ticks = math.floor((time + self._origin) / seconds_of(1, self.stream))
-        # The first packet names the encoder. Unless the decoder has seen it, some files from old
-        # versions of x264 decode as noise.
-        for packet in islice(iter_packets(self._container, self.stream), 1):
-            decode_packet(self.stream, packet)
-        try:
-            self._container.seek(ticks, stream=self.stream)
-        except av.FFmpegError:
-            return False
-        return True
-
-    def decode_sparsely(
-        self, max_gap: Fraction, next_sample_time: Callable[[], Fraction]
-    ) -> Iterator[av.VideoFrame]:
-        """Yields the keyframes that are not before `next_sample_time()`, and decodes no others.
-
-        Where keyframes are more than `max_gap` seconds apart, it yields every reference frame.
-        """
-        self.stream.codec_context.skip_frame = "NONREF"
-        for group in _keyframe_groups(iter_packets(self._container, self.stream)):
-            head, ended = self._read_ahead(group, max_gap)
-            if not ended or head[0].is_discard:
-                yield from self.decode_group(chain(head, group))
-            elif head[0].pts is None or self.time_of(head[0].pts) >= next_sample_time():
-                yield from list(self.decode_group(head[:1])) or self.decode_group(head)
-
-    def _read_ahead(
-        self, group: Iterator["av.Packet[Any]"], seconds: Fraction
-    ) -> tuple[list["av.Packet[Any]"], bool]:
-        """Returns the first `seconds` of a group's packets, and whether that was all of them."""
-        head = [next(group)]
-        limit = (head[0].pts or 0) + int(seconds / seconds_of(1, self.stream))
-        for packet in group:
-            head.append(packet)
-            if packet.pts is None or packet.pts > limit:
-                return head, False
-        return head, True
-
-    def decode_group(self, group: Iterable["av.Packet[Any]"]) -> Iterator[av.VideoFrame]:
-        """Decodes packets that start at a keyframe, and then resets the decoder."""
-        with_flush = chain(group, [None])
-        yield from self.with_sorted_timestamps(
-            f for packet in with_flush for f in decode_packet(self.stream, packet)
-        )
-        self.stream.codec_context.flush_buffers()
-
-    def with_sorted_timestamps(self, frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
-        """Yields the frames with strictly increasing timestamps, dropping any that cannot have one.
-
-        A decoder outputs frames in display order, but AVI and poor muxers timestamp them in storage
-        order. So the timestamps are sorted over a short window and handed out again.
-        """
-        waiting: deque[av.VideoFrame] = deque()
-        timestamps: list[int] = []
-        latest = -math.inf
-        for frame in chain(frames, [None]):
-            if frame is not None:
-                assert frame.pts is not None
-                decode_counters.frames += 1
-                waiting.append(frame)
-                heapq.heappush(timestamps, frame.pts)
-            while len(waiting) > (0 if frame is None else _REORDER_DEPTH):
-                oldest, timestamp = waiting.popleft(), heapq.heappop(timestamps)
-                if timestamp > latest:
-                    oldest.pts = latest = timestamp
-                    yield oldest

@@ -13,7 +13,8 @@ from clips import FILM, NTSC, take, tone, write
 from nextcut_engine.media import probe as probing
 from nextcut_engine.media.audio import SAMPLE_RATE, audio_blocks
 from nextcut_engine.media.probe import probe
-from nextcut_engine.media.video import every_frame, sample_frames
+from nextcut_engine.media.sampling import sample_frames
+from nextcut_engine.media.video import every_frame
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.runtime.worker_messages import decode_counters
@@ -110,16 +111,27 @@ def test_capture_time_comes_from_videos_and_photos(tmp_path):
     assert (photo.video.width, photo.video.height) == (360, 640)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("suffix", "codec"), [(".mp4", "libx264"), (".ts", "libx264"), (".avi", "mpeg4")]
+    ("suffix", "codec"),
+    [*((suffix, "libx264") for suffix in (".mp4", ".mkv", ".ts", ".avi")), (".avi", "mpeg4")],
 )
 def test_a_range_gives_the_same_frames_as_the_whole(tmp_path, suffix, codec):
-    path = write(tmp_path / f"a{suffix}", take(1, 400, speed=1), codec=codec)
-    whole, part = decode(path), decode(path, Span(F(901, 100), F(11)))
-    assert len(whole) == 400
-    assert [frame.time for frame in part] == [F(n, 25) for n in range(225, 275)]
-    assert np.array_equal(part[0].rgb, whole[225].rgb)
+    source = probe(write(tmp_path / f"a{suffix}", take(1, 80, speed=1), codec=codec))
+    whole = list(every_frame(source, source.info.span))
+    assert len(whole) == 80
+    for first in (0, 1, 30, 31, 32, 33, 49, 50, 68):
+        span = Span(F(first, 25) + F(1, 100), F(first + 11, 25))
+        part = every_frame(source, span, fast_decode=first % 2 == 1)
+        for frame, expected in zip(part, whole[first : first + 11], strict=True):
+            assert frame.time == expected.time
+            assert np.array_equal(frame.rgb, expected.rgb)
+
+
+def test_a_range_needs_no_frames_after_it_and_few_before(tmp_path):
+    path = write(tmp_path / "a.mp4", take(1, 100), keyframe_every=100)
+    before = decode_counters.frames
+    assert len(decode(path, Span(F(2), F(12, 5)))) == 10
+    assert decode_counters.frames - before < 45
 
 
 @pytest.mark.parametrize(("keyframe_every", "max_decoded"), [(1, 15), (50, 10), (250, 499)])
