@@ -709,7 +709,7 @@ class CorrectionsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[CorrectionsResult, _Mapping]] = ...) -> None: ...
 
 class StoriesRequest(_message.Message):
-    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "coarse_only", "with_outline", "for_captions", "font", "count", "titles")
+    __slots__ = ("source", "top", "shortest_seconds", "longest_seconds", "about", "model", "coarse_only", "with_outline", "for_captions", "font", "count", "titles", "with_early_stories")
     SOURCE_FIELD_NUMBER: _ClassVar[int]
     TOP_FIELD_NUMBER: _ClassVar[int]
     SHORTEST_SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -722,6 +722,7 @@ class StoriesRequest(_message.Message):
     FONT_FIELD_NUMBER: _ClassVar[int]
     COUNT_FIELD_NUMBER: _ClassVar[int]
     TITLES_FIELD_NUMBER: _ClassVar[int]
+    WITH_EARLY_STORIES_FIELD_NUMBER: _ClassVar[int]
     source: StorySource
     top: int
     shortest_seconds: Rational
@@ -734,7 +735,8 @@ class StoriesRequest(_message.Message):
     font: str
     count: int
     titles: TitleKind
-    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., coarse_only: bool = ..., with_outline: bool = ..., for_captions: bool = ..., font: _Optional[str] = ..., count: _Optional[int] = ..., titles: _Optional[_Union[TitleKind, str]] = ...) -> None: ...
+    with_early_stories: bool
+    def __init__(self, source: _Optional[_Union[StorySource, _Mapping]] = ..., top: _Optional[int] = ..., shortest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., coarse_only: bool = ..., with_outline: bool = ..., for_captions: bool = ..., font: _Optional[str] = ..., count: _Optional[int] = ..., titles: _Optional[_Union[TitleKind, str]] = ..., with_early_stories: bool = ...) -> None: ...
 
 class TitlesRequest(_message.Message):
     __slots__ = ("source", "spans", "taken", "model", "titles")
@@ -833,6 +835,14 @@ class StoriesResult(_message.Message):
     outline: Outline
     chosen_audio_tracks: _containers.RepeatedScalarFieldContainer[int]
     def __init__(self, media: _Optional[_Union[MediaInfo, _Mapping]] = ..., stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., notes: _Optional[_Iterable[str]] = ..., skipped: _Optional[_Iterable[_Union[Skipped, _Mapping]]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ..., chosen_audio_tracks: _Optional[_Iterable[int]] = ...) -> None: ...
+
+class EarlyStories(_message.Message):
+    __slots__ = ("stories", "outline")
+    STORIES_FIELD_NUMBER: _ClassVar[int]
+    OUTLINE_FIELD_NUMBER: _ClassVar[int]
+    stories: _containers.RepeatedCompositeFieldContainer[Story]
+    outline: Outline
+    def __init__(self, stories: _Optional[_Iterable[_Union[Story, _Mapping]]] = ..., outline: _Optional[_Union[Outline, _Mapping]] = ...) -> None: ...
 
 class Removal(_message.Message):
     __slots__ = ("span", "kind", "text")
@@ -1095,12 +1105,14 @@ class RenderEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[RenderResult, _Mapping]] = ..., chunk: _Optional[bytes] = ...) -> None: ...
 
 class StoriesEvent(_message.Message):
-    __slots__ = ("progress", "result")
+    __slots__ = ("progress", "result", "early_stories")
     PROGRESS_FIELD_NUMBER: _ClassVar[int]
     RESULT_FIELD_NUMBER: _ClassVar[int]
+    EARLY_STORIES_FIELD_NUMBER: _ClassVar[int]
     progress: Progress
     result: StoriesResult
-    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[StoriesResult, _Mapping]] = ...) -> None: ...
+    early_stories: EarlyStories
+    def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[StoriesResult, _Mapping]] = ..., early_stories: _Optional[_Union[EarlyStories, _Mapping]] = ...) -> None: ...
 
 class PreviewRequest(_message.Message):
     __slots__ = ("source", "times", "height", "slack_seconds", "audio")

@@ -385,6 +385,7 @@ class StoriesRequest:
     font: Path | None = None
     count: int | None = None
     titles: TitleKind = TitleKind.WRITTEN
+    with_early_stories: bool = False
 
 
 @dataclass(frozen=True)
@@ -458,6 +459,14 @@ class StoriesResult:
     skipped: tuple[Skipped, ...] = ()
     outline: Outline | None = None
     chosen_audio_tracks: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class EarlyStories:
+    """The stories of the part of a recording that is transcribed so far, with its outline."""
+
+    stories: tuple[Story, ...]
+    outline: Outline
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class DividingEngine(Engine):
     def probe(self, paths):
         return FakeEngine().probe(paths)
 
-    def find_stories(self, request):
+    def find_stories(self, request, on_early=None):
         self.check()
         self.requests.append(request)
         count = min(request.count or MODEL_COUNT, MAX_COUNT)

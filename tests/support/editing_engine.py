@@ -52,7 +52,7 @@ class EditingEngine(FakeEngine):
         """Returns the requests of one class, such as "Render"."""
         return [r for r in self.requests if type(r).__name__ == f"{name}Request"]
 
-    def find_stories(self, request):
+    def find_stories(self, request, on_early=None):
         self.requests.append(request)
         source = request.source
         media = None if source.layout or source.is_subtitles else self.probe([source.path]).files[0]

@@ -60,7 +60,7 @@ class HomeEngine(DraftingEngine, DividingEngine):
         found = super().probe([path for path in paths if path.exists()])
         return FilesResult(found.files, tuple(lost))
 
-    def find_stories(self, request):
+    def find_stories(self, request, on_early=None):
         self._work(f"Transcribing {request.source.path.name}")
         if failure := self.failures.get(request.source.path.name):
             raise failure

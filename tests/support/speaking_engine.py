@@ -93,7 +93,7 @@ class SpeakingEngine(Engine):
         files = (replace(file, duration=F(self.seconds)) for file in found.files)
         return replace(found, files=tuple(files))
 
-    def find_stories(self, request):
+    def find_stories(self, request, on_early=None):
         self._note(request)
         step = self.story_seconds
         verdict = ShortsVerdict(0.8, 0.6, ("Starts clearly",)) if request.longest_seconds else None

@@ -40,9 +40,12 @@ def stub_voice_detector():
 
 
 class StubEncoders:
-    """Has the networks of `Encoders`, and counts in `calls` how often each one runs."""
+    """Has the networks of `Encoders`, and counts in `calls` how often each one runs.
 
-    def __init__(self):
+    `hear` returns the words in a clip's samples. By default, every clip has the same three.
+    """
+
+    def __init__(self, hear=None):
         self.calls = Counter()
         batcher = SimpleNamespace(size=8)
         self.resnet = SimpleNamespace(
@@ -73,7 +76,9 @@ class StubEncoders:
             Word(n / 2, (n + 1) / 2, text) for n, text in enumerate([" One", " two", " three"])
         ]
         whisper = SimpleNamespace(
-            transcribe=self._counted("whisper", lambda clips: [words] * len(clips)),
+            transcribe=self._counted(
+                "whisper", lambda clips: [hear(c) if hear else words for c in clips]
+            ),
             translate_to_english=self._counted("whisper", lambda _: "One two three"),
         )
         self.whisper = dict.fromkeys(WHISPERS, whisper)

@@ -17,6 +17,7 @@ from nextcut_engine.recording.transcript import (
     read_given_subtitles,
     transcript_without_media,
 )
+from nextcut_engine.recording.transcription import WordsCallback
 from nextcut_engine.recording.word_chunks import WordChunk, split_into_chunks
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word, join_words
@@ -54,16 +55,20 @@ class AudioAnalysis:
 
     @classmethod
     def prepare(
-        cls, store: AnalysisStore, recording: Composition, check: TextCheck | None = None
+        cls,
+        store: AnalysisStore,
+        recording: Composition,
+        check: TextCheck | None = None,
+        on_words: WordsCallback | None = None,
     ) -> Callable[[Task], "AudioAnalysis"]:
         """Reads and checks the subtitles that the user named, which is quick.
 
-        Returns a function that does the rest of `of`.
+        Returns a function that does the rest of `of`. `on_words` follows a transcription.
         """
         check = check or (lambda _: None)
         given_words = read_given_subtitles(store.allowlist, recording)
         check(join_words(given_words or ()))
-        return partial(cls._analyse, store, recording, given_words, check)
+        return partial(cls._analyse, store, recording, given_words, check, on_words)
 
     @classmethod
     def _analyse(
@@ -72,12 +77,15 @@ class AudioAnalysis:
         recording: Composition,
         given_words: list[Word] | None,
         check: TextCheck,
+        on_words: WordsCallback | None,
         task: Task,
     ) -> "AudioAnalysis":
         source = recording.source
         mix = AudioMix.of(store, recording, task.new_progress())
         features = mix.features(store, task.new_progress())
-        chooser = SubtitleChooser(store, recording, mix, features, task.new_progress(), notes=[])
+        chooser = SubtitleChooser(
+            store, recording, mix, features, task.new_progress(), [], on_words
+        )
         if given_words is None:
             transcript = find_transcript(chooser, check)
         elif source.transcript:

@@ -19,7 +19,7 @@ from nextcut_engine.recording.alignment import Alignment, align
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.recording.composition import Clip, Composition
 from nextcut_engine.recording.sidecars import DATA_SUFFIXES, Sidecar, find_sidecars
-from nextcut_engine.recording.transcription import transcribe
+from nextcut_engine.recording.transcription import WordsCallback, transcribe
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.terms import terms_of
@@ -61,6 +61,8 @@ class SubtitleChooser:
     task: Task
     # Collects notes for the user, such as why a file was rejected.
     notes: list[str]
+    # Follows the transcription, if all of the recording needs one.
+    on_words: WordsCallback | None = None
 
     def for_file(self, media: Media) -> "SubtitleChooser":
         """Returns a chooser for the whole of a file that a timeline uses. It shares `notes`."""
@@ -159,8 +161,9 @@ class SubtitleChooser:
         assert audio is not None
         size = FASTEST_WHISPER if is_sample else whisper_size(source.speech_model)
         terms = () if is_sample else source.terms
+        language, on_words = source.language, self.on_words if only is None else None
         return transcribe(
-            self.store, self.mix, audio, size, source.language, self.task, check, only, terms
+            self.store, self.mix, audio, size, language, self.task, check, only, terms, on_words
         )
 
     def _read_matching(self, sidecars: Sequence[Sidecar]) -> Iterator[AlignedSubtitles]:

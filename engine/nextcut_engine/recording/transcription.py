@@ -29,6 +29,9 @@ _MAX_SILENCE_SECONDS = 5
 _MIN_MISSED_SECONDS = 1.2
 _BATCH_SIZE = 6
 
+# Gets the words so far, and how many seconds of the recording they cover. It may run other models.
+WordsCallback = Callable[[Sequence[Word], float], None]
+
 
 def transcribe(
     store: AnalysisStore,
@@ -40,22 +43,28 @@ def transcribe(
     check: Callable[[str], None] = lambda _: None,
     only: Flags | None = None,
     terms: Sequence[str] = (),
+    on_words: WordsCallback | None = None,
 ) -> list[Word]:
     """Returns the timed words of a mix, from the Whisper model of the given size.
 
     An empty `language` lets Whisper detect it. `check` gets the text of the first batch, and may
     raise to stop early. `only` is a mask of the 20 ms steps to transcribe, or None for all speech.
-    `terms` are names and terms for Whisper to expect.
+    `terms` are names and terms for Whisper to expect. `on_words` is called before each batch that
+    is not cached.
     """
     model = WHISPERS[size]
     wanted = audio.is_speech if only is None else audio.is_speech & only
 
-    def transcribe_batch(batch: Sequence[tuple[Interval, Floats]]) -> list[Word]:
+    def transcribe_batch(
+        batch: Sequence[tuple[Interval, Floats]], earlier: Sequence[Word]
+    ) -> list[Word]:
         """Caches each batch separately, so that an interrupted job resumes where it stopped."""
         intervals = [interval for interval, _ in batch]
         speech_seconds = [audio.clear_speech_seconds(*interval) for interval in intervals]
 
         def compute() -> Arrays:
+            if on_words and earlier:
+                on_words(trim_silence_from_words(audio, earlier), intervals[0][0])
             results = store.encoders.whisper[size].transcribe(
                 [samples for _, samples in batch], language, task, terms
             )
@@ -80,7 +89,8 @@ def transcribe(
         chunks = _read_chunks(mix.blocks(Span(Fraction(0), mix.duration), task), intervals)
         for first in range(0, len(intervals), _BATCH_SIZE):
             progress_task.progress(f"Transcribing {mix.name}", first / len(intervals))
-            words += transcribe_batch(list(islice(chunks, _BATCH_SIZE)))
+            earlier = words if progress_task is task else ()
+            words += transcribe_batch(list(islice(chunks, _BATCH_SIZE)), earlier)
             if first == 0 and progress_task is task:
                 check(join_words(words))
         return words

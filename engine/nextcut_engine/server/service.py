@@ -29,7 +29,6 @@ from nextcut_engine.jobs.trim import trim
 from nextcut_engine.jobs.words import find_sentences, time_words
 from nextcut_engine.next_shot.pipeline import suggest_next
 from nextcut_engine.rendering.pipeline import render
-from nextcut_engine.rendering.sending import SendChunk
 from nextcut_engine.runtime.task import ProgressReporter, Task
 from nextcut_engine.runtime.worker_messages import decode_counters
 from nextcut_engine.server.scheduler import Priority, Scheduler
@@ -48,12 +47,15 @@ from nextcut_proto.transcripts import CorrectionsRequest, TranscribeRequest, Wor
 from nextcut_proto.version import build_version
 from nextcut_proto.wire import from_message, to_message
 
-_MAX_QUEUED_CHUNKS = 8
+_MAX_QUEUED_PARTS = 8
+_EVENT_FIELDS = {values.Progress: "progress", bytes: "chunk", values.EarlyStories: "early_stories"}
 _log = logging.getLogger(__name__)
 
 Job = Callable[[AnalysisStore, Any, Task], object]
-# A job that also sends the client a file.
-FileJob = Callable[[AnalysisStore, Any, Task, SendChunk], object]
+# What a job may send before its result: the next bytes of a file, or the stories so far.
+Part = bytes | values.EarlyStories
+SendPart = Callable[[Part], object]
+SendingJob = Callable[[AnalysisStore, Any, Task, SendPart], object]
 Handler = Callable[["EngineService", Message, grpc.ServicerContext], Iterator[Message]]
 
 
@@ -66,16 +68,16 @@ def _streaming_rpc(
     """Returns an RPC method that parses its request, runs `job`, and streams `event` messages."""
 
     @wraps(job)
-    def send_no_file(store: AnalysisStore, request: Any, task: Task, _: SendChunk) -> object:
+    def send_nothing(store: AnalysisStore, request: Any, task: Task, _: SendPart) -> object:
         return job(store, request, task)
 
-    return _file_rpc(send_no_file, request_type, event, priority)
+    return _sending_rpc(send_nothing, request_type, event, priority)
 
 
-def _file_rpc(
-    job: FileJob, request_type: type, event: Callable[..., Message], priority: Priority
+def _sending_rpc(
+    job: SendingJob, request_type: type, event: Callable[..., Message], priority: Priority
 ) -> Handler:
-    """Works like `_streaming_rpc`, for a job whose events also carry the chunks of a file."""
+    """Works like `_streaming_rpc`, for a job that sends parts before its result."""
 
     def handle(
         service: "EngineService", message: Message, context: grpc.ServicerContext
@@ -86,10 +88,8 @@ def _file_rpc(
             _abort(context, BadRequestError(f"The request is malformed: {error}."))
         yield event(progress=to_message(values.Progress("Starting", phase=values.Phase.STARTING)))
         for item in service.run(job, request, priority, context):
-            field = "progress" if isinstance(item, values.Progress) else "result"
-            yield (
-                event(chunk=item) if isinstance(item, bytes) else event(**{field: to_message(item)})
-            )
+            value = item if isinstance(item, bytes) else to_message(item)
+            yield event(**{_EVENT_FIELDS.get(type(item), "result"): value})
 
     return handle
 
@@ -122,7 +122,7 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     FindCutaways = _streaming_rpc(
         find_cutaways, CutawaysRequest, engine_pb2.CutawaysEvent, Priority.LONG_RUNNING
     )
-    FindStories = _streaming_rpc(
+    FindStories = _sending_rpc(
         find_stories, values.StoriesRequest, engine_pb2.StoriesEvent, Priority.LONG_RUNNING
     )
     WriteTitles = _streaming_rpc(
@@ -146,8 +146,8 @@ class EngineService(engine_pb2_grpc.EngineServicer):
     FindFraming = _streaming_rpc(
         find_framing, FramingRequest, engine_pb2.FramingEvent, Priority.LONG_RUNNING
     )
-    Render = _file_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
-    Trim = _file_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)
+    Render = _sending_rpc(render, RenderRequest, engine_pb2.RenderEvent, Priority.LONG_RUNNING)
+    Trim = _sending_rpc(trim, values.TrimRequest, engine_pb2.TrimEvent, Priority.LONG_RUNNING)
     Preview = _streaming_rpc(preview, values.PreviewRequest, engine_pb2.PreviewEvent)
     PreviewRender = _streaming_rpc(preview_render, RenderPreviewRequest, engine_pb2.PreviewEvent)
     FindCuts = _streaming_rpc(find_cuts, values.CutsRequest, engine_pb2.CutsEvent)
@@ -180,19 +180,19 @@ class EngineService(engine_pb2_grpc.EngineServicer):
         return engine_pb2.StopReply()
 
     def run(
-        self, job: FileJob, request: object, priority: Priority, context: grpc.ServicerContext
+        self, job: SendingJob, request: object, priority: Priority, context: grpc.ServicerContext
     ) -> Iterator[object]:
-        """Runs a job in a new thread, and yields its progress, any output bytes, and its result.
+        """Runs a job in a new thread, and yields its progress, any parts, and its result.
 
         The job is cancelled if the client disconnects. If the job fails, the call is aborted.
         """
         outbox: queue.SimpleQueue[object] = queue.SimpleQueue()
-        free_slots = threading.Semaphore(_MAX_QUEUED_CHUNKS)
+        free_slots = threading.Semaphore(_MAX_QUEUED_PARTS)
 
-        def send(chunk: bytes) -> None:
+        def send(part: Part) -> None:
             while not free_slots.acquire(timeout=0.1):
                 task.check()
-            outbox.put(chunk)
+            outbox.put(part)
 
         task = Task(ProgressReporter(outbox.put))
         if not context.add_callback(task.cancel):
@@ -207,9 +207,9 @@ class EngineService(engine_pb2_grpc.EngineServicer):
             outbox.put(outcome)
 
         threading.Thread(target=work, name=job.__name__).start()
-        while isinstance(item := outbox.get(), values.Progress | bytes):
+        while isinstance(item := outbox.get(), values.Progress | Part):
             yield item
-            if isinstance(item, bytes):
+            if isinstance(item, Part):
                 free_slots.release()
         if isinstance(item, Exception):
             _abort(context, item)

@@ -9,6 +9,7 @@ from nextcut_engine.checkpoints import load_stories_model
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition
 from nextcut_engine.recording.subtitle_choice import TextCheck
+from nextcut_engine.recording.transcription import WordsCallback
 from nextcut_engine.runtime.lru import LruCache
 from nextcut_engine.runtime.parallel import thread_map
 from nextcut_engine.runtime.task import Task
@@ -28,14 +29,16 @@ _RECENT_RECORDINGS: LruCache[StorySource, tuple[StoryInputs, "StoryDetector"]] =
 
 
 def analyse_recording(
-    store: AnalysisStore, recording: Composition, request: StoriesRequest, task: Task
+    store: AnalysisStore,
+    recording: Composition,
+    request: StoriesRequest,
+    task: Task,
+    on_words: WordsCallback | None = None,
 ) -> tuple[StoryInputs, "StoryDetector"]:
     """Analyses a recording, and returns its inputs with a detector for them.
 
     The last few results stay in memory, so that asking for another length is immediate.
     """
-    from nextcut_engine.models.trunet.talk import detector_for, is_talk
-
     font = request.font and store.allowlist.check(request.font)
     check = Fonts(font).prepare if request.for_captions else None
     network = load_stories_model(store.allowlist.check_model_name(request.model)).network
@@ -47,24 +50,42 @@ def analyse_recording(
         if inputs.audio.transcript == audio.transcript and detector.model is network:
             return recent
     else:
-        audio = _analyse_in_parallel(store, recording, check, task)
+        audio = _analyse_in_parallel(store, recording, check, task, on_words)
+    result = inputs_and_detector(store, recording, audio, request, task)
+    _RECENT_RECORDINGS.put(store, recording.source, result)
+    return result
+
+
+def inputs_and_detector(
+    store: AnalysisStore,
+    recording: Composition,
+    audio: AudioAnalysis,
+    request: StoriesRequest,
+    task: Task,
+) -> tuple[StoryInputs, "StoryDetector"]:
+    """Does the rest of `analyse_recording`, once the audio is analysed."""
+    from nextcut_engine.models.trunet.talk import detector_for, is_talk
+
+    network = load_stories_model(store.allowlist.check_model_name(request.model)).network
     inputs = StoryInputs.of(store, recording, task, audio, with_markers=False)
     if not len(inputs.recording_seconds):
         raise empty_recording_error(recording)
     if inputs.sentences and not (network.talk and is_talk(inputs.streams)):
         text = build_text_stream(store, inputs.sentences, task.new_progress())
         inputs = replace(inputs, text_stream=text)
-    result = inputs, detector_for(network, inputs.streams)
-    _RECENT_RECORDINGS.put(store, recording.source, result)
-    return result
+    return inputs, detector_for(network, inputs.streams)
 
 
 def _analyse_in_parallel(
-    store: AnalysisStore, recording: Composition, check: TextCheck | None, task: Task
+    store: AnalysisStore,
+    recording: Composition,
+    check: TextCheck | None,
+    task: Task,
+    on_words: WordsCallback | None,
 ) -> AudioAnalysis:
     """Returns the audio analysis, and meanwhile fills the cache of frame features."""
     # A bad subtitle file or font must fail before the other threads start to load a network.
-    analyse_audio = AudioAnalysis.prepare(store, recording, check)
+    analyse_audio = AudioAnalysis.prepare(store, recording, check, on_words)
     files = list({clip.media.sha256: clip.media for clip in recording.video_clips}.values())
 
     def step(index: int, subtask: Task) -> AudioAnalysis | None:

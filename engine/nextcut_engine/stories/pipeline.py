@@ -1,11 +1,16 @@
 """Runs the steps of a stories request in order."""
 
+from collections.abc import Callable
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition, open_composition
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.loading import analyse_recording
+from nextcut_engine.stories.early import EarlyStoryFinder
+from nextcut_engine.stories.inputs import StoryInputs
+from nextcut_engine.stories.loading import analyse_recording, inputs_and_detector
 from nextcut_engine.stories.outline import outline_of
 from nextcut_engine.stories.query import rerank_by_query
 from nextcut_engine.stories.results import Detections, build_result
@@ -17,30 +22,59 @@ from nextcut_engine.stories.snapping import (
 )
 from nextcut_engine.stories.titles.titler import Titler
 from nextcut_engine.stories.validation import check_request, no_stories_error
-from nextcut_proto.values import StoriesRequest, StoriesResult, TitlesRequest, TitlesResult
+from nextcut_proto.values import (
+    EarlyStories,
+    StoriesRequest,
+    StoriesResult,
+    TitlesRequest,
+    TitlesResult,
+)
+
+if TYPE_CHECKING:
+    from nextcut_engine.models.trunet.inference import StoryDetector
 
 
-def find_stories(store: AnalysisStore, request: StoriesRequest, task: Task) -> StoriesResult:
+def find_stories(
+    store: AnalysisStore,
+    request: StoriesRequest,
+    task: Task,
+    send_early: Callable[[EarlyStories], object] = lambda _: None,
+) -> StoriesResult:
     """Finds the stories in a file or a timeline, or shorts if the request has a length.
 
     The result is best first. A clip of a timeline that cannot be read is skipped.
     """
+
+    def find_in_part(
+        part: Composition, audio: AudioAnalysis, asked: StoriesRequest
+    ) -> StoriesResult:
+        inputs, detector = inputs_and_detector(store, part, audio, asked, task.silent())
+        return _find_in_inputs(store, inputs, detector, asked, task.silent())
+
+    def find(recording: Composition) -> StoriesResult:
+        early = EarlyStoryFinder(recording, request, find_in_part, send_early)
+        on_words = early.on_words if request.with_early_stories else None
+        inputs, detector = analyse_recording(store, recording, request, task, on_words)
+        return _find_in_inputs(store, inputs, detector, request, task)
+
     recording = open_composition(store, request.source, task)
     check_request(recording, request)
-    return recording.run_skipping_broken_clips(
-        lambda rest: _find_in_recording(store, rest, request, task)
-    )
+    return recording.run_skipping_broken_clips(find)
 
 
-def _find_in_recording(
-    store: AnalysisStore, recording: Composition, request: StoriesRequest, task: Task
+def _find_in_inputs(
+    store: AnalysisStore,
+    inputs: StoryInputs,
+    detector: "StoryDetector",
+    request: StoriesRequest,
+    task: Task,
 ) -> StoriesResult:
     """Runs the steps, each of which the package's docstring describes."""
     # These import torch, which takes seconds.
     from nextcut_engine.models.trunet.shorts.proposals import LengthRange
     from nextcut_engine.stories.shorts import find_shorts
 
-    inputs, detector = analyse_recording(store, recording, request, task)
+    recording = inputs.recording
     limits = request.shortest_seconds or Fraction(0), request.longest_seconds or inputs.duration + 1
 
     task.progress("Finding the stories")

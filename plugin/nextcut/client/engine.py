@@ -33,6 +33,7 @@ from nextcut_proto.transcripts import (
 from nextcut_proto.wire import Value, from_message, to_message
 
 ProgressCallback = Callable[[values.Progress], None]
+EarlyCallback = Callable[[values.EarlyStories], None]
 
 
 def _ignore(progress: values.Progress) -> None:
@@ -100,9 +101,17 @@ class Engine:
         """Finds the footage to show over a talk, and where."""
         return self._call("FindCutaways", request, CutawaysResult)
 
-    def find_stories(self, request: values.StoriesRequest) -> values.StoriesResult:
-        """Finds the stories of a recording."""
-        return self._call("FindStories", self._with_remote_model(request), values.StoriesResult)
+    def find_stories(
+        self, request: values.StoriesRequest, on_early: EarlyCallback | None = None
+    ) -> values.StoriesResult:
+        """Finds the stories of a recording. `on_early` gets any that the request wants early."""
+
+        def on_part(message: engine_pb2.EarlyStories) -> None:
+            if on_early:
+                on_early(from_message(message, values.EarlyStories))
+
+        mapped = self._with_remote_model(request)
+        return self._call("FindStories", mapped, values.StoriesResult, on_part)
 
     def write_titles(self, request: values.TitlesRequest) -> values.TitlesResult:
         """Writes a title for each of some spans of a recording."""
@@ -185,11 +194,11 @@ class Engine:
         method: str,
         request: object,
         result_type: type[Value],
-        write: Callable[[bytes], object] = len,
+        on_part: Callable[[Any], object] = len,
         label: str = "",
         retries: int = 3,
     ) -> Value:
-        """Makes a streaming call, reports its progress, and returns its result."""
+        """Makes a streaming call, passes on its progress and its parts, and returns its result."""
 
         def report(progress: values.Progress) -> None:
             self._on_progress(replace(progress, stage=f"{progress.stage} {label}".strip()))
@@ -217,7 +226,7 @@ class Engine:
                     if event.HasField("progress"):
                         report(from_message(event.progress, values.Progress))
                     else:
-                        write(event.chunk)
+                        on_part(getattr(event, event.WhichOneof("event")))
                 error = _connection_lost_error(remote)
             except grpc.RpcError as failure:
                 error = _error_of(failure, remote)
@@ -229,7 +238,7 @@ class Engine:
             and not got_event
             and retries
         ):
-            return self._call(method, request, result_type, write, label, retries - 1)
+            return self._call(method, request, result_type, on_part, label, retries - 1)
         raise error
 
 

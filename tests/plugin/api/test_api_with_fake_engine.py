@@ -22,7 +22,7 @@ class OneStoryEngine(FakeEngine):
 
     trim = None
 
-    def find_stories(self, request):
+    def find_stories(self, request, on_early=None):
         self.request = request
         return StoriesResult(None, (Story(Span(F(1), F(3)), 1, "One"),))
 

@@ -100,7 +100,7 @@ def test_the_note_on_few_goes_with_its_length_even_to_a_saved_list(opened):
 
 
 def test_a_saved_list_opens_even_if_the_engine_finds_nothing_of_its_length(opened, monkeypatch):
-    def find_nothing(engine, request):
+    def find_nothing(engine, request, on_early):
         raise NothingFoundError("There is no passage of that length.")
 
     with opened() as page:

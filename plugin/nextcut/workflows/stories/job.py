@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from pathlib import Path
 
-from nextcut.client.engine import Engine
+from nextcut.client.engine import EarlyCallback, Engine
 from nextcut.files import backups, output
 from nextcut.files.bins import absolute_path
 from nextcut.formats.document import Document
@@ -67,6 +67,8 @@ class StoryOptions:
     # Answer at once, with edges that are not yet moved onto the video's cuts.
     coarse_only: bool = False
     with_outline: bool = False
+    # Gets the stories so far now and then, while a long recording is transcribed.
+    on_early: EarlyCallback | None = None
     titles: TitleKind = TitleKind.WRITTEN
     # The user's own ranges, to use in place of finding any.
     ranges: RangeTable | None = None
@@ -228,8 +230,9 @@ class StoryJob:
             font=captions.font if captions else None,
             count=options.count,
             titles=options.titles,
+            with_early_stories=options.on_early is not None,
         )
-        result = engine.find_stories(request)
+        result = engine.find_stories(request, options.on_early)
         found = self._story_set(result.stories, result.media)
         notes = [*found.notes, *result.notes]
         if options.count and len(result.stories) < min(options.count, options.top or MAX_COUNT):
