@@ -22,6 +22,15 @@ def data_folder() -> Path:
     return _private_folder("data", platformdirs.user_data_path)
 
 
+def exchange_folder() -> Path:
+    """Returns the folder that an editor's exports and their results go into. It may not exist.
+
+    It is among the user's videos, where even the App Store's Resolve may read and write.
+    """
+    home = _moved_home()
+    return home / "exchange" if home else platformdirs.user_videos_path() / "nextcut"
+
+
 def log_file() -> Path:
     """Returns the path of the engine's log."""
     return run_folder() / "engine.log"
@@ -29,9 +38,12 @@ def log_file() -> Path:
 
 def _private_folder(name: str, platform_folder: Callable[..., Path]) -> Path:
     """Returns one of nextcut's folders. A missing one is created with access for its owner only."""
-    home = os.environ.get("NEXTCUT_HOME")
-    root = Path(home).expanduser() if home else platform_folder("nextcut", appauthor=False)
-    folder = root.absolute() / name
+    folder = (_moved_home() or platform_folder("nextcut", appauthor=False)).absolute() / name
     # On Windows, Python turns exactly this mode into an owner-only access list.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
+
+
+def _moved_home() -> Path | None:
+    home = os.environ.get("NEXTCUT_HOME")
+    return Path(home).expanduser().absolute() if home else None

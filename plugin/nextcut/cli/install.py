@@ -15,11 +15,11 @@ from nextcut.timeline.parse_time import parse_length
 app = new_app("Put nextcut among your applications, or into an editor's menu.")
 
 _FREE_RESOLVE_ADVICE = """\
-The free Resolve 21.1 and later runs no Python, and will not list these entries. There:
-  1. File > Export > Timeline, as OpenTimelineIO: edit.otio
-  2. nextcut next edit.otio FOOTAGE_FOLDER      (or: nextcut stories edit.otio)
-  3. File > Import > Timeline, and choose the file that it wrote
-Studio, and the free edition up to 21.0, can use the menu.
+The free Resolve 21.1 and later runs no Python, and lists only two of these entries. There:
+  1. Choose Export to nextcut.
+  2. On nextcut's home page, press Use, choose a job, and write its result.
+  3. Choose Import from nextcut.
+Studio, and the free edition up to 21.0, have all the entries.
 """
 
 Uninstall = Annotated[bool, typer.Option("--uninstall", help="Remove the menu entries.")]
@@ -50,7 +50,7 @@ def resolve(
     ] = False,
     uninstall: Uninstall = False,
 ) -> None:
-    """Add entries to Workspace > Scripts. The free Resolve 21.1 and later has no such menu."""
+    """Add entries to Workspace > Scripts. The free Resolve 21.1 and later lists only two."""
     if uninstall:
         return _report_removal(resolve_menu.uninstall())
     _check_length(length)

@@ -5,13 +5,14 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from nextcut.files import output
+from nextcut.files import output, resolve_exchange
 from nextcut.menus.common import LABELS, InstallResult, menu_environment, python_command
 from nextcut_proto.errors import StorageError
 
 SELF_TEST = "self-test"
 _LABELS = LABELS | {SELF_TEST: "nextcut self-test"}
-_SIGNATURE = b"# Written by `nextcut install resolve`."
+_LUA_LABELS = {"export": resolve_exchange.EXPORT_LABEL, "import": resolve_exchange.IMPORT_LABEL}
+_SIGNATURE = b"Written by `nextcut install resolve`."
 _MAC_PYTHON = Path("/usr/local/bin/python3")
 
 
@@ -27,22 +28,25 @@ def install(
     `aspect` is the shape that "Cut into stories" gives them, such as `9:16`.
     """
     folder, result = _scripts_folder(platform), InstallResult()
-    paths = {job: folder / f"{_LABELS[job]}.py" for job in (_LABELS if with_self_test else LABELS)}
-    for path in paths.values():
+    jobs = _LABELS if with_self_test else LABELS
+    scripts = {folder / f"{_LABELS[job]}.py": _python_script(job, length, aspect) for job in jobs}
+    scripts |= {folder / f"{label}.lua": _lua_script(job) for job, label in _LUA_LABELS.items()}
+    for path in scripts:
         if path.exists() and not _is_ours(path):
             raise StorageError(
                 "is another script, and is kept. Rename it, and try again.", path=path
             )
-    template = files(__package__).joinpath("menu_script.py").read_text("utf-8")
-    for job, path in paths.items():
-        command = [*python_command("nextcut.resolve.job"), job, length or "", aspect or ""]
-        settings = {"command": command, "environment": menu_environment()}
-        output.save_text(path, template.replace("Any] = {}", f"Any] = {settings!a}", 1))
+    # A Lua script cannot make a folder.
+    output.check_writable(resolve_exchange.inbox())
+    resolve_exchange.inbox().mkdir(parents=True, exist_ok=True)
+    for path, script in scripts.items():
+        output.save_text(path, script)
         result.files.append(path)
     if folder.is_relative_to(_app_store_home()):
         result.warnings.append(
             "This is the App Store's Resolve, whose sandbox may keep it from starting nextcut. "
-            "If so, use the Resolve from Blackmagic's own site, or export and import as above."
+            f"If so, use {' and '.join(_LUA_LABELS.values())}, or the Resolve from Blackmagic's "
+            "own site."
         )
     if platform == "darwin" and not os.environ.get("PYTHON3HOME") and not _MAC_PYTHON.exists():
         result.warnings.append(
@@ -59,11 +63,39 @@ def install(
 
 def uninstall(platform: str = sys.platform) -> InstallResult:
     """Deletes the scripts that `install` wrote, and leaves any others."""
-    paths = (folder / f"{name}.py" for folder in _folders(platform) for name in _LABELS.values())
+    names = [f"{label}.py" for label in _LABELS.values()]
+    names += [f"{label}.lua" for label in _LUA_LABELS.values()]
+    paths = (folder / name for folder in _folders(platform) for name in names)
     result = InstallResult([path for path in paths if path.exists() and _is_ours(path)])
     for path in result.files:
         path.unlink()
     return result
+
+
+def _python_script(job: str, length: str | None, aspect: str | None) -> str:
+    command = [*python_command("nextcut.resolve.job"), job, length or "", aspect or ""]
+    settings = {"command": command, "environment": menu_environment()}
+    return _template("menu_script.py").replace("Any] = {}", f"Any] = {settings!a}", 1)
+
+
+def _lua_script(job: str) -> str:
+    inbox, result = resolve_exchange.inbox(), resolve_exchange.latest_result()
+    place = f"{inbox}{os.sep}" if job == "export" else str(result)
+    return _template("menu_script.lua").replace("nil, nil", f'"{job}", {_lua_string(place)}', 1)
+
+
+def _lua_string(text: str) -> str:
+    """Writes a text's UTF-8 as a literal in ASCII. Lua 5.1 has only decimal escapes."""
+    return '"{}"'.format(
+        "".join(
+            chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03}"
+            for byte in os.fsencode(text)
+        )
+    )
+
+
+def _template(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
 
 
 def _scripts_folder(platform: str) -> Path:
@@ -93,4 +125,4 @@ def _app_store_home() -> Path:
 
 
 def _is_ours(path: Path) -> bool:
-    return path.read_bytes().startswith(_SIGNATURE)
+    return path.read_bytes().startswith((b"# " + _SIGNATURE, b"-- " + _SIGNATURE))

@@ -9,6 +9,8 @@ from typing import Any, Generic, Literal
 
 from nextcut.client.engine import Engine
 from nextcut.files.output import VIDEO_SUFFIX
+from nextcut.files.resolve_exchange import offer_result
+from nextcut.formats.write import Editor
 from nextcut.projects.store import Choices, ChoiceStore
 from nextcut.review.background import BackgroundJob, JobStatus
 from nextcut.review.export_presets import EDITOR_KEY, EditorCallback, ExportPreset, OutputLocation
@@ -133,6 +135,9 @@ class Review(PageState, Generic[Choices]):
 
         def job(engine: Engine) -> None:
             result: Written | str = exporter(engine)
+            is_for_resolve = chosen is not None and chosen.editor is Editor.resolve
+            if is_for_resolve and isinstance(result, Written):
+                result += Written(notes=offer_result(result.files[0]))
             with self._lock:
                 if isinstance(result, Written):
                     self._written = result

@@ -433,6 +433,7 @@ def test_the_script_keeps_to_python_3_6_and_its_standard_library(scripts):
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("APPDATA", str(tmp_path / "Roaming"))
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "nextcut"))
     monkeypatch.delenv("PYTHON3HOME", raising=False)
     return tmp_path
 
@@ -451,15 +452,17 @@ def test_installing_and_uninstalling_touch_only_our_scripts(home, platform, fold
     written = install.install(None, False, platform).files
     assert sorted(written) == sorted(path for path in home.rglob("*") if path.is_file())
     assert written == [
-        folder / f"{name}.py"
+        folder / name
         for name in (
-            "Suggest next shot",
-            "Review next shots",
-            "Draft a first cut",
-            "Add cutaways",
-            "Cut into stories",
-            "Review stories",
-            "Tighten speech",
+            "Suggest next shot.py",
+            "Review next shots.py",
+            "Draft a first cut.py",
+            "Add cutaways.py",
+            "Cut into stories.py",
+            "Review stories.py",
+            "Tighten speech.py",
+            "Export to nextcut.lua",
+            "Import from nextcut.lua",
         )
     ]
     written[0].write_text("print('mine')")
@@ -482,10 +485,10 @@ def test_a_mac_is_told_why_the_menu_may_be_empty(home, monkeypatch):
     assert len(install.install(None, False, "darwin").warnings) == 1
 
 
-def test_free_resolve_21_1_is_given_its_route_first_and_no_lua(nextcut, tmp_path):
+def test_free_resolve_21_1_is_given_its_route_first(nextcut, tmp_path):
     said = nextcut("install", "resolve", HOME=str(tmp_path)).stdout
-    assert said.index("21.1") < said.index("File > Import > Timeline") < said.index(str(tmp_path))
-    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} == {".py"}
+    assert said.index("21.1") < said.index("Import from nextcut") < said.index(str(tmp_path))
+    assert {path.suffix for path in tmp_path.rglob("*") if path.is_file()} == {".py", ".lua"}
     nextcut("install", "resolve", "--uninstall", HOME=str(tmp_path))
     assert not any(path.is_file() for path in tmp_path.rglob("*"))
 

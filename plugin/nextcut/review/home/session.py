@@ -4,11 +4,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from nextcut.client.engine import Engine
+from nextcut.files import resolve_exchange
 from nextcut.files.output import check_writable
 from nextcut.projects import recent
 from nextcut.projects.models import MODEL_KINDS, choose_default
@@ -24,7 +26,7 @@ from nextcut.review.home.relinking import relinked, save_relinked
 from nextcut.review.home.saved_reviews import saved_reviews
 from nextcut.review.home.thumbnails import make_thumbnail
 from nextcut.review.messages import MESSAGES
-from nextcut.review.page_state import PageState, ShortText, StaleItemError, action
+from nextcut.review.page_state import PageState, ShortText, StaleItemError, action, short_id
 from nextcut.review.picker import PickedPath
 from nextcut.review.session import Review
 from nextcut.workflows.doctor import check_installation
@@ -51,6 +53,9 @@ class Home(PageState):
         # None until they have been gathered.
         self._cards: dict[str, Card] | None = None
         self._without_thumbnail: set[Project] = set()
+        # Resolve's exports by id, and where the last one that the user took has gone.
+        self._inbox: dict[str, Path] = {}
+        self._taken_export = ""
         self._offered_jobs: dict[Job, OtherFootage] = {}
         self._downloads: dict[str, object] | None = None
         self._findings: list[Finding] = []
@@ -90,6 +95,7 @@ class Home(PageState):
         return recent.thumbnail_path(id).read_bytes() if card and card.has_thumbnail else None
 
     def supervise(self) -> None:
+        self._watch_inbox()
         with self._lock:
             if self.end_message:
                 return
@@ -128,6 +134,14 @@ class Home(PageState):
         """Finds the jobs that suit some files, and what each would download."""
         self._offered_jobs = jobs_for(paths)
         self._list_downloads()
+
+    @action
+    def take_export(self, id: ShortText) -> None:
+        """Takes a timeline out of the inbox, so that a project can be started with it."""
+        if (path := self._inbox.get(id)) is None:
+            raise StaleItemError()
+        self._taken_export = str(resolve_exchange.take_export(path))
+        del self._inbox[id]
 
     @action
     def start(
@@ -244,6 +258,14 @@ class Home(PageState):
             raise StaleItemError()
         return card.project
 
+    def _watch_inbox(self) -> None:
+        # A slow drive must not hold the lock.
+        inbox = {short_id(path.name): path for path in resolve_exchange.waiting_exports()}
+        with self._lock:
+            if inbox != self._inbox:
+                self._inbox = inbox
+                self._notify_page()
+
     def _check_not_busy(self, id: str) -> None:
         if (entry := self._queue.by_id.get(id)) and entry.is_busy:
             name = entry.project.name
@@ -295,6 +317,8 @@ class Home(PageState):
         return {
             "jobs": self._queue.describe(),
             "projects": None if cards is None else list(map(self._card_json, cards.values())),
+            "inbox": [{"id": id, "name": path.stem} for id, path in self._inbox.items()],
+            "takenExport": self._taken_export,
             "offeredJobs": self._offered_jobs,
             "downloads": self._downloads,
             "findings": [asdict(finding) for finding in self._findings],

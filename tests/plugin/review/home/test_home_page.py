@@ -8,9 +8,11 @@ from playwright.sync_api import expect
 
 from clips import take, write
 from firefox import firefox_tab
+from nextcut.files import resolve_exchange
 from nextcut_proto.errors import UnreadableFileError
 from open_home import MISSING, recordings
 from page_audit import audit
+from timelines import clip, save, timeline, video
 
 MARKUP = '<img src=x onerror="window.hacked=1">'
 
@@ -46,6 +48,18 @@ def tab_to(page, name):
             return
         page.keyboard.press("Tab")
     pytest.fail(f"Tab does not reach {name}")
+
+
+def test_an_export_from_resolve_shows_by_itself_and_starts_a_project(page, home, videos):
+    page.goto(home.address)
+    sees(page, "Build an edit shot by shot")
+    resolve_exchange.inbox().mkdir(parents=True)
+    edit = save(timeline(video(clip(*recordings(videos, "a.mp4"), 0, 50))), videos / "edit.otio")
+    edit.rename(resolve_exchange.inbox() / "Film - Edit.otio")
+    sees(page, "Exported from Resolve")
+    button(page, "Use: Film - Edit").click()
+    sees(page, "What do you want to make from Film - Edit-export.otio?")
+    expect(page.locator("#inbox")).to_be_hidden()
 
 
 def test_a_newcomer_goes_from_a_video_to_a_playing_short_by_mouse(

@@ -3,6 +3,7 @@
 import { byId, h, toast } from "../common/dom.js";
 import { buttonRow, closeButton, openModal } from "../common/modal.js";
 import { pollState, send, state, subscribe, until } from "../common/server.js";
+import { renderInbox } from "./inbox.js";
 import { JOBS, jobSummary } from "./job_names.js";
 import { followOnlyJob, goIfReady, openProject } from "./navigation.js";
 import { startProject } from "./new_project.js";
@@ -14,10 +15,11 @@ const main = document.querySelector("main");
 
 function render() {
   if (state.endMessage) return renderEnd();
+  renderInbox();
   renderQueue();
   renderProjects();
   main.hidden = !state.projects && state.statuses.cards.kind !== "failed";
-  byId("tour").hidden = !(byId("recent").hidden && byId("working").hidden);
+  byId("tour").hidden = ["inbox", "working", "recent"].some((id) => !byId(id).hidden);
   main.classList.toggle("first", !byId("tour").hidden);
   goIfReady();
 }

@@ -17,7 +17,11 @@ export async function startProject(onStart) {
   const title = "Choose videos, a folder of clips or a timeline";
   const kinds = [...FOOTAGE, "audio", "timeline", "subtitles"];
   const paths = await chooseFile({ title, kinds, multiple: true });
-  if (!paths) return;
+  if (paths) await askForJob(paths, onStart);
+}
+
+/** Asks for the job to do with these files, and queues it. */
+export async function askForJob(paths, onStart) {
   await act("offer_jobs", { paths });
   new JobDialog(paths, state.offeredJobs, onStart);
 }
