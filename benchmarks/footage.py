@@ -5,16 +5,21 @@ Each function returns the path of what it made, and reuses the files of an earli
 
 import math
 import subprocess
+import tempfile
+import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
+from PIL import Image, ImageDraw
+
 from benchmarks.films import Film
 from nextcut_proto.time import Span
 
 _TAKE_SECONDS = (10, 20, 10, 40, 20)
+_SLIDE_SECONDS = 13
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,11 @@ _HEVC = "libx265 -preset ultrafast -x265-params log-level=none:scenecut=0:open-g
 FULL_HD = Encoding("1080p H.264", "1920:1080", f"{_H264} -b:v 12M", 2)
 LONG_GOP = Encoding("1080p H.264, 10 s GOP", "1920:1080", f"{_H264} -b:v 12M", 10, seconds=240)
 ULTRA_HD = Encoding("4K HEVC", "3840:2160", f"{_HEVC} -b:v 45M", 2, seconds=120)
+# x264's defaults put a keyframe on each cut, and use three references.
+DOWNLOAD = Encoding("download", "1920:1080", "libx264 -preset veryfast -refs 3 -g 240", 3600, 60)
+RECORDING = Encoding(
+    "recording", "1920:1080", "libx264 -preset veryfast -bf 0 -g 1000 -sc_threshold 0", 10, 60
+)
 SMALL = Encoding("360p H.264", "640:360", f"{_H264} -b:v 1500k", 2)
 
 
@@ -68,6 +78,30 @@ def join_clips(clips: list[Path], encoding: Encoding, path: Path) -> Path:
                 "".join(f"file '{name}'\n" for name in quoted)
             )
             ffmpeg("-f", "concat", "-safe", 0, "-i", listing, *_ffmpeg_options(encoding), partial)
+    return path
+
+
+def make_call(presenters: Path, work: Path) -> Path:
+    """Makes a minute of a call's recording from a folder of clips of someone talking."""
+    return join_clips(
+        sorted(presenters.glob("*.mp4")), RECORDING, work / RECORDING.name / "call.mp4"
+    )
+
+
+def make_screen_recording(call: Path, text: str) -> Path:
+    """Makes a recording of slides that show `text`, with the call small in a corner."""
+    if not (path := call.with_stem("screen")).exists():
+        with _atomic_output(path) as partial, tempfile.TemporaryDirectory() as slides:
+            lines = textwrap.wrap(text, 50)
+            for number in range(math.ceil(RECORDING.seconds / _SLIDE_SECONDS)):
+                slide, page = Image.new("RGB", (1920, 1080), "white"), lines[8 * number :][:8]
+                ImageDraw.Draw(slide).text((120, 100), "\n".join(page), "navy", font_size=64)
+                slide.save(Path(slides, f"{number}.png"))
+            graph = "[0]format=yuv420p,fps=30[a];[1]scale=384:216[b];[a][b]overlay=1500:830"
+            ffmpeg(
+                *("-framerate", f"1/{_SLIDE_SECONDS}", "-i", Path(slides, "%d.png"), "-i", call),
+                *("-filter_complex", graph, *_codec_options(RECORDING), partial),
+            )
     return path
 
 
@@ -154,9 +188,13 @@ def extract_shot(film: Film, span: Span, work: Path) -> Path:
 
 def _ffmpeg_options(encoding: Encoding) -> list[object]:
     size = encoding.size
+    filters = f"scale={size}:force_original_aspect_ratio=increase,crop={size},setsar=1"
+    return ["-vf", filters, *_codec_options(encoding)]
+
+
+def _codec_options(encoding: Encoding) -> list[object]:
     return [
         *("-t", encoding.seconds, "-c:a", "aac", "-ar", 48000),
-        *("-vf", f"scale={size}:force_original_aspect_ratio=increase,crop={size},setsar=1"),
         *("-force_key_frames", f"expr:gte(t,n_forced*{encoding.keyframe_seconds})"),
         *("-c:v", *encoding.codec.split()),
     ]

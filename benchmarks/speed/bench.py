@@ -33,6 +33,16 @@ class Bench:
         """That film with a voice over it."""
         return footage.add_voice_over(self.film, _text_of(self.subtitles)[:6000], _SPOKEN_SECONDS)
 
+    @property
+    def call(self) -> Path:
+        """A minute of a call's recording, with a keyframe every 10 seconds."""
+        return footage.make_call(self.data / "presenter", self.work)
+
+    @property
+    def screen(self) -> Path:
+        """A minute of slides with that call in a corner."""
+        return footage.make_screen_recording(self.call, _text_of(self.subtitles))
+
     def engine(self, *options: object) -> AbstractContextManager[PeakMemory]:
         """Starts an engine with an empty cache, warmed up by a `stories` run with these options."""
         other = footage.encode_film(self.films[-1], SMALL, self.work)
