@@ -58,10 +58,9 @@ def device_finding() -> Finding:
         return Finding("Device", f"CPU (no GPU was found), {build}")
     if platform.system() == "Darwin":
         remedy = "Update macOS, and install nextcut with a Python built for Apple silicon."
-    elif torch.version.cuda and "AMD" not in gpu:
-        remedy = (
-            f"Update the driver to one for CUDA {torch.version.cuda}, or see GPU in the README."
-        )
     else:
-        remedy = "Install a GPU build of torch: see GPU in the README."
+        remedy = (
+            "Run nextcut's installer again, which chooses torch for this GPU and its driver. If "
+            "that does not help, see GPU in the README."
+        )
     return Finding("Device", f"CPU, although {gpu} is present and unused; {build}", remedy)

@@ -27,6 +27,7 @@ _COMMANDS = {
     "eval": ("train", "eval_app"),
     "install": ("install", "app"),
     "engine": ("engine", "app"),
+    "quit": ("quit", "quit_all"),
 }
 
 

@@ -31,6 +31,20 @@ Length = Annotated[
 ]
 
 
+@app.command("all")
+def everything(uninstall: Uninstall = False) -> None:
+    """Add the launcher, and the entries of each editor that is found, keeping their options."""
+    if uninstall:
+        results = [part.uninstall() for part in (launcher, resolve_menu, kdenlive_menu)]
+        return _report_removal(InstallResult([path for each in results for path in each.files]))
+    desktop()
+    if resolve_menu.is_resolve_present():
+        length, aspect, self_test = resolve_menu.installed_options()
+        resolve(length, aspect is not None, self_test)
+    if kdenlive_menu.is_kdenlive_present():
+        kdenlive(kdenlive_menu.installed_length())
+
+
 @app.command()
 def desktop(uninstall: Uninstall = False) -> None:
     """Add a launcher that opens the home page, with no terminal."""

@@ -1,5 +1,6 @@
 """Installs nextcut's menu entries as Kdenlive clip jobs, and uninstalls them."""
 
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -59,13 +60,29 @@ def install(length: str | None, platform: str = sys.platform) -> InstallResult:
 def uninstall(platform: str = sys.platform) -> InstallResult:
     """Removes the clip jobs and the launcher script that `install` wrote."""
     result = InstallResult()
-    for folders in (KdenliveFolders.native(platform), KdenliveFolders.flatpak()):
+    for folders in _all_folders(platform):
         if "nextcut-" in read_ini(path := folders.data / _JOBS_FILE):
             result.files += _update_jobs_file(path, {job: {} for job in LABELS})
         if (launcher := folders.data / _LAUNCHER).exists():
             launcher.unlink()
             result.files.append(launcher)
     return result
+
+
+def is_kdenlive_present(platform: str = sys.platform) -> bool:
+    """Whether this user has run Kdenlive, which then makes its folders."""
+    return any(folders.data.is_dir() for folders in _all_folders(platform))
+
+
+def installed_length(platform: str = sys.platform) -> str | None:
+    """Returns the `length` that the entries were installed with."""
+    text = "\n".join(read_ini(folders.data / _JOBS_FILE) for folders in _all_folders(platform))
+    found = re.search(r"(?m)^nextcut-stories=.*--length=(\S+)", text)
+    return found[1] if found else None
+
+
+def _all_folders(platform: str) -> list[KdenliveFolders]:
+    return [KdenliveFolders.native(platform), KdenliveFolders.flatpak()]
 
 
 def _update_jobs_file(path: Path, jobs: dict[str, dict[str, str]]) -> list[Path]:

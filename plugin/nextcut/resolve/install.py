@@ -1,6 +1,7 @@
 """Installs nextcut's menu entries in Resolve's Scripts folder, and uninstalls them."""
 
 import os
+import re
 import sys
 from importlib.resources import files
 from pathlib import Path
@@ -70,6 +71,22 @@ def uninstall(platform: str = sys.platform) -> InstallResult:
     for path in result.files:
         path.unlink()
     return result
+
+
+def is_resolve_present(platform: str = sys.platform) -> bool:
+    """Whether this user has run Resolve, which then makes its folders."""
+    return any(folder.parents[2].is_dir() for folder in _folders(platform))
+
+
+def installed_options(platform: str = sys.platform) -> tuple[str | None, str | None, bool]:
+    """Returns the `length`, `aspect` and `with_self_test` that the entries were installed with."""
+    script, self_test = (
+        _scripts_folder(platform) / f"{_LABELS[job]}.py" for job in ("stories", SELF_TEST)
+    )
+    text = script.read_text("utf-8", "replace") if script.exists() else ""
+    found = re.search(r"'stories', '([^']*)', '([^']*)'\]", text)
+    length, aspect = found.groups() if found else ("", "")
+    return length or None, aspect or None, self_test.exists()
 
 
 def _python_script(job: str, length: str | None, aspect: str | None) -> str:

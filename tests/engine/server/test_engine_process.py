@@ -190,4 +190,4 @@ def test_doctor_reports_a_gpu_that_torch_does_not_use(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     finding = device_finding()
     assert "GeForce RTX 4060 is present and unused" in finding.detail
-    assert "README" in finding.remedy
+    assert "installer again" in finding.remedy

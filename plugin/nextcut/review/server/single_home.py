@@ -8,7 +8,7 @@ import json
 import time
 import urllib.request
 import webbrowser
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,8 +38,8 @@ def show_home(
 
     `on_address` is called with its address, and with whether this process serves it.
     """
-    lock, deadline = FileLock(run_folder() / "home.lock"), time.monotonic() + _WAIT_SECONDS
-    while not _take(lock):
+    lock = _home_lock()
+    for _ in _tries_until_taken(lock):
         # It may be starting or ending.
         with suppress(OSError):
             if address := _running_address():
@@ -48,9 +48,6 @@ def show_home(
                 if open_browser:
                     webbrowser.open(one_time_address)
                 return
-        if time.monotonic() > deadline:
-            raise NextcutError("nextcut is running already, but does not answer. End its process.")
-        time.sleep(0.1)
 
     def publish(address: str) -> None:
         facts = {"address": address, "version": build_version()}
@@ -63,6 +60,31 @@ def show_home(
         with suppress(OSError):
             _address_file().unlink()
         lock.release()
+
+
+def end_home() -> bool:
+    """Ends the home page, even if it has work, and returns whether one was running."""
+    lock, was_running = _home_lock(), False
+    for _ in _tries_until_taken(lock):
+        was_running = True
+        with suppress(OSError):
+            _fetch(f"{json.loads(_address_file().read_bytes())['address']}act/quit", b"{}")
+    lock.release()
+    return was_running
+
+
+def _home_lock() -> FileLock:
+    return FileLock(run_folder() / "home.lock")
+
+
+def _tries_until_taken(lock: FileLock) -> Iterator[None]:
+    """Yields each time that another process has the lock, and ends once this one has it."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while not _take(lock):
+        yield
+        if time.monotonic() > deadline:
+            raise NextcutError("nextcut is running already, but does not answer. End its process.")
+        time.sleep(0.1)
 
 
 def _take(lock: FileLock) -> bool:

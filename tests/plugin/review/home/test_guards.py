@@ -116,6 +116,13 @@ def start_home(**options):
     return thread, *told.get(timeout=60)
 
 
+def test_the_home_page_can_be_ended_from_outside(own_home):
+    server, *_ = start_home(open_browser=False)
+    assert single_home.end_home()
+    server.join()
+    assert not single_home.end_home()
+
+
 def test_a_second_start_shows_the_running_page_whose_address_is_private(own_home, monkeypatch):
     opened = SimpleQueue()
     monkeypatch.setattr(webbrowser, "open", opened.put)
