@@ -4,7 +4,7 @@ import hashlib
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -18,6 +18,8 @@ from nextcut_proto.errors import BadRequestError, CancelledError, MissingFileErr
 
 ShortText = Annotated[str, Field(max_length=300)]
 Method = TypeVar("Method", bound=Callable[..., None])
+# A `PageState._publishing`.
+Publishing = Callable[[Engine], AbstractContextManager[None]]
 
 # After a page has closed, a reload or the page that it led to polls within this time.
 _CLOSED_TIMEOUT_SECONDS = 12
@@ -30,6 +32,10 @@ def action(method: Method) -> Method:
     checked: Method = validate_call(method)
     checked.is_action = True  # type: ignore[attr-defined]
     return checked
+
+
+def _has_action(owner: object, name: str) -> bool:
+    return hasattr(getattr(type(owner), name, None), "is_action")
 
 
 def short_id(*parts: object) -> str:
@@ -56,6 +62,8 @@ class PageState(ABC):
         # The written files that the page has been told about, by id. It may fetch no others.
         self.finished_files: dict[str, Path] = {}
         self._lock, self._version = threading.Condition(), 0
+        # The objects that it holds whose actions the page may call too.
+        self._parts: tuple[object, ...] = ()
         # For each tab, the `awake_seconds()` until which it counts as showing the page.
         self._shown_until: dict[str, float] = {}
 
@@ -85,14 +93,14 @@ class PageState(ABC):
 
     def act(self, name: str, arguments: Mapping[str, object]) -> None:
         """Calls the action of that name."""
-        method = getattr(type(self), name, None)
-        if method is None or not hasattr(method, "is_action"):
+        owners = (part for part in (self, *self._parts) if _has_action(part, name))
+        if (owner := next(owners, None)) is None:
             raise BadRequestError(f"There is no action {name!r}.")
         with self._lock:
             if self.end_message:
                 raise CancelledError(self.end_message)
             try:
-                method(self, **arguments)
+                getattr(owner, name)(**arguments)
             finally:
                 self._notify_page()
 

@@ -51,8 +51,6 @@ class Review(PageState, Generic[Choices]):
         self._search_job, self.export_job = (
             BackgroundJob(engine, self._lock, self._notify_page) for _ in range(2)
         )
-        self._notes: Sequence[str] = ()
-        self._skipped: Sequence[Skipped] = ()
         # The files of all its exports, the latest first.
         self.outputs: tuple[Path, ...] = ()
         self._written: Written | None = None
@@ -163,7 +161,7 @@ class Review(PageState, Generic[Choices]):
             "chosenPreset": chosen.key if (chosen := self._chosen_preset()) else EDITOR_KEY,
             "notes": MESSAGES.notes(self._all_notes()),
             "skipped": [
-                [s.path.name, str(s.path.parent), MESSAGES.reason(s)] for s in self._skipped
+                [s.path.name, str(s.path.parent), MESSAGES.reason(s)] for s in self._all_skipped()
             ],
             "canUndo": self._can_undo(),
             "canRedo": bool(self.store.redo_stack),
@@ -180,9 +178,6 @@ class Review(PageState, Generic[Choices]):
 
     def _can_undo(self) -> bool:
         return bool(self.store.undo_stack)
-
-    def _all_notes(self) -> Sequence[str]:
-        return self._notes
 
     def _cancel_analysis(self) -> None:
         self._search_job.cancel()
@@ -206,6 +201,14 @@ class Review(PageState, Generic[Choices]):
     @abstractmethod
     def _state(self) -> dict[str, object]:
         """Returns the part of the state that is particular to this kind of review."""
+
+    @abstractmethod
+    def _all_notes(self) -> Sequence[str]:
+        """Returns what the user should know about the result."""
+
+    @abstractmethod
+    def _all_skipped(self) -> Sequence[Skipped]:
+        """Returns the files that the result leaves out."""
 
     @abstractmethod
     def _presets(self) -> list[ExportPreset]:

@@ -23,6 +23,7 @@ from nextcut.workflows.arranging.candidates import CandidateSource
 from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.arranging.places import Place, time_of
 from nextcut.workflows.arranging.result import Result
+from nextcut_proto.values import Skipped
 
 # What the side of the page shows. Only that is searched for.
 Panel = Literal["suggestions", "bin", "draft"]
@@ -61,7 +62,8 @@ class ShotSession(Review[ShotChoices]):
         self._source: tuple[tuple[Path, ...], CandidateSource] | None = None
         self._prefetch_job = BackgroundJob(engine, self._lock, lambda: None)
         self._mix_job = BackgroundJob(engine, self._lock, self._notify_page)
-        self._notes = edit.document.notes
+        self._notes: Sequence[str] = edit.document.notes
+        self._skipped: Sequence[Skipped] = ()
         is_drafted = store.choices.first_cut.is_drafted and edit.is_empty
         is_drafted |= not all(take.is_pinned for take in self._arrangement.takes)
         self._panel: Panel = "draft" if is_drafted else "suggestions"
@@ -153,3 +155,9 @@ class ShotSession(Review[ShotChoices]):
         choices = self.store.choices
         takes = (*choices.rejected, *(take for d in choices.drafts for take in d.accepted))
         self._edit.probe((take.path for take in takes), engine)
+
+    def _all_notes(self) -> Sequence[str]:
+        return self._notes
+
+    def _all_skipped(self) -> Sequence[Skipped]:
+        return self._skipped

@@ -7,8 +7,7 @@ from pydantic import Field
 
 from nextcut.projects.story_choices import MovedCrop
 from nextcut.review.page_state import ShortText, StaleItemError, action
-from nextcut.review.stories import edits
-from nextcut.review.stories.search import StorySearch
+from nextcut.review.stories.recording import ReviewedRecording
 from nextcut.workflows.options import named_member
 from nextcut.workflows.stories.editing import edit_options
 from nextcut.workflows.stories.render_options import caption_options
@@ -20,8 +19,11 @@ _Share = Annotated[float, Field(ge=0, le=1)]
 _Zoom = Annotated[float, Field(ge=1, le=3)]
 
 
-class LookActions(StorySearch):
+class LookActions:
     """Chooses the frame's shape and the captions, and each shot's layout and crops."""
+
+    def __init__(self, recording: ReviewedRecording) -> None:
+        self._recording = recording
 
     @action
     def set_shape(self, shape: ShortText) -> None:
@@ -45,34 +47,34 @@ class LookActions(StorySearch):
 
         That also undoes any move of their crops.
         """
-        changed, chosen = self.store.choices.edits, named_member("layout", layout, Layout)
+        changed, chosen = self._recording.hand_edits, named_member("layout", layout, Layout)
         for shot in self._shots(id, frame):
             changed = with_layout(changed, shot, chosen)
-        self._change_edits(changed)
+        self._recording.change_edits(changed)
 
     @action
     def move_crop(
         self, id: int, frame: int, pane: int, x: _Share, y: _Share, zoom: _Zoom = 1
     ) -> None:
         """Centres the crop of a pane on a point of the picture, in a story's shot at a frame."""
-        old, shot = self.store.choices.edits, self._shots(id, frame)[0].framed
+        old, shot = self._recording.hand_edits, self._shots(id, frame)[0].framed
         if old.aspect is None or not 0 <= pane < len(shot.panes):
             raise StaleItemError()
         crop = MovedCrop(shot.span, old.aspect, shot.layout, pane, x, y, zoom)
-        self._change_edits(with_crop(old, crop), f"crop {shot.span} {pane}")
+        self._recording.change_edits(with_crop(old, crop), f"crop {shot.span} {pane}")
 
     def _change_look(self, **changes: Any) -> None:
-        if not self._preview(self._ready_editor().words.outline).has_video:
+        if not self._recording.preview(self._recording.ready_editor().words.outline).has_video:
             raise BadRequestError("This recording has no picture.")
-        self._change_edits(replace(self.store.choices.edits, **changes))
+        self._recording.change_edits(replace(self._recording.hand_edits, **changes))
 
     def _shots(self, id: int, frame: int | None) -> list[EditedShot]:
         """Returns a story's shot at a frame, or all of its shots. It refuses if there is none."""
-        (stories, outline), current = self._editable(), self.store.choices.edits
-        span = self._recording.span_on_frames(edits.get_story(stories, id).span)
-        shots = self._ready_editor().framer.shots(span, current) if current.aspect else []
+        span, editor = self._recording.span_of(id), self._recording.ready_editor()
+        current = self._recording.hand_edits
+        shots = editor.framer.shots(span, current) if current.aspect else []
         if frame is not None:
-            time = self._preview(outline).time_of(frame)
+            time = self._recording.time_of(frame)
             shots = [shot for shot in shots if time in shot.framed.span]
         if not shots:
             raise StaleItemError()

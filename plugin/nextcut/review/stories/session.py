@@ -1,6 +1,6 @@
 """The story review: it puts its parts together, describes them to the page, and exports."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
 from fractions import Fraction
 from functools import partial
@@ -9,11 +9,14 @@ from nextcut.client.engine import Engine
 from nextcut.projects.story_choices import (
     HandEdits,
     ReviewedStory,
+    StoryChoices,
     StoryList,
     StoryQuery,
 )
+from nextcut.review.background import JobStatus
 from nextcut.review.export_presets import EditorCallback, ExportPreset, OutputLocation
 from nextcut.review.page_state import action
+from nextcut.review.session import Review
 from nextcut.review.stories import describing, edits
 from nextcut.review.stories.export import (
     RECORDING_CHAPTERS,
@@ -25,8 +28,11 @@ from nextcut.review.stories.export import (
 )
 from nextcut.review.stories.list_actions import ListActions
 from nextcut.review.stories.look_actions import LookActions
+from nextcut.review.stories.recording import ReviewedRecording
+from nextcut.review.stories.search import StorySearch
 from nextcut.review.stories.step_runner import StepRunner, run_steps
 from nextcut.review.stories.text_actions import TextActions
+from nextcut.review.stories.titling import Titling
 from nextcut.review.stories.verdicts import is_note_on_few
 from nextcut.workflows.stories.by_hand import changes_the_picture, render_options
 from nextcut.workflows.stories.export import CHAPTERS
@@ -36,13 +42,13 @@ from nextcut.workflows.stories.steps import Step
 from nextcut.workflows.written import Written
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
-from nextcut_proto.values import Story
+from nextcut_proto.values import Skipped, Story
 
 _NO_STORY = "There is no story to write. Tick at least one."
 _ESTIMATED = "Some words were not matched to the sound. Listen to the cuts beside them."
 
 
-class StoryReview(ListActions, TextActions, LookActions):
+class StoryReview(Review[StoryChoices]):
     """A review of stories. Its actions name a story by its id, and a time by its frame number."""
 
     def __init__(
@@ -52,7 +58,22 @@ class StoryReview(ListActions, TextActions, LookActions):
         engine: Engine,
         editor: EditorCallback[StorySet] | None = None,
     ) -> None:
-        super().__init__(location, job, engine, editor)
+        recording = self._recording = ReviewedRecording(job, engine)
+        super().__init__(location, recording.store, engine, editor)
+        if self.store.choices.files != recording.choices.files:
+            self._save_quietly(recording.choices)
+        self._lists, self._text = recording.lists, TextActions(recording)
+        self._titling = Titling(recording, engine, self._lock, self._notify_page, self._save_list)
+        self._search = StorySearch(
+            recording, self._titling, self._search_job, self._publishing, self._save_list
+        )
+        self._parts = (
+            self._search,
+            self._titling,
+            self._text,
+            ListActions(recording),
+            LookActions(recording),
+        )
         self._selected_id: int | None = None
         self._described: tuple[int, dict[str, object]] = -1, {}
         # The story that the export which is starting is limited to, if any.
@@ -62,6 +83,20 @@ class StoryReview(ListActions, TextActions, LookActions):
             StepRunner(engine, self._lock, self._notify_page, steps)
             for steps in (self._text_steps, self._story_steps)
         )
+
+    @property
+    def analysis_status(self) -> JobStatus:
+        search, titling = super().analysis_status, self._titling.job.status
+        # The stories can be reviewed without the titles that have failed.
+        return titling if search.kind == "idle" and titling.kind != "failed" else search
+
+    @action
+    def undo(self) -> None:
+        self._text.undo(super().undo)
+
+    @action
+    def redo(self) -> None:
+        self._text.travel(super().redo)
 
     @action
     def select(self, id: int | None) -> None:
@@ -77,7 +112,7 @@ class StoryReview(ListActions, TextActions, LookActions):
     @action
     def export_story(self, preset: str, id: int) -> None:
         """Starts to export one story alone, whether or not it is ticked."""
-        self._only_id = edits.get_story(self._editable()[0], id).id
+        self._only_id = edits.get_story(self._recording.editable()[0], id).id
         try:
             self.export(preset)
         finally:
@@ -86,14 +121,38 @@ class StoryReview(ListActions, TextActions, LookActions):
     def outline(self) -> dict[str, object]:
         """Returns the transcript, and the model's boundary score for each second."""
         with self._lock:
-            words, revision = self._ready_editor().words, self._revision
-        return describing.outline(words, self._preview(words.outline)) | {"revision": revision}
+            words, revision = self._recording.ready_editor().words, self._recording.revision
+        return describing.outline(words, self._recording.preview(words.outline)) | {
+            "revision": revision
+        }
+
+    def _start_search(self) -> None:
+        self._search.start()
+
+    def _search_if_stale(self) -> None:
+        self._search.start_if_stale()
+
+    def _can_undo(self) -> bool:
+        return self._text.has_pending or super()._can_undo()
+
+    def _save_list(self, query: StoryQuery) -> None:
+        """Saves what the engine has added to a list, if the user has edited or exported that."""
+        is_stored = any(saved.wish == query for saved in self.store.choices.lists)
+        if is_stored and (shown := self._recording.list_for(query)):
+            self._save_quietly(self._recording.choices_with(shown))
 
     def _notify_page(self) -> None:
         if not self.end_message:
             self._text_runner.update()
             self._story_runner.update()
+            # Any change may have made a title due.
+            if self._titling.job.status.kind == "idle":
+                self._titling.write_titles()
         super()._notify_page()
+
+    def _cancel_analysis(self) -> None:
+        super()._cancel_analysis()
+        self._titling.job.cancel()
 
     def _cancel_jobs(self) -> None:
         super()._cancel_jobs()
@@ -101,36 +160,42 @@ class StoryReview(ListActions, TextActions, LookActions):
         self._story_runner.cancel()
 
     def _all_notes(self) -> list[str]:
-        has_estimates = self._hand_editor is not None and self._hand_editor.words.has_estimates
-        return [*super()._all_notes(), *[_ESTIMATED] * has_estimates]
+        editor, titles = self._recording.editor, self._recording.titles
+        has_estimates = editor is not None and editor.words.has_estimates
+        on_titles = titles.notes if titles else ()
+        return [*self._search.notes, *on_titles, *[_ESTIMATED] * has_estimates]
+
+    def _all_skipped(self) -> Sequence[Skipped]:
+        return self._search.skipped
 
     def _text_steps(self, query: StoryQuery | None = None) -> Iterator[Step]:
         """Yields what the text of a list is waiting for, and by default that of the shown one."""
-        yield from self._correction_steps()
-        if editor := self._hand_editor:
+        yield from self._text.correction_steps()
+        if editor := self._recording.editor:
             stored = self._lists.stored_list(query or self._lists.query)
             clips = (
                 [edits.clip_words(s, editor.words) for s in stored.stories if s.is_clip]
                 if stored
                 else []
             )
-            yield from editor.edge_steps(self.store.choices.edits, list(filter(None, clips)))
+            yield from editor.edge_steps(self._recording.hand_edits, list(filter(None, clips)))
 
     def _story_steps(self) -> Iterator[Step]:
         """Yields all that the selected story is waiting for, and then the others' tightening."""
-        editor, current = self._hand_editor, self.store.choices.edits
+        editor, current = self._recording.editor, self._recording.hand_edits
         if editor is None or not (current.tighten or changes_the_picture(current)):
             return
         # The edges of a rough list are about to move.
-        shown = self._list_for(self._lists.query)
+        shown = self._recording.list_for(self._lists.query)
         if shown is None or (shown.is_rough and self._search_job.is_running):
             return
+        on_frames = self._recording.empty_set.span_on_frames
         spans = {s.id: s.span for s in shown.stories if s.is_ticked and not s.is_dropped}
         for story in shown.stories:
             if story.id == self._selected_id:
-                yield from editor.preview_steps(self._recording.span_on_frames(story.span), current)
+                yield from editor.preview_steps(on_frames(story.span), current)
         for span in spans.values() if current.tighten else ():
-            yield from editor.cutting_steps(self._recording.span_on_frames(span), current)
+            yield from editor.cutting_steps(on_frames(span), current)
 
     def _state(self) -> dict[str, object]:
         # An action's answer and the page's poll both ask for the same version.
@@ -139,7 +204,7 @@ class StoryReview(ListActions, TextActions, LookActions):
         return self._described[1]
 
     def _describe(self) -> dict[str, object]:
-        query, editor, choices = self._lists.query, self._hand_editor, self.store.choices
+        query, editor, choices = self._lists.query, self._recording.editor, self.store.choices
         length = "-".join(f"{float(seconds):g}" for seconds in query.length or ())
         state: dict[str, object] = {
             "length": length,
@@ -147,8 +212,9 @@ class StoryReview(ListActions, TextActions, LookActions):
             "count": self._count_state(),
             "noteOnFew": self._note_on_few(),
             "isByTime": choices.is_by_time,
-            "look": describing.look(choices.edits) | {"canTighten": self._can_tighten()},
-            "titling": asdict(self._title_job.status) | {"isAwaited": bool(self._awaited_queries)},
+            "look": describing.look(choices.edits) | {"canTighten": self._text.can_tighten()},
+            "titling": asdict(self._titling.job.status)
+            | {"isAwaited": bool(self._titling.awaited)},
             "texting": asdict(self._text_runner.status),
             "preparing": asdict(self._story_runner.status),
             "transcript": None,
@@ -158,8 +224,13 @@ class StoryReview(ListActions, TextActions, LookActions):
         }
         if editor is None:
             return state
-        preview, shown = self._preview(editor.words.outline), self._list_for(query)
-        describer = describing.StoryDescriber(editor, choices.edits, self._recording, preview)
+        preview, shown = (
+            self._recording.preview(editor.words.outline),
+            self._recording.list_for(query),
+        )
+        describer = describing.StoryDescriber(
+            editor, choices.edits, self._recording.empty_set, preview
+        )
         stories = shown.stories if shown else ()
         for story in stories:
             if story.id == self._selected_id:
@@ -169,9 +240,10 @@ class StoryReview(ListActions, TextActions, LookActions):
             found = editor.cut(self._to_story_set(shown, preset), edits_for(preset, choices.edits))
             state["chapters"] = chapter_lines(found, preset) if found.stories else []
         return state | {
-            "transcript": describer.text() | {"revision": self._revision, "notice": self._notice},
+            "transcript": describer.text()
+            | {"revision": self._recording.revision, "notice": self._text.notice},
             "preview": self.previews.register("source", preview),
-            "stories": [describer.summary(s, self._title_job.is_running) for s in stories],
+            "stories": [describer.summary(s, self._titling.job.is_running) for s in stories],
         }
 
     def _note_on_few(self) -> str:
@@ -192,7 +264,7 @@ class StoryReview(ListActions, TextActions, LookActions):
         self, shown: StoryList, preset: ExportPreset | None, only_id: int | None = None
     ) -> StorySet:
         """Returns the stories to export, with the spans that a chapter list must skip."""
-        cutter, current = self._ready_editor().cutter, self.store.choices.edits
+        cutter, current = self._recording.ready_editor().cutter, self._recording.hand_edits
         # A clip is no chapter of the recording, since it lies within one.
         stories = [s for s in shown.stories if not (s.is_clip and preset == RECORDING_CHAPTERS)]
         chosen = {
@@ -202,7 +274,7 @@ class StoryReview(ListActions, TextActions, LookActions):
         rest = [Span(Fraction(0), cutter.words.outline.duration)] if shown.wish.length else []
         rest += [story.span for story in stories if story.id not in chosen]
         return replace(
-            self._recording,
+            self._recording.empty_set,
             stories=list(chosen.values()),
             left_out=[Story(span, 0, "") for span in rest],
             count=shown.wish.count,
@@ -210,26 +282,26 @@ class StoryReview(ListActions, TextActions, LookActions):
         )
 
     def _presets(self) -> list[ExportPreset]:
-        return presets_for(self._job, self.location, self.store.choices.edits)
+        return presets_for(self._recording.job, self.location, self._recording.hand_edits)
 
     def _make_exporter(self, preset: ExportPreset | None) -> Callable[[Engine], Written | str]:
         query, only_id, callback = self._lists.query, self._only_id, self._editor
-        current = edits_for(preset, self.store.choices.edits)
-        notes = notes_on_text(preset, self.store.choices.edits)
-        shown = self._list_for(query)
+        current = edits_for(preset, self._recording.hand_edits)
+        notes = notes_on_text(preset, self._recording.hand_edits)
+        shown = self._recording.list_for(query)
         if shown is None or not any(_is_chosen(story, only_id) for story in shown.stories):
             raise BadRequestError(_NO_STORY)
 
         def export(engine: Engine) -> Written | str:
-            self._run_search(query, engine)
+            self._search.run(query, engine)
             run_steps(partial(self._text_steps, query), engine, self._publishing)
             with self._lock:
-                notes.extend(self._wait_for_titles(query, engine))
-                final = self._list_for(query)
+                notes.extend(self._titling.wait_for(query, engine))
+                final = self._recording.list_for(query)
                 assert final is not None
                 # A stored list counts as reviewed, which one story does not make it.
                 if only_id is None:
-                    self._save_quietly(self._choices_with(final))
+                    self._save_quietly(self._recording.choices_with(final))
                 chosen = self._to_story_set(final, preset, only_id)
             if not (found := self._edited(chosen, current, engine)).stories:
                 raise BadRequestError(_NO_STORY)
@@ -237,14 +309,14 @@ class StoryReview(ListActions, TextActions, LookActions):
                 assert callback is not None
                 return "\n".join([callback.send(found), *notes])
             look = render_options(current)
-            written = export_files(self._job, self.location, found, preset, look, engine)
+            written = export_files(self._recording.job, self.location, found, preset, look, engine)
             return written + Written(notes=tuple(notes))
 
         return export
 
     def _edited(self, found: StorySet, current: HandEdits, engine: Engine) -> StorySet:
         """Asks the engine for all that the stories still lack, and cuts and frames them."""
-        editor = self._ready_editor()
+        editor = self._recording.ready_editor()
         for story in found.on_frames():
             for steps in (editor.cutting_steps, editor.framing_steps):
                 run_steps(partial(steps, story.span, current), engine, self._publishing)

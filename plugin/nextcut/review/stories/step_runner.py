@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import AbstractContextManager
 
 from nextcut.client.engine import Engine
 from nextcut.review.background import BackgroundJob, JobStatus
+from nextcut.review.page_state import Publishing
 from nextcut.workflows.stories.steps import Step
 
 # Yields the steps that are missing, the most urgent first. It is called with the lock held.
@@ -58,11 +58,7 @@ class StepRunner:
             take_answer()
 
 
-def run_steps(
-    missing: MissingSteps,
-    engine: Engine,
-    publishing: Callable[[Engine], AbstractContextManager[None]],
-) -> None:
+def run_steps(missing: MissingSteps, engine: Engine, publishing: Publishing) -> None:
     """Runs steps in this thread until none is missing. `publishing` holds the lock."""
     while True:
         with publishing(engine):

@@ -6,13 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from nextcut.client.engine import Engine
-from nextcut.review.export_presets import EditorCallback, OutputLocation
 from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.review.stories import edits
-from nextcut.review.stories.search import StorySearch
+from nextcut.review.stories.recording import ReviewedRecording
 from nextcut.workflows.stories.cutting import ProposedCut, is_put_back, with_span, without_span
-from nextcut.workflows.stories.job import StoryJob
-from nextcut.workflows.stories.result import StorySet
 from nextcut.workflows.stories.steps import Step
 from nextcut.workflows.transcripts.changes import correction_pair, without_common_punctuation
 from nextcut.workflows.transcripts.job import TranscriptJob
@@ -32,70 +29,65 @@ class Selection:
     revision: int
 
 
-class TextActions(StorySearch):
+class TextActions:
     """Makes clips of words, strikes them and corrects them."""
 
-    def __init__(
-        self,
-        location: OutputLocation,
-        job: StoryJob,
-        engine: Engine,
-        editor: EditorCallback[StorySet] | None = None,
-    ) -> None:
-        super().__init__(location, job, engine, editor)
-        # It rises whenever the page has to fetch the transcript again.
-        self._revision = 0
+    def __init__(self, recording: ReviewedRecording) -> None:
+        self._recording = recording
         # The corrections that the outline has.
-        self._applied = job.source.corrections
+        self._applied = recording.job.source.corrections
         # Those that the engine has yet to find, and what the user should know about the last one.
         self._pending: deque[Correction] = deque()
-        self._notice = ""
+        self.notice = ""
         # Whether the struck words were marked before the latest correction.
         self._are_marks_old = False
 
     @action
     def make_clip(self, words: Selection) -> None:
         """Adds a story of some words. It may lie within another story."""
-        run = self._run_of(words)
-        self._change(edits.add_clip(self._editable()[0], run, self._ready_editor().words))
+        run, known = self._run_of(words), self._recording.ready_editor().words
+        self._recording.change_stories(edits.add_clip(self._recording.editable()[0], run, known))
 
     @action
     def strike(self, words: Selection) -> None:
         """Cuts some words out of every story that has them."""
-        old, mark = self.store.choices.edits, self._ready_editor().words.mark(self._run_of(words))
-        self._change_edits(replace(old, struck=with_span(old.struck, mark)))
+        editor, old = self._recording.ready_editor(), self._recording.hand_edits
+        mark = editor.words.mark(self._run_of(words))
+        self._recording.change_edits(replace(old, struck=with_span(old.struck, mark)))
 
     @action
     def unstrike(self, words: Selection, id: int | None = None) -> None:
         """Puts some words back, even those that tightening takes out of the story with that id."""
-        editor, old = self._ready_editor(), self.store.choices.edits
+        editor, old = self._recording.ready_editor(), self._recording.hand_edits
         mark, put_back = editor.words.mark(self._run_of(words)), old.put_back
         for cut in () if id is None else self._proposed_cuts(id):
             if cut.mark.overlap(mark):
                 put_back = with_span(put_back, cut.removal.span)
-        self._change_edits(replace(old, struck=without_span(old.struck, mark), put_back=put_back))
+        self._recording.change_edits(
+            replace(old, struck=without_span(old.struck, mark), put_back=put_back)
+        )
 
     @action
     def set_tightening(self, tighten: bool) -> None:
-        if tighten and not self._can_tighten():
+        if tighten and not self.can_tighten():
             raise BadRequestError("Only a recording in which someone is heard can be tightened.")
-        self._change_edits(replace(self.store.choices.edits, tighten=tighten))
+        self._recording.change_edits(replace(self._recording.hand_edits, tighten=tighten))
 
     @action
     def toggle_cut(self, id: int, frame: int) -> None:
         """Puts back what tightening removes from a story at a frame, or takes it out again."""
-        time = self._preview(self._ready_editor().words.outline).time_of(frame)
+        time = self._recording.time_of(frame)
         cut = next((cut for cut in self._proposed_cuts(id) if time in cut.removal.span), None)
         if cut is None:
             raise StaleItemError()
-        old = self.store.choices.edits
+        old = self._recording.hand_edits
         change = without_span if is_put_back(cut, old) else with_span
-        self._change_edits(replace(old, put_back=change(old.put_back, cut.removal.span)))
+        self._recording.change_edits(replace(old, put_back=change(old.put_back, cut.removal.span)))
 
     @action
     def correct(self, words: Selection, text: ShortText, everywhere: bool = False) -> None:
         """Has some words read as `text`, there or wherever they are said."""
-        known, run = self._ready_editor().words, self._run_of(words)
+        known, run = self._recording.ready_editor().words, self._run_of(words)
         heard, written = without_common_punctuation(known.text(run), text.strip())
         if heard == written:
             return
@@ -103,55 +95,55 @@ class TextActions(StorySearch):
             raise BadRequestError("Select a word too. A sign cannot be corrected by itself.")
         at = None if everywhere else known.estimated_time(run.start)
         self._pending.append(Correction(*correction_pair(heard, written), at))
-        self._notice = ""
+        self.notice = ""
 
-    @action
-    def undo(self) -> None:
-        """Takes back the last change, which may be a correction that is not stored yet."""
+    @property
+    def has_pending(self) -> bool:
+        """Whether a correction is not stored yet."""
+        return bool(self._pending)
+
+    def undo(self, step: Callable[[], None]) -> None:
+        """Takes back a correction that is not stored yet, or else takes a step in the history."""
         if self._pending:
             self._pending.pop()
         else:
-            self._travel(super().undo)
+            self.travel(step)
 
-    @action
-    def redo(self) -> None:
-        self._travel(super().redo)
-
-    def _can_undo(self) -> bool:
-        return bool(self._pending) or super()._can_undo()
-
-    def _travel(self, step: Callable[[], None]) -> None:
+    def travel(self, step: Callable[[], None]) -> None:
         """Takes a step in the history, and makes the stored corrections follow it."""
-        before = self.store.choices.corrections
+        before = self._recording.store.choices.corrections
         step()
-        if (after := self.store.choices.corrections) != before:
+        if (after := self._recording.store.choices.corrections) != before:
             self._are_marks_old = False
-            TranscriptJob(self._job).exchange(before[len(after) :], after[len(before) :])
+            TranscriptJob(self._recording.job).exchange(before[len(after) :], after[len(before) :])
 
     def _run_of(self, words: Selection) -> range:
-        if words.revision != self._revision:
+        if words.revision != self._recording.revision:
             raise BadRequestError("The text has just changed. Select the words again.")
-        if not 0 <= words.first < words.end <= len(self._ready_editor().words):
+        if not 0 <= words.first < words.end <= len(self._recording.ready_editor().words):
             raise StaleItemError()
         return range(words.first, words.end)
 
-    def _can_tighten(self) -> bool:
-        outline = self._outline
-        return outline is not None and bool(outline.sentences) and self._preview(outline).has_audio
+    def can_tighten(self) -> bool:
+        outline = self._recording.outline
+        return bool(outline and outline.sentences and self._recording.preview(outline).has_audio)
 
     def _proposed_cuts(self, id: int) -> Sequence[ProposedCut]:
-        span = self._recording.span_on_frames(edits.get_story(self._editable()[0], id).span)
-        return self._ready_editor().cutter.tightening(span, self.store.choices.edits).cuts
+        span = self._recording.span_of(id)
+        return (
+            self._recording.ready_editor().cutter.tightening(span, self._recording.hand_edits).cuts
+        )
 
-    def _correction_steps(self) -> Iterator[Step]:
+    def correction_steps(self) -> Iterator[Step]:
         """Yields the steps that store the user's corrections, and then fetch the new text."""
         if self._pending:
             yield Step(id(self._pending[0]), "Correcting", partial(self._locate, self._pending[0]))
-        if self._hand_editor and (source := self._job.source).corrections != self._applied:
+        source = self._recording.job.source
+        if self._recording.editor and source.corrections != self._applied:
             yield Step(source.corrections, "Correcting", partial(self._read_again, source))
 
     def _locate(self, wanted: Correction, engine: Engine) -> Callable[[], None]:
-        transcript = TranscriptJob(self._job)
+        transcript = TranscriptJob(self._recording.job)
         try:
             files, refusal = transcript.locate(wanted, engine), ""
         except BadRequestError as error:
@@ -163,30 +155,30 @@ class TextActions(StorySearch):
                 return
             if files:
                 transcript.exchange((), files)
-                self._are_marks_old, old = True, self.store.choices
+                self._are_marks_old, old = True, self._recording.choices
                 made = (*old.corrections, *files)
-                self.store.change(replace(old, source=self._source, corrections=made))
+                self._recording.store.change(replace(old, corrections=made))
             # One that could not be stored stays, so that the page shows why.
             self._pending.popleft()
-            self._notice = refusal
+            self.notice = refusal
 
         return store
 
     def _read_again(self, source: StorySource, engine: Engine) -> Callable[[], None]:
-        cutter = self._ready_editor().cutter
+        cutter = self._recording.ready_editor().cutter
         sentences = engine.find_sentences(TranscribeRequest(source)).sentences
         words = cutter.words.corrected(replace(cutter.words.outline, sentences=sentences))
 
         def show() -> None:
-            assert self._titles is not None
-            if self._are_marks_old and (old := self.store.choices).edits.struck:
+            assert self._recording.titles is not None
+            if self._are_marks_old and (old := self._recording.store.choices).edits.struck:
                 marked = cutter.marked_anew(old.edits, words)
-                self.store.save(replace(old, edits=marked))
+                self._recording.store.save(replace(old, edits=marked))
                 if len(marked.struck) < len(cutter.strikes(old.edits)):
-                    self._notice = _CUT_CHANGED
+                    self.notice = _CUT_CHANGED
             self._are_marks_old = False
             cutter.words, self._applied = words, source.corrections
-            self._revision += 1
-            self._titles.follow(words.outline)
+            self._recording.revision += 1
+            self._recording.titles.follow(words.outline)
 
         return show
