@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fake_engine import read_cuts
@@ -132,6 +132,8 @@ def check_written(page, engine, stories):
 
 @pytest.mark.parametrize(("lines", "is_timeline"), [(ENGLISH, False), (JAPANESE, True)])
 @settings(max_examples=int(os.environ.get("NEXTCUT_FUZZ_EXAMPLES", "15")), deadline=None)
+# It corrects away a filler that tightening has cut.
+@example(steps=[("correct", 0, 8), ("reopen", 0, 0)], starts_edited=True)
 @given(steps=STEPS, starts_edited=st.booleans())
 def test_what_is_written_is_what_the_page_shows(lines, is_timeline, steps, starts_edited):
     with ExitStack() as stack, ExitStack() as review:

@@ -177,7 +177,8 @@ class TextActions:
                 if len(marked.struck) < len(cutter.strikes(old.edits)):
                     self.notice = _CUT_CHANGED
             self._are_marks_old = False
-            cutter.words, self._applied = words, source.corrections
+            cutter.take_corrected(words)
+            self._applied = source.corrections
             self._recording.revision += 1
             self._recording.titles.follow(words.outline)
 

@@ -70,6 +70,16 @@ class StoryCutter:
         runs = newer.same_runs(self.words, [strike.words for strike in self.strikes(edits)])
         return replace(edits, struck=tuple(map(newer.mark, _joined(list(filter(None, runs))))))
 
+    def take_corrected(self, newer: Words) -> None:
+        """Takes a corrected transcript. A story whose words it changes is to be tightened anew."""
+        self._tightened = {
+            span: known
+            for span, known in self._tightened.items()
+            if self.words.text(self.words.within(span)) == newer.text(newer.within(span))
+        }
+        self.words = newer
+        self._parts.clear()
+
     def kept_text(self, words: range, edits: HandEdits) -> str:
         """Returns the text of those of some words that are not struck."""
         strikes = self.strikes(edits)
