@@ -1,5 +1,6 @@
 """Decodes an audio track to blocks of float samples that are aligned with the video's clock."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
@@ -107,46 +108,55 @@ def _decode_runs(
     source: Source, track: int, start: Fraction, rate: int, mixer: _MixFunction
 ) -> Iterator[_Run]:
     """Yields resampled, mixed runs of up to about a second, with positions counted from `start`."""
-    pending: list[Floats] = []
-    first = position = 0
-    names: list[str] = []
-
-    def flush() -> Iterator[_Run]:
-        if pending:
-            yield first, mixer(np.nan_to_num(np.concatenate(pending)), names)
-            pending.clear()
-
     with open_media(source.info.path) as container:
         stream = container.streams.audio[track]
         origin = source.origin + start
         if start > _SEEK_BACK_SECONDS:
             with suppress(av.FFmpegError):
                 container.seek(int((origin - _SEEK_BACK_SECONDS) * av.time_base))
-        audio_format = None
-        for frame in decode_stream(container, stream):
-            timestamp_position = round((seconds_of(frame.pts, stream) - origin) * rate)
-            if (
-                audio_format is None
-                or abs(timestamp_position - position) > _TIMESTAMP_TOLERANCE_SECONDS * rate
-            ):
-                yield from flush()
-                position = timestamp_position
+        audio_format, position = None, 0
+        for timestamp, frame in _joined_frames(decode_stream(container, stream), stream):
+            if timestamp is not None:
+                position = round((timestamp - origin) * rate)
             # Broadcasts switch between stereo and 5.1, and a resampler accepts only one format.
-            if audio_format != (
-                audio_format := (frame.format.name, frame.layout.name, frame.sample_rate)
-            ):
-                yield from flush()
+            if audio_format != (audio_format := _format_of(frame)):
                 # The output is interleaved, since PyAV misreads a frame of eight planes or more.
                 resampler = av.AudioResampler("flt", frame.layout, rate)
                 names = [channel.name for channel in frame.layout.channels]
             frame.pts = None
             for resampled in resampler.resample(frame):
-                first = first if pending else position
-                pending.append(samples_of(resampled))
+                yield position, mixer(np.nan_to_num(samples_of(resampled)), names)
                 position += resampled.samples
-            if position - first >= rate:
-                yield from flush()
-        yield from flush()
+
+
+def _joined_frames(
+    frames: Iterable[av.AudioFrame], stream: av.AudioStream
+) -> Iterator[tuple[Fraction | None, av.AudioFrame]]:
+    """Joins frames into some of about a second, since each costs more to handle than to decode.
+
+    Each comes after its timestamp in seconds, or after None if it follows on from the one before.
+    """
+    tick, end = float(seconds_of(1, stream)), -math.inf
+    queue, audio_format, timestamp = av.AudioFifo(), None, None
+    for frame in frames:
+        assert frame.pts is not None
+        follows_on = abs(frame.pts * tick - end) <= _TIMESTAMP_TOLERANCE_SECONDS
+        has_changed = audio_format != (audio_format := _format_of(frame))
+        if has_changed or not follows_on or queue.samples >= frame.sample_rate:
+            if queue.samples and (joined := queue.read()):
+                yield timestamp, joined
+            queue, timestamp = av.AudioFifo(), None
+        if not follows_on:
+            timestamp, end = seconds_of(frame.pts, stream), frame.pts * tick
+        end += frame.samples / frame.sample_rate
+        frame.pts = None
+        queue.write(frame)
+    if queue.samples and (joined := queue.read()):
+        yield timestamp, joined
+
+
+def _format_of(frame: av.AudioFrame) -> tuple[str, str, int]:
+    return frame.format.name, frame.layout.name, frame.sample_rate
 
 
 def _change_tempo(
