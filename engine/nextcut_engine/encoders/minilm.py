@@ -99,7 +99,7 @@ def _embed_batches(
     folder: Path, download: Path, threads: int, batches: list[list[str]]
 ) -> Iterator[Floats]:
     """Yields each batch's embeddings: the sum of each text's token states, without the padding."""
-    model, tokenizer = _load_model(folder, threads), load_tokenizer(download)
+    model, tokenizer = _kept_model(folder, threads), load_tokenizer(download)
     for texts in batches:
         tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
         states = np.asarray(model.forward_batch(tokens).last_hidden_state)
@@ -152,12 +152,16 @@ def _surprisals(_: Path, download: Path, words: list[str]) -> Iterator[Floats]:
     yield np.array([surprisal(word) for word in words], np.float32)
 
 
-@lru_cache(maxsize=3)
 def _load_model(folder: Path, threads: int) -> Any:
     """Loads the model on the CPU, where an hour of speech takes only seconds."""
     from ctranslate2 import Encoder
 
     return Encoder(str(folder), intra_threads=threads)
+
+
+# Only the plain model stays loaded. Each adapted one holds the embedding table again, and runs once
+# for a recording.
+_kept_model = lru_cache(maxsize=1)(_load_model)
 
 
 @lru_cache(maxsize=1)
