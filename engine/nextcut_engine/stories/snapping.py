@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.recording.composition import Composition
 from nextcut_engine.recording.transitions import find_transitions
 from nextcut_engine.recording.video_features import VideoFeatures
+from nextcut_engine.runtime.parallel import MAX_THREADS, thread_map
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.cut_windows import CutWindow, CutWindowFinder
 from nextcut_engine.stories.inputs import StoryInputs, to_fraction
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 _FLASH_SECONDS = Fraction(1, 2)
 # Less than this between a story's preferred cuts is no more than the rest of a pause.
 _MIN_CONTENT_SECONDS = 0.3
+# Each search has a decoder with threads of its own, so more would only take memory.
+_MAX_SEARCHES = min(MAX_THREADS, 3)
 
 # The windows for a story's start and for its end.
 _Windows = tuple[CutWindow, CutWindow]
@@ -45,6 +48,8 @@ class BoundarySnapper:
     max_seconds: Fraction
     # None turns off the search for shot changes, which decodes every frame around a boundary.
     video: VideoFeatures | None = None
+    # The transitions of each search so far, by its span and whether it allowed for dissolves.
+    _found: dict[tuple[Span, bool], list[Span]] = field(default_factory=dict, init=False)
 
     def snap(self, opening: CutWindow, closing: CutWindow, free: Span, task: Task) -> Span | None:
         """Returns a story's frame-accurate span, given the windows for its start and its end.
@@ -95,7 +100,7 @@ class BoundarySnapper:
         `allowed` is the part of `window` that is still possible, and includes both of its ends.
         """
         preferred = to_fraction(window.preferred)
-        if is_start and preferred == allowed.start == 0:
+        if not allowed.duration or (is_start and preferred == allowed.start == 0):
             return allowed.start
         if (
             not is_start
@@ -138,7 +143,7 @@ class BoundarySnapper:
         if self.video is None:
             return []
         if self.store.decodes_all:
-            return find_transitions(self.store, self.recording, bounds, task)
+            return self._search(bounds, True, task)
         start, end = preferred - _FLASH_SECONDS, preferred + _FLASH_SECONDS
         changes = self.video.changes_near(bounds)
         for change in changes:
@@ -146,9 +151,14 @@ class BoundarySnapper:
         if not start <= (near := min(max(preferred, allowed.start), allowed.end)) <= end:
             start, end = min(start, near - _FLASH_SECONDS), max(end, near + _FLASH_SECONDS)
         searched = Span(*(min(max(time, bounds.start), bounds.end) for time in (start, end)))
-        return find_transitions(
-            self.store, self.recording, searched, task, may_dissolve=bool(changes)
-        )
+        return self._search(searched, bool(changes), task)
+
+    def _search(self, span: Span, may_dissolve: bool, task: Task) -> list[Span]:
+        if (key := (span, may_dissolve)) not in self._found:
+            self._found[key] = find_transitions(
+                self.store, self.recording, span, task, may_dissolve
+            )
+        return self._found[key]
 
 
 def divide_recording(inputs: StoryInputs, detector: "StoryDetector", count: int) -> ScoredIntervals:
@@ -233,17 +243,15 @@ def snap_stories(
     if not snapper.min_seconds:
         narrowed = _narrow_windows(list(windows_by_row.values()))
         windows_by_row = dict(zip(windows_by_row, narrowed, strict=True))
+    rows = [row for row in np.argsort(-found.scores, kind="stable") if row in windows_by_row]
+    _search_in_parallel(snapper, [windows_by_row[row] for row in sorted(rows[:top])], task)
     snapped: list[tuple[Span, int]] = []
     free_spans = [whole]
-    count = len(found.spans)
-    for row in np.argsort(-found.scores, kind="stable"):
+    for row in rows:
         if len(snapped) == top:
             break
-        task.progress(
-            "Finding the exact in and out points", len(snapped) / min(top or count, count)
-        )
-        if (windows := windows_by_row.get(row)) is None:
-            continue
+        task.check()
+        windows = windows_by_row[row]
         middle = Fraction(windows[0].preferred + windows[1].preferred) / 2
         index = bisect_right(free_spans, middle, key=lambda free: free.start) - 1
         if index < 0 or middle not in (free := free_spans[index]):
@@ -252,6 +260,17 @@ def snap_stories(
             snapped.append((span, int(row)))
             free_spans[index : index + 1] = free.without([span])
     return snapped
+
+
+def _search_in_parallel(snapper: BoundarySnapper, stories: Sequence[_Windows], task: Task) -> None:
+    """Snaps each story as if it were alone, so that the snapper knows the transitions near it."""
+    whole = Span(Fraction(0), snapper.duration)
+
+    def step(index: int, subtask: Task) -> None:
+        subtask.progress("Finding the exact in and out points", index / len(stories))
+        snapper.snap(*stories[index], whole, subtask.silent())
+
+    thread_map(len(stories), step, task, _MAX_SEARCHES)
 
 
 def _find_windows(

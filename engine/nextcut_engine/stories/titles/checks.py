@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import lru_cache
 
 from nextcut_engine.stories.titles.gerunds import opens_with_gerund
 
@@ -102,12 +103,14 @@ def is_well_formed(title: str) -> bool:
 
 def repeats(title: str, others: Iterable[str]) -> bool:
     """Returns whether a title has the same main words as one of the others."""
-    return any(_main_words(title) == _main_words(other) for other in others)
+    return _main_words(title) in map(_main_words, others)
 
 
-def _main_words(title: str) -> set[str]:
-    words = _WORD.findall(title)
-    return {_singular(w) for w in words if len(w) > 3 or not w.islower()} - {"the", "a", "an"}
+# Each title is compared with all that came before it.
+@lru_cache(maxsize=4096)
+def _main_words(title: str) -> frozenset[str]:
+    words = (_singular(w) for w in _WORD.findall(title) if len(w) > 3 or not w.islower())
+    return frozenset(words) - {"the", "a", "an"}
 
 
 def _is_name_or_number(word: str) -> bool:
