@@ -8,6 +8,7 @@ from clips import take, write
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.next_shot import inputs
 from nextcut_engine.next_shot.pipeline import suggest_next
+from nextcut_engine.recording import subtitle_choice
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
@@ -75,3 +76,20 @@ def test_three_recordings_stay_in_memory_until_they_change(store, tmp_path, monk
 
     assert stories(write_srt(paths[0], timed_cues(LINES[1:]))) == first[1]
     assert len(analysed) == 1
+
+
+def test_subtitles_are_read_again_only_when_one_appears_or_changes(store, tmp_path, monkeypatch):
+    def first_words():
+        result = find_stories(store, StoriesRequest(StorySource(video), coarse_only=True), Task())
+        return min(result.stories, key=lambda story: story.span).first_sentence
+
+    video = write(tmp_path / "talk.mp4", take(1, 40), rate=1, keyframe_every=2)
+    assert not first_words()
+    write_srt(tmp_path / "talk.srt", timed_cues(LINES))
+    words = first_words()
+    read = record_calls(monkeypatch, subtitle_choice, "read_cues")
+    assert first_words() == words != ""
+    assert not read
+
+    write_srt(tmp_path / "talk.srt", timed_cues(LINES[1:]))
+    assert first_words() not in (words, "")

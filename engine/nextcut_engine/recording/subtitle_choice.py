@@ -123,11 +123,8 @@ class SubtitleChooser:
         A transcript that nextcut exported is left out while nobody has changed it. It knows nothing
         new, and would keep out later corrections, terms and speech models.
         """
-        with suppress(FileError):
-            self.store.allowlist.check(path.parent)
-            found = find_sidecars(path, self.recording.source.language)
-            return [sidecar for sidecar in found if not self._is_exported(sidecar.path)]
-        return []
+        found = _readable_sidecars(self.store, path, self.recording.source.language)
+        return [sidecar for sidecar in found if not self._is_exported(sidecar.path)]
 
     def _is_exported(self, path: Path) -> bool:
         exported = {digest for f in self.recording.source.corrections for digest in f.exported}
@@ -223,6 +220,28 @@ class SubtitleChooser:
         with suppress(ModelUnavailableError):
             return self.transcribe_speech(lambda _: None, only, is_sample=True)
         return []
+
+
+def subtitle_digests(store: AnalysisStore, recording: Composition) -> dict[Path, str]:
+    """Returns a digest of each readable subtitle file that a recording's words could come from."""
+    source = recording.source
+    if named := (source.path if source.is_subtitles else source.transcript):
+        paths = [named]
+    else:
+        owners = {source.path, *(media.path for media in recording.files)}
+        paths = [one.path for path in owners for one in _readable_sidecars(store, path, "")]
+    digests = {}
+    for path in paths:
+        with suppress(FileError):
+            digests[path] = text_digest(store.allowlist.check(path))
+    return digests
+
+
+def _readable_sidecars(store: AnalysisStore, path: Path, language: str) -> list[Sidecar]:
+    with suppress(FileError):
+        store.allowlist.check(path.parent)
+        return find_sidecars(path, language)
+    return []
 
 
 def clamp_words(words: list[Word], recording: Composition) -> list[Word]:

@@ -26,6 +26,7 @@ from nextcut_engine.recording.word_times import fit_words_to_speech
 from nextcut_engine.text.subtitles import words_of
 from nextcut_engine.text.transcripts import read_cues
 from nextcut_engine.text.words import Word
+from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError, Note, UnreadableFileError
 from nextcut_proto.limits import check_duration
 from nextcut_proto.time import format_clock
@@ -55,6 +56,11 @@ class Transcript:
     words: list[Word]
     # Notes for the user: where the words came from, and which files were rejected.
     notes: tuple[str, ...] = ()
+
+    @property
+    def lacks_a_model(self) -> bool:
+        """Whether speech is missing that another attempt may be able to transcribe."""
+        return any(isinstance(n, Note) and n.code is Code.MODEL_UNAVAILABLE for n in self.notes)
 
 
 def read_given_subtitles(allowlist: PathAllowlist, recording: Composition) -> list[Word] | None:
@@ -185,8 +191,9 @@ def _fill_gaps_with_whisper(
     try:
         words = merge_words(words, chooser.transcribe_speech(check, gaps))
         chooser.notes.append(f"{missed}, which Whisper wrote down.")
-    except ModelUnavailableError:
-        chooser.notes.append(f"{missed}, and Whisper could not be downloaded to transcribe it.")
+    except ModelUnavailableError as error:
+        note = f"{missed}, and Whisper could not be downloaded to transcribe it."
+        chooser.notes.append(Note(note, code=error.code))
     return words
 
 

@@ -1,14 +1,15 @@
 """Analyses a recording for a stories request, and keeps the last few in memory."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import build_text_stream
 from nextcut_engine.checkpoints import load_stories_model
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition
-from nextcut_engine.recording.subtitle_choice import TextCheck
+from nextcut_engine.recording.subtitle_choice import TextCheck, subtitle_digests
 from nextcut_engine.recording.transcription import WordsCallback
 from nextcut_engine.runtime.lru import LruCache
 from nextcut_engine.runtime.parallel import thread_map
@@ -16,16 +17,22 @@ from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
 from nextcut_engine.stories.validation import empty_recording_error
 from nextcut_engine.text.fonts import Fonts
+from nextcut_engine.text.words import join_words
 from nextcut_proto.values import StoriesRequest, StorySource
 
 if TYPE_CHECKING:
     from nextcut_engine.models.trunet.inference import StoryDetector
 
 
+class _Analysed(NamedTuple):
+    inputs: StoryInputs
+    detector: "StoryDetector"
+    # As `subtitle_digests` gave them before the analysis.
+    subtitles: dict[Path, str]
+
+
 # An entry holds the features of a whole recording, so only a few are kept.
-_RECENT_RECORDINGS: LruCache[StorySource, tuple[StoryInputs, "StoryDetector"]] = LruCache(
-    capacity=3
-)
+_RECENT_RECORDINGS: LruCache[StorySource, _Analysed] = LruCache(capacity=3)
 
 
 def analyse_recording(
@@ -43,17 +50,20 @@ def analyse_recording(
     check = Fonts(font).prepare if request.for_captions else None
     network = load_stories_model(store.allowlist.check_model_name(request.model)).network
     recent = _RECENT_RECORDINGS.get(store, recording.source)
-    if recent is not None and recent[0].recording == recording:
-        # The transcript is looked up again, because a subtitle file may have changed.
-        audio = AudioAnalysis.of(store, recording, task, check)
-        inputs, detector = recent
-        if inputs.audio.transcript == audio.transcript and detector.model is network:
-            return recent
-    else:
-        audio = _analyse_in_parallel(store, recording, check, task, on_words)
-    result = inputs_and_detector(store, recording, audio, request, task)
-    _RECENT_RECORDINGS.put(store, recording.source, result)
-    return result
+    subtitles = subtitle_digests(store, recording)
+    if (
+        recent is not None
+        and (recent.inputs.recording, recent.subtitles) == (recording, subtitles)
+        and recent.detector.model is network
+        and not recent.inputs.audio.transcript.lacks_a_model
+    ):
+        if check:
+            check(join_words(recent.inputs.audio.transcript.words))
+        return recent.inputs, recent.detector
+    audio = _analyse_in_parallel(store, recording, check, task, on_words)
+    inputs, detector = inputs_and_detector(store, recording, audio, request, task)
+    _RECENT_RECORDINGS.put(store, recording.source, _Analysed(inputs, detector, subtitles))
+    return inputs, detector
 
 
 def inputs_and_detector(
