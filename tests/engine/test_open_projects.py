@@ -8,7 +8,7 @@ from clips import take, write
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.next_shot import inputs
 from nextcut_engine.next_shot.pipeline import suggest_next
-from nextcut_engine.recording import subtitle_choice
+from nextcut_engine.recording import subtitle_choice, video_features
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.inputs import StoryInputs
@@ -83,6 +83,7 @@ def test_subtitles_are_read_again_only_when_one_appears_or_changes(store, tmp_pa
         result = find_stories(store, StoriesRequest(StorySource(video), coarse_only=True), Task())
         return min(result.stories, key=lambda story: story.span).first_sentence
 
+    monkeypatch.setattr(video_features, "text_probability", lambda rows, _: 0 * rows[:, 0])
     video = write(tmp_path / "talk.mp4", take(1, 40), rate=1, keyframe_every=2)
     assert not first_words()
     write_srt(tmp_path / "talk.srt", timed_cues(LINES))
