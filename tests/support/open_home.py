@@ -15,6 +15,7 @@ from nextcut.review.home.session import Home
 from nextcut.review.server.run import serve
 from nextcut_proto.errors import MissingFileError
 from nextcut_proto.rendering import RenderResult
+from nextcut_proto.transcripts import WordTimesResult
 from nextcut_proto.values import (
     DiagnoseResult,
     Download,
@@ -22,6 +23,7 @@ from nextcut_proto.values import (
     FilesResult,
     Finding,
     ModelRole,
+    PreviewRequest,
     PreviewResult,
     Progress,
 )
@@ -75,6 +77,12 @@ class HomeEngine(DraftingEngine, DividingEngine):
         Image.new("RGB", (32, 18), "teal").save(jpeg := io.BytesIO(), "JPEG")
         seconds = request.audio.duration if request.audio else 0
         return PreviewResult((jpeg.getvalue(),) * len(request.times), bytes(int(seconds * 192_000)))
+
+    def preview_render(self, request):
+        return self.preview(PreviewRequest(request.render.source, request.times, request.height))
+
+    def time_words(self, request):
+        return WordTimesResult(0, ())
 
     def list_downloads(self, request):
         if request.fetch:

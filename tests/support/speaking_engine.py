@@ -3,8 +3,10 @@
 import copy
 import io
 import math
+import queue
 import threading
 from bisect import bisect_left
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction as F
 from functools import cache
@@ -31,6 +33,7 @@ from nextcut_proto.tightening import Removal, RemovalKind, TightenResult
 from nextcut_proto.time import Span
 from nextcut_proto.transcripts import CorrectionsResult, SentencesResult, WordTimesResult
 from nextcut_proto.values import (
+    EarlyStories,
     FileCorrections,
     Outline,
     PreviewResult,
@@ -63,9 +66,12 @@ class SpeakingEngine(Engine):
     words. Tightening takes a second out of each pause, and the word "um".
 
     `requests` lists those of all its forks. `before` is called with each, to hold it up or fail it.
+
+    If `transcribed` is a queue, a search sends early stories for each number of seconds that is put
+    into it, and ends when it gets None.
     """
 
-    trim = None
+    trim = transcribed = None
 
     def __init__(self, lines=ENGLISH, seconds=60, story_seconds=15):
         super().__init__()
@@ -95,14 +101,28 @@ class SpeakingEngine(Engine):
 
     def find_stories(self, request, on_early=None):
         self._note(request)
+        while on_early and (seconds := self._next_early_seconds()):
+            found = self._stories(replace(request, with_outline=True), seconds)
+            on_early(EarlyStories(found.stories, found.outline))
+        return self._stories(request, self.seconds)
+
+    def _next_early_seconds(self):
+        while self.transcribed:
+            self.check()
+            with suppress(queue.Empty):
+                return self.transcribed.get(timeout=0.01)
+        return None
+
+    def _stories(self, request, seconds):
         step = self.story_seconds
         verdict = ShortsVerdict(0.8, 0.6, ("Starts clearly",)) if request.longest_seconds else None
         stories = tuple(
-            Story(Span(F(n), F(n + step)), (n + 1) / self.seconds, "", verdict=verdict)
-            for n in reversed(range(0, self.seconds, step))
+            Story(Span(F(n), F(n + step)), (n + 1) / seconds, "", verdict=verdict)
+            for n in reversed(range(0, seconds, step))
         )
         sentences = self._sentences(request.source) if request.with_outline else ()
-        outline = Outline(F(self.seconds), F(RATE), (0.0,) * self.seconds, sentences)
+        said = tuple(sentence for sentence in sentences if sentence.span.end <= seconds)
+        outline = Outline(F(seconds), F(RATE), (0.0,) * seconds, said)
         return StoriesResult(None, stories, outline=outline if request.with_outline else None)
 
     def find_sentences(self, request):

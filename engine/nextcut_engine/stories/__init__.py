@@ -9,6 +9,8 @@
 5. `cut_windows` finds where each boundary may be cut, and `snapping` picks the frame.
 6. `titles` names the stories, and `results` adds the `outline` that the review page draws.
 
+While a recording is transcribed, `early` has steps 2 to 6 run on the words so far.
+
 There are two clocks. Recording time is what the user sees. Stream time is what TruNet sees, and
 skips the dead air. `StoryInputs` converts between them.
 """

@@ -76,6 +76,11 @@ class Project:
         return self.job in STORY_JOBS
 
     @property
+    def is_first_start(self) -> bool:
+        """Whether its review has yet to be given the job that the user picked."""
+        return self.length is not None
+
+    @property
     def id(self) -> str:
         """The same for all jobs that share a review of this source."""
         key = ascii((self.is_stories, f"{self.source}{self.part}"))

@@ -64,6 +64,11 @@ class Review(PageState, Generic[Choices]):
         return self._search_job.status
 
     @property
+    def has_early_stories(self) -> bool:
+        """Whether the page has stories to show before its analysis is done."""
+        return False
+
+    @property
     def is_in_use(self) -> bool:
         return self.is_shown or self.export_job.is_running
 

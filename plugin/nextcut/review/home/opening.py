@@ -49,18 +49,24 @@ def begin_job(review: Review[Any], project: Project) -> None:
     """Starts what the user asked of a new project, or else the review's usual search."""
     if project.preset and review.preset_key is None:
         review.act("choose_preset", {"preset": project.preset})
-    if project.is_new and project.is_stories:
-        review.act("set_query", {"length": project.length})
-        # Someone who starts from a recording may have no editor to open a timeline in.
-        # A job that only goes on has no length, and keeps the user's choice.
-        if project.length is not None and not is_timeline(project.source):
-            preset = VIDEOS if project.job == "shorts" else RECORDING_CHAPTERS
-            review.act("choose_preset", {"preset": preset.key})
+    if project.is_first_start and project.is_stories:
+        _set_up_stories(review, project)
     elif project.is_new and project.job == "first-cut":
         review.act("draft_cut", {"length": project.length})
     elif project.is_new and project.job == "b-roll":
         review.act("find_cutaways", {})
     review.begin()
+
+
+def _set_up_stories(review: Review[Any], project: Project) -> None:
+    """Gives a review the look, the length and the format of the job that the user picked."""
+    if project.job == "shorts":
+        review.act("start_as_shorts", {})
+    review.act("set_query", {"length": project.length})
+    # Someone who starts from a recording may have no editor to open a timeline in.
+    if not is_timeline(project.source):
+        preset = VIDEOS if project.job == "shorts" else RECORDING_CHAPTERS
+        review.act("choose_preset", {"preset": preset.key})
 
 
 def _open_stories(

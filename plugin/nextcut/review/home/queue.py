@@ -99,6 +99,7 @@ class ProjectQueue:
                 "isWaiting": entry.is_waiting,
                 "isWriting": entry.is_writing,
                 "isOpen": entry.is_open,
+                "hasEarlyStories": entry.review is not None and entry.review.has_early_stories,
                 "status": asdict(entry.status),
             }
             for id, entry in self.by_id.items()

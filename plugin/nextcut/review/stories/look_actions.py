@@ -9,7 +9,8 @@ from nextcut.projects.story_choices import MovedCrop
 from nextcut.review.page_state import ShortText, StaleItemError, action
 from nextcut.review.stories.recording import ReviewedRecording
 from nextcut.workflows.options import named_member
-from nextcut.workflows.stories.editing import edit_options
+from nextcut.workflows.stories.by_hand import changes_the_picture
+from nextcut.workflows.stories.editing import ASPECTS, edit_options
 from nextcut.workflows.stories.render_options import caption_options
 from nextcut.workflows.stories.shot_framing import EditedShot, with_crop, with_layout
 from nextcut_proto.errors import BadRequestError
@@ -24,6 +25,16 @@ class LookActions:
 
     def __init__(self, recording: ReviewedRecording) -> None:
         self._recording = recording
+
+    @action
+    def start_as_shorts(self) -> None:
+        """Makes the videos vertical and captioned, unless there has been a look or a length."""
+        choices = self._recording.choices
+        queries = choices.wish, *(saved.wish for saved in choices.lists)
+        is_chosen = changes_the_picture(choices.edits) or any(query.length for query in queries)
+        if self._recording.has_picture and not is_chosen:
+            look = replace(choices.edits, aspect=ASPECTS["9:16"], captions=caption_options(True))
+            self._recording.store.save(replace(choices, edits=look))
 
     @action
     def set_shape(self, shape: ShortText) -> None:
@@ -64,7 +75,8 @@ class LookActions:
         self._recording.change_edits(with_crop(old, crop), f"crop {shot.span} {pane}")
 
     def _change_look(self, **changes: Any) -> None:
-        if not self._recording.preview(self._recording.ready_editor().words.outline).has_video:
+        self._recording.refuse_if_early()
+        if not self._recording.has_picture:
             raise BadRequestError("This recording has no picture.")
         self._recording.change_edits(replace(self._recording.hand_edits, **changes))
 

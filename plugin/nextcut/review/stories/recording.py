@@ -1,6 +1,6 @@
 """The recording of a story review, with all that the review's parts share."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from nextcut.client.engine import Engine
@@ -15,8 +15,20 @@ from nextcut.review.stories.titles import TitleFiller
 from nextcut.workflows.stories.by_hand import HandEditor
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.stories.result import StorySet
+from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
-from nextcut_proto.values import Outline
+from nextcut_proto.values import EarlyStories, Outline
+
+EDITING_WAITS = "You can play them now, and edit and write them when the analysis is done."
+
+
+@dataclass(frozen=True)
+class EarlyList:
+    """The stories of the part that is transcribed so far. They are never edited or stored."""
+
+    query: StoryQuery
+    stories: edits.Stories
+    editor: HandEditor
 
 
 class ReviewedRecording:
@@ -36,6 +48,8 @@ class ReviewedRecording:
         # These exist from the moment that the engine has sent the outline.
         self.editor: HandEditor | None = None
         self.titles: TitleFiller | None = None
+        # Until then, the page may show this.
+        self.early: EarlyList | None = None
         # It rises whenever the page has to fetch the transcript again.
         self.revision = 0
 
@@ -47,8 +61,30 @@ class ReviewedRecording:
     def outline(self) -> Outline | None:
         return self.editor.words.outline if self.editor else None
 
+    @property
+    def has_picture(self) -> bool:
+        if self.source.layout:
+            return PreviewSource.from_timeline(self.source).has_video
+        return bool(self._media and self._media.video)
+
+    def take_early(self, query: StoryQuery, found: EarlyStories) -> None:
+        editor = HandEditor(self.job, found.outline)
+        self.early = EarlyList(query, edits.from_stories(found.stories), editor)
+        self.revision += 1
+
+    def take_outline(self, outline: Outline, titles: TitleFiller) -> None:
+        """Takes the outline of the whole recording, which lets the editing begin."""
+        self.editor, self.titles = HandEditor(self.job, outline), titles
+        self.revision += self.early is not None
+        self.early = None
+
+    def refuse_if_early(self) -> None:
+        if self.early:
+            raise BadRequestError(EDITING_WAITS)
+
     def ready_editor(self) -> HandEditor:
         """Returns the editor, or refuses if the outline is missing."""
+        self.refuse_if_early()
         if self.editor is None:
             raise StaleItemError()
         return self.editor
@@ -98,10 +134,9 @@ class ReviewedRecording:
         return replace(self.choices, lists=(*others, shown))
 
     def preview(self, outline: Outline) -> PreviewSource:
+        """Returns all of the recording to play, even with the outline of a part."""
         if self.source.layout:
             return PreviewSource.from_timeline(self.source)
-        streams = (
-            bool(self._media and self._media.video),
-            bool(self._media and self._media.audio_tracks),
-        )
-        return PreviewSource(self.source, outline.duration, outline.rate, *streams)
+        duration = (self._media or outline).duration
+        has_audio = bool(self._media and self._media.audio_tracks)
+        return PreviewSource(self.source, duration, outline.rate, self.has_picture, has_audio)

@@ -13,10 +13,9 @@ from nextcut.review.stories.recording import ReviewedRecording
 from nextcut.review.stories.titling import Titling
 from nextcut.review.stories.verdicts import is_note_on_few
 from nextcut.timeline.parse_time import parse_length
-from nextcut.workflows.stories.by_hand import HandEditor
 from nextcut.workflows.stories.job import MAX_COUNT, StoryOptions, no_room_note
 from nextcut_proto.errors import NothingFoundError
-from nextcut_proto.values import Skipped, TitleKind
+from nextcut_proto.values import EarlyStories, Skipped, TitleKind
 
 # The exact search decodes video, so it waits this long for another press of Fewer or More.
 _SETTLE_SECONDS = 0.6
@@ -86,8 +85,7 @@ class StorySearch:
     def start(self) -> None:
         """Searches for the user's query, in the background."""
         query = self._searched_query = self._lists.query
-        outline = self._recording.outline
-        has_video = outline is not None and self._recording.preview(outline).has_video
+        has_video = self._recording.outline is not None and self._recording.has_picture
         delay = _SETTLE_SECONDS if has_video and not query.length else 0
         self._show_notes(query)
         self._titling.resume()
@@ -98,7 +96,14 @@ class StorySearch:
 
         It waits `delay_seconds` before the exact one, in case the search is cancelled.
         """
+
+        def on_early(found: EarlyStories) -> None:
+            with self._publishing(engine):
+                recording.take_early(query, found)
+
         recording = self._recording
+        # Early stories must not seem to have replaced a list that the user has worked on.
+        wants_early = recording.outline is None and self._lists.stored_list(query) is None
         for is_coarse in (True, False):
             shown = recording.list_for(query)
             is_final = recording.outline and shown and not shown.is_rough
@@ -114,6 +119,7 @@ class StorySearch:
                 count=query.count,
                 coarse_only=is_coarse,
                 with_outline=recording.outline is None,
+                on_early=on_early if wants_early and is_coarse else None,
                 titles=TitleKind.NONE,
             )
             try:
@@ -133,8 +139,7 @@ class StorySearch:
                         self._searched_query = self._lists.query
                 self._lists.results.setdefault((query, is_coarse), result)
                 if result.outline and not recording.outline:
-                    recording.editor = HandEditor(recording.job, result.outline)
-                    recording.titles = self._titling.new_filler(result.outline)
+                    recording.take_outline(result.outline, self._titling.new_filler(result.outline))
                 self._show_notes(query)
                 if not is_coarse:
                     self._save_list(query)

@@ -28,13 +28,13 @@ from nextcut.review.stories.export import (
 )
 from nextcut.review.stories.list_actions import ListActions
 from nextcut.review.stories.look_actions import LookActions
-from nextcut.review.stories.recording import ReviewedRecording
+from nextcut.review.stories.recording import EDITING_WAITS, EarlyList, ReviewedRecording
 from nextcut.review.stories.search import StorySearch
 from nextcut.review.stories.step_runner import StepRunner, run_steps
 from nextcut.review.stories.text_actions import TextActions
 from nextcut.review.stories.titling import Titling
 from nextcut.review.stories.verdicts import is_note_on_few
-from nextcut.workflows.stories.by_hand import changes_the_picture, render_options
+from nextcut.workflows.stories.by_hand import HandEditor, changes_the_picture, render_options
 from nextcut.workflows.stories.export import CHAPTERS
 from nextcut.workflows.stories.job import StoryJob
 from nextcut.workflows.stories.result import StorySet
@@ -90,6 +90,10 @@ class StoryReview(Review[StoryChoices]):
         # The stories can be reviewed without the titles that have failed.
         return titling if search.kind == "idle" and titling.kind != "failed" else search
 
+    @property
+    def has_early_stories(self) -> bool:
+        return self._recording.early is not None
+
     @action
     def undo(self) -> None:
         self._text.undo(super().undo)
@@ -120,11 +124,11 @@ class StoryReview(Review[StoryChoices]):
 
     def outline(self) -> dict[str, object]:
         """Returns the transcript, and the model's boundary score for each second."""
+        recording = self._recording
         with self._lock:
-            words, revision = self._recording.ready_editor().words, self._recording.revision
-        return describing.outline(words, self._recording.preview(words.outline)) | {
-            "revision": revision
-        }
+            editor = recording.early.editor if recording.early else recording.ready_editor()
+            words, revision = editor.words, recording.revision
+        return describing.outline(words, recording.preview(words.outline)) | {"revision": revision}
 
     def _start_search(self) -> None:
         self._search.start()
@@ -204,7 +208,7 @@ class StoryReview(Review[StoryChoices]):
         return self._described[1]
 
     def _describe(self) -> dict[str, object]:
-        query, editor, choices = self._lists.query, self._recording.editor, self.store.choices
+        query, choices, titling = self._lists.query, self.store.choices, self._titling
         length = "-".join(f"{float(seconds):g}" for seconds in query.length or ())
         state: dict[str, object] = {
             "length": length,
@@ -213,37 +217,46 @@ class StoryReview(Review[StoryChoices]):
             "noteOnFew": self._note_on_few(),
             "isByTime": choices.is_by_time,
             "look": describing.look(choices.edits) | {"canTighten": self._text.can_tighten()},
-            "titling": asdict(self._titling.job.status)
-            | {"isAwaited": bool(self._titling.awaited)},
+            "titling": asdict(titling.job.status) | {"isAwaited": bool(titling.awaited)},
             "texting": asdict(self._text_runner.status),
             "preparing": asdict(self._story_runner.status),
             "transcript": None,
             "preview": None,
             "stories": [],
             "selected": None,
+            "early": None,
         }
-        if editor is None:
+        if early := self._recording.early:
+            return state | self._describe_early(early)
+        if (editor := self._recording.editor) is None:
             return state
-        preview, shown = (
-            self._recording.preview(editor.words.outline),
-            self._recording.list_for(query),
-        )
-        describer = describing.StoryDescriber(
-            editor, choices.edits, self._recording.empty_set, preview
-        )
-        stories = shown.stories if shown else ()
-        for story in stories:
-            if story.id == self._selected_id:
-                state["selected"] = describer.details(story, self.previews)
-        preset = self._chosen_preset()
+        shown, preset = self._recording.list_for(query), self._chosen_preset()
         if shown and preset and preset.suffix == CHAPTERS:
             found = editor.cut(self._to_story_set(shown, preset), edits_for(preset, choices.edits))
             state["chapters"] = chapter_lines(found, preset) if found.stories else []
-        return state | {
-            "transcript": describer.text()
-            | {"revision": self._recording.revision, "notice": self._text.notice},
+        return state | self._describe_stories(shown.stories if shown else (), editor, choices.edits)
+
+    def _describe_early(self, early: EarlyList) -> dict[str, object]:
+        """Describes the stories so far as they were recorded, and the frame at which they end."""
+        stories = early.stories if early.query == self._lists.query else ()
+        outline = early.editor.words.outline
+        end = self._recording.preview(outline).frame_at(outline.duration)
+        described = self._describe_stories(stories, early.editor, HandEdits())
+        return described | {"early": {"end": end, "refusal": EDITING_WAITS}}
+
+    def _describe_stories(
+        self, stories: edits.Stories, editor: HandEditor, current: HandEdits
+    ) -> dict[str, object]:
+        recording = self._recording
+        preview = recording.preview(editor.words.outline)
+        describer = describing.StoryDescriber(editor, current, recording.empty_set, preview)
+        selected = next((story for story in stories if story.id == self._selected_id), None)
+        text = {"revision": recording.revision, "notice": self._text.notice}
+        return {
+            "transcript": describer.text() | text,
             "preview": self.previews.register("source", preview),
             "stories": [describer.summary(s, self._titling.job.is_running) for s in stories],
+            "selected": selected and describer.details(selected, self.previews),
         }
 
     def _note_on_few(self) -> str:
@@ -285,6 +298,7 @@ class StoryReview(Review[StoryChoices]):
         return presets_for(self._recording.job, self.location, self._recording.hand_edits)
 
     def _make_exporter(self, preset: ExportPreset | None) -> Callable[[Engine], Written | str]:
+        self._recording.refuse_if_early()
         query, only_id, callback = self._lists.query, self._only_id, self._editor
         current = edits_for(preset, self._recording.hand_edits)
         notes = notes_on_text(preset, self._recording.hand_edits)

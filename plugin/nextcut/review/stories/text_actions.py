@@ -69,6 +69,7 @@ class TextActions:
 
     @action
     def set_tightening(self, tighten: bool) -> None:
+        self._recording.refuse_if_early()
         if tighten and not self.can_tighten():
             raise BadRequestError("Only a recording in which someone is heard can be tightened.")
         self._recording.change_edits(replace(self._recording.hand_edits, tighten=tighten))

@@ -1,10 +1,12 @@
 """Tests the home page's jobs: what is offered, their turns, Cancel, and the server's end."""
 
 import threading
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 
+from fake_engine import media_in
 from nextcut.review import awake_clock, page_state
 from nextcut.review.home.new_projects import jobs_for
 from nextcut.review.time_left import TimeLeft
@@ -68,6 +70,34 @@ def test_a_recording_is_written_as_what_was_asked_for(home, tmp_path, job, prese
     id = home.start(job, *recordings(tmp_path, "a.mp4"), length="30-90" * (job == "shorts"))
     home.finished_job(id)
     assert ReviewClient(f"{home.address}project/{id}/").state()["chosenPreset"] == preset
+
+
+def look_of(review):
+    look = review.state()["look"]
+    return look["shape"], look["style"]
+
+
+@pytest.mark.parametrize(("job", "look"), [("shorts", ("9:16", "bold")), ("chapters", ("", ""))])
+def test_only_shorts_begin_vertical_and_captioned(home, tmp_path, job, look):
+    id = home.start(job, *recordings(tmp_path, "a.mp4"), length="30-90")
+    assert look_of(home.open(id)) == look
+
+
+def test_shorts_without_a_picture_have_no_look(home, tmp_path):
+    (path,) = recordings(tmp_path, "a.mp3")
+    home.engine.known[path] = replace(media_in(tmp_path, "a.mp3"), video=None)
+    assert look_of(home.open(home.start("shorts", path, length="30-90"))) == ("", "")
+
+
+def test_shorts_keep_the_look_that_they_were_left_with(tmp_path):
+    files = recordings(tmp_path, "a.mp4")
+    with served_home() as home:
+        review = home.open(id := home.start("shorts", *files, length="30-90"))
+        review.act("set_shape", shape="")
+        review.act("set_captions", style="")
+    with served_home() as home:
+        assert look_of(home.open(id)) == ("", "")
+        assert look_of(home.open(home.start("shorts", *files, length="15-30"))) == ("", "")
 
 
 def test_going_on_with_a_cancelled_job_keeps_the_chosen_format(home, tmp_path):

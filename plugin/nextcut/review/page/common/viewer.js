@@ -113,6 +113,13 @@ export class Viewer {
     else this.seek(this.frame);
   }
 
+  /** Shows another subject of the same preview. The playhead stays, and playback goes on. */
+  swap(subject) {
+    const resume = this.player.speed && this.#resume;
+    this.set(subject, this.frame);
+    if (resume) resume();
+  }
+
   seek(frame) {
     if (!this.subject) return;
     this.frame = clamp(frame, 0, this.subject.preview.frameCount - 1);

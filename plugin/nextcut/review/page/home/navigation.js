@@ -16,7 +16,7 @@ export function openProject(id) {
   });
 }
 
-/** Goes to the job that was just started when it is done, unless there are others. */
+/** Goes to the job that was just started when it has a result, unless there are others. */
 export function followOnlyJob() {
   const busy = state.jobs.filter((job) => job.isBusy);
   const isOnly = busy.every((job) => job === state.jobs.at(-1));
@@ -28,9 +28,11 @@ export function goIfReady() {
   if (!awaited) return;
   const { id, waitsForJob } = awaited;
   const job = jobOf(id);
-  if (job?.isBusy && (waitsForJob || !job.isOpen)) return;
+  const isEarly = job?.isBusy && job.hasEarlyStories;
+  if (job?.isBusy && !isEarly && (waitsForJob || !job.isOpen)) return;
   awaited = null;
   // A user who is busy in a dialog is not pulled away.
-  const isUnwanted = job?.status.kind !== "idle" || document.querySelector("dialog[open]");
+  const hasResult = isEarly || job?.status.kind === "idle";
+  const isUnwanted = !hasResult || document.querySelector("dialog[open]");
   if (job?.isOpen && !(waitsForJob && isUnwanted)) location.assign(`project/${id}/`);
 }

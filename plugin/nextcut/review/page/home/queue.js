@@ -19,7 +19,8 @@ export function renderQueue() {
   });
 }
 
-function row({ id, name, job, isWaiting, isWriting, isOpen }) {
+function row({ id, name, job, isWaiting, isWriting, isOpen, hasEarlyStories }) {
+  const openText = hasEarlyStories ? "See the first stories" : "Open";
   const command = (text, onclick, properties) =>
     h("button.quiet", { ariaLabel: `${text}: ${name}`, onclick, ...properties }, text);
   return h(
@@ -40,7 +41,7 @@ function row({ id, name, job, isWaiting, isWriting, isOpen }) {
     ),
     isWaiting
       ? command("Start now", () => send("open", { id }))
-      : command("Open", () => openProject(id), { disabled: !isOpen }),
+      : command(openText, () => openProject(id), { disabled: !isOpen }),
     command("Cancel", () => send("cancel", { id })),
   );
 }

@@ -29,6 +29,7 @@ const OBSTACLES = {
 const labelled = (name, control) => h("div.setting", {}, h("span.dim", {}, name), control);
 
 export class LookPanel {
+  #hasWords;
   #events;
   #story = null;
   #shownShot = null;
@@ -78,8 +79,7 @@ export class LookPanel {
 
   /** `events` has playhead() and seek(frame). */
   constructor(hasWords, events) {
-    this.#events = events;
-    this.#captionRow.hidden = !hasWords;
+    [this.#hasWords, this.#events] = [hasWords, events];
   }
 
   /** Shows the look of the selected story, whose `shots` may be yet to come. */
@@ -89,6 +89,7 @@ export class LookPanel {
     this.#shapes.show(shape);
     this.#styles.show(style);
     this.#positions.show(position);
+    this.#captionRow.hidden = !this.#hasWords && !style;
     this.#positionRow.hidden = !style;
     this.#titleCard.ariaChecked = hasTitleCard;
     this.#hint.hidden = Boolean(shape);

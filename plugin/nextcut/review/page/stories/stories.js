@@ -15,6 +15,7 @@ import {
 import { act, enqueue, state } from "../common/server.js";
 import { Viewer } from "../common/viewer.js";
 import { renderJob } from "./controls.js";
+import { earlyNote, mayEdit, renderEarly } from "./early.js";
 import { LookPanel } from "./look_panel.js";
 import { queryControls, queryKeys, renderQuery } from "./query_controls.js";
 import { endsPlayList, jumpBySentence, jumpByShot, nearestSentenceStart } from "./story_edges.js";
@@ -136,6 +137,7 @@ function add() {
 }
 
 function rename() {
+  if (!mayEdit()) return;
   showLook(false);
   list.rename(selected(), () => render());
 }
@@ -179,7 +181,10 @@ async function startPanels() {
   const outline = await fetchOutline();
   const playhead = () => viewer?.frame ?? 0;
   strip = new StoryStrip(state.preview, outline.curve, seek);
-  const changed = () => render();
+  const changed = ({ curve }) => {
+    strip.setCurve(curve);
+    render();
+  };
   text = new TextPanel(outline, { playhead, picked: pickWord, madeClip: chooseNewest, changed });
   if (state.preview.hasVideo) {
     look = new LookPanel(text.hasWords, { playhead, seek: (frame) => viewer.seek(frame) });
@@ -193,6 +198,7 @@ async function startPanels() {
 }
 
 function storyKeys() {
+  const toggleLook = () => mayEdit() && showLook(look.element.hidden);
   const remove = (event) => (text.selectedCount ? text.cut() : drop(event));
   return [
     ["Play the first and last seconds", { Enter: playEnds }],
@@ -208,7 +214,7 @@ function storyKeys() {
     ["Tick for writing, or untick", { B: tick }],
     ["Rename", { T: rename, F2: rename }],
     ["New clip of the selected words, or else a new story at the playhead", { N: add }],
-    look && ["Show the look, or the stories", { V: () => showLook(look.element.hidden) }],
+    look && ["Show the look, or the stories", { V: toggleLook }],
   ].filter(Boolean);
 }
 
@@ -254,12 +260,26 @@ function renderSummary() {
 
 const isWritten = ({ isTicked, seconds }) => isTicked && seconds > 0;
 
-function renderViewer(story, query, frame) {
+/**
+ * Selects a story of the list that has replaced an early one. It returns whether the user has
+ * begun to look around, in which case the playhead must stay.
+ */
+function selectInLongerList() {
+  const isUntouched = !lastRank && !viewer.player.speed && viewer.frame === viewer.subject.first;
+  [selectedId, reportedId, lastRank] = [null, null, 0];
+  if (!isUntouched) selectedId = storyAt(viewer.frame)?.id ?? null;
+  return !isUntouched;
+}
+
+function renderViewer(story, query, frame, keepsPlayhead) {
   const { preview } = state;
-  const isNewList = viewer.subject?.list !== query;
+  const earlyEnd = state.early?.end;
+  const isNewList = viewer.subject?.list !== query || viewer.subject.earlyEnd !== earlyEnd;
   const subject = story ?? { id: null, name: "", preview, first: 0, end: preview.frameCount };
   const opening = story && isNewList ? story.first : null;
-  viewer.set({ ...subject, list: story && query }, frame ?? opening);
+  const listed = { ...subject, list: story && query, earlyEnd };
+  if (keepsPlayhead) viewer.swap(listed);
+  else viewer.set(listed, frame ?? opening);
   byId("stage").dataset.shape = preview.hasVideo ? state.look.shape : "none";
   renderJob(preparing, state.preparing);
   const key = JSON.stringify([story?.first, story?.end, story?.holes, story?.rendered]);
@@ -279,6 +299,7 @@ function render(frame = null) {
   if (query !== shownQuery) [shownQuery, selectedId, reportedId, lastRank] = [query, null, null, 0];
   renderQuery();
   renderNoteOnFew();
+  renderEarly();
   if (state.preview && !isStarting)
     isStarting = startPanels().catch((error) => toast(error.message));
   // The list for another count comes in a moment, so the last one stays, rather than flash away.
@@ -286,6 +307,8 @@ function render(frame = null) {
   byId("list").inert = isAwaited;
   if (!viewer || isAwaited) return;
   const stories = listedStories();
+  const isLonger = viewer.subject?.list === query && viewer.subject.earlyEnd !== state.early?.end;
+  const keepsPlayhead = isLonger && selectInLongerList();
   // A clip that is undone gives way to the story that it lay in.
   const outer = selectedId !== null && viewer.subject?.isClip ? storyAt(viewer.frame) : null;
   if (!selected())
@@ -300,7 +323,7 @@ function render(frame = null) {
   list.show(stories, story, (one) => text.textOf(one));
   strip.show(stories, selectedId);
   look?.show(story);
-  renderViewer(story, query, frame);
+  renderViewer(story, query, frame, keepsPlayhead);
   renderActions(story);
   renderChapters();
   renderSummary();
@@ -312,7 +335,7 @@ export function start() {
   byId("list").ariaLabel = "Stories";
   list.head.hidden = true;
   byId("tools").before(tabList);
-  byId("tools").append(...queryControls, noteOnFew, list.head);
+  byId("tools").append(...queryControls, earlyNote, noteOnFew, list.head);
   byId("actions").before(titlingStatus, chapters);
   byId("screen").append(preparing);
   // Another tab may have selected another story.
@@ -321,5 +344,6 @@ export function start() {
     reportSelection();
   });
   keys.push(...queryKeys(() => showLook(false)));
-  return { render: () => render(), keys, canExport: () => state.stories.some(isWritten) };
+  const canExport = () => !state.early && state.stories.some(isWritten);
+  return { render: () => render(), keys, canExport };
 }

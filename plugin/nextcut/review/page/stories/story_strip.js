@@ -18,8 +18,8 @@ const STILL_COUNT = 18;
 const CURVE_POINTS = 700;
 const TICK_SECONDS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
 
-/** Draws the model's boundary scores, of which there is one for each second. */
-function drawCurve(values) {
+/** Draws the model's boundary scores, one for each of the first seconds or for all of them. */
+function drawCurve(values, seconds) {
   const draw = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
   const [svg, path] = [draw("svg"), draw("path")];
   const size = Math.ceil(values.length / CURVE_POINTS);
@@ -31,7 +31,7 @@ function drawCurve(values) {
     );
   }
   path.setAttribute("d", `M0,1 L${points.join(" ")} ${values.length},1`);
-  svg.setAttribute("viewBox", `0 0 ${values.length} 1`);
+  svg.setAttribute("viewBox", `0 0 ${Math.max(values.length, seconds)} 1`);
   svg.setAttribute("preserveAspectRatio", "none");
   svg.append(path);
   return h(
@@ -46,6 +46,8 @@ export class StoryStrip {
   #range;
   // The list says the same to a screen reader, and a click anywhere on the strip selects a story.
   #stories = h("div", { id: "blocks", ariaHidden: true });
+  #curve = h("div");
+  #toCome = h("div", { id: "to-come" }, "Still to come");
   #playhead = h("div.playhead");
 
   /** `seek` is called with the frame that the user clicks or drags to, and any clip there. */
@@ -65,8 +67,9 @@ export class StoryStrip {
     const parts = [
       h("div", { id: "ticks" }, ticks),
       stills,
-      drawCurve(curve),
+      this.#curve,
       this.#stories,
+      this.#toCome,
       this.#playhead,
     ];
     const strip = h("div", { id: "overview" }, parts);
@@ -80,9 +83,16 @@ export class StoryStrip {
       drag(strip, event, scrub);
     };
     byId("strip").append(strip);
+    this.setCurve(curve);
+  }
+
+  setCurve(curve) {
+    this.#curve.replaceChildren(drawCurve(curve, this.#range.end / state.preview.rate));
   }
 
   show(stories, selectedId) {
+    this.#toCome.hidden = !state.early;
+    if (state.early) positionOn(this.#toCome, state.early.end, this.#range.end, this.#range);
     renderList(this.#stories, stories, (story) => {
       const title = shownTitle(story);
       const label = [h("b", {}, String(story.rank ?? "")), title];

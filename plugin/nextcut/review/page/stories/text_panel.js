@@ -4,6 +4,7 @@ import { button, byId, h, toast } from "../common/dom.js";
 import { act, enqueue, get, send, state } from "../common/server.js";
 import { renderJob, setText, signButton, tickBox } from "./controls.js";
 import { openCorrection } from "./correction.js";
+import { mayEdit } from "./early.js";
 import { Finder } from "./find.js";
 import { Transcript } from "./transcript.js";
 import { WordSelection } from "./word_selection.js";
@@ -42,7 +43,7 @@ export class TextPanel {
     signButton("×", "Select nothing (Esc)", () => this.clearSelection()),
   );
 
-  /** `events` has playhead(), picked(word, row), madeClip() and changed(). */
+  /** `events` has playhead(), picked(word, row), madeClip() and changed(outline). */
   constructor(outline, events) {
     this.#events = events;
     const wordAtPlayhead = () => this.words.at(events.playhead());
@@ -160,14 +161,16 @@ export class TextPanel {
   async #fetchWords() {
     if (this.#isFetching) return;
     this.#isFetching = true;
+    let outline;
     try {
-      this.#setOutline(await fetchOutline());
+      outline = await fetchOutline();
+      this.#setOutline(outline);
     } catch (error) {
       return state.endMessage || toast(error.message);
     } finally {
       this.#isFetching = false;
     }
-    this.#events.changed();
+    this.#events.changed(outline);
   }
 
   #pick(index) {
@@ -181,6 +184,7 @@ export class TextPanel {
   }
 
   #correct() {
+    if (!mayEdit()) return;
     const { run } = this.#selection;
     if (!run) return toast("Select the words to correct.");
     if (this.selectedCount > MAX_CORRECTED_WORDS) return toast("Select fewer words to correct.");
