@@ -19,7 +19,6 @@ from nextcut_engine.media.colour import ColourConverter
 from nextcut_engine.media.container import (
     Source,
     alpha_decoder,
-    iter_packets,
     open_media,
     unreadable_error,
 )
@@ -245,8 +244,8 @@ def keyframe_in(source: Source, span: Span, size: tuple[int, int]) -> Frame | No
         reader.stream.thread_type = "SLICE"
         if not reader.seek(span.end):
             return None
-        for packet in islice(iter_packets(container, reader.stream), 1):
+        for packet in islice(reader.packets(), 1):
             if packet.pts is not None and span.start <= reader.time_of(packet.pts) <= span.end:
-                for frame in reader.decode_group([packet] * packet.is_keyframe):
+                for frame in reader.decode([packet] * packet.is_keyframe):
                     return Frame(reader.time_of(frame.pts), image_converter(source, size)(frame))
     return None

@@ -3,12 +3,12 @@
 import heapq
 import math
 import os
-import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
-from itertools import chain, groupby, islice
-from typing import Any
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, TypeAlias
 
 import av
 from av.container import InputContainer
@@ -19,25 +19,15 @@ from nextcut_engine.media.container import (
     iter_packets,
     seconds_of,
 )
+from nextcut_engine.media.h264_headers import has_one_reference, x264_build
 from nextcut_engine.runtime.worker_messages import decode_counters
 from nextcut_proto.time import Span
 
 _MIN_LINES_TO_SKIP_DEBLOCKING = 1000
 _MIN_THREADS = 7
 _REORDER_DEPTH = 6
-_X264_BUILD = re.compile(rb"x264 - core (\d{1,4})")
 
-
-def _keyframe_groups(stream: Iterator["av.Packet[Any]"]) -> Iterator[Iterator["av.Packet[Any]"]]:
-    """Splits packets into groups of pictures (GOPs), starting a new one at each keyframe."""
-    keyframes = 0
-
-    def group_number(packet: "av.Packet[Any]") -> int:
-        nonlocal keyframes
-        keyframes += packet.is_keyframe
-        return keyframes
-
-    return (group for _, group in groupby(stream, group_number))
+Packet: TypeAlias = "av.Packet[Any]"
 
 
 class VideoReader:
@@ -53,12 +43,30 @@ class VideoReader:
         if fast_decode:
             # Having more threads than cores keeps the cores busy while the caller analyses a frame.
             stream.thread_count = min(max(_MIN_THREADS, os.cpu_count() or 1), 16)
-        if fast_decode and min(stream.width, stream.height) >= _MIN_LINES_TO_SKIP_DEBLOCKING:
-            stream.codec_context.options = {"skip_loop_filter": "all"}
         self.stream = stream
         self._container = container
         self._origin = source.origin
         self._is_h264 = stream.codec_context.name == "h264"
+        if fast_decode:
+            self._skip_deblocking("all")
+
+    def _skip_deblocking(self, frames: str) -> None:
+        if min(self.stream.width, self.stream.height) >= _MIN_LINES_TO_SKIP_DEBLOCKING:
+            self.stream.codec_context.options |= {"skip_loop_filter": frames}
+
+    def skip_all_but_references(self) -> None:
+        """Has the decoder skip frames that no other needs, and deblock only keyframes if large."""
+        self.stream.codec_context.skip_frame = "NONREF"
+        self._skip_deblocking("nokey")
+
+    @cached_property
+    def needs_b_frames(self) -> bool:
+        """Whether decoding the P-frames may take some of the B-frames."""
+        return not (self._is_h264 and has_one_reference(self.stream.codec_context.extradata or b""))
+
+    def packets(self) -> Iterator[Packet]:
+        """Yields the packets from the current position on."""
+        return iter_packets(self._container, self.stream)
 
     def time_of(self, ticks: int | None) -> Fraction:
         """Converts one of the stream's timestamps to media time."""
@@ -72,9 +80,9 @@ class VideoReader:
         """Seeks to the keyframe at or before a media time. Returns False if that fails."""
         # Only the first packet names the encoder. Unless the decoder is told, some files from old
         # versions of x264 decode as noise.
-        for packet in islice(iter_packets(self._container, self.stream), 1):
-            if self._is_h264 and (build := _X264_BUILD.search(bytes(packet))):
-                self.stream.codec_context.options |= {"x264_build": build[1].decode()}
+        for packet in islice(self.packets(), 1):
+            if self._is_h264 and (build := x264_build(bytes(packet))):
+                self.stream.codec_context.options |= {"x264_build": build}
         try:
             self._container.seek(math.floor(self.ticks_of(time)), stream=self.stream)
         except av.FFmpegError:
@@ -83,18 +91,15 @@ class VideoReader:
 
     def decode_for(self, span: Span, decoder: av.CodecContext | None) -> Iterator[av.VideoFrame]:
         """Decodes from the current position on, leaving out frames that a span does not need."""
-        packets = chain(self._packets_for(span), [None])
-        return self.with_sorted_timestamps(
-            frame for packet in packets for frame in decode_packet(decoder or self.stream, packet)
-        )
+        return self.with_sorted_timestamps(self.decode(self._packets_for(span), decoder))
 
-    def _packets_for(self, span: Span) -> Iterator["av.Packet[Any]"]:
+    def _packets_for(self, span: Span) -> Iterator[Packet]:
         """Yields the packets up to a span's end, and has unused B-frames outside it skipped."""
         codec = self.stream.codec_context
         start = math.floor(self.ticks_of(span.start))
         end = max(start + 1, math.ceil(self.ticks_of(span.end)))
         latest, is_reordered = -math.inf, False
-        for packet in iter_packets(self._container, self.stream):
+        for packet in self.packets():
             is_unused = False
             if packet.pts is not None:
                 # Timestamps in storage order, as in AVI, do not tell when a B-frame is shown.
@@ -108,40 +113,15 @@ class VideoReader:
             codec.skip_frame = "NONREF" if is_unused and self._is_h264 else "DEFAULT"
             yield packet
 
-    def decode_sparsely(
-        self, max_gap: Fraction, next_sample_time: Callable[[], Fraction]
+    def decode(
+        self, packets: Iterable[Packet], decoder: av.CodecContext | None = None
     ) -> Iterator[av.VideoFrame]:
-        """Yields the keyframes that are not before `next_sample_time()`, and decodes no others.
-
-        Where keyframes are more than `max_gap` seconds apart, it yields every reference frame.
-        """
-        self.stream.codec_context.skip_frame = "NONREF"
-        for group in _keyframe_groups(iter_packets(self._container, self.stream)):
-            head, ended = self._read_ahead(group, max_gap)
-            if not ended or head[0].is_discard:
-                yield from self.decode_group(chain(head, group))
-            elif head[0].pts is None or self.time_of(head[0].pts) >= next_sample_time():
-                yield from list(self.decode_group(head[:1])) or self.decode_group(head)
-
-    def _read_ahead(
-        self, group: Iterator["av.Packet[Any]"], seconds: Fraction
-    ) -> tuple[list["av.Packet[Any]"], bool]:
-        """Returns the first `seconds` of a group's packets, and whether that was all of them."""
-        head = [next(group)]
-        limit = (head[0].pts or 0) + int(seconds / seconds_of(1, self.stream))
-        for packet in group:
-            head.append(packet)
-            if packet.pts is None or packet.pts > limit:
-                return head, False
-        return head, True
-
-    def decode_group(self, group: Iterable["av.Packet[Any]"]) -> Iterator[av.VideoFrame]:
-        """Decodes packets that start at a keyframe, and then resets the decoder."""
-        with_flush = chain(group, [None])
-        yield from self.with_sorted_timestamps(
-            f for packet in with_flush for f in decode_packet(self.stream, packet)
-        )
+        """Resets the decoder, and decodes packets that start at a keyframe."""
         self.stream.codec_context.flush_buffers()
+        for packet in chain(packets, [None]):
+            for frame in decode_packet(decoder or self.stream, packet):
+                decode_counters.frames += 1
+                yield frame
 
     def with_sorted_timestamps(self, frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
         """Yields the frames with strictly increasing timestamps, dropping any that cannot have one.
@@ -155,7 +135,6 @@ class VideoReader:
         for frame in chain(frames, [None]):
             if frame is not None:
                 assert frame.pts is not None
-                decode_counters.frames += 1
                 waiting.append(frame)
                 heapq.heappush(timestamps, frame.pts)
             while len(waiting) > (0 if frame is None else _REORDER_DEPTH):

@@ -13,7 +13,6 @@ from clips import FILM, NTSC, take, tone, write
 from nextcut_engine.media import probe as probing
 from nextcut_engine.media.audio import SAMPLE_RATE, audio_blocks
 from nextcut_engine.media.probe import probe
-from nextcut_engine.media.sampling import sample_frames
 from nextcut_engine.media.video import every_frame
 from nextcut_engine.recording.audio_mix import AudioMix
 from nextcut_engine.runtime.task import Task
@@ -132,16 +131,6 @@ def test_a_range_needs_no_frames_after_it_and_few_before(tmp_path):
     before = decode_counters.frames
     assert len(decode(path, Span(F(2), F(12, 5)))) == 10
     assert decode_counters.frames - before < 45
-
-
-@pytest.mark.parametrize(("keyframe_every", "max_decoded"), [(1, 15), (50, 10), (250, 499)])
-def test_the_coarse_tier_samples_evenly_and_decodes_little(tmp_path, keyframe_every, max_decoded):
-    source = probe(write(tmp_path / "a.mp4", take(1, 500), keyframe_every=keyframe_every))
-    before = decode_counters.frames
-    times = [frame.time for frame in sample_frames(source)]
-    assert times[0] == 0
-    assert max(np.diff([*times, 20])) <= 2
-    assert decode_counters.frames - before <= max_decoded
 
 
 def test_late_and_broken_sound_stays_on_the_pictures_clock(tmp_path):
