@@ -32,6 +32,15 @@ def best_device() -> str:
     return "cpu"
 
 
+def prefers_bfloat16() -> bool:
+    """Whether the networks run on a CPU that computes over twice as fast in bfloat16."""
+    import torch
+
+    # Older versions of PyTorch do not tell.
+    has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return best_device() == "cpu" and bool(has.get("avx512_bf16"))
+
+
 def installed_gpu() -> str | None:
     """Describes the GPU that the system reports, whether or not torch can use it. None if none."""
     if sys.platform == "darwin":

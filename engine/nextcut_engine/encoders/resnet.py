@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from nextcut_engine.arrays import Floats, Image
 from nextcut_engine.encoders.batching import Batcher, run_inference
-from nextcut_engine.encoders.device import best_device
+from nextcut_engine.encoders.device import best_device, prefers_bfloat16
 from nextcut_engine.encoders.hub import RESNET
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
@@ -75,4 +75,4 @@ def text_probability(features: Floats, task: Task) -> Floats:
 def _load(folder: Path) -> "ResNet50":
     from nextcut_engine.encoders.resnet_layers import ResNet50
 
-    return ResNet50(folder / "model.safetensors", best_device())
+    return ResNet50(folder / "model.safetensors", best_device(), prefers_bfloat16())

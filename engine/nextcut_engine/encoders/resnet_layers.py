@@ -9,12 +9,14 @@ from torch.nn.functional import conv2d, max_pool2d
 
 _BLOCKS = (3, 4, 6, 3)
 _NORM_EPSILON = 1e-5
+# In bfloat16, these would make the embeddings' error ten times as large.
+_PRECISE_LAYERS = "conv1", "layer1"
 
 
 class ResNet50:
     """ResNet-50's convolutional layers, loaded from a safetensors file in timm's layout."""
 
-    def __init__(self, weights: Path, device: str) -> None:
+    def __init__(self, weights: Path, device: str, uses_bfloat16: bool) -> None:
         stored = load_file(weights)
         self._layers: dict[str, tuple[Tensor, Tensor]] = {}
         for name in [key.removesuffix(".weight") for key in stored if stored[key].ndim == 4]:
@@ -23,8 +25,10 @@ class ResNet50:
             gain = stored[f"{norm}.weight"] / (stored[f"{norm}.running_var"] + _NORM_EPSILON).sqrt()
             kernel = stored.pop(f"{name}.weight") * gain[:, None, None, None]
             bias = stored[f"{norm}.bias"] - gain * stored[f"{norm}.running_mean"]
-            kernel = kernel.to(device, memory_format=torch.channels_last)
-            self._layers[name] = kernel, bias.to(device)
+            is_rounded = uses_bfloat16 and not name.startswith(_PRECISE_LAYERS)
+            dtype = torch.bfloat16 if is_rounded else torch.float32
+            kernel = kernel.to(device, dtype, memory_format=torch.channels_last)
+            self._layers[name] = kernel, bias.to(device, dtype)
 
     def pooled_features(self, images: Tensor) -> Tensor:
         """Returns the average-pooled channels of the last stage (2048), then the second (512).
@@ -49,4 +53,6 @@ class ResNet50:
 
     def _conv(self, name: str, maps: Tensor, stride: int = 1) -> Tensor:
         kernel, bias = self._layers[name]
+        if kernel.dtype == torch.bfloat16:
+            maps = maps.bfloat16()
         return conv2d(maps, kernel, bias, stride, kernel.shape[-1] // 2)

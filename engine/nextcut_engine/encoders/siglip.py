@@ -10,7 +10,7 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats, Image, l2_normalize
 from nextcut_engine.encoders.batching import Batcher, run_inference
-from nextcut_engine.encoders.device import best_device
+from nextcut_engine.encoders.device import best_device, prefers_bfloat16
 from nextcut_engine.encoders.hub import SIGLIP
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
@@ -53,9 +53,7 @@ def _quick_precision() -> Any:
     """Returns a context that computes in bfloat16, where the CPU does that three times as fast."""
     import torch
 
-    # Older versions of PyTorch do not tell.
-    has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return torch.autocast("cpu", torch.bfloat16, enabled=bool(has.get("avx512_bf16")))
+    return torch.autocast("cpu", torch.bfloat16, enabled=prefers_bfloat16())
 
 
 def _encode_batch(model: Any, images: Sequence[Image]) -> list[Floats]:

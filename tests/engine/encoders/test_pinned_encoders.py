@@ -55,7 +55,9 @@ def test_our_resnet_is_torchvisions(encoders):
     for ours, reference in zip(
         encoders.resnet.encode_with_textures(IMAGES, Task()), expected, strict=True
     ):
-        assert np.allclose(ours, reference, atol=0.02)
+        # Some CPUs compute the later layers in bfloat16.
+        errors = np.linalg.norm(ours - reference.numpy(), axis=1)
+        assert np.all(errors < 0.04 * np.linalg.norm(ours, axis=1))
 
 
 @pytest.mark.slow
