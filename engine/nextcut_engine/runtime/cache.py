@@ -13,6 +13,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from nextcut_engine.arrays import Arrays
+from nextcut_engine.runtime.npz import read_npz
 from nextcut_engine.runtime.task import JobLock, Task
 from nextcut_proto.atomic import remove_abandoned, write_atomically
 from nextcut_proto.errors import BadRequestError, StorageError
@@ -134,5 +135,4 @@ def _read(path: Path) -> Arrays | None:
         return None
     with suppress(OSError):
         os.utime(path)
-    with np.load(io.BytesIO(data)) as stored:
-        return dict(stored)
+    return read_npz(data)
