@@ -1,6 +1,7 @@
 """The engine's entry point. Users run `nextcut engine serve`, which documents the options."""
 
 import argparse
+import gc
 import logging
 import os
 import sys
@@ -8,14 +9,23 @@ from pathlib import Path
 
 from nextcut_proto.errors import NextcutError
 
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+
 
 def main() -> None:
     """Parses the command line, and serves until the engine is stopped or has been idle too long."""
     # Jobs run concurrently, so math threads that busy-wait would starve the other jobs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    # Imports make many objects and no garbage. At Python's own pace, collecting takes a sixth of
+    # the time to the first answer.
+    gc.disable()
     from nextcut_engine.server.lifecycle import serve, serve_remote
     from nextcut_engine.server.remote import RemoteConfig
+
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.enable()
 
     parser = argparse.ArgumentParser(prog="python -m nextcut_engine")
     parser.add_argument("--idle", type=float)
