@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from nextcut.client.engine import Engine
@@ -28,12 +29,18 @@ def open_shot_review(
     part: str = "",
 ) -> ShotReview:
     """Opens a review that chooses from the files and folders `bin`, or else from the edit's own."""
-    if is_timeline(source) or is_footage_folder(source):
+    scan = partial(gather_bin, bin, VISUAL_SUFFIXES)
+    listings = iter(scan, None)
+    if bin and is_footage_folder(source):
+        document = open_edit(source, engine, reading, gathered := scan())
+        # The first search need not scan the folder again.
+        listings = chain([gathered], listings)
+    elif is_timeline(source) or is_footage_folder(source):
         document = open_edit(source, engine, reading)
     else:
         document = CutawayJob(StorySource(source), engine).talk.document
     edit = OpenEdit(document, options, engine, reading)
     check_output(edit.job, out)
-    list_bin = partial(gather_bin, bin, VISUAL_SUFFIXES) if bin else edit.job.default_bin
+    list_bin = listings.__next__ if bin else edit.job.default_bin
     location = OutputLocation(source.name, timeline_path_for(source), out)
     return ShotReview(location, ShotProject.from_path(source, part), edit, list_bin, engine)
