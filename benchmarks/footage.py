@@ -175,6 +175,27 @@ def make_many_clips(
     return folder
 
 
+def make_large_bin(films: list[Film], count: int, work: Path) -> Path:
+    """Makes a folder of `count` small clips of four seconds, which are the films over and over."""
+    folder = work / SMALL.name / f"bin of {count}"
+    if not folder.exists():
+        with _atomic_output(folder) as partial:
+            partial.mkdir(exist_ok=True)
+            for number, film in enumerate(cycle(films)):
+                if len(clips := sorted(partial.iterdir())) >= count:
+                    break
+                # The title keeps any two clips from sharing a cache entry.
+                ffmpeg(
+                    *("-i", encode_film(film, SMALL, work), "-t", film.valid_until // 4 * 4 - 0.2),
+                    *("-c", "copy", "-metadata", f"title={number}", "-f", "segment"),
+                    *("-segment_time", 4, "-segment_time_delta", 0.1, "-reset_timestamps", 1),
+                    partial / f"{number:03}-%03d.mp4",
+                )
+            for clip in clips[count:]:
+                clip.unlink()
+    return folder
+
+
 def extract_shot(film: Film, span: Span, work: Path) -> Path:
     """Encodes one shot of a film as a small file of its own."""
     path = work / SMALL.name / "shots" / f"{film.path.stem}-{float(span.start):07.2f}.mp4"
