@@ -1,17 +1,17 @@
 """NumPy type aliases, and small array functions that the analyses and the models share."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating]
-Ints = NDArray[np.integer]
-Flags = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.floating]
+Ints: TypeAlias = NDArray[np.integer]
+Flags: TypeAlias = NDArray[np.bool_]
 # Of shape (height, width, channels).
-Image = NDArray[np.uint8]
+Image: TypeAlias = NDArray[np.uint8]
 # Named arrays, or values that NumPy can make arrays of: the form of a cache entry.
-Arrays = dict[str, Any]
+Arrays: TypeAlias = dict[str, Any]
 
 
 def l2_normalize(vectors: Floats) -> Floats:
