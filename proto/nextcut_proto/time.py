@@ -39,11 +39,17 @@ class Span:
     def overlap(self, other: "Span") -> "Span | None":
         """Returns the part that both spans cover, or None if they share no time."""
         start, end = max(self.start, other.start), min(self.end, other.end)
-        return Span(start, end) if start < end else None
+        if end <= start:
+            return None
+        return self if start is self.start and end is self.end else Span(start, end)
 
     def shifted(self, seconds: Fraction) -> "Span":
         """Returns the span moved later by `seconds`."""
-        return Span(self.start + seconds, self.end + seconds)
+        return Span(self.start + seconds, self.end + seconds) if seconds else self
+
+    def scaled(self, factor: Fraction) -> "Span":
+        """Returns the span between its two ends, each multiplied by `factor`."""
+        return self if factor == 1 else Span(*sorted((self.start * factor, self.end * factor)))
 
     def padded(self, seconds: Fraction) -> "Span":
         """Returns the span extended by `seconds` at each end."""
@@ -76,6 +82,19 @@ def first_frame_from(seconds: Fraction, rate: Fraction) -> int:
     A frame that starts up to a quarter of a frame early counts too.
     """
     return math.ceil(seconds * rate - _FRAME_TOLERANCE)
+
+
+def nearest_frame(seconds: Fraction, rate: Fraction) -> int:
+    """Returns `round(seconds * rate)`, in a third of the time."""
+    (a, b), (c, d) = seconds.as_integer_ratio(), rate.as_integer_ratio()
+    frames, rest = divmod(a * c, b * d)
+    return frames + (2 * rest + frames % 2 > b * d)
+
+
+def frame_seconds(frames: int | Fraction, rate: Fraction) -> Fraction:
+    """Returns `frames / rate`, in half the time."""
+    numerator, denominator = rate.as_integer_ratio()
+    return Fraction(frames * denominator, numerator)
 
 
 def format_clock(seconds: Fraction, decimals: int = 0, *, with_hours: bool = False) -> str:

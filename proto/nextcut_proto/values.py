@@ -109,6 +109,11 @@ class MediaInfo:
         """The whole file, in media time."""
         return Span(Fraction(0), self.duration)
 
+    def size_or(self, default: tuple[int, int]) -> tuple[int, int]:
+        """Returns the video's width and height, or `default` if they are unknown."""
+        video = self.video
+        return (video.width, video.height) if video and video.width else default
+
 
 @dataclass(frozen=True)
 class Skipped:

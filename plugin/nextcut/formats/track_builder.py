@@ -1,55 +1,59 @@
 """Builds OTIO tracks and retimed clips, for formats that give each item an absolute position."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from itertools import pairwise
 
 from opentimelineio import schema
-from opentimelineio.core import Item
+from opentimelineio.core import Composable, Item
 
+from nextcut.formats.time_map import TimeMap
 from nextcut.timeline.effects import Effects
 from nextcut.timeline.ripple import split_off
-from nextcut.timeline.times import ZERO, FrameGrid, trimmed_duration
+from nextcut.timeline.times import ZERO, FrameGrid
 from nextcut_proto.time import Span
 
 VIDEO, AUDIO = "Video", "Audio"
-# The points (clip time, media time), in seconds, of a piecewise linear map that retimes a clip.
-TimeMap = Sequence[tuple[Fraction, Fraction]]
+# An item, after its span on a track in seconds.
+Slot = tuple[Span, Item]
 
 
 def build_tracks(
-    items: Iterable[tuple[Fraction, Item]],
-    transitions: Mapping[Fraction, Span],
-    kind: str,
-    grid: FrameGrid,
+    slots: Iterable[Slot], transitions: Mapping[Fraction, Span], kind: str, grid: FrameGrid
 ) -> list[schema.Track]:
-    """Places each item at its start time, and returns one track, or more if items overlap.
+    """Places each item at its time, and returns one track, or more if items overlap.
 
-    Times are in seconds, and whatever lies before 0 is cut off. `transitions` maps the time of a
-    cut to the span of the dissolve across it.
+    Whatever lies before 0 is cut off. `transitions` maps the time of a cut to the span of the
+    dissolve across it.
     """
-    tracks: list[schema.Track] = []
+    tracks: list[list[Composable]] = []
     ends: list[Fraction] = []
-    for at, item in sorted(items, key=lambda entry: entry[0]):
-        end = at + trimmed_duration(item)
-        if end <= max(at, ZERO):
-            continue
-        if at < 0:
-            at, item = ZERO, split_off(item, -at, grid, 0)
-        index = next((n for n, filled in enumerate(ends) if filled <= at), len(ends))
+    for span, item in cut_at_zero(sorted(slots, key=lambda slot: slot[0].start), grid):
+        at, end, index = span.start, span.end, 0
+        while index < len(ends) and at < ends[index]:
+            index += 1
         if index == len(ends):
-            tracks.append(schema.Track(kind=kind))
+            tracks.append([])
             ends.append(ZERO)
         track = tracks[index]
-        if ends[index] < at:
+        if ends[index] != at:
             track.append(grid.gap(at - ends[index]))
-        if at in transitions and not (len(track) and isinstance(track[-1], schema.Transition)):
+        is_begun = bool(track) and isinstance(track[-1], schema.Transition)
+        if transitions and at in transitions and not is_begun:
             track.append(_dissolve(at, transitions[at], grid))
         track.append(item)
-        if end in transitions:
+        if transitions and end in transitions:
             track.append(_dissolve(end, transitions[end], grid))
         ends[index] = end
-    return tracks
+    return [schema.Track(children=children, kind=kind) for children in tracks]
+
+
+def cut_at_zero(slots: Iterable[Slot], grid: FrameGrid) -> Iterator[Slot]:
+    """Yields what plays of the items from time 0 on."""
+    for span, item in slots:
+        if span.start.numerator < 0 < span.end:
+            yield Span(ZERO, span.end), split_off(item, -span.start, grid, 0)
+        elif span.start.numerator >= 0 and span.start != span.end:
+            yield span, item
 
 
 def _dissolve(cut: Fraction, span: Span, grid: FrameGrid) -> schema.Transition:
@@ -62,37 +66,17 @@ def set_source_range(
 ) -> None:
     """Sets an item's source range and speed, and attaches `effects` to it.
 
-    `clip_span` is the part that plays, in clip time. A time map that stays within a quarter of a
-    frame of a straight line becomes a constant speed, and any other becomes a speed ramp.
+    `clip_span` is the part that plays, in clip time. A time map that is not straight there becomes
+    a speed ramp.
     """
-    first, last = (source_time(time_map, time) for time in (clip_span.start, clip_span.end))
-    speed = (last - first) / clip_span.duration if clip_span.duration else Fraction(1)
-    inner_points = (
-        (time, value) for time, value in time_map if clip_span.start < time < clip_span.end
-    )
-    if any(
-        abs(first + speed * (t - clip_span.start) - value) * grid.rate > 0.25
-        for t, value in inner_points
-    ):
+    if (line := time_map.straightened(clip_span, grid.rate)) is None:
         item.source_range = grid.range(clip_span)
         item.effects.append(schema.TimeEffect(effect_name="Speed ramp"))
-        effects.time_map = [(float(time), float(value)) for time, value in time_map]
+        effects.time_map = [(float(time), float(value)) for time, value in time_map.points]
+    elif line.speed == 1:
+        item.source_range = grid.range(line.source_span(clip_span))
     else:
-        item.source_range = grid.range(clip_span.shifted(min(first, last) - clip_span.start))
-        if speed != 1:
-            item.effects.append(schema.LinearTimeWarp(time_scalar=float(speed)))
+        earliest = line.source_span(clip_span).start
+        item.source_range = grid.range(clip_span.shifted(earliest - clip_span.start))
+        item.effects.append(schema.LinearTimeWarp(time_scalar=float(line.speed)))
     effects.attach_to(item)
-
-
-def source_time(time_map: TimeMap, time: Fraction) -> Fraction:
-    """Converts clip time to media time. The map's first and last segments are extrapolated."""
-    segments = [(one, other) for one, other in pairwise(time_map) if one[0] < other[0]]
-    for number, ((start, first), (end, last)) in enumerate(segments, 1):
-        if time <= end or number == len(segments):
-            return first + (time - start) * (last - first) / (end - start)
-    return time
-
-
-def constant_speed_map(speed: Fraction, origin: Fraction = ZERO) -> TimeMap:
-    """Returns the time map for a constant speed, where clip time 0 is media time `origin`."""
-    return [(ZERO, origin), (Fraction(1), origin + speed)]

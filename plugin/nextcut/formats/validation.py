@@ -8,11 +8,12 @@ import opentimelineio as otio
 from opentimelineio import schema
 
 from nextcut.formats.errors import damaged_error, timeline_count_error, too_deep_error
-from nextcut.timeline.clips import RESOLVE_KEY
+from nextcut.timeline.otio_access import RESOLVE_KEY, listed, lookup
 from nextcut_proto.limits import MAX_NESTED_TIMELINES
 
 # Larger numbers come only from damaged files, and would overflow when sent to the engine.
 _MAX_RATE, _MAX_SECONDS = 1e10, 1e9
+_ABSENT = object()
 
 
 def validate_timeline(root: object, path: Path) -> schema.Timeline:
@@ -51,22 +52,16 @@ def _check_item(item: otio.core.Composable, path: Path, ancestors: Counter[type]
         return
     if not isinstance(item, otio.core.Item):
         raise damaged_error(path, f"it holds a {type(item).__name__} among its clips")
-    references = list(item.media_references().values()) if isinstance(item, schema.Clip) else []
-    parts = [item, *item.markers, *item.effects, *references]
-    if not all(part is not None and _has_valid_settings(part) for part in parts) or (
-        isinstance(item, schema.Clip) and item.media_reference is None
-    ):
+    is_clip, markers = isinstance(item, schema.Clip), listed(item.markers)
+    references = item.media_references().values() if is_clip else ()
+    parts = (item, *markers, *listed(item.effects), *references)
+    if not all(map(_is_valid_part, parts)) or (is_clip and item.media_reference is None):
         raise damaged_error(path, f"a part of the item {item.name!r} is missing or malformed")
-    ranges = [item.source_range, *(marker.marked_range for marker in item.markers)]
+    ranges = [source_range := item.source_range, *(marker.marked_range for marker in markers)]
     ranges += [reference.available_range for reference in references]
-    times = [
-        time
-        for time_range in filter(None, ranges)
-        for time in (time_range.start_time, time_range.duration)
-    ]
-    length = item.source_range.duration if item.source_range else None
-    has_length = length is None or length.value == 0 or (length.value > 0 and length.rate > 0)
-    if not has_length or not all(map(_is_valid_time, times)):
+    length = None if source_range is None else source_range.duration
+    has_length = length is None or (length.value > 0 and length.rate > 0) or length.value == 0
+    if not has_length or not all(map(_is_valid_range, ranges)):
         raise damaged_error(path, f"the item {item.name!r} has no valid length")
     if isinstance(item, otio.core.Composition):
         if ancestors[type(item)] > MAX_NESTED_TIMELINES:
@@ -76,14 +71,21 @@ def _check_item(item: otio.core.Composable, path: Path, ancestors: Counter[type]
             _check_item(child, path, child_ancestors)
 
 
-def _has_valid_settings(part: otio.core.SerializableObjectWithMetadata) -> bool:
-    """Returns whether the Resolve metadata that nextcut reads has the expected types."""
-    settings = part.metadata.get(RESOLVE_KEY, {})
-    return isinstance(settings, Mapping) and isinstance(settings.get("Channels", []), Iterable)
+def _is_valid_part(part: otio.core.SerializableObjectWithMetadata | None) -> bool:
+    """Whether a part is there, and its Resolve metadata has the types that nextcut expects."""
+    if part is None:
+        return False
+    if (settings := lookup(part.metadata, RESOLVE_KEY, _ABSENT)) is _ABSENT:
+        return True
+    return isinstance(settings, Mapping) and isinstance(lookup(settings, "Channels", ()), Iterable)
+
+
+def _is_valid_range(times: otio.opentime.TimeRange | None) -> bool:
+    return times is None or (_is_valid_time(times.start_time) and _is_valid_time(times.duration))
 
 
 def _is_valid_time(time: otio.opentime.RationalTime | None) -> bool:
     # Kdenlive writes a rate of 0 for no time.
-    if time is None or time.value == 0 or time.rate == 0:
+    if time is None or (value := time.value) == 0 or (rate := time.rate) == 0:
         return True
-    return bool(0 < time.rate < _MAX_RATE and abs(time.value / time.rate) < _MAX_SECONDS)
+    return bool(0 < rate < _MAX_RATE and abs(value / rate) < _MAX_SECONDS)

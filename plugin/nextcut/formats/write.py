@@ -129,7 +129,7 @@ class Target:
             lost += features_beyond_cuts(timeline, media_index)
         elif self.editor is Editor.kdenlive:
             lost += timing_features(timeline)
-        if self._holds_all_speeds(timeline, media_index):
+        if SPEED_CHANGES in lost and self._holds_all_speeds(timeline, media_index):
             lost = [name for name in lost if name != SPEED_CHANGES]
         items = timeline.find_children(descended_from_type=Item)
         if self.plays_disabled_clips and any(_disables_a_clip(item) for item in items):
@@ -246,10 +246,8 @@ class Target:
         """Returns whether the format keeps some speed changes, and all of this timeline's."""
         if (holds_speed := self.format.holds_speed) is None:
             return False
-        rate, online = (
-            FrameGrid.from_timeline_or_default(timeline).rate,
-            dict(media_index.online_clips(timeline)),
-        )
+        rate = FrameGrid.from_timeline_or_default(timeline).rate
+        online = dict(media_index.online_clips(timeline))
         return all(
             clip in online and holds_speed(online[clip], speed_of(clip), rate)
             for clip in timeline.find_clips()
@@ -259,5 +257,7 @@ class Target:
 
 def _disables_a_clip(item: Item) -> bool:
     """Returns whether the item is disabled, and is a clip or contains one."""
+    if item.enabled:
+        return False
     holds_one = isinstance(item, schema.Track | schema.Stack) and bool(item.find_clips())
-    return not item.enabled and (holds_one or isinstance(item, schema.Clip))
+    return holds_one or isinstance(item, schema.Clip)

@@ -27,6 +27,16 @@ def read_xml(path: Path) -> Element:
         raise (too_deep_error(path) if is_deep else damaged_error(path, error.msg)) from error
 
 
+def children_by_tag(parent: Element) -> dict[object, Element]:
+    """Returns an element's first child of each tag. It is quicker than two calls of `find`."""
+    return {child.tag: child for child in reversed(parent[:])}
+
+
+def text_of(element: Element | None) -> str:
+    """Returns an element's text, which is empty if it has none or is missing."""
+    return "" if element is None else element.text or ""
+
+
 def serialize_xml(root: Element, doctype: str | None = None) -> str:
     """Indents the tree in place, and returns it as text with an XML declaration."""
     etree.indent(root, " ")

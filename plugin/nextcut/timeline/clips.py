@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from opentimelineio import schema
-from opentimelineio.opentime import TimeRange
+from opentimelineio.opentime import RationalTime, TimeRange
 
+from nextcut.timeline.otio_access import RESOLVE_KEY, listed, lookup, resolve_setting
 from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin, to_seconds
 from nextcut_proto.time import Span, first_frame_from
 from nextcut_proto.values import AudioTrack, MediaInfo
 
-RESOLVE_KEY = "Resolve_OTIO"
 LINK_GROUP_KEY = "Link Group ID"
 
 
@@ -105,7 +105,7 @@ def full_available_range(media: MediaInfo, grid: FrameGrid, origin: Fraction) ->
     """
     file_grid = grid if media.rate in (None, grid.rate) else FrameGrid.from_rate(media.rate or ZERO)
     frames = max(1, first_frame_from(media.duration, file_grid.rate))
-    return file_grid.range(Span(origin, origin + frames / file_grid.rate))
+    return TimeRange(file_grid.time(origin), RationalTime(frames, file_grid.otio_rate))
 
 
 def named_channels(clip: schema.Clip) -> dict[int, list[int]]:
@@ -114,10 +114,10 @@ def named_channels(clip: schema.Clip) -> dict[int, list[int]]:
     A track's list is empty if the metadata names the track but no channel.
     """
     named: dict[int, list[int]] = {}
-    for entry in clip.metadata.get(RESOLVE_KEY, {}).get("Channels", []):
+    for entry in listed(resolve_setting(clip, "Channels", ())):
         track = entry.get("Source Track ID") if hasattr(entry, "get") else None
         if isinstance(track, int) and 0 <= track < 1000:
-            channel = entry.get("Source Channel ID")
+            channel = lookup(entry, "Source Channel ID")
             named.setdefault(track, []).extend([channel] if isinstance(channel, int) else [])
     return named
 
@@ -149,7 +149,7 @@ def first_unmarked_time(
 
 def note_of(marker: schema.Marker) -> str:
     """Returns a marker's comment, or else its Resolve note, or else an empty string."""
-    return str(marker.comment or marker.metadata.get(RESOLVE_KEY, {}).get("Note") or "")
+    return str(marker.comment or resolve_setting(marker, "Note") or "")
 
 
 def audio_track_type(channels: int) -> str:

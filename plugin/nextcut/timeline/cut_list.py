@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from opentimelineio import schema
-from opentimelineio.core import Item
+from opentimelineio.core import Composition, Item
 
-from nextcut.timeline.clips import RESOLVE_KEY, SourceRange, new_marker, new_track, note_of
+from nextcut.timeline.clips import SourceRange, new_marker, new_track, note_of
 from nextcut.timeline.edit import DEFAULT_FRAME_SIZE, Edit
 from nextcut.timeline.levels import FrameCurve, Level, gain_by_frame
 from nextcut.timeline.media_index import (
@@ -26,12 +27,13 @@ from nextcut.timeline.metadata import (
     set_frame_size,
 )
 from nextcut.timeline.motion import Motion, sample_states
+from nextcut.timeline.otio_access import listed, resolve_setting
 from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of, layer_keyframes
-from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
+from nextcut.timeline.times import ONE, ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
 from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
-from nextcut_proto.time import Span
+from nextcut_proto.time import Span, frame_seconds, nearest_frame
 from nextcut_proto.values import AudioTrack, MediaInfo, VideoInfo
 
 SPEED_CHANGES, FURTHER_TRACKS = "speed changes", "further tracks"
@@ -106,9 +108,9 @@ class CutListEvent:
 
     def media_span(self, rate: Fraction) -> Span:
         """Returns the part of the file that plays, in media time. `rate` is the timeline's."""
-        origin = self.media.duration if self.speed < 0 else ZERO
-        frames = (self.source_frame, self.source_frame + self.frame_count)
-        return Span(*sorted(origin + frame * self.speed / rate for frame in frames))
+        first, end = self.source_frame, self.source_frame + self.frame_count
+        span = Span(frame_seconds(first, rate), frame_seconds(end, rate)).scaled(self.speed)
+        return span.shifted(self.media.duration) if self.speed.numerator < 0 else span
 
     @property
     def end_frame(self) -> int:
@@ -118,7 +120,7 @@ class CutListEvent:
     @property
     def level(self) -> Level:
         """The gain as fades, and keyframes in decibels."""
-        return Level.from_gain(self.gain, self.frame_count)
+        return Level.from_gain(self.gain, self.frame_count) if self.gain else Level()
 
     @property
     def link_key(self) -> tuple[Path, int, int, int]:
@@ -184,15 +186,10 @@ class CutList:
         for (is_audio, index), clips in groupby(placements, lambda p: (p.is_audio, p.track_index)):
             subtracks: list[CutListTrack] = []
             for event in (event for c in clips for event in _to_events(c, edit, with_motion)):
-                free = next(
-                    (
-                        track
-                        for track in subtracks
-                        if track.events[-1].end_frame <= event.start_frame
-                    ),
-                    None,
-                )
-                if free is None:
+                for free in subtracks:
+                    if free.events[-1].end_frame <= event.start_frame:
+                        break
+                else:
                     subtracks.append(free := CutListTrack(timeline.tracks[index].name, is_audio))
                 free.events.append(event)
             tracks += subtracks
@@ -279,7 +276,7 @@ def features_beyond_cuts(timeline: schema.Timeline, media_index: MediaIndex) -> 
     """Names, for the user, the features that a timeline uses beyond plain cuts."""
     items = timeline.find_children(descended_from_type=Item)
     clips = [item for item in items if isinstance(item, schema.Clip)]
-    effects = [effect for item in (timeline.tracks, *items) for effect in item.effects]
+    effects = [effect for item in (timeline.tracks, *items) for effect in listed(item.effects)]
     found = {
         "effects": any(map(_is_active_effect, effects)),
         "transitions": any(timeline.find_children(descended_from_type=schema.Transition)),
@@ -295,12 +292,13 @@ def timing_features(timeline: schema.Timeline) -> list[str]:
 
     A reader that looked only at each clip's source range would get these wrong.
     """
-    inner = [item for track in timeline.tracks if is_plain_track(track) for item in track]
+    plain = list(filter(is_plain_track, timeline.tracks))
+    speeds = [speed for speed in map(speed_of, timeline.find_clips()) if speed != 1]
     found = {
-        "freeze frames": any(speed_of(clip) == 0 for clip in timeline.find_clips()),
-        SPEED_CHANGES: any(speed_of(clip) not in (0, 1) for clip in timeline.find_clips()),
-        "nested clips": any(isinstance(item, schema.Stack | schema.Track) for item in inner),
-        "trimmed tracks": stack_start(timeline) or not all(map(is_plain_track, timeline.tracks)),
+        "freeze frames": not all(speeds),
+        SPEED_CHANGES: any(speeds),
+        "nested clips": any(isinstance(item, Composition) for track in plain for item in track),
+        "trimmed tracks": stack_start(timeline) or len(plain) < len(timeline.tracks),
     }
     return [name for name, is_present in found.items() if is_present]
 
@@ -308,8 +306,9 @@ def timing_features(timeline: schema.Timeline) -> list[str]:
 def _is_active_effect(effect: schema.Effect) -> bool:
     # Resolve lists a dozen untouched effects on every clip.
     if effect.effect_name == "Resolve Effect":
-        settings = effect.metadata.get(RESOLVE_KEY, {})
-        return bool(settings.get("Parameters") and settings.get("Enabled", True))
+        return bool(
+            resolve_setting(effect, "Parameters") and resolve_setting(effect, "Enabled", True)
+        )
     return not isinstance(effect, schema.LinearTimeWarp)
 
 
@@ -322,40 +321,36 @@ def _to_events(placement: Placement, edit: Edit, with_motion: bool) -> Iterator[
 
     Titles, image sequences and freeze frames yield nothing.
     """
-    clip, media_index, rate = placement.item, edit.media_index, edit.rate
-    path = media_path(clip, media_index.folder)
-    if path is None or _is_image_sequence(clip):
+    clip, path, rate = placement.item, edit.path_of(placement), edit.rate
+    if _is_image_sequence(clip):
         return
-    media = media_index.infos.get(path) or _offline_media_info(clip, path, placement.is_audio, rate)
-    at, end = (round(time * rate) for time in (placement.position.start, placement.position.end))
-    speed = Fraction(1) if media.is_photo else placement.speed * rate_override_speed(clip, media)
+    media = edit.info_of(placement) or _offline_media_info(clip, path, placement.is_audio, rate)
+    position, speed = placement.position, ONE if media.is_photo else placement.speed
+    at, end = nearest_frame(position.start, rate), nearest_frame(position.end, rate)
+    if (override := rate_override_speed(clip, media)) != 1:
+        speed *= override
     if not speed or at >= end:
         return
     span = media_span(placement, media)
-    first = round((span.start if speed > 0 else span.end - media.duration) / speed * rate)
-    markers = (
-        _to_markers(clip, -placement.offset, rate, placement.speed) if placement.speed > 0 else ()
-    )
-    event = CutListEvent(
-        media=media,
-        start_frame=at,
-        source_frame=max(0, first),
-        frame_count=end - at,
-        name=clip.name or path.name,
-        enabled=placement.enabled,
-        markers=tuple(m for m in markers if at <= m.start_frame < end),
-        speed=speed,
+    played = span.start if speed.numerator > 0 else span.end - media.duration
+    first = nearest_frame(played if speed == 1 else played / speed, rate)
+    markers: tuple[CutListMarker, ...] = ()
+    if clip.markers and placement.speed > 0:
+        own = _to_markers(clip, -placement.offset, rate, placement.speed)
+        markers = tuple(marker for marker in own if at <= marker.start_frame < end)
+    name, enabled = clip.name or path.name, placement.enabled
+    event = partial(
+        CutListEvent, media, at, max(0, first), end - at, name=name, markers=markers, speed=speed
     )
     if not placement.is_audio:
-        track = edit.timeline.tracks[placement.track_index]
         motion = _motion_of(placement, edit, at) if with_motion else None
-        yield replace(event, motion=motion, is_background=with_motion and is_background(track))
+        is_behind = with_motion and is_background(edit.timeline.tracks[placement.track_index])
+        yield event(enabled=enabled, motion=motion, is_background=is_behind)
         return
-    is_audible = placement.enabled and bool(audible_parts(placement, rate))
-    event = replace(event, enabled=is_audible, gain=_gain_keyframes(placement, rate))
-    chosen = source_channels(placement, media)
+    enabled = enabled and bool(audible_parts(placement, rate))
+    gain, chosen = _gain_keyframes(placement, rate), source_channels(placement, media)
     for track in [t for t in media.audio_tracks if t.index in chosen] or media.audio_tracks:
-        yield replace(event, audio_track=track, channels=chosen.get(track.index, ()))
+        yield event(track, enabled=enabled, gain=gain, channels=chosen.get(track.index, ()))
 
 
 def _motion_of(clip: Placement, edit: Edit, start_frame: int) -> Motion | None:
@@ -370,7 +365,7 @@ def _motion_of(clip: Placement, edit: Edit, start_frame: int) -> Motion | None:
 def _gain_keyframes(clip: Placement, rate: Fraction) -> FrameCurve:
     """Returns a clip's gain as (frames from its start, linear gain) pairs."""
     curve = [(float(key.seconds - clip.position.start) * rate, key.gain) for key in gain_of(clip)]
-    return gain_by_frame(curve)
+    return gain_by_frame(curve) if curve else ()
 
 
 def _offline_media_info(clip: schema.Clip, path: Path, is_audio: bool, rate: Fraction) -> MediaInfo:
@@ -386,7 +381,7 @@ def _to_markers(
     item: Item, shift: Fraction, rate: Fraction, speed: Fraction | int = 1
 ) -> Iterator[CutListMarker]:
     """Yields an item's markers at the position `(time + shift) / speed`, unless it is negative."""
-    for otio_marker in item.markers:
+    for otio_marker in listed(item.markers):
         marked = span_of(otio_marker.marked_range).shifted(shift)
         marked = Span(marked.start / speed, marked.end / speed)
         count = max(1, round(marked.duration * rate))

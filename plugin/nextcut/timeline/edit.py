@@ -1,9 +1,8 @@
 """Pairs a timeline with its media files, to tell what is seen, heard and used."""
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +11,11 @@ from statistics import median
 from opentimelineio import schema
 
 from nextcut.files import network_shares
-from nextcut.timeline.geometry import Geometry
+from nextcut.timeline.geometry import fitted
 from nextcut.timeline.media_index import MediaIndex, media_span, source_channels
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.metadata import frame_size_of
+from nextcut.timeline.overlaps import SpanIndex
 from nextcut.timeline.placements import Placement, find_placements, topmost
 from nextcut.timeline.playback import (
     audible_parts,
@@ -77,15 +77,13 @@ class Edit:
         size is taken from the footage.
         """
         self.timeline, self.rate = timeline, FrameGrid.from_timeline_or_default(timeline).rate
-        self._folder = folder
-        self._paths: dict[schema.Clip, Path | None] = {}
-        self.clips_with_transitions = find_placements(timeline)
-        self.clips = [clip for clip in self.clips_with_transitions if self.has_file(clip)]
-        if any(timeline.find_children(descended_from_type=schema.Transition)):
+        self.clips_with_transitions = placements = find_placements(timeline)
+        if timeline.find_children(descended_from_type=schema.Transition):
             self.clips_with_transitions = find_placements(timeline, with_transitions=True)
-        self.files = {
-            self.path_of(clip) for clip in self.clips_with_transitions if self.has_file(clip)
-        }
+        items = dict.fromkeys(clip.item for clip in (*placements, *self.clips_with_transitions))
+        self._paths = {item: path for item in items if (path := media_path(item, folder))}
+        self.clips = list(filter(self.has_file, placements))
+        self.files = set(map(self.path_of, filter(self.has_file, self.clips_with_transitions)))
         # A path from another system, such as D:\a.mov on a Mac, is offline here.
         reachable = {
             path for path in self.files if path.is_absolute() and network_shares.may_open(path)
@@ -99,14 +97,15 @@ class Edit:
             if path not in self._infos and not (path in reachable and network_shares.exists(path))
         }
         self._reject_mismatched_files()
+        self._clip_infos = {item: self._infos.get(path) for item, path in self._paths.items()}
         self.media_index = MediaIndex(folder, self._infos)
-        size = frame_size_of(timeline) or size
-        self.size = size if size and 0 < min(size) <= max(size) < 2**31 else self._dominant_size()
-        self.shots = self._find_shots()
-        enabled_audio = (clip for clip in self.clips if clip.is_audio and clip.enabled)
-        self.audio_clips = [
-            part for clip in enabled_audio for part in audible_parts(clip, self.rate)
-        ]
+        self._stated_size = frame_size_of(timeline) or size
+
+    @cached_property
+    def size(self) -> tuple[int, int]:
+        """The frame's width and height."""
+        size = self._stated_size
+        return size if size and 0 < min(size) <= max(size) < 2**31 else self._dominant_size()
 
     @property
     def skipped(self) -> list[Skipped]:
@@ -138,23 +137,35 @@ class Edit:
 
     def audio_clips_within(self, position: Span) -> list[Placement]:
         """Returns the audible audio clips that overlap a span of the timeline, trimmed to it."""
-        return _trim_to(self.audio_clips, position)
+        return _trim_to(self._audible(self._clips_near(position)), position)
+
+    @property
+    def audio_clips(self) -> list[Placement]:
+        return self._audible(self.clips)
 
     def ranges_within(self, position: Span) -> list[MediaRange]:
         """Returns the ranges of online files that enabled clips play in a span of the timeline."""
-        return self.readable_ranges(_trim_to((c for c in self.clips if c.enabled), position))
+        enabled = (clip for clip in self._clips_near(position) if clip.enabled)
+        return self.readable_ranges(_trim_to(enabled, position))
 
     @cached_property
     def used_ranges(self) -> list[MediaRange]:
-        """The ranges of online files that the timeline uses.
+        """The ranges of online files that the timeline uses, each once.
 
         Hidden and disabled clips count too, because the user has already seen them.
         """
-        return self.readable_ranges(filter(self.has_file, self.clips_with_transitions))
+        # A clip's sound repeats its range, and a fraction is slow to hash.
+        distinct = {
+            (used.path, used.span.start.as_integer_ratio(), used.span.end.as_integer_ratio()): used
+            for used in self.readable_ranges(self.clips_with_transitions)
+        }
+        return list(distinct.values())
 
     def typical_shot_duration(self, at: Fraction) -> Fraction:
         """Returns the median duration of the shots near a position, clamped to 1 to 10 seconds."""
-        near = sorted(self.shots, key=lambda shot: abs(shot.position.end - at))[:_NEARBY_SHOTS]
+        index = bisect_left(self.shots, at, key=lambda shot: shot.position.end)
+        around = self.shots[max(0, index - _NEARBY_SHOTS) : index + _NEARBY_SHOTS]
+        near = sorted(around, key=lambda shot: abs(shot.position.end - at))[:_NEARBY_SHOTS]
         typical = median(shot.position.duration for shot in near) if near else _DEFAULT_SHOT_SECONDS
         return clamp_for_wire(
             min(max(typical, _TYPICAL_SHOT_LIMITS.start), _TYPICAL_SHOT_LIMITS.end)
@@ -162,24 +173,19 @@ class Edit:
 
     def has_file(self, clip: Placement) -> bool:
         """Whether a clip refers to a file. Titles, generators and adjustment clips do not."""
-        if clip.item not in self._paths:
-            self._paths[clip.item] = media_path(clip.item, self._folder)
-        return self._paths[clip.item] is not None
+        return clip.item in self._paths
 
     def path_of(self, clip: Placement) -> Path:
-        """Returns the path of a clip's file. `has_file` must have returned True for the clip."""
-        path = self._paths[clip.item]
-        assert path is not None
-        return path
+        """Returns the path of a clip's file, which it must have."""
+        return self._paths[clip.item]
 
     def info_of(self, clip: Placement) -> MediaInfo | None:
         """Returns the probe result for a clip's file, or None if it has no readable file."""
-        return self._infos.get(self.path_of(clip)) if self.has_file(clip) else None
+        return self._clip_infos.get(clip.item)
 
     def size_of(self, clip: Placement) -> tuple[int, int]:
         """Returns the width and height of a clip's video, or the frame's if they are unknown."""
-        video = info.video if (info := self.info_of(clip)) else None
-        return (video.width, video.height) if video and video.width else self.size
+        return info.size_or(self.size) if (info := self.info_of(clip)) else self.size
 
     def has_video(self, clip: Placement) -> bool:
         """Whether a clip's file has video. An offline file counts, since it hides what is below."""
@@ -205,13 +211,12 @@ class Edit:
 
     def is_overlay(self, clip: Placement) -> bool:
         """Whether a clip lies over other video, which it would hide if its effects were lost."""
+        if not clip.has_effects:
+            return False
         if self.is_keyed_overlay(clip):
             return True
         keyframes = layer_keyframes(clip, self.size_of(clip), self.size)
-        min_coverage = (
-            _NEARLY_FULL_COVERAGE
-            * Geometry.from_transforms([], self.size_of(clip), self.size).coverage
-        )
+        min_coverage = _NEARLY_FULL_COVERAGE * fitted(self.size_of(clip), self.size).coverage
         fills = any(
             key.opacity >= 0.5 and geometry_of(key).coverage >= min_coverage for key in keyframes
         )
@@ -236,41 +241,50 @@ class Edit:
         if (info := self.info_of(clip)) is None:
             return
         span, position = media_span(clip, info), clip.position
-        if span.start < 0 < span.end:
+        if span.start.numerator < 0 < span.end:
             # A transition may ask for frames from before the file's first.
             missing = position.duration * -span.start / span.duration
             head, tail = (missing, ZERO) if clip.speed > 0 else (ZERO, missing)
             position = Span(position.start + head, position.end - tail)
-        placed = PlacedClip(
+        played, position = (
             MediaRange(info.path, _clamp_to_file(span)),
             clamp_span_for_wire(position),
-            clip.speed < 0,
         )
-        if not clip.is_audio:
-            yield placed
-            return
-        placed, chosen = replace(placed, gain=gain_of(clip)), source_channels(clip, info)
+        is_reversed = clip.speed.numerator < 0
+        gain, chosen = (gain_of(clip), source_channels(clip, info)) if clip.is_audio else ((), {})
         for track, channels in chosen.items():
-            yield replace(placed, audio_tracks=(track,), channels=channels)
+            yield PlacedClip(played, position, is_reversed, (track,), gain=gain, channels=channels)
         if not chosen:
-            yield placed
+            yield PlacedClip(played, position, is_reversed, gain=gain)
+
+    def _audible(self, clips: Iterable[Placement]) -> list[Placement]:
+        enabled_audio = (clip for clip in clips if clip.is_audio and clip.enabled)
+        return [part for clip in enabled_audio for part in audible_parts(clip, self.rate)]
+
+    def _clips_near(self, position: Span) -> list[Placement]:
+        return [self.clips[index] for index in self._clip_index.overlapping(position)]
+
+    @cached_property
+    def _clip_index(self) -> SpanIndex:
+        return SpanIndex([clip.position for clip in self.clips])
 
     def _reject_mismatched_files(self) -> None:
         """Marks a file as unreadable if all its clips start more than a second after its end.
 
         It cannot be the file that the timeline was cut from.
         """
-        starts: dict[Path, Fraction] = {}
+        uses = defaultdict[Path, list[Placement]](list)
         for clip in self.clips:
-            if (info := self.info_of(clip)) and not info.is_photo:
-                start = media_span(clip, info).start
-                starts[info.path] = min(start, starts.get(info.path, start))
-        for path, start in starts.items():
-            if start > (duration := self._infos[path].duration) + 1:
+            uses[self.path_of(clip)].append(clip)
+        for path, clips in uses.items():
+            if (info := self._infos.get(path)) is None or info.is_photo:
+                continue
+            if all(media_span(clip, info).start > info.duration + 1 for clip in clips):
+                start = min(media_span(clip, info).start for clip in clips)
                 del self._infos[path]
                 self.unreadable[path] = Skipped(
                     path,
-                    f"lasts {format_clock(duration)}, and the timeline plays it from "
+                    f"lasts {format_clock(info.duration)}, and the timeline plays it from "
                     f"{format_clock(start)}. Relink it in your editor to the file that was meant.",
                 )
 
@@ -280,14 +294,17 @@ class Edit:
         plain = [c for c in videos if not c.effects.transforms and not self.is_transparent(c)]
         lowest = [clip for clip in videos if not self._is_over_another(clip)]
         shown: Counter[tuple[int, int]] = Counter()
-        for clip in topmost(lowest + plain):
+        # Most clips are in both lists, and count once.
+        is_plain = set(map(id, plain))
+        for clip in topmost([c for c in lowest if id(c) not in is_plain] + plain):
             if (info := self.info_of(clip)) and info.video:
                 seconds = 0 if info.is_photo else round(clip.position.duration) + 1
                 shown[info.video.width, info.video.height] += seconds
         return next((size for size, _ in shown.most_common(1)), DEFAULT_FRAME_SIZE)
 
-    def _find_shots(self) -> list[Placement]:
-        """Returns the main video at each moment, in time order.
+    @cached_property
+    def shots(self) -> list[Placement]:
+        """The main video at each moment, in time order.
 
         A small or faint clip counts only where no large, opaque one plays. A photo that stays small
         or faint over other video is taken for a logo, and never counts.
@@ -303,20 +320,21 @@ class Edit:
             if keyframes:
                 spans = list(spans_where(keyframes, _is_main, clip.position, self.rate))
             else:
-                is_large = (
-                    Geometry.from_transforms([], media_size, self.size).coverage
-                    >= _MIN_MAIN_COVERAGE
-                )
+                is_large = fitted(media_size, self.size).coverage >= _MIN_MAIN_COVERAGE
                 spans = [clip.position] if is_large or not self._is_over_another(clip) else []
             main += [clip.with_position(span) for span in spans]
+            if spans == [clip.position]:
+                continue
             is_visible = not keyframes or any(keyframe.opacity for keyframe in keyframes)
             is_logo = info is not None and info.is_photo and self._is_over_another(clip)
-            if spans != [clip.position] and is_visible and (spans or not is_logo):
+            if is_visible and (spans or not is_logo):
                 fallbacks.append(clip)
         return topmost(fallbacks + main)
 
     def _is_over_another(self, clip: Placement) -> bool:
         """Whether video on another track plays below a clip at any time."""
+        if id(clip) in self._whole_bottom_clips:
+            return False
         lowest = self._bottom_layer
         first = bisect_right(lowest, clip.position.start, key=lambda other: other.position.end)
         end = bisect_left(lowest, clip.position.end, key=lambda other: other.position.start)
@@ -329,13 +347,19 @@ class Edit:
         """The lowest enabled video clip at each moment, in time order."""
         return topmost([c for c in reversed(self.clips) if c.enabled and not c.is_audio])
 
+    @cached_property
+    def _whole_bottom_clips(self) -> set[int]:
+        """The ids of the bottom layer's placements, which holds an uncut clip as itself."""
+        return set(map(id, self._bottom_layer))
+
 
 def _is_main(keyframe: LayerKeyframe) -> bool:
     return keyframe.opacity >= 0.5 and geometry_of(keyframe).coverage >= _MIN_MAIN_COVERAGE
 
 
 def _clamp_to_file(span: Span) -> Span:
-    return clamp_span_for_wire(Span(max(ZERO, span.start), max(ZERO, span.end)))
+    is_early = span.start.numerator < 0
+    return clamp_span_for_wire(Span(ZERO, max(ZERO, span.end)) if is_early else span)
 
 
 def _trim_to(clips: Iterable[Placement], position: Span) -> list[Placement]:

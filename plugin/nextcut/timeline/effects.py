@@ -6,12 +6,14 @@ Keyframe times are seconds from the item's first frame.
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Literal
 
 from opentimelineio.core import Item
 
 from nextcut.timeline.keyframes import Curve, shift_curve
+from nextcut.timeline.otio_access import lookup
 
 # Readers of other formats attach `Effects` to OTIO items under this key. It is never saved.
 METADATA_KEY = "nextcut_effects"
@@ -29,6 +31,8 @@ _KEYING_NAME = re.compile(
     r"(?<!space )transform|picture.in.picture|split screen|collage",
     re.I,
 )
+
+_ENCODER = json.JSONEncoder(allow_nan=False, check_circular=False, default=vars)
 
 SIDES = ("left", "top", "right", "bottom")
 Fit = Literal["fit", "fill", "stretch", "none"]
@@ -80,7 +84,7 @@ class Effects:
     @property
     def is_blurred(self) -> bool:
         """Whether an effect that nextcut cannot apply hides something, as a blur or mosaic does."""
-        return any(map(_BLUR_NAME.search, self.unapplied))
+        return any(map(is_blur, self.unapplied))
 
     @property
     def is_keyed(self) -> bool:
@@ -104,12 +108,18 @@ class Effects:
 
     def attach_to(self, item: Item) -> None:
         """Stores the effects, if any, in an item's metadata for `attached_effects` to read."""
-        item.metadata.pop(METADATA_KEY, None)
+        detach_effects(item)
         if self != NO_EFFECTS:
-            item.metadata[METADATA_KEY] = json.dumps(asdict(self), allow_nan=False)
+            item.metadata[METADATA_KEY] = _ENCODER.encode(self)
 
 
 NO_EFFECTS = Effects()
+
+
+@lru_cache
+def is_blur(name: str) -> bool:
+    """Whether an effect of this name hides something, as a blur or mosaic does."""
+    return _BLUR_NAME.search(name) is not None
 
 
 def effect_name(name: str, id: str) -> str:
@@ -123,9 +133,15 @@ def effect_name(name: str, id: str) -> str:
     return f"{name} ({id})" if needs_id else name
 
 
+def detach_effects(item: Item) -> None:
+    """Removes what `Effects.attach_to` stored on an item, if anything."""
+    if lookup(item.metadata, METADATA_KEY, NO_EFFECTS) is not NO_EFFECTS:
+        del item.metadata[METADATA_KEY]
+
+
 def attached_effects(item: Item) -> Effects:
     """Returns the effects that `Effects.attach_to` stored on an item, or empty ones."""
-    if (text := item.metadata.get(METADATA_KEY)) is None:
+    if (text := lookup(item.metadata, METADATA_KEY)) is None:
         return Effects()
     fields = json.loads(text)
     return Effects(

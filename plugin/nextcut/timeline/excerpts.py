@@ -7,8 +7,9 @@ from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
 from nextcut.timeline.assemble import LabelledSpan
-from nextcut.timeline.clips import LINK_GROUP_KEY, RESOLVE_KEY, first_unmarked_time, new_marker
+from nextcut.timeline.clips import LINK_GROUP_KEY, first_unmarked_time, new_marker
 from nextcut.timeline.joined import JoinedSpans
+from nextcut.timeline.otio_access import RESOLVE_KEY
 from nextcut.timeline.times import ZERO, FrameGrid, span_of
 from nextcut.timeline.track_cutter import TrackCutter
 from nextcut.timeline.tracks import TrackAppender, stack_start, unused_link_group

@@ -1,6 +1,6 @@
 """Scales a cutaway of another shape to fill the frame, so that nothing shows beside it."""
 
-from nextcut.timeline.geometry import Geometry
+from nextcut.timeline.geometry import Geometry, fitted
 from nextcut.timeline.motion import Motion
 from nextcut_proto.values import MediaInfo
 
@@ -26,7 +26,7 @@ def filling_motion(media: MediaInfo, frame: tuple[int, int], centre: Point) -> M
     """
     if not leaves_bars(media, frame):
         return None
-    image = _size_of(media, frame)
+    image = media.size_or(frame)
     zoom = max(frame[0] / image[0], frame[1] / image[1])
     # These count in frames.
     width, height = zoom * image[0] / frame[0], zoom * image[1] / frame[1]
@@ -39,9 +39,4 @@ def filling_motion(media: MediaInfo, frame: tuple[int, int], centre: Point) -> M
 
 
 def _fitted(media: MediaInfo, frame: tuple[int, int]) -> Geometry:
-    return Geometry.from_transforms([], _size_of(media, frame), frame)
-
-
-def _size_of(media: MediaInfo, default: tuple[int, int]) -> tuple[int, int]:
-    video = media.video
-    return (video.width, video.height) if video and video.width else default
+    return fitted(media.size_or(frame), frame)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from nextcut.timeline.effects import Transform
 from nextcut.timeline.keyframes import Curve, scale_curve, value_at
@@ -43,7 +44,7 @@ class Geometry:
             result = result._compose(_evaluate(transform, seconds, frame, frame))
         return result
 
-    @property
+    @cached_property
     def coverage(self) -> float:
         """The fraction of the frame's area that the image's bounding box covers."""
         left, top, right, bottom = self.box_in_frame
@@ -60,7 +61,7 @@ class Geometry:
         inverse = _inverse(self.matrix)
         return _intersection(_bounding_box(inverse, _UNIT_BOX), _UNIT_BOX) if inverse else _UNIT_BOX
 
-    @property
+    @cached_property
     def covers_frame(self) -> bool:
         """Whether the image fills the whole frame."""
         if (inverse := _inverse(self.matrix)) is None:
@@ -82,6 +83,12 @@ class Geometry:
             _intersection(self.crop, _bounding_box(inverse, outer.crop)) if inverse else self.crop
         )
         return Geometry(crop, matrix)
+
+
+@lru_cache
+def fitted(image: Size, frame: Size) -> Geometry:
+    """Returns the geometry of an image that is fitted into the frame."""
+    return Geometry.from_transforms([], image, frame)
 
 
 def convert_curves(

@@ -1,19 +1,20 @@
 """Flattens a timeline into the form that the engine analyses, previews and renders."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby
 
 from opentimelineio import schema
 
 from nextcut.timeline.edit import Edit
-from nextcut.timeline.geometry import Geometry
+from nextcut.timeline.geometry import fitted
 from nextcut.timeline.names import format_names
+from nextcut.timeline.overlaps import split_at_edges
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import audible_parts, geometry_of, layer_keyframes, spans_where
 from nextcut.timeline.times import clamp_span_for_wire, to_seconds, trimmed_duration
 from nextcut_proto.time import Span
-from nextcut_proto.values import FlatTimeline, Layer, LayerKeyframe, PlacedClip
+from nextcut_proto.values import FlatTimeline, Layer, LayerKeyframe
 
 _BLACK = 0
 
@@ -38,7 +39,8 @@ def flatten_timeline(edit: Edit) -> FlatTimeline:
         part for clip in enabled_audio for part in audible_parts(clip, edit.rate)
     )
     shots, layers = edit.to_placed_clips(edit.shots), tuple(_layers(edit))
-    is_plain = set(layers) == {Layer(shot.position, shot) for shot in shots}
+    in_order = sorted(layers, key=lambda layer: layer.position.start)
+    is_plain = in_order == [Layer(shot.position, shot) for shot in shots]
     return FlatTimeline(
         duration=trimmed_duration(edit.timeline.tracks),
         rate=edit.rate,
@@ -90,24 +92,19 @@ def _is_title(edit: Edit, clip: Placement) -> bool:
 def _layers(edit: Edit) -> Iterator[Layer]:
     """Yields the layers to composite, lowest first, without their fully hidden parts."""
     clips = list(_visible_clips(edit))
-    spans = (span for visible in clips for span in (visible.clip.position, *visible.covers))
-    edges = sorted({time for span in spans for time in (span.start, span.end)})
-    edge_indices = {time: number for number, time in enumerate(edges)}
+    covers = [(index, span) for index, visible in enumerate(clips) for span in visible.covers]
+    positions = [visible.clip.position for visible in clips]
+    edges, slices = split_at_edges([*positions, *(span for _, span in covers)])
     # For each interval between two edges, the index of the lowest clip that still shows.
     lowest = [0] * len(edges)
+    for (index, _), covered in zip(covers, slices[len(clips) :], strict=True):
+        lowest[covered] = [index] * (covered.stop - covered.start)
     for index, visible in enumerate(clips):
-        for span in visible.covers:
-            first, end = edge_indices[span.start], edge_indices[span.end]
-            lowest[first:end] = [index] * (end - first)
-    for index, visible in enumerate(clips):
-        first, end = (
-            edge_indices[visible.clip.position.start],
-            edge_indices[visible.clip.position.end],
-        )
-        for shows, run in groupby([bottom <= index for bottom in lowest[first:end]]):
+        first = slices[index].start
+        for shows, run in groupby([bottom <= index for bottom in lowest[slices[index]]]):
             start, first = first, first + len(list(run))
             if shows:
-                yield from _to_layer(edit, visible, Span(edges[start], edges[first]))
+                yield _to_layer(edit, visible, Span(edges[start], edges[first]))
 
 
 def _visible_clips(edit: Edit) -> Iterator[_VisibleClip]:
@@ -129,11 +126,7 @@ def _visible_clips(edit: Edit) -> Iterator[_VisibleClip]:
         elif keyframes:
             covers = list(spans_where(keyframes, _hides_all_below, clip.position, edit.rate))
         else:
-            covers = (
-                [clip.position]
-                if Geometry.from_transforms([], media_size, edit.size).covers_frame
-                else []
-            )
+            covers = [clip.position] if fitted(media_size, edit.size).covers_frame else []
         if not keyframes or any(keyframe.opacity for keyframe in keyframes):
             yield _VisibleClip(clip, keyframes, covers)
 
@@ -142,14 +135,11 @@ def _hides_all_below(keyframe: LayerKeyframe) -> bool:
     return keyframe.opacity >= 1 and geometry_of(keyframe).covers_frame
 
 
-def _to_layer(edit: Edit, visible: _VisibleClip, position: Span) -> Iterator[Layer]:
+def _to_layer(edit: Edit, visible: _VisibleClip, position: Span) -> Layer:
     clip = visible.clip.with_position(position)
-    layer = Layer(clamp_span_for_wire(position), None, None, visible.keyframes, _is_blurred(clip))
-    placed: Sequence[PlacedClip] = edit.to_placed_clips([clip]) if edit.has_file(clip) else ()
-    if placed:
-        yield replace(layer, position=placed[0].position, clip=placed[0])
-    elif edit.has_file(clip):
-        # Draw an offline clip black, since it may be there to hide what is below.
-        yield replace(layer, colour=_BLACK)
-    else:
-        yield replace(layer, colour=clip.effects.colour)
+    looks = visible.keyframes, _is_blurred(clip)
+    if placed := edit.to_placed_clips([clip]):
+        return Layer(placed[0].position, placed[0], None, *looks)
+    # Draw an offline clip black, since it may be there to hide what is below.
+    colour = _BLACK if edit.has_file(clip) else clip.effects.colour
+    return Layer(clamp_span_for_wire(position), None, colour, *looks)

@@ -1,6 +1,7 @@
 """Looks up the files behind a timeline's clips, and converts clip times to media time."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -11,13 +12,14 @@ from nextcut.timeline.clips import named_channels
 from nextcut.timeline.media_paths import media_path
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.times import (
+    ONE,
     ZERO,
     speed_of,
     to_seconds,
     trimmed_duration,
     trimmed_start,
 )
-from nextcut_proto.time import Span, exact_rate
+from nextcut_proto.time import Span, exact_rate, frame_seconds, nearest_frame
 from nextcut_proto.timecode import frames_from_timecode
 from nextcut_proto.values import FilesResult, MediaInfo, VideoInfo
 
@@ -48,8 +50,8 @@ class MediaIndex:
         for clip in timeline.find_clips():
             if isinstance(clip.media_reference, schema.ExternalReference):
                 path = media_path(clip, self.folder)
-                if path is not None and path in self.infos:
-                    yield clip, self.infos[path]
+                if path is not None and (info := self.infos.get(path)):
+                    yield clip, info
 
 
 def media_origin(clip: schema.Clip, info: MediaInfo) -> Fraction:
@@ -67,11 +69,8 @@ def media_span(clip: Placement, info: MediaInfo) -> Span:
     """Returns the part of its file that a clip plays, in media time."""
     if info.is_photo:
         return Span(ZERO, clip.position.duration)
-    span, factor = (
-        clip.source.shifted(-media_origin(clip.item, info)),
-        rate_override_speed(clip.item, info),
-    )
-    return Span(span.start * factor, span.end * factor)
+    span, origin = clip.source, media_origin(clip.item, info)
+    return (span.shifted(-origin) if origin else span).scaled(rate_override_speed(clip.item, info))
 
 
 def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
@@ -80,15 +79,14 @@ def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
     It is below 1 if the editor was told that the file has a lower rate, as for slow motion.
     """
     available = clip.media_reference.available_range
-    if available is None or not info.rate or available.duration.rate < 1:
-        return Fraction(1)
-    if (stated_rate := exact_rate(available.duration.rate)) == info.rate:
-        return Fraction(1)
-    factor = stated_rate / info.rate
-    has_same_frame_count = abs(available.duration.value - info.duration * info.rate) <= 2
-    return (
-        factor if has_same_frame_count and abs(factor - 1) * info.duration > 1 / 4 else Fraction(1)
-    )
+    if available is None or not (rate := info.rate) or (stated := available.duration).rate < 1:
+        return ONE
+    if (stated_rate := exact_rate(stated.rate)) == rate:
+        return ONE
+    if abs(stated.value - info.duration * rate) > 2:
+        return ONE
+    factor = stated_rate / rate
+    return factor if abs(factor - 1) * info.duration > 1 / 4 else ONE
 
 
 def source_channels(clip: Placement, info: MediaInfo) -> dict[int, tuple[int, ...]]:
@@ -114,7 +112,12 @@ def start_timecode_at_rate(info: MediaInfo, rate: Fraction) -> Fraction:
 
     This differs from `timecode_start_seconds`, which reads the label at the file's own rate.
     """
-    try:
-        return frames_from_timecode(info.timecode_label, rate) / rate
-    except ValueError:
-        return round(info.timecode_start_seconds * rate) / rate
+    return frame_seconds(start_frame_at_rate(info, rate), rate)
+
+
+def start_frame_at_rate(info: MediaInfo, rate: Fraction) -> int:
+    """Returns `start_timecode_at_rate` in frames."""
+    if info.timecode_label:
+        with suppress(ValueError):
+            return frames_from_timecode(info.timecode_label, rate)
+    return nearest_frame(info.timecode_start_seconds, rate)

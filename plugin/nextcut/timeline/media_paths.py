@@ -2,18 +2,23 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import unquote
 
 from opentimelineio import schema
 
 from nextcut.files import network_shares
+from nextcut.timeline.otio_access import resolve_setting
 from nextcut.timeline.times import to_seconds, trimmed_span
 
 _WINDOWS_PATH = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 _REMOTE_URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+# Many clips name the same file, and a new `Path` is slow to make, to hash and to compare.
+_CACHED_PATHS = 1 << 14
 
 
+@lru_cache(maxsize=_CACHED_PATHS)
 def decode_file_url(reference: str) -> str:
     """Converts a `file:` URL to a path, and returns any other text unchanged.
 
@@ -46,7 +51,7 @@ def media_path(clip: schema.Clip, folder: Path) -> Path | None:
         text = _middle_image(clip)
     else:
         # Resolve writes offline media as a missing reference that remembers its path.
-        text = reference.metadata.get("Resolve_OTIO", {}).get("Media Url")
+        text = resolve_setting(reference, "Media Url")
     if not text or not isinstance(text, str) or text.endswith(".kdenlivetitle"):
         return None
     return path_from_reference(text, folder)
@@ -54,8 +59,13 @@ def media_path(clip: schema.Clip, folder: Path) -> Path | None:
 
 def path_from_reference(reference: str, folder: Path) -> Path:
     """Converts a path or `file:` URL from a timeline to a path. Relative ones start at `folder`."""
+    return match_unicode_form(_joined_path(reference, folder))
+
+
+@lru_cache(maxsize=_CACHED_PATHS)
+def _joined_path(reference: str, folder: Path) -> Path:
     path = decode_file_url(reference)
-    return match_unicode_form(folder / path if is_relative(path) else Path(path))
+    return folder / path if is_relative(path) else Path(path)
 
 
 def match_unicode_form(path: Path) -> Path:
@@ -65,9 +75,9 @@ def match_unicode_form(path: Path) -> Path:
     either.
     """
     text = str(path)
-    if text.isascii():
+    if text.isascii() or network_shares.exists(path):
         return path
-    forms = (text, unicodedata.normalize("NFC", text), unicodedata.normalize("NFD", text))
+    forms = {unicodedata.normalize(form, text): None for form in ("NFC", "NFD")}
     return Path(next(filter(network_shares.exists, forms), text))
 
 
@@ -86,7 +96,9 @@ def make_paths_absolute(timeline: schema.Timeline, folder: Path) -> None:
     """Makes a timeline's relative media paths absolute, so that it can be saved elsewhere."""
     for clip in timeline.find_clips():
         for reference in clip.media_references().values():
-            for field in ("target_url", "target_url_base"):
-                text = getattr(reference, field, "")
-                if text and is_relative(path := decode_file_url(text)):
-                    setattr(reference, field, str(folder / path) + "/" * path.endswith("/"))
+            is_sequence = isinstance(reference, schema.ImageSequenceReference)
+            text = getattr(
+                reference, field := "target_url_base" if is_sequence else "target_url", ""
+            )
+            if text and is_relative(path := decode_file_url(text)):
+                setattr(reference, field, str(folder / path) + "/" * path.endswith("/"))

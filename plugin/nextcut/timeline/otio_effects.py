@@ -10,7 +10,6 @@ from typing import Any
 from opentimelineio import schema
 from opentimelineio.core import Item
 
-from nextcut.timeline.clips import RESOLVE_KEY
 from nextcut.timeline.effects import (
     ADJUSTMENT_NAME,
     SIDES,
@@ -19,6 +18,7 @@ from nextcut.timeline.effects import (
     Transform,
     attached_effects,
     effect_name,
+    is_blur,
 )
 from nextcut.timeline.keyframes import (
     Curve,
@@ -31,6 +31,7 @@ from nextcut.timeline.keyframes import (
     value_at,
 )
 from nextcut.timeline.levels import Level
+from nextcut.timeline.otio_access import RESOLVE_KEY, listed, lookup
 from nextcut.timeline.times import (
     FrameGrid,
     is_ramp,
@@ -92,21 +93,19 @@ def effects_of(item: Item, rate: Fraction) -> Effects:
     that cannot be read or applied is listed in `Effects.unapplied`.
     """
     effects = attached_effects(item)
-    if (
-        isinstance(item, schema.Clip)
-        and effects.colour is None
-        and not ADJUSTMENT_NAME.search(item.name)
-    ):
-        effects.colour = _solid_colour(item.media_reference)
+    if isinstance(item, schema.Clip) and effects.colour is None:
+        effects.colour = _solid_colour(item)
+    if not item.effects:
+        return effects
     resolve = _ResolveEffectReader(item, float(rate), effects)
-    for effect in item.effects:
+    for effect in listed(item.effects):
         if not effect.enabled or isinstance(effect, schema.LinearTimeWarp):
             continue
         name = effect.name or effect.effect_name or "an effect"
         try:
             if isinstance(effect, schema.TimeEffect):
                 effects.time_map = effects.time_map or _read_resolve_ramp(item, effect)
-            elif (settings := effect.metadata.get(RESOLVE_KEY)) is not None:
+            elif (settings := lookup(effect.metadata, RESOLVE_KEY)) is not None:
                 name = str(settings.get("Effect Name") or name)
                 resolve.read(settings, name)
             elif (settings := effect.metadata.get(PREMIERE_KEY)) is not None:
@@ -226,11 +225,11 @@ def restart_ramp(clip: schema.Clip, start: float) -> float:
     return start
 
 
-def _solid_colour(reference: Any) -> int | None:
-    """Returns a solid colour generator's colour, black by default, or None for other references."""
-    if not isinstance(reference, schema.GeneratorReference):
+def _solid_colour(clip: schema.Clip) -> int | None:
+    """Returns a solid colour generator's colour, black by default, or None for any other clip."""
+    if not isinstance(reference := clip.media_reference, schema.GeneratorReference):
         return None
-    if not _SOLID_GENERATOR.search(reference.generator_kind):
+    if ADJUSTMENT_NAME.search(clip.name) or not _SOLID_GENERATOR.search(reference.generator_kind):
         return None
     named = re.search(r"'Parameter Value': '#([0-9a-fA-F]{6})'", str(reference.parameters))
     return int(named[1], 16) if named else 0
@@ -268,9 +267,9 @@ class _ResolveEffectReader:
         """Reads one effect, and lists it as unapplied if it does something that nextcut cannot."""
         if not settings.get("Enabled", True):
             return
-        parameters = settings.get("Parameters") or ()
+        parameters = listed(settings.get("Parameters") or ())
         # A blur plug-in is listed only if the user added it, and it blurs at its defaults too.
-        is_unapplied = Effects(unapplied=[name]).is_blurred
+        is_unapplied = is_blur(name)
         for parameter in parameters:
             if not self._read_parameter(str(parameter["Parameter ID"]), parameter):
                 is_unapplied |= bool(parameter.get("Key Frames")) or _is_changed(parameter)

@@ -8,10 +8,11 @@ from itertools import groupby, pairwise
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
-from nextcut.timeline.clips import RESOLVE_KEY
-from nextcut.timeline.effects import Effects
+from nextcut.timeline.effects import NO_EFFECTS, Effects
 from nextcut.timeline.keyframes import Curve
+from nextcut.timeline.otio_access import resolve_setting
 from nextcut.timeline.otio_effects import effects_of
+from nextcut.timeline.overlaps import split_at_edges
 from nextcut.timeline.times import (
     ZERO,
     FrameGrid,
@@ -47,27 +48,35 @@ class Placement:
     parent: "Placement | None" = None
     # The time within the parent at which the item starts.
     start_in_parent: Fraction = ZERO
+    # Whether it or any of its parents has an effect.
+    has_effects: bool = True
 
     @property
     def source(self) -> Span:
         """The span within the item that plays. For a clip, it is in source timecode."""
-        ends = (self.offset + self.speed * t for t in (self.position.start, self.position.end))
-        return Span(*sorted(ends))
+        return self.position.scaled(self.speed).shifted(self.offset)
 
     def with_position(self, position: Span) -> "Placement":
         """Returns a copy that is trimmed or extended to another span of the timeline."""
-        return replace(self, position=position)
+        is_same = position is self.position or position == self.position
+        return self if is_same else replace(self, position=position)
 
     def effect_chain(self) -> Iterator[tuple[Effects, float, float]]:
         """Yields (effects, offset, speed) for this item and each of its parents, innermost first.
 
-        At position t, those effects' keyframes are read at `offset + speed * t`.
+        At position t, those effects' keyframes are read at `offset + speed * t`. It ends where no
+        effect is left.
         """
         node: Placement | None = self
-        while node is not None:
-            offset, speed = (node.parent.offset, node.parent.speed) if node.parent else (ZERO, 1)
-            yield node.effects, float(offset - node.start_in_parent), float(speed)
+        while node is not None and node.has_effects:
+            yield node.effects, *node.keyframe_clock
             node = node.parent
+
+    @property
+    def keyframe_clock(self) -> tuple[float, float]:
+        """The offset and the speed at which the item's own keyframes are read."""
+        offset, speed = (self.parent.offset, self.parent.speed) if self.parent else (ZERO, 1)
+        return float(offset - self.start_in_parent), float(speed)
 
 
 def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -> list[Placement]:
@@ -77,7 +86,7 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
     clip by the handles that its transitions use, and fades it there.
     """
     stack, rate = timeline.tracks, FrameGrid.from_timeline_or_default(timeline).rate
-    whole = trimmed_span(stack)
+    whole, effects = trimmed_span(stack), effects_of(stack, rate)
     root = Placement(
         item=stack,
         position=Span(ZERO, whole.duration),
@@ -86,7 +95,8 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
         enabled=True,
         is_audio=False,
         track_index=-1,
-        effects=effects_of(stack, rate),
+        effects=effects,
+        has_effects=effects != NO_EFFECTS,
     )
     return list(_clips_within(root, rate, with_transitions))
 
@@ -94,42 +104,45 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
 def _clips_within(parent: Placement, rate: Fraction, with_transitions: bool) -> Iterator[Placement]:
     children = list(children_with_spans(parent.item))
     has_solo = any(_is_solo(child) for child, _ in children if isinstance(child, schema.Track))
+    shift, slowness = -parent.offset, 1 / parent.speed
     for index, (child, slot) in enumerate(children):
-        if isinstance(child, schema.Gap | schema.Transition):
+        is_clip = isinstance(child, schema.Clip)
+        if not (is_clip or isinstance(child, schema.Track | schema.Stack)):
             continue
         effects, visible = effects_of(child, rate), slot
         if with_transitions:
             visible = _apply_transitions(children, index, effects, parent.item)
-        is_audio_track = getattr(child, "kind", None) == schema.TrackKind.Audio
+        is_audio_track = not is_clip and getattr(child, "kind", None) == schema.TrackKind.Audio
         is_silenced = is_audio_track and has_solo and not _is_solo(child)
         for part, anchor, source_time, speed in _constant_speed_parts(
             child, slot, visible, effects.time_map, rate
         ):
-            ends = sorted((time - parent.offset) / parent.speed for time in (part.start, part.end))
-            if (position := Span(*ends).overlap(parent.position)) is None:
+            if (position := part.shifted(shift).scaled(slowness).overlap(parent.position)) is None:
                 continue
+            elapsed = anchor + shift if shift else anchor
             placement = Placement(
                 item=child,
                 position=position,
-                offset=source_time + speed * (parent.offset - anchor),
-                speed=speed * parent.speed,
+                offset=source_time - (elapsed if speed == 1 else speed * elapsed),
+                speed=parent.speed if speed == 1 else speed * parent.speed,
                 enabled=parent.enabled and child.enabled and not is_silenced,
                 is_audio=parent.is_audio or is_audio_track,
                 track_index=index if parent.track_index < 0 else parent.track_index,
                 effects=effects,
                 parent=parent,
                 start_in_parent=slot.start,
+                has_effects=parent.has_effects or effects != NO_EFFECTS,
             )
-            if isinstance(child, schema.Clip):
+            if is_clip:
                 yield placement
-            elif isinstance(child, schema.Track | schema.Stack) and speed:
+            elif speed:
                 yield from _clips_within(placement, rate, with_transitions)
-            elif isinstance(child, schema.Track | schema.Stack):
+            else:
                 yield from _freeze_frame_clips(placement, rate)
 
 
 def _is_solo(track: schema.Track) -> bool:
-    return bool(track.metadata.get(RESOLVE_KEY, {}).get("SoloOn"))
+    return bool(resolve_setting(track, "SoloOn"))
 
 
 def _constant_speed_parts(
@@ -142,13 +155,9 @@ def _constant_speed_parts(
     moment, and the speed.
     """
     start, speed = trimmed_start(item), speed_of(item)
-    points = [
-        (Fraction(a).limit_denominator(), Fraction(b).limit_denominator()) for a, b in time_map
-    ]
-    segments = [(one, other) for one, other in pairwise(points) if one[0] < other[0]]
-    if not segments:
+    if not (segments := _segments(time_map) if time_map else ()):
         # A reversed item's range starts at its earliest frame, which plays last.
-        yield visible, slot.end if speed < 0 else slot.start, start, speed
+        yield visible, slot.end if speed.numerator < 0 else slot.start, start, speed
         return
     bends = [round((slot.start + one[0] - start) * rate) / rate for one, _ in segments[1:]]
     edges = [
@@ -159,6 +168,14 @@ def _constant_speed_parts(
     for ((time, first), (later, last)), ends in zip(segments, pairwise(edges), strict=True):
         speed = ((last - first) / (later - time)).limit_denominator(10_000)
         yield Span(*ends), slot.start + time - start, first, speed
+
+
+def _segments(time_map: Curve) -> list[tuple[tuple[Fraction, Fraction], ...]]:
+    """Returns each two neighbouring points of a speed ramp that differ in time, as fractions."""
+    points = [
+        (Fraction(a).limit_denominator(), Fraction(b).limit_denominator()) for a, b in time_map
+    ]
+    return [(one, other) for one, other in pairwise(points) if one[0] < other[0]]
 
 
 def _freeze_frame_clips(nested: Placement, rate: Fraction) -> Iterator[Placement]:
@@ -211,12 +228,10 @@ def _has_video(item: Composable | None) -> bool:
 
 def topmost(layers: Sequence[Placement]) -> list[Placement]:
     """Returns the parts of the layers that no later layer overlaps, in time order."""
-    edges = sorted({t for layer in layers for t in (layer.position.start, layer.position.end)})
-    edge_indices = {time: number for number, time in enumerate(edges)}
+    edges, slices = split_at_edges([layer.position for layer in layers])
     owners: list[Placement | None] = [None] * (len(edges) - 1)
-    for layer in layers:
-        first, end = edge_indices[layer.position.start], edge_indices[layer.position.end]
-        owners[first:end] = [layer] * (end - first)
+    for layer, covered in zip(layers, slices, strict=True):
+        owners[covered] = [layer] * (covered.stop - covered.start)
     visible = []
     first = 0
     # Merge adjacent parts of one clip into one shot.

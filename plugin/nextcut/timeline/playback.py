@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from typing import TypeVar
 
 from nextcut.timeline.effects import Transform
-from nextcut.timeline.geometry import Geometry, Size
+from nextcut.timeline.geometry import Geometry, Size, fitted
 from nextcut.timeline.keyframes import Curve, subdivide, value_at
 from nextcut.timeline.placements import Placement
 from nextcut_proto.time import Span
@@ -31,8 +31,9 @@ def gain_of(clip: Placement) -> tuple[GainKeyframe, ...]:
     timed = [
         (c, offset, speed) for effects, offset, speed in clip.effect_chain() for c in effects.gains
     ]
-    positions = _keyframe_positions(clip, timed) if timed else []
-    times = subdivide(positions, lambda at: _product(timed, at))
+    if not timed:
+        return ()
+    times = subdivide(_keyframe_positions(clip, timed), lambda at: _product(timed, at))
     keyframes = tuple(GainKeyframe(at, _product(timed, at)) for at in times)
     return keyframes if any(keyframe.gain != 1 for keyframe in keyframes) else ()
 
@@ -87,7 +88,7 @@ def layer_keyframes(clip: Placement, image: Size, frame: Size) -> tuple[LayerKey
         return ()
     layer = MovingLayer(clip, image, frame)
     states = {at: layer.state_at(at) for at in subdivide(layer.keyframe_positions, layer.state_at)}
-    if set(states.values()) == {(1, Geometry.from_transforms([], image, frame))}:
+    if set(states.values()) == {(1, fitted(image, frame))}:
         return ()
     return tuple(
         LayerKeyframe(at, opacity, geometry.crop, geometry.matrix)

@@ -223,7 +223,7 @@ class Reframer:
                     continue
                 covered += [clip.position] if self._hides_all_below(clip, states) else []
                 states = {at: (BACKGROUND_BRIGHTNESS * own, g) for at, (own, g) in states.items()}
-            _, offset, speed = next(clip.effect_chain())
+            offset, speed = clip.keyframe_clock
             self._check(clip)
             yield clip, {round(offset * rate + speed * at): own for at, own in states.items()}
 

@@ -8,8 +8,9 @@ from typing import Any
 from opentimelineio import schema
 from opentimelineio.core import Item
 
-from nextcut.timeline.clips import LINK_GROUP_KEY, RESOLVE_KEY
+from nextcut.timeline.clips import LINK_GROUP_KEY
 from nextcut.timeline.effects import attached_effects
+from nextcut.timeline.otio_access import RESOLVE_KEY
 from nextcut.timeline.otio_effects import FADE_INS, FADE_OUTS
 from nextcut.timeline.times import (
     ZERO,

@@ -1,19 +1,23 @@
 """Converts between OTIO's floating-point times and exact fractions of a second."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
 from functools import lru_cache
+from itertools import accumulate
 
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 from opentimelineio.opentime import RationalTime, TimeRange
 
+from nextcut.timeline.otio_access import listed
 from nextcut_proto.time import DEFAULT_RATE, Span, exact_rate
 
-ZERO = Fraction(0)
+ZERO, ONE = Fraction(0), Fraction(1)
+_MAX_WIRE_SECONDS, _MAX_WIRE_DENOMINATOR = 10**7, 10**9
 # Lower rates, such as OTIO's default of 1, are units and not frame rates.
 _FRAME_RATE_LIMITS = (5, 250)
 
@@ -61,15 +65,20 @@ class FrameGrid:
 
     def time(self, seconds: Fraction) -> RationalTime:
         """Converts seconds to an OTIO time at this rate, without rounding to a frame."""
-        return RationalTime(float(seconds * self.rate), self.otio_rate)
+        return self._time(*seconds.as_integer_ratio())
 
     def range(self, span: Span) -> TimeRange:
         """Converts a span to an OTIO range at this rate, without rounding to frames."""
-        return TimeRange(self.time(span.start), self.time(span.duration))
+        (a, b), (c, d) = span.start.as_integer_ratio(), span.end.as_integer_ratio()
+        return TimeRange(self._time(a, b), self._time(c * b - a * d, b * d))
 
     def gap(self, seconds: Fraction) -> schema.Gap:
         """Builds an OTIO gap of this length."""
         return schema.Gap(source_range=self.range(Span(ZERO, seconds)))
+
+    def _time(self, numerator: int, denominator: int) -> RationalTime:
+        frames, seconds = self.rate.as_integer_ratio()
+        return RationalTime(numerator * frames / (denominator * seconds), self.otio_rate)
 
 
 def _times_in(timeline: schema.Timeline) -> Iterator[RationalTime]:
@@ -89,14 +98,15 @@ def to_seconds(time: RationalTime | None) -> Fraction:
 
     Resolve writes 3390.9999999999995 for frame 3391, and Kdenlive writes a rate of 0 for no time.
     """
-    if time is None or not (0 < time.rate < math.inf and math.isfinite(time.value)):
-        return ZERO
-    return _seconds(time.value, time.rate)
+    return ZERO if time is None else _seconds(time.value, time.rate)
 
 
 @lru_cache(maxsize=1 << 16)
 def _seconds(frames: float, rate: float) -> Fraction:
-    return Fraction(frames).limit_denominator(100_000) / exact_rate(rate)
+    if not (0 < rate < math.inf and math.isfinite(frames)):
+        return ZERO
+    exact = int(frames) if frames.is_integer() else Fraction(frames).limit_denominator(100_000)
+    return exact / exact_rate(rate)
 
 
 def span_of(time_range: TimeRange) -> Span:
@@ -107,7 +117,7 @@ def span_of(time_range: TimeRange) -> Span:
 
 def _duration_of(time_range: TimeRange) -> Fraction:
     duration = time_range.duration
-    return to_seconds(duration) if duration.value > 0 else ZERO
+    return _seconds(frames, duration.rate) if (frames := duration.value) > 0 else ZERO
 
 
 def clamp_for_wire(time: Fraction) -> Fraction:
@@ -115,12 +125,17 @@ def clamp_for_wire(time: Fraction) -> Fraction:
 
     Nested speed changes can produce larger fractions.
     """
-    return min(time, Fraction(10**7)).limit_denominator(10**9)
+    numerator, denominator = time.as_integer_ratio()
+    if numerator > _MAX_WIRE_SECONDS * denominator:
+        return Fraction(_MAX_WIRE_SECONDS)
+    is_small = denominator <= _MAX_WIRE_DENOMINATOR
+    return time if is_small else time.limit_denominator(_MAX_WIRE_DENOMINATOR)
 
 
 def clamp_span_for_wire(span: Span) -> Span:
     """Applies `clamp_for_wire` to both ends of a span."""
-    return Span(clamp_for_wire(span.start), clamp_for_wire(span.end))
+    start, end = clamp_for_wire(span.start), clamp_for_wire(span.end)
+    return span if start is span.start and end is span.end else Span(start, end)
 
 
 def trimmed_span(item: Composable) -> Span:
@@ -155,7 +170,7 @@ def _stated_range(item: Composable) -> TimeRange | None:
 def content_duration(item: Composable) -> Fraction:
     """Returns the untrimmed length of a track or a stack, or 0 for any other item."""
     if isinstance(item, schema.Track):
-        return sum(map(trimmed_duration, item), ZERO)
+        return Slots(item).end
     if isinstance(item, schema.Stack):
         return max(map(trimmed_duration, item), default=ZERO)
     return ZERO
@@ -163,11 +178,40 @@ def content_duration(item: Composable) -> Fraction:
 
 def children_with_spans(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, Span]]:
     """Yields each child of a track or stack with its span there, like OTIO's `range_in_parent`."""
-    start, is_track = ZERO, isinstance(parent, schema.Track)
-    for child in parent:
-        end = start + trimmed_duration(child)
-        yield child, Span(start, end)
-        start = end if is_track else ZERO
+    if isinstance(parent, schema.Track):
+        return ((child, slot) for _, child, slot in Slots(parent))
+    return ((child, Span(ZERO, trimmed_duration(child))) for child in listed(parent))
+
+
+class Slots:
+    """Where a track's children play. Each is given as its index, itself and its span."""
+
+    def __init__(self, track: schema.Track) -> None:
+        self._children = listed(track)
+        # Whole numbers of a common unit add up ten times as fast as fractions.
+        ratios = [trimmed_duration(child).as_integer_ratio() for child in self._children]
+        self._unit = unit = math.lcm(*{denominator for _, denominator in ratios})
+        self._edges = list(accumulate((n * (unit // d) for n, d in ratios), initial=0))
+
+    @property
+    def end(self) -> Fraction:
+        """The track's untrimmed length."""
+        return Fraction(self._edges[-1], self._unit)
+
+    def __iter__(self) -> Iterator[tuple[int, Composable, Span]]:
+        return self._between(0, len(self._children))
+
+    def touching(self, span: Span) -> Iterator[tuple[int, Composable, Span]]:
+        """Yields the children that overlap a span, or that start or end at one of its ends."""
+        first = bisect_left(self._edges, span.start * self._unit, 1) - 1
+        end = bisect_right(self._edges, span.end * self._unit, 0, len(self._children))
+        return self._between(first, end)
+
+    def _between(self, first: int, end: int) -> Iterator[tuple[int, Composable, Span]]:
+        edge = Fraction(self._edges[first], self._unit)
+        for index in range(first, end):
+            start, edge = edge, Fraction(self._edges[index + 1], self._unit)
+            yield index, self._children[index], Span(start, edge)
 
 
 def is_ramp(effect: schema.Effect) -> bool:
@@ -180,10 +224,12 @@ def speed_of(item: Item) -> Fraction:
 
     A speed ramp gives 1, and is described by `Effects.time_map` instead.
     """
-    warps = (e for e in item.effects if isinstance(e, schema.LinearTimeWarp) and e.enabled)
+    if not (effects := listed(item.effects)):
+        return ONE
+    warps = (e for e in effects if isinstance(e, schema.LinearTimeWarp) and e.enabled)
     return _exact_speed(math.prod(warp.time_scalar for warp in warps))
 
 
 @lru_cache(maxsize=256)
 def _exact_speed(speed: float) -> Fraction:
-    return Fraction(speed).limit_denominator(10_000) if math.isfinite(speed) else Fraction(1)
+    return Fraction(speed).limit_denominator(10_000) if math.isfinite(speed) else ONE

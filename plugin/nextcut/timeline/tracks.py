@@ -6,11 +6,12 @@ from fractions import Fraction
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
-from nextcut.timeline.clips import LINK_GROUP_KEY, RESOLVE_KEY
+from nextcut.timeline.clips import LINK_GROUP_KEY
+from nextcut.timeline.otio_access import resolve_setting
 from nextcut.timeline.times import (
     ZERO,
     FrameGrid,
-    children_with_spans,
+    Slots,
     content_duration,
     speed_of,
     trimmed_duration,
@@ -22,7 +23,7 @@ from nextcut_proto.time import Span
 
 def is_locked(track: Item) -> bool:
     """Whether the user has locked a track in Resolve."""
-    return bool(track.metadata.get(RESOLVE_KEY, {}).get("Locked"))
+    return bool(resolve_setting(track, "Locked"))
 
 
 def is_plain_track(track: Composable) -> bool:
@@ -43,14 +44,14 @@ def has_room(track: Composable, kind: str, span: Span) -> bool:
 
     A gap that has markers does not count as empty.
     """
-    if not is_plain_track(track) or track.kind != kind or not track.enabled or is_locked(track):
+    is_open = getattr(track, "kind", None) == kind and track.enabled and not is_locked(track)
+    if not is_open or not is_plain_track(track):
         return False
-    for child, slot in children_with_spans(track):
+    for _, child, slot in Slots(track).touching(span):
         # A clip next to a fade to black would turn the fade into a dissolve.
         if isinstance(child, schema.Transition):
-            if span.start <= slot.start <= span.end:
-                return False
-        elif slot.overlap(span) and (not isinstance(child, schema.Gap) or child.markers):
+            return False
+        if slot.overlap(span) and (not isinstance(child, schema.Gap) or child.markers):
             return False
     return True
 
@@ -63,14 +64,13 @@ def place_clips(
     They are in order, and the track must have room from the first to the last.
     """
     span = Span(clips[0][0], clips[-1][0] + trimmed_duration(clips[-1][1]))
-    covered = [
-        (i, slot) for i, (_, slot) in enumerate(children_with_spans(track)) if slot.overlap(span)
-    ]
+    slots = Slots(track)
+    covered = [(index, slot) for index, _, slot in slots.touching(span) if slot.overlap(span)]
     if covered:
         index, free_start, free_end = covered[0][0], covered[0][1].start, covered[-1][1].end
         del track[index : covered[-1][0] + 1]
     else:
-        index, free_start, free_end = len(track), content_duration(track), span.end
+        index, free_start, free_end = len(track), slots.end, span.end
     items: list[Item] = []
     for start, clip in clips:
         items += [grid.gap(start - free_start), clip] if free_start < start else [clip]
@@ -119,7 +119,7 @@ def add_track(stack: schema.Stack, track: schema.Track, above: int | None = None
 def unused_link_group(timeline: schema.Timeline) -> int:
     """Returns a Resolve link group number that is higher than any in the timeline."""
     items = timeline.tracks.find_children(descended_from_type=Item)
-    groups = (item.metadata.get(RESOLVE_KEY, {}).get(LINK_GROUP_KEY) for item in items)
+    groups = (resolve_setting(item, LINK_GROUP_KEY) for item in items)
     numbers = (group for group in groups if isinstance(group, int | float) and group < 2**53)
     return 1 + int(max([0, *numbers]))
 

@@ -10,6 +10,8 @@ _EVENT = re.compile(
 )
 _MOTION = re.compile(rf"M2\s+(.+?)\s*(-?\d+\.?\d*)\s+({TIMECODE})")
 _NAME = re.compile(r"\*\s*(FROM|TO|SOURCE|KEY)\s(CLIP\sNAME|CLIP|FILE):\s*(.+)")
+# How OTIO's adapter gives a path for Premiere, which misreads a FROM CLIP comment.
+_PATH = re.compile(r"\*\s*OTIO REFERENCE (FROM|TO):\s*(.+)")
 _LEVEL = re.compile(rf"\*\s*(AUDIO|VIDEO|OPACITY) LEVEL AT ({TIMECODE}) IS\s*([-+]?\d+\.?\d*)(.*)")
 _LOCATOR = re.compile(rf"\*\s*LOC:\s*({TIMECODE})\s+(\w+)\s*(.*)")
 # nextcut writes this comment, because the format has no field for the frame rate.
@@ -37,6 +39,11 @@ class EdlEvent:
     motion: tuple[float, str] | None = None
     # Keyframes: a track ("A" for all audio), a timecode, and a gain in dB or an opacity in percent.
     levels: list[tuple[str, str, float]] = field(default_factory=list)
+
+    @property
+    def is_key(self) -> bool:
+        """Whether it is keyed over another event."""
+        return self.edit_type in ("K", "KO")
 
 
 @dataclass
@@ -86,6 +93,8 @@ class DecisionList:
         elif group and (name := _NAME.fullmatch(line)):
             _add_name(group, *name.groups())
             self.other_lines += [line] if name[1] == "SOURCE" else []
+        elif group and (path := _PATH.fullmatch(line)):
+            _add_name(group, path[1], "FILE", path[2])
         elif group and re.fullmatch(r"AUD(\s+\d+)+", line):
             group[-1].tracks += [f"A{track}" for track in line.split()[1:]]
         else:

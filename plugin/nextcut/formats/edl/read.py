@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fractions import Fraction
+from functools import cache, partial
 from pathlib import Path
 
 from opentimelineio import schema
@@ -15,23 +16,18 @@ from nextcut.formats.edl.events import DecisionList, EdlEvent
 from nextcut.formats.errors import convert_parse_errors, damaged_error
 from nextcut.formats.interface import ReadRequest
 from nextcut.formats.relink import ExpectedMedia, Relinker
-from nextcut.formats.track_builder import (
-    AUDIO,
-    VIDEO,
-    build_tracks,
-    constant_speed_map,
-    set_source_range,
-)
+from nextcut.formats.time_map import TimeMap
+from nextcut.formats.track_builder import AUDIO, VIDEO, Slot, build_tracks, set_source_range
 from nextcut.timeline.clips import full_available_range, new_marker
 from nextcut.timeline.effects import Effects
 from nextcut.timeline.keyframes import from_decibels, scale_curve
 from nextcut.timeline.media_index import start_timecode_at_rate
 from nextcut.timeline.media_paths import path_from_reference
-from nextcut.timeline.times import ZERO, FrameGrid, content_duration, to_seconds
+from nextcut.timeline.times import ONE, ZERO, FrameGrid, content_duration, to_seconds
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import MAX_TIMELINE_MEGABYTES, read_text
-from nextcut_proto.time import Span, exact_rate
+from nextcut_proto.time import Span, exact_rate, frame_seconds
 from nextcut_proto.timecode import frames_from_timecode, supports_drop_frame
 from nextcut_proto.values import MediaInfo
 
@@ -46,7 +42,7 @@ def read(request: ReadRequest) -> Document:
     if not edl.events:
         raise damaged_error(path, "it holds no events")
     files = _locate_files(edl.events, path.parent, relinker)
-    named = (file for file in files if file and file.suffix)
+    named = (file for file in set(files) if file and file.suffix)
     reachable = {file for file in named if file.is_absolute() and network_shares.may_open(file)}
     infos = {info.path: info for info in request.probe(sorted(reachable)).files}
     rate, notes = rate or (Fraction(edl.rate) if edl.rate else None), []
@@ -73,25 +69,24 @@ def _locate_files(events: list[EdlEvent], folder: Path, relinker: Relinker) -> l
 
     It is None for a generator, such as black.
     """
+    to_path, exists = (
+        cache(partial(path_from_reference, folder=folder)),
+        cache(network_shares.exists),
+    )
     names = [
-        [path_from_reference(name, folder) for name in event.file_names or [event.reel]]
-        if event.reel not in _GENERATORS
-        else []
+        [] if event.reel in _GENERATORS else list(map(to_path, event.file_names or [event.reel]))
         for event in events
     ]
     expected = defaultdict(list)
     for event, paths in zip(events, names, strict=True):
-        # Whole seconds are the same at any rate. With an M2 line, the out point is unreliable.
-        first, last = (_whole_seconds(label) for label in event.source)
-        for path in paths:
-            expected[path].append(
-                ExpectedMedia(Span(first, first if event.motion else max(first, last)))
-            )
+        if paths and not exists(paths[0]):
+            # Whole seconds are the same at any rate. With an M2 line, the out point is unreliable.
+            first, last = (_whole_seconds(label) for label in event.source)
+            used = ExpectedMedia(Span(first, first if event.motion else max(first, last)))
+            for path in paths:
+                expected[path].append(used)
     moved = relinker.find(expected)
-    found = (
-        [moved.get(p, p) for p in paths if p in moved or network_shares.exists(p)]
-        for paths in names
-    )
+    found = ([moved.get(p, p) for p in paths if p in moved or exists(p)] for paths in names)
     return [
         next(iter(existing or paths), None) for existing, paths in zip(found, names, strict=True)
     ]
@@ -108,18 +103,17 @@ def _build_timeline(
     rate = grid.rate
     records = [_parse_span(event.record, rate, event.is_drop_frame) for event in edl.events]
     start = min(record.start for record in records)
-    items = defaultdict[str, list[tuple[Fraction, schema.Clip]]](list)
+    items = defaultdict[str, list[Slot]](list)
     transitions = defaultdict[str, dict[Fraction, Span]](dict)
     for event, file, record in zip(edl.events, files, records, strict=True):
-        at, info = record.start - start, infos.get(file) if file else None
-        for track in event.tracks if record.duration else ():
-            if event.edit_type in ("D", "W"):
-                transitions[track][at] = Span(at, at + event.transition_frames / rate)
-            if file is not None or track == "V":
-                clip = _build_clip(event, file, info, record, track, grid)
-                items[f"{track} key" if event.edit_type in ("K", "KO") else track].append(
-                    (at, clip)
-                )
+        if record.start == record.end:
+            continue
+        position, info = record.shifted(-start), infos.get(file) if file else None
+        for track in event.tracks if event.edit_type in ("D", "W") else ():
+            at = position.start
+            transitions[track][at] = Span(at, at + event.transition_frames / rate)
+        for track, clip in _build_clips(event, file, info, record, grid):
+            items[f"{track} key" if event.is_key else track].append((position, clip))
     timeline = schema.Timeline(edl.title, global_start_time=grid.time(start))
     for name in sorted(items, key=lambda name: (name.startswith("A"), name)):
         kind = AUDIO if name.startswith("A") else VIDEO
@@ -129,49 +123,44 @@ def _build_timeline(
     return timeline
 
 
-def _build_clip(
-    event: EdlEvent,
-    file: Path | None,
-    info: MediaInfo | None,
-    record: Span,
-    track: str,
-    grid: FrameGrid,
-) -> schema.Clip:
-    """Builds the clip for one track of an event. `record` is its span on the timeline."""
-    if file is None:
-        generator = schema.GeneratorReference(generator_kind=_GENERATORS[event.reel])
-        return schema.Clip(
-            generator.generator_kind, generator, grid.range(Span(ZERO, record.duration))
-        )
-    clip = schema.Clip(file.name, schema.ExternalReference(str(file)))
+def _build_clips(
+    event: EdlEvent, file: Path | None, info: MediaInfo | None, record: Span, grid: FrameGrid
+) -> Iterator[tuple[str, schema.Clip]]:
+    """Yields each track of an event with its clip. `record` is its span on the timeline."""
+    clip_span = Span(ZERO, record.duration)
+    if file is None or not event.tracks:
+        for track in (track for track in event.tracks if track == "V"):
+            generator = schema.GeneratorReference(generator_kind=_GENERATORS[event.reel])
+            yield track, schema.Clip(generator.generator_kind, generator, grid.range(clip_span))
+        return
     rate = _source_rate(event, info, record, grid.rate)
     # Whether a file's timecode is drop-frame does not depend on the EDL's setting.
     is_drop_frame = (
         ";" in info.timecode_label if info and info.timecode_label else event.is_drop_frame
     )
     first, speed = _source_start_and_speed(event, record, rate, grid.rate, is_drop_frame, info)
+    time_map, available = TimeMap(speed, first), None
     if info is not None:
-        lowest, origin = (
-            first + min(speed, ZERO) * record.duration,
-            start_timecode_at_rate(info, rate),
-        )
-        origin = first if info.is_photo else origin if lowest >= origin - 1 else ZERO
-        clip.media_reference.available_range = full_available_range(info, grid, origin)
-    effects = Effects(unapplied=["a key"] if event.edit_type in ("K", "KO") else [])
-    if levels := sorted(_levels(event, track, first, record, rate, is_drop_frame)):
-        effects.gains += [from_decibels(levels)] if track != "V" else []
-        effects.opacities += [scale_curve(levels, 0.01)] if track == "V" else []
-    audio_tracks = [name for name in event.tracks if name != "V"]
+        origin = first if info.is_photo else start_timecode_at_rate(info, rate)
+        if origin and not info.is_photo and time_map.source_span(clip_span).start < origin - 1:
+            origin = ZERO
+        available = full_available_range(info, grid, origin)
     curves = {
-        tuple(_levels(event, name, first, record, rate, is_drop_frame)) for name in audio_tracks
+        track: tuple(_levels(event, track, first, record, rate, is_drop_frame))
+        for track in (event.tracks if event.levels else ())
     }
-    if track != "V" and len(curves) > 1:
-        # Each track is a channel of the file, which matters once their levels differ.
-        effects.channels = [audio_tracks.index(track)]
-    set_source_range(
-        clip, Span(ZERO, record.duration), constant_speed_map(speed, first), effects, grid
-    )
-    return clip
+    audio_tracks = [track for track in event.tracks if track != "V"]
+    for track in event.tracks:
+        clip = schema.Clip(file.name, schema.ExternalReference(str(file), available))
+        effects = Effects(unapplied=["a key"] if event.is_key else [])
+        if levels := sorted(curves.get(track, ())):
+            effects.gains += [from_decibels(levels)] if track != "V" else []
+            effects.opacities += [scale_curve(levels, 0.01)] if track == "V" else []
+        if curves and track != "V" and len({curves[name] for name in audio_tracks}) > 1:
+            # Each track is a channel of the file, which matters once their levels differ.
+            effects.channels = [audio_tracks.index(track)]
+        set_source_range(clip, clip_span, time_map, effects, grid)
+        yield track, clip
 
 
 def _source_rate(event: EdlEvent, info: MediaInfo | None, record: Span, rate: Fraction) -> Fraction:
@@ -208,7 +197,7 @@ def _source_start_and_speed(
         tolerance = 0 if rate == edl_rate else 1 / min(rate, edl_rate)
         if abs(last - first - record.duration) > tolerance and not (info and info.is_photo):
             raise ValueError(f"the source and record times of event {event.number} differ")
-        return first, Fraction(1)
+        return first, ONE
     # An M2 line has only one decimal, so use the ratio of the durations where it agrees.
     per_second, label = event.motion
     speed = Fraction(str(per_second)) / rate
@@ -253,16 +242,16 @@ def _parse_span(labels: tuple[str, str], rate: Fraction, is_drop_frame: bool) ->
 
 def _parse_time(label: str, rate: Fraction, is_drop_frame: bool) -> Fraction:
     separator = ";" if ";" in label or (is_drop_frame and supports_drop_frame(rate)) else ":"
-    return (
-        frames_from_timecode(f"{label[:2]}:{label[3:5]}:{label[6:8]}{separator}{label[9:]}", rate)
-        / rate
-    )
+    timecode = f"{label[:2]}:{label[3:5]}:{label[6:8]}{separator}{label[9:]}"
+    return frame_seconds(frames_from_timecode(timecode, rate), rate)
 
 
 def _add_locators(
     edl: DecisionList, timeline: schema.Timeline, rate: Fraction, is_drop_frame: bool
 ) -> None:
     """Adds a marker for each locator that has a valid timecode within the timeline."""
+    if not edl.locators:
+        return
     start, length = to_seconds(timeline.global_start_time), content_duration(timeline.tracks)
     for label, colour, text in edl.locators:
         with suppress(ValueError):

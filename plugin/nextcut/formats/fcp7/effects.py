@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from lxml import etree
 
-from nextcut.formats.track_builder import TimeMap, constant_speed_map
+from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
 from nextcut.formats.xml_text import Element
 from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
@@ -149,8 +149,8 @@ def _add_element(parent: Element, tag: str, **texts: object) -> Element:
     return element
 
 
-def read_time_map(clip: Element, rate: Fraction, length: Fraction) -> TimeMap:
-    """Returns a clip's time map, which is empty for a freeze frame.
+def read_time_map(clip: Element, rate: Fraction, length: Fraction, first: Fraction) -> TimeMap:
+    """Returns a clip's time map. A freeze frame shows the time `first`, its in point.
 
     In points count frames of the retimed clip. In reverse, they count from the end of the media,
     which lasts `length` seconds.
@@ -162,17 +162,22 @@ def read_time_map(clip: Element, rate: Fraction, length: Fraction) -> TimeMap:
             points = (
                 [Fraction(k.findtext(tag, "0")) / rate for tag in ("when", "value")] for k in keys
             )
-            return sorted((time, value) for time, value in points)
+            return TimeMap(points=sorted((time, value) for time, value in points))
         speed = Fraction(values.get("speed") or 100) / 100
         if speed < 0 or values.get("reverse") == "TRUE":
-            return constant_speed_map(-abs(speed), length)
-        return constant_speed_map(speed) if speed else ()
-    return constant_speed_map(Fraction(1))
+            return TimeMap(-abs(speed), length)
+        return TimeMap(speed) if speed else TimeMap(speed, first)
+    return NORMAL_SPEED
 
 
 def is_enabled(element: Element) -> bool:
     """Returns whether a clip, track or filter is enabled, which is the default."""
-    return element.findtext("enabled", "").strip().upper() != "FALSE"
+    return not is_false(element.findtext("enabled", ""))
+
+
+def is_false(text: str) -> bool:
+    """Whether a text is the format's word for false."""
+    return text.strip().upper() == "FALSE"
 
 
 def _filters(element: Element) -> Iterator[tuple[str, Element]]:

@@ -1,34 +1,31 @@
 """Reads Final Cut Pro 7 XML, which Premiere exports."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
+from typing import cast
 
 from opentimelineio import schema
 from opentimelineio.core import Item
+from opentimelineio.opentime import TimeRange
 
 from nextcut.formats.document import Document
 from nextcut.formats.errors import convert_parse_errors, timeline_count_error
-from nextcut.formats.fcp7.effects import is_enabled, read_effects, read_time_map
+from nextcut.formats.fcp7.effects import is_enabled, is_false, read_effects, read_time_map
 from nextcut.formats.interface import ReadRequest
-from nextcut.formats.track_builder import (
-    AUDIO,
-    VIDEO,
-    TimeMap,
-    build_tracks,
-    constant_speed_map,
-    set_source_range,
-    source_time,
-)
+from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
+from nextcut.formats.track_builder import AUDIO, VIDEO, build_tracks, set_source_range
 from nextcut.formats.validation import validate_timeline
-from nextcut.formats.xml_text import Element, describe_unsupported_tags
-from nextcut.timeline.clips import RESOLVE_KEY
-from nextcut.timeline.effects import ADJUSTMENT_NAME, Effects, Transform, attached_effects
+from nextcut.formats.xml_text import Element, children_by_tag, describe_unsupported_tags, text_of
+from nextcut.timeline.effects import ADJUSTMENT_NAME, Effects, Transform
 from nextcut.timeline.keyframes import fade_curves
-from nextcut.timeline.times import ZERO, FrameGrid, speed_of, trimmed_span
+from nextcut.timeline.otio_access import RESOLVE_KEY
+from nextcut.timeline.times import ZERO, FrameGrid, trimmed_span
 from nextcut_proto.limits import MAX_TIMELINE_CLIPS
-from nextcut_proto.time import Span
+from nextcut_proto.time import Span, frame_seconds
 from nextcut_proto.timecode import frames_from_timecode
 
 _ITEMS = ("clipitem", "generatoritem")
@@ -39,7 +36,14 @@ file pathurl timecode string frame displayformat marker comment enabled sourcetr
 trackindex link linkclipref clipindex
 """
 _SOLID = re.compile(r"colou?r|slug|black", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?")
 _STILL = re.compile(r"\.(png|jpe?g|tiff?|psd|bmp|tga|heic|webp)$", re.IGNORECASE)
+
+
+# An element's children, by tag.
+_Fields = dict[object, Element]
+# The transitions directly before and after an item.
+_Transitions = tuple[Element | None, Element | None]
 
 
 def read(request: ReadRequest) -> Document:
@@ -66,18 +70,51 @@ def read(request: ReadRequest) -> Document:
     return Document(path, timeline, unsupported, size, is_drop_frame)
 
 
+@dataclass(frozen=True)
+class _File:
+    """What a `<file>` says of itself. `available` is in its own timecode."""
+
+    url: str
+    available: Span
+    available_range: TimeRange
+    is_small_still: bool
+
+
+@dataclass
+class _ClipItem:
+    """A clip, a generator or a nested sequence, as read from its element."""
+
+    element: Element
+    # On the timeline, and in the clip's own time, whose frames have `rate`.
+    position: Span
+    clip_span: Span
+    rate: Fraction
+    time_map: TimeMap
+    effects: Effects
+    # The tracks of a nested sequence, or a file, or None for a generator.
+    content: schema.Stack | _File | None
+    name: str
+    enabled: bool
+    has_markers: bool
+
+
 class _Fcp7Reader:
     """Converts one `<sequence>` and those nested in it to OTIO."""
 
     def __init__(self, root: Element, sequence: Element) -> None:
-        self._sequence, self._grid = sequence, FrameGrid.from_rate(_rate(sequence, ZERO))
+        self._sequence, self._grid = (
+            sequence,
+            FrameGrid.from_rate(_rate(sequence.find("rate"), ZERO)),
+        )
         # A file or a sequence is defined once. Later uses are empty elements with the same id.
         self._definitions = {
             (e.tag, e.get("id")): e for e in root.iter("file", "sequence") if len(e)
         }
-        self._is_from_premiere = bool(
-            root.xpath("//pproTicksIn | //*[@authoringApp='PremierePro']")
+        self._is_from_premiere = (
+            next(root.iter("pproTicksIn"), None) is not None
+            or root.find(".//*[@authoringApp='PremierePro']") is not None
         )
+        self._files: dict[tuple[Element, tuple[int, int]], _File | None] = {}
         self._count_clips(sequence, {})
 
     def timeline(self) -> schema.Timeline:
@@ -85,7 +122,7 @@ class _Fcp7Reader:
         tracks = [track for kind in (VIDEO, AUDIO) for track in self._tracks(sequence, kind, rate)]
         start = self._grid.time(_start_timecode(sequence, rate))
         timeline = schema.Timeline(sequence.findtext("name", ""), tracks, start)
-        timeline.tracks.markers.extend(self._markers(sequence, rate, ()))
+        timeline.tracks.markers.extend(self._markers(sequence, rate, NORMAL_SPEED))
         return timeline
 
     def _resolve_reference(self, element: Element) -> Element:
@@ -100,33 +137,27 @@ class _Fcp7Reader:
         """Counts the clips, nested ones included, and raises ValueError if there are too many."""
         if sequence not in counted:
             clips = sequence.findall("media/*/track/clipitem")
-            nested = (
-                self._resolve_reference(inner)
-                for clip in clips
-                for inner in clip.iterfind("sequence")
-            )
+            uses = cast(list[Element], sequence.xpath("media/*/track/clipitem/sequence"))
             counted[sequence] = len(clips) + sum(
-                self._count_clips(inner, counted) for inner in nested
+                self._count_clips(self._resolve_reference(use), counted) for use in uses
             )
         if counted[sequence] > MAX_TIMELINE_CLIPS:
             raise ValueError(f"it holds over {MAX_TIMELINE_CLIPS} clips")
         return counted[sequence]
 
     def _tracks(self, sequence: Element, kind: str, rate: Fraction) -> Iterator[schema.Track]:
-        seen: dict[tuple[object, ...], Item] = {}
-        for source in sequence.iterfind(f"media/{kind.lower()}/track"):
-            items = [
-                (span.start, item)
-                for element, span in _positions(source, rate)
-                if (item := self._item(element, span, kind, rate)) is not None
-                if kind == VIDEO or not _merge_channel(item, span, is_enabled(source), seen)
-            ]
+        sources = {
+            source: list(self._read_items(source, kind, rate))
+            for source in sequence.iterfind(f"media/{kind.lower()}/track")
+        }
+        for source, items in (_merge_channels(sources) if kind == AUDIO else sources).items():
             transitions = {
                 _cut_time(transition, rate): _span(transition, rate)
-                for transition in source.iterfind("transitionitem")
+                for transition in source.iterchildren("transitionitem")
                 if not transition.findtext("alignment", "").endswith("black")
             }
-            tracks = build_tracks(items, transitions, kind, self._grid)
+            slots = [(item.position, self._build(item)) for item in items]
+            tracks = build_tracks(slots, transitions, kind, self._grid)
             for track in tracks or ([schema.Track()] if kind == VIDEO else []):
                 track.name, track.enabled = source.findtext("name", ""), is_enabled(source)
                 if source.findtext("locked", "").upper() == "TRUE":
@@ -134,76 +165,89 @@ class _Fcp7Reader:
                 read_effects(source, ZERO, rate, self._is_from_premiere).attach_to(track)
                 yield track
 
-    def _item(self, element: Element, position: Span, kind: str, rate: Fraction) -> Item | None:
-        """Returns the clip or nested stack for an item, or None for audio without a file."""
-        in_out_rate = _in_out_rate(element, rate)
-        # Under a transition, the in point is that of the transition's first frame.
-        before = _adjacent_transition(element, preceding=True)
-        is_in_transition = before is not None and element.findtext("start", "").strip() == "-1"
-        head = (
-            position.start - _span(before, rate).start
-            if before is not None and is_in_transition
-            else 0
-        )
-        first = max(ZERO, _frames(element, "in")) / in_out_rate + head
-        effects = read_effects(element, first, in_out_rate, self._is_from_premiere)
-        (effects.gains if kind == AUDIO else effects.opacities).extend(
-            fade_curves(float(position.duration), *_fade_lengths(element, rate))
-        )
-        if (content := self._content(element, kind, in_out_rate, effects)) is None:
-            return None
-        item, available = content
-        time_map = read_time_map(element, in_out_rate, available.duration) or constant_speed_map(
-            ZERO, first
-        )
-        time_map = [(time, available.start + value) for time, value in time_map]
-        set_source_range(
-            item, Span(first, first + position.duration), time_map, effects, self._grid
-        )
-        item.name, item.enabled = element.findtext("name", ""), is_enabled(element)
-        item.markers.extend(self._markers(element, in_out_rate, time_map))
-        return item
+    def _read_items(self, track: Element, kind: str, rate: Fraction) -> Iterator[_ClipItem]:
+        """Yields a track's items, apart from audio without a file."""
+        elements = list(track.iterchildren(*_ITEMS, "transitionitem"))
+        transitions = [None, *(e if e.tag == "transitionitem" else None for e in elements), None]
+        for index, element in enumerate(elements):
+            before, own, after = transitions[index : index + 3]
+            if own is None:
+                item = self._read_item(element, (before, after), kind, rate)
+                if kind == VIDEO or item.content is not None:
+                    yield item
 
-    def _content(
-        self, element: Element, kind: str, rate: Fraction, effects: Effects
-    ) -> tuple[Item, Span] | None:
-        """Returns what an item plays and its available range, or None for audio without a file.
+    def _read_item(
+        self, element: Element, transitions: _Transitions, kind: str, rate: Fraction
+    ) -> _ClipItem:
+        fields = children_by_tag(element)
+        position, clip_span, clip_rate = _read_times(fields, transitions, rate)
+        effects, has_filters = Effects(), "filter" in fields
+        if has_filters or "compositemode" in fields:
+            effects = read_effects(element, clip_span.start, clip_rate, self._is_from_premiere)
+        if transitions != (None, None):
+            fades = fade_curves(float(position.duration), *_fade_lengths(transitions, rate))
+            (effects.gains if kind == AUDIO else effects.opacities).extend(fades)
+        content: schema.Stack | _File | None
+        if (nested := fields.get("sequence")) is not None:
+            nested = self._resolve_reference(nested)
+            tracks = self._tracks(nested, kind, _rate(nested.find("rate"), clip_rate))
+            available = trimmed_span(content := schema.Stack(children=list(tracks)))
+        else:
+            content = self._read_source(element, fields, kind, clip_rate, effects)
+            available = content.available if content else Span(ZERO, ZERO)
+        time_map = (
+            read_time_map(element, clip_rate, available.duration, clip_span.start)
+            if has_filters
+            else NORMAL_SPEED
+        )
+        return _ClipItem(
+            *(element, position, clip_span, clip_rate, time_map.shifted(available.start), effects),
+            content=content,
+            name=text_of(fields.get("name")),
+            enabled=not is_false(text_of(fields.get("enabled"))),
+            has_markers="marker" in fields,
+        )
+
+    def _read_source(
+        self, element: Element, fields: _Fields, kind: str, rate: Fraction, effects: Effects
+    ) -> _File | None:
+        """Returns the file that an item plays, or None for a generator.
 
         It also adds the colour, the channels and the scaling that this implies to `effects`.
         """
-        if (nested := element.find("sequence")) is not None:
-            nested = self._resolve_reference(nested)
-            stack = schema.Stack(children=list(self._tracks(nested, kind, _rate(nested, rate))))
-            return stack, trimmed_span(stack)
-        reference = element.find("file")
-        file = element if reference is None else self._resolve_reference(reference)
-        if not (url := file.findtext("pathurl", "").strip()):
-            generator = file.findtext("mediaSource") or file.findtext("effect/effectid") or ""
+        reference = fields.get("file")
+        source = element if reference is None else self._resolve_reference(reference)
+        if (key := (source, rate.as_integer_ratio())) not in self._files:
+            self._files[key] = _read_file(source, rate, self._sequence)
+        if (file := self._files[key]) is None:
+            generator = source.findtext("mediaSource") or source.findtext("effect/effectid") or ""
             if generator.lower() == "slug" and reference is not None:
                 # Adjustment layers and Fusion titles are exported as slugs too, with their names.
                 name = element.findtext("name", "")
-                generator = (
-                    generator
-                    if name == file.findtext("name") and not ADJUSTMENT_NAME.search(name)
-                    else name
-                )
+                if name != source.findtext("name") or ADJUSTMENT_NAME.search(name):
+                    generator = name
             effects.colour = _fill_colour(element) if _SOLID.search(generator) else None
-            return (schema.Clip(), Span(ZERO, ZERO)) if kind == VIDEO else None
-        file_rate = _rate(file, rate)
-        available = Span(ZERO, max(ZERO, _frames(file, "duration")) / file_rate)
-        available = available.shifted(_start_timecode(file, file_rate))
-        if kind == AUDIO and (channel := _frames(element, "sourcetrack/trackindex") - 1) >= 0:
-            is_left = element.get("premiereChannelType") == "stereo" and channel % 2 == 0
-            effects.channels = [int(channel), int(channel) + 1][: 1 + is_left]
-        if (
-            self._is_from_premiere
-            and not effects.transforms
-            and _is_small_still(file, self._sequence)
-        ):
+            return None
+        track = fields.get("sourcetrack") if kind == AUDIO else None
+        if track is not None and (number := _number(children_by_tag(track).get("trackindex"))) >= 1:
+            is_left = element.get("premiereChannelType") == "stereo" and number % 2 == 1
+            effects.channels = [int(number) - 1, int(number)][: 1 + is_left]
+        if self._is_from_premiere and not effects.transforms and file.is_small_still:
             effects.transforms.append(Transform(fit="none"))
-        return schema.Clip(
-            "", schema.ExternalReference(url, FrameGrid.from_rate(file_rate).range(available))
-        ), available
+        return file
+
+    def _build(self, source: _ClipItem) -> Item:
+        """Returns the OTIO clip or nested stack for an item."""
+        item: Item
+        if isinstance(file := source.content, _File):
+            item = schema.Clip("", schema.ExternalReference(file.url, file.available_range))
+        else:
+            item = schema.Clip() if source.content is None else source.content
+        set_source_range(item, source.clip_span, source.time_map, source.effects, self._grid)
+        item.name, item.enabled = source.name, source.enabled
+        if source.has_markers:
+            item.markers.extend(self._markers(source.element, source.rate, source.time_map))
+        return item
 
     def _markers(
         self, parent: Element, rate: Fraction, time_map: TimeMap
@@ -211,34 +255,48 @@ class _Fcp7Reader:
         for marker in parent.iterfind("marker"):
             first = _frames(marker, "in")
             marked = Span(ZERO, max(ZERO, _frames(marker, "out") - first) / rate)
-            marked = marked.shifted(source_time(time_map, first / rate))
+            marked = marked.shifted(time_map.source_time(first / rate))
             title, note = marker.findtext("name", ""), marker.findtext("comment", "")
             yield schema.Marker(title, self._grid.range(marked), comment=note)
 
 
-def _positions(track: Element, rate: Fraction) -> Iterator[tuple[Element, Span]]:
-    """Yields each item of a track with its span on the timeline, in seconds.
+def _read_file(file: Element, rate: Fraction, sequence: Element) -> _File | None:
+    """Reads a file's definition, unless it has no path. `rate` counts if it states none."""
+    if not (url := file.findtext("pathurl", "").strip()):
+        return None
+    rate = _rate(file.find("rate"), rate)
+    available = Span(ZERO, max(0, _frames(file, "duration")) / rate)
+    available = available.shifted(_start_timecode(file, rate))
+    available_range = FrameGrid.from_rate(rate).range(available)
+    return _File(url, available, available_range, _is_small_still(file, sequence))
 
-    A start or an end within a transition is written as -1, and is read as the transition's cut.
+
+def _read_times(
+    fields: _Fields, transitions: _Transitions, rate: Fraction
+) -> tuple[Span, Span, Fraction]:
+    """Returns an item's span on the timeline, that in its own time, and its own frame rate.
+
+    A start or an end within a transition is written as -1, and is read as the transition's cut. The
+    in and out points include the whole transition.
     """
-    for element in track.iterchildren(*_ITEMS):
-        ends = []
-        for tag in ("start", "end"):
-            transition = _adjacent_transition(element, preceding=tag == "start")
-            frame = Fraction(element.findtext(tag, ""))
-            if frame == -1 and transition is None:
-                raise ValueError(f"the clip {element.findtext('name', '')!r} has no {tag}")
-            ends.append(
-                _cut_time(transition, rate)
-                if frame == -1 and transition is not None
-                else frame / rate
-            )
-        yield element, Span(*ends)
-
-
-def _adjacent_transition(item: Element, preceding: bool) -> Element | None:
-    sibling = next(item.itersiblings(*_ITEMS, "transitionitem", preceding=preceding), None)
-    return sibling if sibling is not None and sibling.tag == "transitionitem" else None
+    cuts, outer = [], []
+    for tag, transition in zip(("start", "end"), transitions, strict=True):
+        if (frame := _number(fields.get(tag))) != -1:
+            cuts.append(frame_seconds(frame, rate))
+        elif transition is not None and tag in fields:
+            cuts.append(_cut_time(transition, rate))
+        else:
+            raise ValueError(f"the clip {text_of(fields.get('name'))!r} has no {tag}")
+        outer.append(_frames(transition, tag) if frame < 0 and transition is not None else frame)
+    position, first = Span(*cuts), _number(fields.get("in"))
+    own_rate, count = _rate(fields.get("rate"), rate), outer[1] - outer[0]
+    # A clip states its file's rate, but its in and out points may count the sequence's frames.
+    if _number(fields.get("out")) - first == count and own_rate != rate:
+        own_rate = rate if abs(own_rate / rate - 1) * count >= 1 else own_rate
+    start = frame_seconds(max(0, first), own_rate)
+    if transitions[0] is not None and _number(fields["start"]) == -1:
+        start += position.start - frame_seconds(outer[0], rate)
+    return position, Span(start, start + position.duration), own_rate
 
 
 def _cut_time(transition: Element, rate: Fraction) -> Fraction:
@@ -247,48 +305,42 @@ def _cut_time(transition: Element, rate: Fraction) -> Fraction:
     return {"start": span.start, "end": span.end}.get(side, int(span.middle * rate) / rate)
 
 
-def _fade_lengths(item: Element, rate: Fraction) -> Iterator[float]:
-    """Yields the lengths of the item's fade in and fade out, in seconds, or 0 for none."""
-    for alignment in ("start-black", "end-black"):
-        transition = _adjacent_transition(item, preceding=alignment == "start-black")
+def _fade_lengths(transitions: _Transitions, rate: Fraction) -> Iterator[float]:
+    """Yields the lengths of an item's fade in and fade out, in seconds, or 0 for none."""
+    for transition, alignment in zip(transitions, ("start-black", "end-black"), strict=True):
         is_fade = transition is not None and transition.findtext("alignment") == alignment
         yield float(_span(transition, rate).duration) if transition is not None and is_fade else 0
 
 
-def _merge_channel(
-    item: Item, at: Span, is_track_enabled: bool, seen: dict[tuple[object, ...], Item]
-) -> bool:
-    """Merges an audio item into an earlier one that differs only by channel. Returns if it did.
+def _merge_channels(tracks: dict[Element, list[_ClipItem]]) -> dict[Element, list[_ClipItem]]:
+    """Returns the tracks with each audio item merged into an earlier one that differs by channel.
 
-    The format has a clip for each channel, where the editor shows one clip. `seen` holds the
-    earlier items, and is updated.
+    The format has a clip for each channel, where the editor shows one clip.
     """
-    effects = attached_effects(item)
-    source = item.media_reference.target_url if isinstance(item, schema.Clip) else item.name
-    settings = repr(replace(effects, channels=[])), item.enabled, is_track_enabled
-    first = seen.setdefault((source, at, trimmed_span(item), speed_of(item), *settings), item)
-    if first is not item and (earlier := attached_effects(first).channels) and effects.channels:
-        replace(effects, channels=sorted({*earlier, *effects.channels})).attach_to(first)
-    return first is not item
+    merged: dict[Element, list[_ClipItem]] = {track: [] for track in tracks}
+    seen = defaultdict[object, list[_ClipItem]](list)
+    for track, items in tracks.items():
+        is_track_enabled = is_enabled(track)
+        for item in items:
+            source = item.content.url if isinstance(item.content, _File) else item.name
+            earlier = seen[source, item.position.start.as_integer_ratio(), is_track_enabled]
+            first = next(
+                (other for other in earlier if _is_same_but_for_channels(other, item)), None
+            )
+            if first is None:
+                earlier.append(item)
+                merged[track].append(item)
+            elif first.effects.channels and item.effects.channels:
+                first.effects.channels = sorted({*first.effects.channels, *item.effects.channels})
+    return merged
 
 
-def _in_out_rate(clip: Element, sequence_rate: Fraction) -> Fraction:
-    """Returns the frame rate that a clip's in and out points count in.
-
-    A clip states its file's rate, but its in and out points may count the sequence's frames.
-    """
-    start, end, first, last = (_frames(clip, tag) for tag in ("start", "end", "in", "out"))
-    # In and out points include the whole of an adjacent transition.
-    before, after = (
-        _adjacent_transition(clip, preceding=True),
-        _adjacent_transition(clip, preceding=False),
+def _is_same_but_for_channels(one: _ClipItem, other: _ClipItem) -> bool:
+    first, second = (
+        (item.clip_span, item.time_map, item.enabled, vars(item.effects) | {"channels": None})
+        for item in (one, other)
     )
-    start = _frames(before, "start") if start < 0 and before is not None else start
-    end = _frames(after, "end") if end < 0 and after is not None else end
-    same_frame_count = last - first == end - start
-    clip_rate = _rate(clip, sequence_rate)
-    rates_differ = abs(clip_rate / sequence_rate - 1) * (end - start) >= 1
-    return sequence_rate if same_frame_count and rates_differ else clip_rate
+    return first == second
 
 
 def _is_small_still(file: Element, sequence: Element) -> bool:
@@ -317,29 +369,38 @@ def _span(element: Element, rate: Fraction) -> Span:
     return Span(_frames(element, "start") / rate, _frames(element, "end") / rate)
 
 
-def _frames(parent: Element, path: str) -> Fraction:
-    """Returns the number at `path`, or -1 if it is absent, which is the format's own convention."""
-    text = (parent.findtext(path) or "").strip() or "-1"
-    if not re.fullmatch(r"-?\d{1,18}(\.\d+)?", text):
+def _frames(parent: Element, path: str) -> int | Fraction:
+    return _number(parent.find(path))
+
+
+def _number(element: Element | None) -> int | Fraction:
+    """Returns an element's number, or -1 if it is absent, which is the format's own convention."""
+    return -1 if element is None else _parse_number(element.text or "")
+
+
+@lru_cache(maxsize=1 << 12)
+def _parse_number(text: str) -> int | Fraction:
+    if not (found := _NUMBER.fullmatch(text := text.strip() or "-1")):
         raise ValueError(f"{text} is not a number")
-    return Fraction(text)
+    return Fraction(text) if found[1] else int(text)
 
 
-def _rate(element: Element, default: Fraction) -> Fraction:
-    """Returns the element's frame rate, or `default`. A default of 0 makes the rate required."""
-    if (base := _frames(element, "rate/timebase")) <= 0:
+def _rate(rate: Element | None, default: Fraction) -> Fraction:
+    """Returns the frame rate of a `<rate>`, or `default`. A default of 0 makes it required."""
+    fields = {} if rate is None else children_by_tag(rate)
+    if (base := _number(fields.get("timebase"))) <= 0:
         if not default:
             raise ValueError("it states no frame rate")
         return default
-    is_ntsc = element.findtext("rate/ntsc", "").strip().upper() == "TRUE"
-    return round(base) * Fraction(1000, 1001) if is_ntsc else base
+    is_ntsc = text_of(fields.get("ntsc")).strip().upper() == "TRUE"
+    return Fraction(round(base) * 1000, 1001) if is_ntsc else Fraction(base)
 
 
 def _start_timecode(parent: Element, rate: Fraction) -> Fraction:
     """Returns the start timecode of a sequence or a file, in seconds."""
     if (timecode := parent.find("timecode")) is None:
         return ZERO
-    rate = _rate(timecode, rate)
+    rate = _rate(timecode.find("rate"), rate)
     if (frame := _frames(timecode, "frame")) >= 0:
         return frame / rate
     return frames_from_timecode(timecode.findtext("string") or "00:00:00:00", rate) / rate

@@ -8,31 +8,33 @@ time to media time.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from opentimelineio import schema
 from opentimelineio.core import Item
+from opentimelineio.opentime import TimeRange
 
 from nextcut.formats.document import Document
 from nextcut.formats.errors import convert_parse_errors, timeline_count_error
 from nextcut.formats.fcpxml.effects import add_audio_effects, add_video_effects
 from nextcut.formats.fcpxml.times import conform_speed, read_time
 from nextcut.formats.interface import ReadRequest
+from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
 from nextcut.formats.track_builder import (
     AUDIO,
     VIDEO,
-    TimeMap,
+    Slot,
     build_tracks,
-    constant_speed_map,
+    cut_at_zero,
     set_source_range,
-    source_time,
 )
 from nextcut.formats.validation import validate_timeline
 from nextcut.formats.xml_text import Element, describe_unsupported_tags
-from nextcut.timeline.clips import RESOLVE_KEY
 from nextcut.timeline.effects import NO_EFFECTS, Effects, attached_effects
-from nextcut.timeline.times import ZERO, FrameGrid, children_with_spans, trimmed_start
+from nextcut.timeline.otio_access import RESOLVE_KEY
+from nextcut.timeline.times import ONE, ZERO, FrameGrid, trimmed_start
 from nextcut_proto.limits import MAX_TIMELINE_CLIPS
 from nextcut_proto.time import Span, exact_rate
 
@@ -49,10 +51,15 @@ _STORY_TAGS = (
     "audition",
 )
 _COMPONENT_TAGS = ("audio-channel-source", "audio-role-source")
+_MARKER_TAGS = ("marker", "chapter-marker")
+# An element with no other children has no adjustments and no components.
+_PLAIN_TAGS = frozenset({*_STORY_TAGS, *_MARKER_TAGS, "conform-rate", "timeMap", "keyword", "note"})
+_ADDED_ROLES = ("music", "effects")
 _SUPPORTED_TAGS = """
 fcpxml resources format asset media-rep library event project sequence spine gap clip asset-clip
 video audio marker conform-rate
 """
+_CHANNEL = re.compile(r"[1-9]\d{0,2}")
 _SOLID = re.compile(r"solid|custom", re.IGNORECASE)
 # In a nested timeline, only the items this close to the part that plays are read.
 _HANDLE_SECONDS = Fraction(10)
@@ -75,15 +82,28 @@ def read(request: ReadRequest) -> Document:
     return Document(path, timeline, unsupported, size, sequence.get("tcFormat") == "DF")
 
 
-@dataclass(frozen=True)
-class _Entry:
-    """A story element with its start in seconds and its lane. Connected clips are entries too."""
+class _Entry(NamedTuple):
+    """A story element with its place in its parent. Connected clips are entries too."""
 
     element: Element
-    at: Fraction
+    tag: str
+    position: Span
     lane: int
+    # The part that plays, in the element's local time.
+    clip_span: Span
+    child_tags: frozenset[str]
+    # The story elements that it contains, as opposed to those that are connected to it.
+    contained: Sequence[Element]
     # The enclosing clip's settings that apply to it: audio components or a multicam source.
     components: Sequence[Element] = ()
+
+
+@dataclass
+class _Lane:
+    """The items of one lane, and the spans of its transitions by the times of their cuts."""
+
+    slots: list[Slot]
+    transitions: dict[Fraction, Span]
 
 
 class _FcpxmlReader:
@@ -94,13 +114,16 @@ class _FcpxmlReader:
         self._by_id = {resource.get("id"): resource for resource in resources}
         self.format = self._by_id[sequence.get("format")]
         self._grid = FrameGrid.from_rate(exact_rate(1 / read_time(self.format, "frameDuration")))
+        self._files: dict[Element, tuple[str, TimeRange]] = {}
         self._count_clips(sequence, {})
 
     def timeline(self, name: str) -> schema.Timeline:
         start = read_time(self._sequence, "tcStart")
-        entries = list(_entries(self._sequence, -start, 0))
+        entries = list(_entries(_story_elements(self._sequence), -start, 0))
         tracks = [
-            t for kind in (VIDEO, AUDIO) for t in self._tracks(entries, kind, _ALL_TIME, start)
+            track
+            for kind in (VIDEO, AUDIO)
+            for track in self._tracks(self._lanes(entries, kind, _ALL_TIME, start), kind)
         ]
         return schema.Timeline(name, tracks, self._grid.time(start))
 
@@ -120,114 +143,120 @@ class _FcpxmlReader:
             raise ValueError(f"it holds over {MAX_TIMELINE_CLIPS} clips")
         return count
 
-    def _tracks(
-        self, entries: Sequence[_Entry], kind: str, visible: Span, time_origin: Fraction
-    ) -> list[schema.Track]:
-        """Builds the video or the audio tracks for the entries in or near `visible`.
+    def _tracks(self, lanes: Iterable[_Lane], kind: str) -> list[schema.Track]:
+        built = (build_tracks(lane.slots, lane.transitions, kind, self._grid) for lane in lanes)
+        return [track for tracks in built for track in tracks]
+
+    def _lanes(
+        self, entries: Iterable[_Entry], kind: str, visible: Span, time_origin: Fraction
+    ) -> list[_Lane]:
+        """Returns the video or the audio of the entries in or near `visible`, in OTIO's order.
 
         `time_origin` is the parent's local time at the entries' time 0.
         """
-        items = defaultdict[int, list[tuple[Fraction, Item]]](list)
-        transitions = defaultdict[int, dict[Fraction, Span]](dict)
+        lanes = defaultdict[int, _Lane](lambda: _Lane([], {}))
         for entry in entries:
-            span = Span(entry.at, entry.at + read_time(entry.element, "duration"))
-            if entry.element.tag == "transition":
-                transitions[entry.lane][entry.at + _cut_offset(entry.element)] = span
-            elif span.overlap(visible.padded(_HANDLE_SECONDS)):
-                items[entry.lane] += self._items(entry, kind, time_origin)
-        lanes = sorted(items, reverse=kind == AUDIO)
-        return [t for n in lanes for t in build_tracks(items[n], transitions[n], kind, self._grid)]
+            position = entry.position
+            if entry.tag == "transition":
+                cut = position.start + _cut_offset(entry.element)
+                lanes[entry.lane].transitions[cut] = position
+            elif _may_hold(entry, kind) and (
+                position.overlap(visible) or position.overlap(visible.padded(_HANDLE_SECONDS))
+            ):
+                lanes[entry.lane].slots += self._items(entry, kind, time_origin)
+        return [lanes[number] for number in sorted(lanes, reverse=kind == AUDIO)]
 
-    def _items(
-        self, entry: _Entry, kind: str, time_origin: Fraction
-    ) -> Iterator[tuple[Fraction, Item]]:
-        """Yields an entry's video item, or an item for each audio component, with its start."""
-        element, start = entry.element, read_time(entry.element, "start")
-        if element.get("srcEnable", "all") not in ("all", kind.lower()):
-            return
-        clip_span = Span(start, start + read_time(element, "duration"))
-        if kind == AUDIO:
+    def _items(self, entry: _Entry, kind: str, time_origin: Fraction) -> Iterator[Slot]:
+        """Yields an entry's video item, or an item for each audio component."""
+        element, position, clip_span = entry.element, entry.position, entry.clip_span
+        if kind == AUDIO and (element.get("audioStart") or element.get("audioDuration")):
             # In a split edit, the audio starts or ends at another time than the video.
-            first = read_time(element, "audioStart") if "audioStart" in element.attrib else start
+            has_start = "audioStart" in element.attrib
+            first = read_time(element, "audioStart") if has_start else clip_span.start
             length = read_time(element, "audioDuration") or clip_span.end - first
             clip_span = Span(first, first + length)
-        at, time_map = entry.at + clip_span.start - start, self._time_map(element)
-        owners = (
-            (element, clip_span),
-            *((c, clip_span.shifted(time_origin + at - clip_span.start)) for c in entry.components),
-        )
+            position = clip_span.shifted(position.start - entry.clip_span.start)
+        time_map, is_enabled = self._time_map(entry), _is_enabled(element)
+        # The elements that hold its adjustments, each with the span that their keyframes count in.
+        owners = [] if entry.child_tags <= _PLAIN_TAGS else [(element, clip_span)]
+        owners += [(component, position.shifted(time_origin)) for component in entry.components]
         for item, origin, components in self._contents(
-            element, kind, _source_span(time_map, clip_span)
+            entry, kind, time_map.source_span(clip_span)
         ):
             effects = attached_effects(item)
-            if isinstance(item, schema.Clip) and element.tag in _MEDIA_TAGS:
+            if entry.components and isinstance(item, schema.Clip) and entry.tag in _MEDIA_TAGS:
                 _restrict_channels(
                     item, effects, [n for c in entry.components for n in _channels(c)]
                 )
             for owner, span in (*((owner, clip_span) for owner in components), *owners):
                 (add_audio_effects if kind == AUDIO else add_video_effects)(effects, owner, span)
                 item.enabled &= _is_enabled(owner)
-            shifted = [(time, value - origin) for time, value in time_map]
+            if not is_enabled:
+                item.enabled = False
+            shifted = time_map.shifted(-origin) if origin else time_map
             set_source_range(item, clip_span, shifted, effects, self._grid)
             item.name = element.get("name", "")
-            item.markers.extend(self._markers(element, shifted))
-            yield at, item
+            if not entry.child_tags.isdisjoint(_MARKER_TAGS):
+                item.markers.extend(self._markers(element, shifted))
+            yield position, item
 
-    def _time_map(self, element: Element) -> TimeMap:
+    def _time_map(self, entry: _Entry) -> TimeMap:
         """Returns the map from an element's local time to media time, with any rate conform."""
-        speed = Fraction(1)
-        conform = element.find("conform-rate")
+        if entry.child_tags.isdisjoint(("conform-rate", "timeMap")):
+            return NORMAL_SPEED
+        speed, conform = ONE, entry.element.find("conform-rate")
         if conform is not None and conform.get("scaleEnabled") != "0":
             rate = conform.get("srcFrameRate") or self._grid.otio_rate
             speed = conform_speed(exact_rate(float(rate)), self._grid.rate)
-        points = element.findall("timeMap/timept")
+        points = entry.element.findall("timeMap/timept")
         mapped = sorted((read_time(p, "time"), read_time(p, "value") * speed) for p in points)
-        return mapped if len(mapped) > 1 else constant_speed_map(speed)
+        return TimeMap(points=mapped) if len(mapped) > 1 else TimeMap(speed)
 
     def _contents(
-        self, element: Element, kind: str, visible: Span
+        self, entry: _Entry, kind: str, visible: Span
     ) -> Iterator[tuple[Item, Fraction, Sequence[Element]]]:
         """Yields what an element plays: clips, or a stack for a nested timeline.
 
         Each comes with the media time at which its own time is 0, and its audio component elements.
         """
-        resource = self._by_id[element.get("ref")] if "ref" in element.attrib else element
-        if element.tag in ("gap", "spine") or element.tag == ("audio", "video")[kind == AUDIO]:
-            return
+        element, tag = entry.element, entry.tag
+        resource = element if (ref := element.get("ref")) is None else self._by_id[ref]
         if resource.tag == "asset":
-            yield from (
-                (clip, ZERO, components)
-                for clip, components in self._asset_clips(element, resource, kind)
-            )
-        elif element.tag in (*_MEDIA_TAGS, "title"):
+            for clip, components in self._asset_clips(entry, resource, kind):
+                yield clip, ZERO, components
+        elif tag in (*_MEDIA_TAGS, "title"):
             yield from [(_generator_clip(element, resource), ZERO, ())] if kind == VIDEO else []
         else:
-            inner = resource.find("sequence" if element.tag == "ref-clip" else "multicam")
-            time_origin = ZERO if inner is None else read_time(inner, "tcStart")
-            entries = list(_inner_entries(element, inner, -time_origin, kind))
-            tracks = self._tracks(entries, kind, visible.shifted(-time_origin), time_origin)
-            if element.tag == "clip" and (only := _only_clip(tracks, visible)):
+            inner, time_origin = None, ZERO
+            if ref is not None:
+                inner = resource.find("sequence" if tag == "ref-clip" else "multicam")
+                time_origin = ZERO if inner is None else read_time(inner, "tcStart")
+            shift = -time_origin if time_origin else ZERO
+            entries = _inner_entries(entry, inner, shift, kind)
+            lanes = self._lanes(entries, kind, visible.shifted(shift), time_origin)
+            for lane in lanes:
+                lane.slots = list(cut_at_zero(lane.slots, self._grid))
+            if tag == "clip" and (only := _only_clip(lanes, visible)):
                 yield *only, ()
-            elif tracks:
+            elif tracks := self._tracks(lanes, kind):
                 yield schema.Stack(children=tracks), time_origin, ()
 
     def _asset_clips(
-        self, element: Element, asset: Element, kind: str
+        self, entry: _Entry, asset: Element, kind: str
     ) -> Iterator[tuple[schema.Clip, Sequence[Element]]]:
         """Yields a clip of the asset for each audio component, or just one, with its components."""
-        if element.tag == "asset-clip" and asset.get(f"has{kind}") != "1":
+        element = entry.element
+        if entry.tag == "asset-clip" and asset.get(f"has{kind}") != "1":
             return
-        components = element.findall(_COMPONENT_TAGS[0]) if kind == AUDIO else []
+        has_components = kind == AUDIO and _COMPONENT_TAGS[0] in entry.child_tags
+        components = element.findall(_COMPONENT_TAGS[0]) if has_components else []
         parts = [(_channels(c), [c]) for c in components] or [(_channels(element), [])]
         if components and not any(map(_is_enabled, components)):
             named_channels = {channel for channels, _ in parts for channel in channels}
             rest = sorted(set(range(min(int(asset.get("audioChannels", 0)), 64))) - named_channels)
             parts += [(rest, [])] if rest else []
-        files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
-        available = Span(ZERO, read_time(asset, "duration")).shifted(read_time(asset, "start"))
         for channels, settings in parts:
-            url = (files[0] if files else asset).get("src", "")
-            clip = schema.Clip("", schema.ExternalReference(url, self._grid.range(available)))
+            clip = schema.Clip("", schema.ExternalReference(*self._file_of(asset)))
             if kind == AUDIO and (track := element.get("srcID", "")).isdecimal():
                 source_track = {"Source Track ID": int(track) - 1}
                 source_channels = [
@@ -238,59 +267,94 @@ class _FcpxmlReader:
                 Effects(channels=channels).attach_to(clip)
             yield clip, settings
 
+    def _file_of(self, asset: Element) -> tuple[str, TimeRange]:
+        """Returns the URL and the available range of an asset's file."""
+        if asset not in self._files:
+            files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
+            available = Span(ZERO, read_time(asset, "duration")).shifted(read_time(asset, "start"))
+            url = (files[0] if files else asset).get("src", "")
+            self._files[asset] = url, self._grid.range(available)
+        return self._files[asset]
+
     def _markers(self, element: Element, time_map: TimeMap) -> Iterator[schema.Marker]:
-        for marker in element.iterchildren("marker", "chapter-marker"):
-            start = source_time(time_map, read_time(marker, "start"))
+        for marker in element.iterchildren(*_MARKER_TAGS):
+            start = time_map.source_time(read_time(marker, "start"))
             marked = self._grid.range(Span(start, start + read_time(marker, "duration")))
             yield schema.Marker(marker.get("value", ""), marked, comment=marker.get("note", ""))
 
 
-def _entries(
-    parent: Element, shift: Fraction, lane: int, children: Iterable[Element] | None = None
-) -> Iterator[_Entry]:
-    """Yields a parent's story elements and, recursively, the clips connected to them.
+def _story_elements(parent: Element) -> Iterator[Element]:
+    return parent.iterchildren(*_STORY_TAGS, "transition")
+
+
+def _entries(elements: Iterable[Element], shift: Fraction, lane: int) -> Iterator[_Entry]:
+    """Yields story elements and, recursively, the clips connected to them.
 
     `shift` is added to their offsets, and `lane` to their lanes.
     """
-    if children is None:
-        children = parent.iterchildren(*_STORY_TAGS, "transition")
-    for child in children:
-        at, child_lane = read_time(child, "offset") + shift, lane + _lane(child)
-        if child.tag == "audition":
-            child = next(child.iterchildren(*_STORY_TAGS))
-        yield _Entry(child, at, child_lane)
-        nested = child.iterchildren(*_STORY_TAGS, "transition")
-        connected = nested if child.tag in ("spine", "gap") else filter(_is_connected, nested)
-        yield from _entries(child, at - read_time(child, "start"), child_lane, connected)
+    for element in elements:
+        offset, own_lane = read_time(element, "offset"), lane + _lane(element)
+        if (tag := element.tag) == "audition":
+            tag = (element := next(element.iterchildren(*_STORY_TAGS))).tag
+        start, duration = read_time(element, "start"), read_time(element, "duration")
+        at = offset + shift if shift else offset
+        clip_span = Span(start, start + duration if start else duration)
+        position = clip_span if at == start else Span(at, at + duration)
+        tags, contained, connected = set(), [], []
+        for child in element[:]:
+            tags.add(child_tag := child.tag)
+            if child_tag in _STORY_TAGS or child_tag == "transition":
+                if tag in ("spine", "gap") or _is_connected(child, tag):
+                    connected.append(child)
+                elif child_tag != "transition":
+                    contained.append(child)
+        yield _Entry(element, tag, position, own_lane, clip_span, frozenset(tags), contained)
+        if connected:
+            yield from _entries(connected, ZERO if position is clip_span else at - start, own_lane)
+
+
+def _may_hold(entry: _Entry, kind: str) -> bool:
+    """Whether an entry has to be read for its video, or for its audio."""
+    if entry.element.get("srcEnable", "all") not in ("all", kind.lower()):
+        return False
+    without = ("gap", "spine", "video" if kind == AUDIO else "audio")
+    if entry.tag == "clip" and entry.element.get("ref") is None:
+        inside = (inner.tag for child in entry.contained for inner in child.iter())
+        return any(tag not in without for tag in inside)
+    return entry.tag not in without
 
 
 def _inner_entries(
-    clip: Element, inner: Element | None, shift: Fraction, kind: str
+    outer: _Entry, inner: Element | None, shift: Fraction, kind: str
 ) -> Iterator[_Entry]:
     """Yields what a compound, multicam or synchronized clip contains, with its settings for each.
 
     `inner` is the `<sequence>` or `<multicam>` that the clip refers to, or None if the clip holds
     its contents itself.
     """
+    clip = outer.element
     groups: list[tuple[Iterable[_Entry], Iterable[Element]]] = []
-    if inner is None:
-        children = (child for child in clip.iterchildren(*_STORY_TAGS) if not _is_connected(child))
-        for entry in _entries(clip, shift, 0, children):
+    if inner is None and outer.child_tags <= _PLAIN_TAGS:
+        yield from _entries(outer.contained, shift, 0)
+    elif inner is None:
+        for entry in _entries(outer.contained, shift, 0):
             synced = f"sync-source[@sourceID='{'connected' if entry.lane else 'storyline'}']/*"
             groups.append(([entry], [*clip.iterchildren(*_COMPONENT_TAGS), *clip.iterfind(synced)]))
     elif clip.tag == "ref-clip":
-        groups.append((_entries(inner, shift, 0), clip.iterchildren(*_COMPONENT_TAGS)))
+        entries = _entries(_story_elements(inner), shift, 0)
+        groups.append((entries, clip.iterchildren(*_COMPONENT_TAGS)))
     else:
         angles = {angle.get("angleID"): angle for angle in inner.iterfind("mc-angle")}
         for lane, source in enumerate(clip.iterfind("mc-source")):
             if source.get("srcEnable", "all") in ("all", kind.lower()):
-                entries = _entries(angles[source.get("angleID")], shift, 1000 * lane)
+                elements = _story_elements(angles[source.get("angleID")])
+                entries = _entries(elements, shift, 1000 * lane)
                 groups.append((entries, [source, *source.iterchildren(*_COMPONENT_TAGS)]))
     for members, sources in groups:
         sources = [e for e in sources if kind == AUDIO or e.tag == "mc-source"]
         for entry in members:
             for settings in _settings_for(entry.element, sources):
-                yield replace(entry, components=settings)
+                yield entry._replace(components=settings)
 
 
 def _settings_for(element: Element, sources: Sequence[Element]) -> list[list[Element]]:
@@ -299,7 +363,9 @@ def _settings_for(element: Element, sources: Sequence[Element]) -> list[list[Ele
     A file's audio is divided among the components that name its channels. Otherwise the element
     takes the first component of its role, preferring an enabled one.
     """
-    inside = [child for child in element.iterchildren("*") if not _is_connected(child)]
+    if not sources:
+        return [[]]
+    inside = [child for child in element.iterchildren("*") if not _is_connected(child, element.tag)]
     tags = ("audio", "asset-clip", "audio-channel-source")
     audio = [element] * (element.tag in tags) + [e for child in inside for e in child.iter(*tags)]
     roles = {e.get("role") or e.get("audioRole") or "dialogue" for e in audio}
@@ -332,27 +398,24 @@ def _restrict_channels(clip: schema.Clip, effects: Effects, wanted: list[int]) -
     metadata["Channels"] = selected or channels
 
 
-def _only_clip(
-    tracks: Sequence[schema.Track], visible: Span
-) -> tuple[schema.Clip, Fraction] | None:
+def _only_clip(lanes: Sequence[_Lane], visible: Span) -> tuple[schema.Clip, Fraction] | None:
     """Unwraps a `<clip>` that only trims one file, or returns None if it does more.
 
     Returns the inner clip, and the `<clip>`'s local time at which the inner clip's source time is
     0.
     """
-    children = [
-        (c, slot)
-        for t in tracks
-        for c, slot in children_with_spans(t)
-        if not isinstance(c, schema.Gap)
-    ]
-    if len(children) != 1 or not isinstance(clip := children[0][0], schema.Clip) or clip.effects:
+    filled = [lane for lane in lanes if lane.slots]
+    if len(filled) != 1 or len(filled[0].slots) != 1 or filled[0].transitions:
         return None
-    effects, slot = attached_effects(clip), children[0][1].padded(Fraction(1, 10))
+    slot, clip = filled[0].slots[0]
+    if not isinstance(clip, schema.Clip) or clip.effects:
+        return None
+    effects = attached_effects(clip)
     effects.channels = []
-    if effects != NO_EFFECTS or slot.overlap(visible) not in (visible, None):
-        return None
-    return clip.clone(), children[0][1].start - trimmed_start(clip)
+    is_filled = visible.overlap(slot) is visible or (
+        slot.padded(Fraction(1, 10)).overlap(visible) in (visible, None)
+    )
+    return (clip, slot.start - trimmed_start(clip)) if is_filled and effects == NO_EFFECTS else None
 
 
 def _generator_clip(element: Element, effect: Element) -> schema.Clip:
@@ -366,13 +429,6 @@ def _generator_clip(element: Element, effect: Element) -> schema.Clip:
     return clip
 
 
-def _source_span(time_map: TimeMap, clip_span: Span) -> Span:
-    """Returns the range of media time that a span of local time covers."""
-    times = (clip_span.start, clip_span.end, *(time for time, _ in time_map if time in clip_span))
-    values = [source_time(time_map, time) for time in times]
-    return Span(min(values), max(values))
-
-
 def _cut_offset(transition: Element) -> Fraction:
     """Returns the cut's time in seconds into a transition: the next item's start, or the end."""
     length = read_time(transition, "duration")
@@ -382,14 +438,14 @@ def _cut_offset(transition: Element) -> Fraction:
     return min(max(read_time(following, "offset") - read_time(transition, "offset"), ZERO), length)
 
 
-def _is_connected(child: Element) -> bool:
+def _is_connected(child: Element, parent_tag: str) -> bool:
     """Returns whether an element is connected to its parent, and not contained in it.
 
     A synchronized clip's audio is in a lane below, yet is contained, unless it is music or effects.
     """
-    parent = child.getparent()
-    is_added = child.get("audioRole", "").startswith(("music", "effects"))
-    is_synced = parent is not None and parent.tag == "sync-clip" and not is_added
+    is_synced = parent_tag == "sync-clip" and not child.get("audioRole", "").startswith(
+        _ADDED_ROLES
+    )
     return _lane(child) > 0 if is_synced else bool(_lane(child))
 
 
@@ -403,7 +459,7 @@ def _lane(element: Element) -> int:
 
 def _channels(element: Element) -> list[int]:
     """Returns the source channels that an element names, counted from 0, or none for all."""
-    return [int(number) - 1 for number in re.findall(r"[1-9]\d{0,2}", element.get("srcCh", ""))]
+    return [int(number) - 1 for number in _CHANNEL.findall(element.get("srcCh", ""))]
 
 
 def _is_enabled(element: Element) -> bool:

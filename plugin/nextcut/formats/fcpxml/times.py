@@ -2,15 +2,24 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 
 from nextcut.formats.xml_text import Element
+
+_TIME = re.compile(r"(-?\d+)(?:/(\d+)|\.(\d+))?s?")
 
 
 def read_time(element: Element, name: str) -> Fraction:
     """Returns a time attribute such as "1001/30000s" in seconds, or 0 if it is absent."""
-    if not re.fullmatch(r"-?\d+([./]\d+)?s?", text := element.get(name, "0s")):
+    return _parse_time(element.get(name, "0s"))
+
+
+@lru_cache(maxsize=1 << 12)
+def _parse_time(text: str) -> Fraction:
+    if (found := _TIME.fullmatch(text)) is None:
         raise ValueError(f"{text} is not a time")
-    return Fraction(text.removesuffix("s"))
+    whole, denominator, decimals = found.groups("")
+    return Fraction(int(whole + decimals), int(denominator) if denominator else 10 ** len(decimals))
 
 
 def format_time(seconds: Fraction) -> str:

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 from nextcut.formats.errors import damaged_error
 from nextcut.formats.kdenlive.mlt import MltFile, get_property
-from nextcut.formats.track_builder import TimeMap
+from nextcut.formats.time_map import TimeMap
 from nextcut.formats.xml_text import Element
 from nextcut.timeline.effects import SIDES, Effects, Transform
 from nextcut.timeline.keyframes import (
@@ -55,7 +55,7 @@ class EffectReader:
 
     def add_filters(self, owners: Iterable[Element]) -> None:
         """Adds the enabled filters of each entry or service, in order."""
-        for effect in (f for owner in owners for f in owner.iterfind("filter")):
+        for effect in (f for owner in owners for f in owner.iterchildren("filter")):
             if (
                 get_property(effect, "disable") != "1"
                 and get_property(effect, "mlt_service") not in _IGNORED_SERVICES
@@ -246,18 +246,19 @@ class EffectReader:
         return float((frame - self._item_frames.start) / self._mlt.rate)
 
 
-def read_time_map(mlt: MltFile, service: Element) -> TimeMap:
-    """Returns the time map of a service's time remap, which is empty if it has none."""
+def read_time_map(mlt: MltFile, service: Element) -> TimeMap | None:
+    """Returns the time map of a service's time remap, or None if it has none."""
     for link in service.iterfind("link"):
         if get_property(link, "mlt_service") == "timeremap":
             text = get_property(link, "time_map") or get_property(link, "map")
             points = (key.groups("0") for key in map(_KEYFRAME.fullmatch, text.split(";")) if key)
-            return sorted(
+            mapped = sorted(
                 (mlt.parse_frames(time) / mlt.rate, Fraction(numbers[0][0]).limit_denominator())
                 for time, _, value in points
                 if (numbers := _numbers(value))
             )
-    return ()
+            return TimeMap(points=mapped) if mapped else None
+    return None
 
 
 def colour_of(producer: Element) -> int | None:

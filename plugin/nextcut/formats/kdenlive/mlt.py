@@ -10,28 +10,36 @@ import re
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from lxml import etree
 
 from nextcut.files import network_shares
 from nextcut.formats.errors import damaged_error
-from nextcut.formats.xml_text import Element, sanitize_text
+from nextcut.formats.xml_text import Element, sanitize_text, text_of
 from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.media_paths import is_relative, match_unicode_form
-from nextcut_proto.time import DEFAULT_RATE
+from nextcut_proto.time import DEFAULT_RATE, nearest_frame
 from nextcut_proto.timecode import frames_from_timecode, is_timecode
 from nextcut_proto.values import MediaInfo
 
 PRODUCERS = ("producer", "chain")
-_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2}(?:[.,]\d{1,9})?)", re.ASCII)
+_CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,2}):(\d{1,2})(?:[.,](\d{1,9}))?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"-?\d{1,18}", re.ASCII)
 _FILE_SERVICES = ("avformat", "qimage", "pixbuf", "timewarp", "xml", "consumer")
 _PLAYLIST_SUFFIXES = (".mlt", ".kdenlive")
 
 
 def get_property(element: Element, name: str, default: str = "") -> str:
     """Returns the text of an element's property, or `default` if it is absent or empty."""
-    return element.findtext(f"property[@name='{name}']") or default
+    return text_of(_find_property(element, name)) or default
+
+
+def _find_property(element: Element, name: str) -> Element | None:
+    for child in element.iterchildren("property"):
+        if child.get("name") == name:
+            return child
+    return None
 
 
 def set_properties(element: Element, values: Mapping[str, object]) -> None:
@@ -40,7 +48,7 @@ def set_properties(element: Element, values: Mapping[str, object]) -> None:
     New properties go before the other children, because MLT ignores any that come later.
     """
     for name, value in values.items():
-        found = element.find(f"property[@name='{name}']")
+        found = _find_property(element, name)
         if found is None:
             found = etree.Element("property", name=name)
             index = next((i for i, c in enumerate(element) if c.tag != "property"), len(element))
@@ -156,7 +164,7 @@ class MltFile:
 
     def __init__(self, root: Element, path: Path) -> None:
         self.root, self.path = root, path
-        self.by_id = {e.attrib["id"]: e for e in root.iter("*") if "id" in e.attrib}
+        self.by_id = {e.attrib["id"]: e for e in cast(list[Element], root.xpath("//*[@id]"))}
         self.rate, self.size = DEFAULT_RATE, None
         if (profile_element := root.find("profile")) is not None:
             names = ("frame_rate_num", "frame_rate_den", "width", "height")
@@ -176,17 +184,21 @@ class MltFile:
 
     def parse_int(self, text: str) -> int:
         """Parses a whole number."""
-        if not re.fullmatch(r"-?\d{1,18}", text.strip(), re.ASCII):
+        if not _WHOLE_NUMBER.fullmatch(text.strip()):
             raise damaged_error(self.path, f"{text!r} is no number")
         return int(text)
 
     def parse_frames(self, text: str) -> int:
         """Parses a time as a frame count. MLT writes frames, clock times and SMPTE timecodes."""
+        if _WHOLE_NUMBER.fullmatch(text):
+            return int(text)
         if clock := _CLOCK.fullmatch(text):
-            hours, minutes, seconds = (Fraction(p.replace(",", ".")) for p in clock.groups("0"))
+            hours, minutes, seconds, decimals = clock.groups("0")
+            frames, per = self.rate.as_integer_ratio()
             # MLT rounds each part by itself, so at 29.97 this is not the time times the rate.
-            whole = math.floor(self.rate * hours * 3600) + math.floor(self.rate * minutes * 60)
-            return whole + round(self.rate * seconds)
+            whole = frames * int(hours) * 3600 // per + frames * int(minutes) * 60 // per
+            rest = Fraction(int(seconds + decimals), 10 ** len(decimals))
+            return whole + nearest_frame(rest, self.rate)
         try:
             return (
                 frames_from_timecode(text, self.rate) if is_timecode(text) else self.parse_int(text)
@@ -228,10 +240,13 @@ class MltFile:
             )
             yield child, range(at, at := at + max(0, count))
 
+    def in_point(self, entry: Element) -> int:
+        """Returns the first frame of its service that an entry plays."""
+        return self.parse_frames(entry.get("in") or self.service_of(entry).get("in") or "0")
+
     def source_frames(self, entry: Element) -> range:
         """Returns the frames of its service that an entry plays."""
-        service = self.service_of(entry)
-        first = self.parse_frames(entry.get("in") or service.get("in") or "0")
+        service, first = self.service_of(entry), self.in_point(entry)
         if last := entry.get("out") or service.get("out"):
             return range(first, self.parse_frames(last) + 1)
         if not (length := get_property(service, "length")):

@@ -107,11 +107,9 @@ class KdenliveProject(MltFile):
         """Points producers at media that `relinker` finds, or that was copied with the project."""
         producers = [(p, path) for p in self.root.iter(*PRODUCERS) if (path := self.file_of(p))]
         wanted: dict[Path, list[ExpectedMedia]] = {path: [] for _, path in producers}
+        in_bin = set(self.clips)
         for producer, path in producers:
-            if (
-                get_property(producer, "mlt_service").startswith("avformat")
-                and producer in self.clips
-            ):
+            if get_property(producer, "mlt_service").startswith("avformat") and producer in in_bin:
                 length = (
                     max(0, self.parse_frames(get_property(producer, "length", "0"))) / self.rate
                 )
@@ -119,7 +117,7 @@ class KdenliveProject(MltFile):
         moved = relinker.find(wanted) if relinker else {}
         for producer, path in producers:
             # The file is beside a copied project, whose `root` still names the old folder.
-            is_beside = path.is_relative_to(self.path.parent) and self.folder != self.path.parent
+            is_beside = self.folder != self.path.parent and path.is_relative_to(self.path.parent)
             if found := moved.get(path) or (is_beside and network_shares.exists(path) and path):
                 self._set_path(producer, path.name, found)
 

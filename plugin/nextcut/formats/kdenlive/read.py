@@ -6,6 +6,7 @@ rebuilt from this timeline.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -29,15 +30,17 @@ from nextcut.formats.kdenlive.project import (
     is_project,
 )
 from nextcut.formats.relink import Relinker
-from nextcut.formats.track_builder import AUDIO, VIDEO, constant_speed_map, set_source_range
+from nextcut.formats.time_map import TimeMap
+from nextcut.formats.track_builder import AUDIO, VIDEO, set_source_range
 from nextcut.formats.xml_text import Element, read_xml
-from nextcut.timeline.clips import RESOLVE_KEY, new_marker
+from nextcut.timeline.clips import new_marker
 from nextcut.timeline.effects import Effects
+from nextcut.timeline.otio_access import RESOLVE_KEY
 from nextcut.timeline.suggestions import OPTION_PREFIX
 from nextcut.timeline.times import ZERO, FrameGrid, content_duration
 from nextcut_proto.errors import FileError
 from nextcut_proto.limits import MAX_NESTED_TIMELINES, MAX_TIMELINE_CLIPS
-from nextcut_proto.time import Span
+from nextcut_proto.time import Span, frame_seconds
 
 _ALL_TIME = Span(ZERO, Fraction(10**9))
 
@@ -56,6 +59,57 @@ class MltTrack:
     enabled: bool
     # Its index among the sequence's tracks, which is how compositions refer to it.
     number: int
+
+
+@dataclass(frozen=True)
+class _Source:
+    """What a service says of the clips that play it on one kind of track."""
+
+    # The bin's clip, of which the service may be a retimed copy, and its file and length.
+    original: Element
+    path: Path | None
+    length: Fraction
+    speed: Fraction
+    # The length of the service, which counts retimed frames.
+    retimed_length: Fraction
+    time_map: TimeMap | None
+    # The service, if it has filters for its clips.
+    filter_owners: Sequence[Element]
+    colour: int | None
+    enabled: bool
+    audio_stream: int | None
+
+    @classmethod
+    def of(cls, mlt: MltFile, service: Element, kind: str) -> "_Source":
+        is_producer, original = service.tag in PRODUCERS, service
+        if is_producer and isinstance(mlt, KdenliveProject):
+            original = mlt.clips_by_id.get(get_property(service, BIN_ID), service)
+        # A nested sequence's own filters are read with its tracks.
+        has_filters = is_producer and service.find("filter") is not None
+        blanked = get_property(service, "set.test_audio" if kind == AUDIO else "set.test_image")
+        length, retimed_length = (
+            mlt.parse_frames(get_property(element, "length", "0")) / mlt.rate
+            for element in (original, service)
+        )
+        return cls(
+            original=original,
+            path=mlt.file_of(original),
+            length=max(ZERO, length),
+            speed=_speed(mlt, service),
+            retimed_length=retimed_length,
+            time_map=read_time_map(mlt, service),
+            filter_owners=[service] if has_filters else [],
+            colour=colour_of(original),
+            enabled=blanked != "1",
+            audio_stream=_audio_stream(mlt, service, original) if kind == AUDIO else None,
+        )
+
+    def constant_speed(self, clip_span: Span) -> TimeMap:
+        """Returns the map from the service's time to the file's, apart from any time remap."""
+        if self.speed.numerator > 0:
+            return TimeMap(self.speed)
+        # In reverse, it counts from the end of the file.
+        return TimeMap(self.speed, -self.speed * max(self.retimed_length, clip_span.end))
 
 
 def read(request: ReadRequest) -> Document:
@@ -143,6 +197,7 @@ class _MltReader:
     def __init__(self) -> None:
         self._depth = self._clip_count = 0
         self._playlist_files: dict[Path, MltFile | None] = {}
+        self._sources: dict[tuple[Element, str], _Source] = {}
         # The nested sequences that were read, each with its clip count.
         self._nested_cache: dict[tuple[object, ...], tuple[schema.Stack, int]] = {}
 
@@ -172,10 +227,9 @@ class _MltReader:
         track.enabled = source.enabled
         if get_property(source.service, "kdenlive:locked_track") == "1":
             track.metadata[RESOLVE_KEY] = {"Locked": True}
-        for entry, slot, shown in _visible_entries(mlt, source):
-            if not shown or not Span(shown.start / mlt.rate, shown.stop / mlt.rate).overlap(
-                visible
-            ):
+        wanted = range(math.floor(visible.start * mlt.rate), math.ceil(visible.end * mlt.rate))
+        for entry, slot, shown in _visible_entries(mlt, source) if visible.duration else ():
+            if not shown or shown.stop <= wanted.start or wanted.stop <= shown.start:
                 continue
             if shown.start > end:
                 track.append(grid.gap((shown.start - end) / mlt.rate))
@@ -183,63 +237,46 @@ class _MltReader:
                 offsets = (shown.start - slot.start, max(0, last_slot.stop - shown.start))
                 lead, tail = (grid.time(frames / mlt.rate) for frames in offsets)
                 track.append(schema.Transition("Mix", "SMPTE_Dissolve", lead, tail))
-            first = mlt.source_frames(entry).start + shown.start - slot.start
-            track.append(self._item(mlt, entry, range(first, first + len(shown)), source.kind))
+            first = mlt.in_point(entry) + shown.start - slot.start
+            track.append(
+                self._item(mlt, entry, range(first, first + len(shown)), source.kind, grid)
+            )
             end, last_slot = shown.stop, slot
         return track
 
-    def _item(self, mlt: MltFile, entry: Element, frames: range, kind: str) -> Item:
+    def _item(
+        self, mlt: MltFile, entry: Element, frames: range, kind: str, grid: FrameGrid
+    ) -> Item:
         """Returns the clip or nested stack for an entry, which plays `frames` of its service."""
-        service, clip_span = (
-            mlt.service_of(entry),
-            Span(frames.start / mlt.rate, frames.stop / mlt.rate),
-        )
         self._count_clips(mlt, 1)
-        speed = _speed(mlt, service)
-        # A retimed clip counts retimed frames. In reverse, it counts from the end of the file.
-        length = mlt.parse_frames(get_property(service, "length", "0")) / mlt.rate
-        start = (
-            clip_span.start * speed if speed > 0 else max(ZERO, (clip_span.end - length) * speed)
+        if (key := (mlt.service_of(entry), kind)) not in self._sources:
+            self._sources[key] = _Source.of(mlt, *key)
+        source = self._sources[key]
+        clip_span = Span(
+            frame_seconds(frames.start, mlt.rate), frame_seconds(frames.stop, mlt.rate)
         )
-        bin_clip = (
-            mlt.clips_by_id.get(get_property(service, BIN_ID))
-            if isinstance(mlt, KdenliveProject)
-            else None
+        line = source.constant_speed(clip_span)
+        item = self._content(mlt, source, line.source_span(clip_span), kind, grid)
+        effects = Effects(colour=source.colour)
+        EffectReader(mlt, effects, frames, kind == AUDIO).add_filters(
+            [*source.filter_owners, entry]
         )
-        original = bin_clip if bin_clip is not None and service.tag in PRODUCERS else service
-        item = self._content(
-            mlt, original, Span(start, start + clip_span.duration * abs(speed)), kind
-        )
-        effects = Effects(colour=colour_of(original))
-        # A nested sequence's own filters are read with its tracks.
-        producers = [service] if service.tag in PRODUCERS else []
-        EffectReader(mlt, effects, frames, kind == AUDIO).add_filters([*producers, entry])
-        first = start if speed > 0 else start - speed * clip_span.duration
-        time_map = read_time_map(mlt, service) or constant_speed_map(
-            speed, first - speed * clip_span.start
-        )
-        set_source_range(item, clip_span, time_map, effects, FrameGrid.from_rate(mlt.rate))
-        blanked = {
-            name: get_property(service, f"set.test_{name}") == "1" for name in ("audio", "image")
-        }
-        item.enabled = not blanked["audio" if kind == AUDIO else "image"]
-        if kind == AUDIO and (track := _audio_stream(mlt, service, original)) is not None:
-            item.metadata[RESOLVE_KEY] = {"Channels": [{"Source Track ID": track}]}
+        set_source_range(item, clip_span, source.time_map or line, effects, grid)
+        item.enabled = source.enabled
+        if source.audio_stream is not None:
+            item.metadata[RESOLVE_KEY] = {"Channels": [{"Source Track ID": source.audio_stream}]}
         return item
 
-    def _content(self, mlt: MltFile, service: Element, visible: Span, kind: str) -> Item:
-        if service.tag not in PRODUCERS:
-            return self._nested(mlt, service, kind, visible)
-        if (path := mlt.file_of(service)) is None:
-            return schema.Clip(get_property(service, "kdenlive:clipname"))
-        if (
-            is_playlist(path)
-            and network_shares.may_open(path)
-            and (inner := self._playlist_file(path))
-        ):
+    def _content(
+        self, mlt: MltFile, source: _Source, visible: Span, kind: str, grid: FrameGrid
+    ) -> Item:
+        if source.original.tag not in PRODUCERS:
+            return self._nested(mlt, source.original, kind, visible)
+        if (path := source.path) is None:
+            return schema.Clip(get_property(source.original, "kdenlive:clipname"))
+        if (inner := self._playlist_file(path)) is not None:
             return self._nested(inner, _top_service(inner), kind, visible)
-        length = max(visible.end, mlt.parse_frames(get_property(service, "length", "0")) / mlt.rate)
-        available = FrameGrid.from_rate(mlt.rate).range(Span(ZERO, max(ZERO, length)))
+        available = grid.range(Span(ZERO, max(visible.end, source.length)))
         return schema.Clip(path.name, schema.ExternalReference(str(path), available))
 
     def _nested(self, mlt: MltFile, service: Element, kind: str, visible: Span) -> schema.Stack:
@@ -263,12 +300,12 @@ class _MltReader:
             raise damaged_error(mlt.path, f"it holds over {MAX_TIMELINE_CLIPS} clips")
 
     def _playlist_file(self, path: Path) -> MltFile | None:
-        """Returns a parsed playlist clip, or None if it cannot be read, which makes it offline."""
+        """Returns a parsed playlist clip, or None for another file or one that cannot be read."""
         if path not in self._playlist_files:
-            try:
-                self._playlist_files[path] = _wrap_root(read_xml(path), path)
-            except FileError:
-                self._playlist_files[path] = None
+            self._playlist_files[path] = None
+            if is_playlist(path) and network_shares.may_open(path):
+                with suppress(FileError):
+                    self._playlist_files[path] = _wrap_root(read_xml(path), path)
         return self._playlist_files[path]
 
 

@@ -7,15 +7,10 @@ from opentimelineio.core import Item
 from opentimelineio.opentime import TimeRange, from_timecode
 
 from nextcut.formats.document import KDENLIVE_KEY, is_from_kdenlive
-from nextcut.timeline.clips import (
-    RESOLVE_KEY,
-    first_unmarked_time,
-    full_available_range,
-    new_marker,
-    note_of,
-)
+from nextcut.timeline.clips import first_unmarked_time, full_available_range, new_marker, note_of
 from nextcut.timeline.media_index import MediaIndex, media_origin
 from nextcut.timeline.media_paths import decode_file_url
+from nextcut.timeline.otio_access import RESOLVE_KEY, listed
 from nextcut.timeline.suggestions import OPTION_PREFIX
 from nextcut.timeline.times import (
     ZERO,
@@ -45,7 +40,7 @@ def adapt_from_kdenlive(timeline: schema.Timeline) -> None:
         if markers[index].comment == _SPARE_FRAME_NOTE:
             _remove_spare_frames(timeline, to_seconds(markers[index].marked_range.start_time), grid)
             del markers[index]
-    for clip in timeline.find_clips():
+    for clip in (clip for clip in timeline.find_clips() if clip.markers):
         _shift_markers(clip, _kdenlive_marker_offset(clip), grid)
 
 
@@ -60,8 +55,9 @@ def adapt_for_resolve(timeline: schema.Timeline, media_index: MediaIndex) -> Non
         reference.target_url = decode_file_url(reference.target_url)
         available = reference.available_range
         stated_start = to_seconds(available.start_time) if available else ZERO
+        is_moved = not is_resolve_export and stated_start != start
         if (available and not available.duration.rate) or (
-            abs(stated_start - start) > 1 / grid.rate and not is_resolve_export
+            is_moved and abs(stated_start - start) > 1 / grid.rate
         ):
             _rebase(clip, info, start, grid)
 
@@ -85,6 +81,8 @@ def adapt_for_kdenlive(timeline: schema.Timeline, media_index: MediaIndex) -> li
         # Kdenlive gives the timeline the highest rate that it finds in any item.
         if item.source_range is not None:
             item.source_range = grid.range(span_of(item.source_range))
+        if not item.markers:
+            continue
         _shift_markers(
             item, -_kdenlive_marker_offset(item) if isinstance(item, schema.Clip) else ZERO, grid
         )
@@ -126,7 +124,7 @@ def _kdenlive_marker_offset(clip: schema.Clip) -> Fraction:
 
 
 def _shift_markers(item: Item, shift: Fraction, grid: FrameGrid) -> None:
-    for item_marker in item.markers:
+    for item_marker in listed(item.markers):
         item_marker.marked_range = grid.range(span_of(item_marker.marked_range).shifted(shift))
 
 

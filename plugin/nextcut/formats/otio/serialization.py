@@ -9,7 +9,7 @@ from opentimelineio import schema
 from nextcut.files.output import write_text
 from nextcut.formats.errors import EXPORT_AGAIN, damaged_error, too_deep_error
 from nextcut.formats.validation import validate_timeline
-from nextcut.timeline.effects import METADATA_KEY
+from nextcut.timeline.effects import detach_effects
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import MAX_NESTED_TIMELINES, read_bytes
 
@@ -45,7 +45,7 @@ def parse_timeline(content: bytes, path: Path) -> schema.Timeline:
 def _strip_attached_effects(timeline: schema.Timeline) -> schema.Timeline:
     """Removes the metadata of `Effects.attach_to` in place. It is internal, and never in a file."""
     for item in (timeline.tracks, *timeline.find_children()):
-        item.metadata.pop(METADATA_KEY, None)
+        detach_effects(item)
     return timeline
 
 
