@@ -120,6 +120,25 @@ class Target:
 
     def would_lose(self, timeline: schema.Timeline, media_index: MediaIndex) -> list[str]:
         """Names the features of the timeline or its source that the written file would lack."""
+        return self._losses(self._request(timeline, media_index, Path()))
+
+    def write_unless_lossy(
+        self,
+        timeline: schema.Timeline,
+        media_index: MediaIndex,
+        path: Path,
+        subclips: Sequence[Subclip] = (),
+    ) -> tuple[list[str], list[str]]:
+        """Returns the results of `would_lose` and, only if that is empty, of `write`.
+
+        It reduces the timeline to cuts once, where the two may each do that.
+        """
+        request = self._request(timeline, media_index, path, subclips)
+        lost = self._losses(request)
+        return lost, [] if lost else self._write(request)
+
+    def _losses(self, request: WriteRequest) -> list[str]:
+        timeline, media_index = request.timeline, request.media_index
         lost = list(self.source.unsupported if self.source else ())
         if self.holds_framing and frame_size_of(timeline):
             timeline = timeline.clone()
@@ -135,7 +154,7 @@ class Target:
         if self.plays_disabled_clips and any(_disables_a_clip(item) for item in items):
             lost.append("disabled clips")
         if self.format.lost_features:
-            lost += self.format.lost_features(CutList.from_timeline(timeline, media_index))
+            lost += self.format.lost_features(request.cuts)
         return list(dict.fromkeys(lost))
 
     def write(
@@ -151,10 +170,17 @@ class Target:
         Only a Kdenlive project uses `subclips`, which go into its bin. Only a bundle uses `uncut`:
         ranges of media that it packs whole, although the timeline leaves parts of them out.
         """
-        is_same_folder = path.parent.resolve() == media_index.folder.resolve()
-        if not (self.format.holds_relative_paths and is_same_folder):
-            make_paths_absolute(timeline, media_index.folder)
-        request = WriteRequest(
+        return self._write(self._request(timeline, media_index, path, subclips, uncut))
+
+    def _request(
+        self,
+        timeline: schema.Timeline,
+        media_index: MediaIndex,
+        path: Path,
+        subclips: Sequence[Subclip] = (),
+        uncut: Sequence[MediaRange] = (),
+    ) -> WriteRequest:
+        return WriteRequest(
             timeline=timeline,
             media_index=media_index,
             path=path,
@@ -164,8 +190,14 @@ class Target:
             uncut=uncut,
             trim=self.trim,
         )
+
+    def _write(self, request: WriteRequest) -> list[str]:
+        folder = request.media_index.folder
+        is_same_folder = request.path.parent.resolve() == folder.resolve()
         if not self.is_otio:
-            self._check_cuts(request.cuts, path)
+            self._check_cuts(request.cuts, request.path)
+        elif not (self.format.holds_relative_paths and is_same_folder):
+            make_paths_absolute(request.timeline, folder)
         return self.format.writer(request)
 
     def grid_for(self, media: MediaInfo, framing: Framing | None = None) -> FrameGrid:

@@ -139,7 +139,7 @@ class Edit:
         """Returns the audible audio clips that overlap a span of the timeline, trimmed to it."""
         return _trim_to(self._audible(self._clips_near(position)), position)
 
-    @property
+    @cached_property
     def audio_clips(self) -> list[Placement]:
         return self._audible(self.clips)
 

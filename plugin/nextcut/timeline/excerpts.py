@@ -9,7 +9,7 @@ from opentimelineio.core import Composable, Item
 from nextcut.timeline.assemble import LabelledSpan
 from nextcut.timeline.clips import LINK_GROUP_KEY, first_unmarked_time, new_marker
 from nextcut.timeline.joined import JoinedSpans
-from nextcut.timeline.otio_access import RESOLVE_KEY
+from nextcut.timeline.otio_access import RESOLVE_KEY, resolve_setting
 from nextcut.timeline.times import ZERO, FrameGrid, span_of
 from nextcut.timeline.track_cutter import TrackCutter
 from nextcut.timeline.tracks import TrackAppender, stack_start, unused_link_group
@@ -22,10 +22,13 @@ class ExcerptBuilder:
     def __init__(self, timeline: schema.Timeline, grid: FrameGrid) -> None:
         self._timeline, self._grid = timeline, grid
         self._cutters = [TrackCutter(track, grid) for track in timeline.tracks]
+        self._unused_link_group = unused_link_group(timeline)
+        self._empty = timeline.clone()
+        del self._empty.tracks[:], self._empty.tracks.markers[:]
 
     @property
     def clips_with_split_effects(self) -> list[str]:
-        """The names of the clips whose dynamic zoom or speed ramp was cut through by a range."""
+        """The names of the clips whose dynamic zoom or speed ramp the last `build` cut through."""
         names = (name for cutter in self._cutters for name in cutter.clips_with_split_effects)
         return list(dict.fromkeys(names))
 
@@ -35,13 +38,14 @@ class ExcerptBuilder:
         The ranges are in seconds from the original timeline's start. Only their kept parts play.
         """
         grid, source = self._grid, self._timeline
-        result = source.clone()
+        for cutter in self._cutters:
+            cutter.clips_with_split_effects.clear()
+        result = self._empty.clone()
         result.name, result.tracks.source_range = name, None
-        del result.tracks[:], result.tracks.markers[:]
         appenders = [TrackAppender(cutter.empty_copy(), grid) for cutter in self._cutters]
         result.tracks.extend(appender.track for appender in appenders)
         start, origin = ZERO, stack_start(source)
-        link_group_offsets = count(0, unused_link_group(source))
+        link_group_offsets = count(0, self._unused_link_group)
         for labelled in ranges:
             whole = labelled.span.shifted(origin)
             joined = JoinedSpans([part.shifted(origin) for part in labelled.kept], start)
@@ -76,6 +80,6 @@ class ExcerptBuilder:
 
 
 def _shift_link_group(item: Composable, offset: int) -> Composable:
-    if isinstance(group := item.metadata.get(RESOLVE_KEY, {}).get(LINK_GROUP_KEY), int):
+    if isinstance(group := resolve_setting(item, LINK_GROUP_KEY), int):
         item.metadata[RESOLVE_KEY][LINK_GROUP_KEY] = group + offset
     return item

@@ -9,7 +9,7 @@ from opentimelineio import schema
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.geometry import fitted
 from nextcut.timeline.names import format_names
-from nextcut.timeline.overlaps import split_at_edges
+from nextcut.timeline.overlaps import SpanIndex, split_at_edges
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import audible_parts, geometry_of, layer_keyframes, spans_where
 from nextcut.timeline.times import clamp_span_for_wire, to_seconds, trimmed_duration
@@ -40,7 +40,9 @@ def flatten_timeline(edit: Edit) -> FlatTimeline:
     )
     shots, layers = edit.to_placed_clips(edit.shots), tuple(_layers(edit))
     in_order = sorted(layers, key=lambda layer: layer.position.start)
-    is_plain = in_order == [Layer(shot.position, shot) for shot in shots]
+    is_plain = [layer for layer, _ in groupby(in_order)] == [
+        Layer(shot.position, shot) for shot in shots
+    ]
     return FlatTimeline(
         duration=trimmed_duration(edit.timeline.tracks),
         rate=edit.rate,
@@ -57,8 +59,9 @@ def flatten_timeline(edit: Edit) -> FlatTimeline:
 def rendering_notes(edit: Edit, spans: Sequence[Span]) -> list[str]:
     """Returns notes for the user on how rendered videos of these spans differ from the edit."""
     left_out, blurred, unapplied = (dict[str, None]() for _ in range(3))
+    rendered = SpanIndex(sorted(span for span in spans if span.duration))
     for clip in edit.clips_with_transitions:
-        if not clip.enabled or not any(map(clip.position.overlap, spans)):
+        if not clip.enabled or not rendered.overlapping(clip.position):
             continue
         names = [name for effects, _, _ in clip.effect_chain() for name in effects.unapplied]
         if not clip.is_audio and _is_blurred(clip):

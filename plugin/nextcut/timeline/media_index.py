@@ -1,7 +1,6 @@
 """Looks up the files behind a timeline's clips, and converts clip times to media time."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
@@ -112,12 +111,8 @@ def start_timecode_at_rate(info: MediaInfo, rate: Fraction) -> Fraction:
 
     This differs from `timecode_start_seconds`, which reads the label at the file's own rate.
     """
-    return frame_seconds(start_frame_at_rate(info, rate), rate)
-
-
-def start_frame_at_rate(info: MediaInfo, rate: Fraction) -> int:
-    """Returns `start_timecode_at_rate` in frames."""
-    if info.timecode_label:
-        with suppress(ValueError):
-            return frames_from_timecode(info.timecode_label, rate)
-    return nearest_frame(info.timecode_start_seconds, rate)
+    try:
+        frames = frames_from_timecode(info.timecode_label, rate)
+    except ValueError:
+        frames = nearest_frame(info.timecode_start_seconds, rate)
+    return frame_seconds(frames, rate)

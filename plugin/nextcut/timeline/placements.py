@@ -16,7 +16,7 @@ from nextcut.timeline.overlaps import split_at_edges
 from nextcut.timeline.times import (
     ZERO,
     FrameGrid,
-    children_with_spans,
+    Slots,
     speed_of,
     to_seconds,
     trimmed_span,
@@ -86,7 +86,8 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
     clip by the handles that its transitions use, and fades it there.
     """
     stack, rate = timeline.tracks, FrameGrid.from_timeline_or_default(timeline).rate
-    whole, effects = trimmed_span(stack), effects_of(stack, rate)
+    slots, effects = Slots(stack), effects_of(stack, rate)
+    whole = Span(ZERO, slots.end) if stack.source_range is None else trimmed_span(stack)
     root = Placement(
         item=stack,
         position=Span(ZERO, whole.duration),
@@ -98,11 +99,13 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
         effects=effects,
         has_effects=effects != NO_EFFECTS,
     )
-    return list(_clips_within(root, rate, with_transitions))
+    return list(_clips_within(root, slots, rate, with_transitions))
 
 
-def _clips_within(parent: Placement, rate: Fraction, with_transitions: bool) -> Iterator[Placement]:
-    children = list(children_with_spans(parent.item))
+def _clips_within(
+    parent: Placement, slots: Slots, rate: Fraction, with_transitions: bool
+) -> Iterator[Placement]:
+    children = [(child, slot) for _, child, slot in slots]
     has_solo = any(_is_solo(child) for child, _ in children if isinstance(child, schema.Track))
     shift, slowness = -parent.offset, 1 / parent.speed
     for index, (child, slot) in enumerate(children):
@@ -136,9 +139,9 @@ def _clips_within(parent: Placement, rate: Fraction, with_transitions: bool) -> 
             if is_clip:
                 yield placement
             elif speed:
-                yield from _clips_within(placement, rate, with_transitions)
+                yield from _clips_within(placement, slots.within(child), rate, with_transitions)
             else:
-                yield from _freeze_frame_clips(placement, rate)
+                yield from _freeze_frame_clips(placement, slots.within(child), rate)
 
 
 def _is_solo(track: schema.Track) -> bool:
@@ -178,11 +181,11 @@ def _segments(time_map: Curve) -> list[tuple[tuple[Fraction, Fraction], ...]]:
     return [(one, other) for one, other in pairwise(points) if one[0] < other[0]]
 
 
-def _freeze_frame_clips(nested: Placement, rate: Fraction) -> Iterator[Placement]:
+def _freeze_frame_clips(nested: Placement, slots: Slots, rate: Fraction) -> Iterator[Placement]:
     """Yields the clips that a freeze frame of a nested timeline shows, each at speed 0."""
     at = nested.position.start
     frame = replace(nested, position=Span(at, at + 1 / rate), offset=nested.offset - at)
-    for clip in _clips_within(replace(frame, speed=Fraction(1)), rate, False):
+    for clip in _clips_within(replace(frame, speed=Fraction(1)), slots, rate, False):
         held = clip.offset + clip.speed * at
         yield replace(clip, position=nested.position, offset=held, speed=ZERO)
 

@@ -10,12 +10,12 @@ from opentimelineio.core import Item
 
 from nextcut.timeline.clips import LINK_GROUP_KEY
 from nextcut.timeline.effects import attached_effects
-from nextcut.timeline.otio_access import RESOLVE_KEY
+from nextcut.timeline.otio_access import RESOLVE_KEY, resolve_setting
 from nextcut.timeline.otio_effects import FADE_INS, FADE_OUTS
 from nextcut.timeline.times import (
     ZERO,
     FrameGrid,
-    children_with_spans,
+    Slots,
     is_ramp,
     span_of,
     speed_of,
@@ -23,13 +23,13 @@ from nextcut.timeline.times import (
     trimmed_duration,
     trimmed_span,
 )
-from nextcut.timeline.tracks import extend_to, is_locked, is_plain_track, unused_link_group
+from nextcut.timeline.tracks import SlotsOf, Survey, extend_to, is_locked, is_plain_track
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
 
 
-def check_can_insert(timeline: schema.Timeline, at: Fraction) -> None:
+def check_can_insert(timeline: schema.Timeline, at: Fraction, slots_of: SlotsOf = Slots) -> None:
     """Raises an error if an insert at `at` would need a guess, or would put tracks out of sync."""
     for track in timeline.tracks:
         if not is_plain_track(track):
@@ -37,7 +37,7 @@ def check_can_insert(timeline: schema.Timeline, at: Fraction) -> None:
                 raise _refusal(track, "is trimmed or retimed as a whole.", Code.CANNOT_INSERT)
             continue
         locked = is_locked(track)
-        for child, slot in children_with_spans(track):
+        for _, child, slot in slots_of(track).onwards(at):
             if isinstance(child, schema.Transition):
                 reach = -to_seconds(child.in_offset), to_seconds(child.out_offset)
                 if reach[0] <= at - slot.start <= reach[1] and trimmed_duration(track) > at:
@@ -54,19 +54,20 @@ def check_can_insert(timeline: schema.Timeline, at: Fraction) -> None:
 
 def insert_gap(timeline: schema.Timeline, at: Fraction, length: Fraction, grid: FrameGrid) -> None:
     """Inserts `length` seconds at `at` on every track, splitting clips and moving later markers."""
-    check_can_insert(timeline, at)
-    # The second halves of linked video and audio clips form a new link group.
-    group_offset = unused_link_group(timeline)
+    survey = Survey(timeline)
+    check_can_insert(timeline, at, survey.slots_of)
     for parent in (*timeline.tracks, timeline.tracks):
         _shift_markers(parent, at, length, grid)
         if parent.source_range is not None and (end := trimmed_span(parent).end) > at:
             extend_to(parent, end + length, grid)
     for track in filter(is_plain_track, timeline.tracks):
-        for index, (child, slot) in enumerate(list(children_with_spans(track))):
+        for index, child, slot in survey.slots_of(track).touching(Span(at, at)):
             if slot.end > at:
                 if slot.start < at:
                     index += 1
-                    track.insert(index, split_off(child, at - slot.start, grid, group_offset))
+                    # The second halves of linked video and audio clips form a new link group.
+                    rest = split_off(child, at - slot.start, grid, survey.first_unused_group)
+                    track.insert(index, rest)
                 track.insert(index, grid.gap(length))
                 break
 
@@ -94,7 +95,7 @@ def split_off(item: Item, offset: Fraction, grid: FrameGrid, group_offset: int) 
                 part is later
             ):
                 del part.markers[index]
-    if isinstance(group := rest.metadata.get(RESOLVE_KEY, {}).get(LINK_GROUP_KEY), int):
+    if isinstance(group := resolve_setting(rest, LINK_GROUP_KEY), int):
         rest.metadata[RESOLVE_KEY][LINK_GROUP_KEY] = group + group_offset
     return rest
 

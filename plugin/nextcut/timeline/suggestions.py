@@ -1,10 +1,10 @@
 """Adds suggested shots to the user's timeline, and removes the runners-up of earlier runs."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import count
+from itertools import count, islice
 
 from opentimelineio import schema
 
@@ -15,14 +15,7 @@ from nextcut.timeline.metadata import set_frame_size
 from nextcut.timeline.motion import Motion
 from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.times import ZERO
-from nextcut.timeline.tracks import (
-    add_track,
-    extend_to,
-    has_room,
-    place_clips,
-    stack_start,
-    unused_link_group,
-)
+from nextcut.timeline.tracks import Survey, add_track, extend_to, has_room, place_clips, stack_start
 from nextcut_proto.time import Span, format_clock
 from nextcut_proto.values import AudioTrack, MediaInfo
 
@@ -42,6 +35,11 @@ class Choice:
     level: Level | None = None
     # What to keep in view, if it must be cropped to fill the frame.
     centre: Point = MIDDLE
+
+    @property
+    def audio_tracks(self) -> tuple[AudioTrack, ...]:
+        """The file's audio tracks that are added."""
+        return self.source_range.media.audio_tracks if self.with_audio else ()
 
 
 @dataclass(frozen=True)
@@ -81,17 +79,20 @@ class Plan:
         """The media file of each shot, then of each runner-up."""
         return [choice.source_range.media for choice in (*self.shots, *self.runners_up)]
 
-    def add_to(self, timeline: schema.Timeline, options_as_marker: bool) -> None:
+    def add_to(
+        self, timeline: schema.Timeline, options_as_marker: bool, survey: Survey | None = None
+    ) -> None:
         """Adds the shots and the runners-up to a timeline, in place.
 
         The runners-up go on disabled tracks, or are only listed in a marker if `options_as_marker`
         is set.
         """
-        add_sequence(timeline, self.shots, self.insertion_point)
+        survey = survey or Survey(timeline)
+        add_sequence(timeline, self.shots, self.insertion_point, survey)
         if options_as_marker:
             _add_as_marker(timeline, self)
         else:
-            _add_runners_up(timeline, self.runners_up, self.insertion_point)
+            _add_runners_up(timeline, self.runners_up, self.insertion_point, survey)
 
     def in_frame(self, frame: tuple[int, int] | None) -> "Plan":
         """Returns the plan with another frame for its shots to fill, or with none."""
@@ -118,6 +119,13 @@ class AddedClip:
     audio_track: AudioTrack | None
 
 
+def add_plans(timeline: schema.Timeline, plans: Iterable[Plan], options_as_marker: bool) -> None:
+    """Calls `Plan.add_to` for each plan, and reads the timeline only once for all."""
+    survey = Survey(timeline)
+    for plan in plans:
+        plan.add_to(timeline, options_as_marker, survey)
+
+
 def timeline_of(
     plans: Sequence[Plan], name: str, start: Fraction, options_as_marker: bool
 ) -> schema.Timeline:
@@ -127,9 +135,9 @@ def timeline_of(
     """
     grid = plans[0].shots[0].source_range.grid
     timeline = schema.Timeline(name, global_start_time=grid.time(start))
-    for plan in plans:
-        point = replace(plan.insertion_point, preferred_tracks=(), covered_track=None)
-        replace(plan, insertion_point=point).add_to(timeline, options_as_marker)
+    points = (replace(p.insertion_point, preferred_tracks=(), covered_track=None) for p in plans)
+    alone = (replace(p, insertion_point=point) for p, point in zip(plans, points, strict=True))
+    add_plans(timeline, alone, options_as_marker)
     return timeline
 
 
@@ -148,7 +156,7 @@ def remove_runners_up(timeline: schema.Timeline) -> None:
 
 
 def _holds_only_an_option(track: schema.Track) -> bool:
-    items = [item for item in track if not isinstance(item, schema.Gap)]
+    items = list(islice((item for item in track if not isinstance(item, schema.Gap)), 2))
     if not items:
         return bool(track.name.startswith(OPTION_PREFIX))
     return (
@@ -160,9 +168,13 @@ def _holds_only_an_option(track: schema.Track) -> bool:
 
 
 def add_sequence(
-    timeline: schema.Timeline, choices: Sequence[Choice], point: InsertionPoint
+    timeline: schema.Timeline,
+    choices: Sequence[Choice],
+    point: InsertionPoint,
+    survey: Survey | None = None,
 ) -> list[AddedClip]:
     """Adds the choices end to end on tracks that have room, creating tracks where none has."""
+    survey = survey or Survey(timeline)
     stack, grid = timeline.tracks, choices[0].source_range.grid
     start = point.position + stack_start(timeline)
     span = Span(start, start + sum(choice.source_range.duration for choice in choices))
@@ -170,19 +182,22 @@ def add_sequence(
     lowest = 0 if point.covered_track is None else point.covered_track + 1
     above = list(stack)[lowest:]
     candidates = above if point.covered_track is not None else preferred + above
-    video_track = next((track for track in candidates if has_room(track, _VIDEO, span)), None)
+    video_track = next(
+        (track for track in candidates if has_room(track, _VIDEO, span, survey.slots_of)), None
+    )
     if video_track is None:
         video_track = new_track(f"Video {len(timeline.video_tracks()) + 1}")
         # A cutaway goes directly above the video that it covers, so that higher titles still show.
         add_track(stack, video_track, point.covered_track)
     others = [track for track in stack if not any(track is other for other in preferred)]
-    # Both searches go through the whole timeline, and a cutaway needs neither.
-    is_heard = any(choice.with_audio for choice in choices)
-    audio_tracks = [t for t in preferred + others if is_heard and has_room(t, _AUDIO, span)]
+    # Finding room for audio, or a link group, goes through the whole timeline.
+    is_heard = any(choice.audio_tracks for choice in choices)
+    audio_tracks = [
+        t for t in preferred + others if is_heard and has_room(t, _AUDIO, span, survey.slots_of)
+    ]
     added, clips = [], defaultdict[schema.Track, list[tuple[Fraction, schema.Clip]]](list)
-    for group, choice in enumerate(choices, unused_link_group(timeline) if is_heard else 0):
-        source = choice.source_range
-        streams = source.media.audio_tracks if choice.with_audio else ()
+    for choice, group in zip(choices, survey.link_groups if is_heard else count(), strict=False):
+        source, streams = choice.source_range, choice.audio_tracks
         clip = _video_clip(timeline, choice, point, group if streams else None)
         clip.markers.append(source.new_marker(SUGGESTION_NAME, choice.note))
         clips[video_track].append((start, clip))
@@ -197,7 +212,7 @@ def add_sequence(
             added.append(AddedClip(audio_tracks[number], start, choice, stream))
         start += source.duration
     for track, own in clips.items():
-        place_clips(track, own, grid)
+        place_clips(track, own, grid, survey.slots_of)
     extend_to(stack, span.end, grid)
     return added
 
@@ -214,14 +229,14 @@ def _video_clip(
 
 
 def _add_runners_up(
-    timeline: schema.Timeline, choices: Sequence[Choice], point: InsertionPoint
+    timeline: schema.Timeline, choices: Sequence[Choice], point: InsertionPoint, survey: Survey
 ) -> None:
     """Adds each runner-up on disabled tracks of its own."""
+    is_heard = any(choice.audio_tracks for choice in choices)
     start = point.position + stack_start(timeline)
-    groups = count(unused_link_group(timeline))
     for rank, choice in enumerate(choices, 2):
-        source, group, name = choice.source_range, next(groups), f"{OPTION_PREFIX} {rank}"
-        streams = source.media.audio_tracks if choice.with_audio else ()
+        source, name = choice.source_range, f"{OPTION_PREFIX} {rank}"
+        streams, group = choice.audio_tracks, next(survey.link_groups) if is_heard else 0
         video = _video_clip(timeline, choice, point, group if streams else None)
         pairs = [(new_track(name), video)]
         pairs += [(new_track(f"{name} sound", s), source.audio_clip(s, group)) for s in streams]

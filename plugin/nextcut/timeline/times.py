@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from fractions import Fraction
@@ -169,49 +169,76 @@ def _stated_range(item: Composable) -> TimeRange | None:
 
 def content_duration(item: Composable) -> Fraction:
     """Returns the untrimmed length of a track or a stack, or 0 for any other item."""
-    if isinstance(item, schema.Track):
-        return Slots(item).end
-    if isinstance(item, schema.Stack):
-        return max(map(trimmed_duration, item), default=ZERO)
-    return ZERO
+    return Slots(item).end if isinstance(item, schema.Track | schema.Stack) else ZERO
 
 
 def children_with_spans(parent: schema.Track | schema.Stack) -> Iterator[tuple[Composable, Span]]:
     """Yields each child of a track or stack with its span there, like OTIO's `range_in_parent`."""
-    if isinstance(parent, schema.Track):
-        return ((child, slot) for _, child, slot in Slots(parent))
-    return ((child, Span(ZERO, trimmed_duration(child))) for child in listed(parent))
+    return ((child, slot) for _, child, slot in Slots(parent))
 
 
 class Slots:
-    """Where a track's children play. Each is given as its index, itself and its span."""
+    """Where the children of a track or a stack play. Each is given with its index and its span."""
 
-    def __init__(self, track: schema.Track) -> None:
-        self._children = listed(track)
-        # Whole numbers of a common unit add up ten times as fast as fractions.
-        ratios = [trimmed_duration(child).as_integer_ratio() for child in self._children]
-        self._unit = unit = math.lcm(*{denominator for _, denominator in ratios})
-        self._edges = list(accumulate((n * (unit // d) for n, d in ratios), initial=0))
+    def __init__(self, parent: schema.Track | schema.Stack) -> None:
+        self._is_track, self._inner = isinstance(parent, schema.Track), dict[Composable, Slots]()
+        self._children: list[Composable] = []
+        # Times are whole numbers of a common unit, which add up ten times as fast as fractions.
+        self._unit, self._starts, self._ends = 1, list[int](), list[int]()
+        self.note_replaced(slice(0, 0), listed(parent))
+
+    def note_replaced(self, old: slice, new: Sequence[Composable]) -> None:
+        """Follows a change to the parent's children, which must not move any later child."""
+        ratios = [self._duration_of(child).as_integer_ratio() for child in new]
+        if (unit := math.lcm(self._unit, *{denominator for _, denominator in ratios})) > self._unit:
+            for times in (self._starts, self._ends):
+                times[:] = [time * (unit // self._unit) for time in times]
+        lengths = [numerator * (unit // denominator) for numerator, denominator in ratios]
+        if self._is_track:
+            edges = list(accumulate(lengths, initial=self._ends[old.start - 1] if old.start else 0))
+            self._starts[old], self._ends[old] = edges[:-1], edges[1:]
+        else:
+            self._starts[old], self._ends[old] = [0] * len(lengths), lengths
+        self._children[old], self._unit = new, unit
 
     @property
     def end(self) -> Fraction:
-        """The track's untrimmed length."""
-        return Fraction(self._edges[-1], self._unit)
+        """The parent's untrimmed length."""
+        ends = self._ends[-1:] if self._is_track else self._ends
+        return Fraction(max(ends, default=0), self._unit)
 
     def __iter__(self) -> Iterator[tuple[int, Composable, Span]]:
         return self._between(0, len(self._children))
 
     def touching(self, span: Span) -> Iterator[tuple[int, Composable, Span]]:
-        """Yields the children that overlap a span, or that start or end at one of its ends."""
-        first = bisect_left(self._edges, span.start * self._unit, 1) - 1
-        end = bisect_right(self._edges, span.end * self._unit, 0, len(self._children))
-        return self._between(first, end)
+        """Yields a track's children that overlap a span, or that touch one of its ends."""
+        first = bisect_left(self._ends, span.start * self._unit)
+        return self._between(first, bisect_right(self._starts, span.end * self._unit))
+
+    def onwards(self, time: Fraction) -> Iterator[tuple[int, Composable, Span]]:
+        """Yields a track's children from the last one that ends before a time."""
+        first = max(0, bisect_left(self._ends, time * self._unit) - 1)
+        return self._between(first, len(self._children))
+
+    def within(self, child: schema.Track | schema.Stack) -> "Slots":
+        """Returns the slots of a child's own children, which are measured only once."""
+        if child not in self._inner:
+            self._inner[child] = Slots(child)
+        return self._inner[child]
+
+    def _duration_of(self, child: Composable) -> Fraction:
+        if (stated := _stated_range(child)) is not None:
+            return _duration_of(stated)
+        return self.within(child).end if isinstance(child, schema.Track | schema.Stack) else ZERO
 
     def _between(self, first: int, end: int) -> Iterator[tuple[int, Composable, Span]]:
-        edge = Fraction(self._edges[first], self._unit)
+        ticks, time = 0, ZERO
         for index in range(first, end):
-            start, edge = edge, Fraction(self._edges[index + 1], self._unit)
-            yield index, self._children[index], Span(start, edge)
+            start = (
+                time if self._starts[index] == ticks else Fraction(self._starts[index], self._unit)
+            )
+            time = Fraction(ticks := self._ends[index], self._unit)
+            yield index, self._children[index], Span(start, time)
 
 
 def is_ramp(effect: schema.Effect) -> bool:

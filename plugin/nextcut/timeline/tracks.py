@@ -1,7 +1,9 @@
 """Finds free space on tracks and puts clips there, without moving anything else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import cache, cached_property
+from itertools import count
 
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
@@ -19,6 +21,8 @@ from nextcut.timeline.times import (
     trimmed_start,
 )
 from nextcut_proto.time import Span
+
+SlotsOf = Callable[[schema.Track], Slots]
 
 
 def is_locked(track: Item) -> bool:
@@ -39,7 +43,26 @@ def is_plain_track(track: Composable) -> bool:
     return trimmed.start == 0 and trimmed.end >= content_duration(track)
 
 
-def has_room(track: Composable, kind: str, span: Span) -> bool:
+class Survey:
+    """What adding clips has to look up in a timeline, kept so that each track is read only once.
+
+    A track's slots hold while nothing but `place_clips`, given `slots_of`, changes that track.
+    """
+
+    def __init__(self, timeline: schema.Timeline) -> None:
+        self._timeline, self.slots_of = timeline, cache(Slots)
+
+    @cached_property
+    def first_unused_group(self) -> int:
+        return unused_link_group(self._timeline)
+
+    @cached_property
+    def link_groups(self) -> Iterator[int]:
+        """Numbers for new link groups."""
+        return count(self.first_unused_group)
+
+
+def has_room(track: Composable, kind: str, span: Span, slots_of: SlotsOf = Slots) -> bool:
     """Whether a track is of this kind, enabled, unlocked and plain, and is empty during a span.
 
     A gap that has markers does not count as empty.
@@ -47,7 +70,7 @@ def has_room(track: Composable, kind: str, span: Span) -> bool:
     is_open = getattr(track, "kind", None) == kind and track.enabled and not is_locked(track)
     if not is_open or not is_plain_track(track):
         return False
-    for _, child, slot in Slots(track).touching(span):
+    for _, child, slot in slots_of(track).touching(span):
         # A clip next to a fade to black would turn the fade into a dissolve.
         if isinstance(child, schema.Transition):
             return False
@@ -57,27 +80,32 @@ def has_room(track: Composable, kind: str, span: Span) -> bool:
 
 
 def place_clips(
-    track: schema.Track, clips: Sequence[tuple[Fraction, schema.Clip]], grid: FrameGrid
+    track: schema.Track,
+    clips: Sequence[tuple[Fraction, schema.Clip]],
+    grid: FrameGrid,
+    slots_of: SlotsOf = Slots,
 ) -> None:
     """Puts clips on a track, each after its start in seconds, replacing gaps.
 
     They are in order, and the track must have room from the first to the last.
     """
     span = Span(clips[0][0], clips[-1][0] + trimmed_duration(clips[-1][1]))
-    slots = Slots(track)
+    slots = slots_of(track)
     covered = [(index, slot) for index, _, slot in slots.touching(span) if slot.overlap(span)]
     if covered:
-        index, free_start, free_end = covered[0][0], covered[0][1].start, covered[-1][1].end
-        del track[index : covered[-1][0] + 1]
+        old = slice(covered[0][0], covered[-1][0] + 1)
+        free_start, free_end = covered[0][1].start, covered[-1][1].end
+        del track[old]
     else:
-        index, free_start, free_end = len(track), slots.end, span.end
+        old, free_start, free_end = slice(len(track), len(track)), slots.end, span.end
     items: list[Item] = []
     for start, clip in clips:
         items += [grid.gap(start - free_start), clip] if free_start < start else [clip]
         free_start = start + trimmed_duration(clip)
     items += [grid.gap(free_end - span.end)] if free_end > span.end else []
-    for offset, item in enumerate(items):
-        track.insert(index + offset, item)
+    for index, item in enumerate(items, old.start):
+        track.insert(index, item)
+    slots.note_replaced(old, items)
     extend_to(track, span.end, grid)
 
 

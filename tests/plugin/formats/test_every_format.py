@@ -145,7 +145,8 @@ def test_an_offline_clip_and_a_range_used_twice_are_kept(tmp_path, suffix):
     run_next(save(edit, tmp_path / "in.otio"), out := tmp_path / f"out{suffix}", top=1)
     written = open_document(out, FakeEngine().probe).timeline
     kept = written.video_tracks()[0].find_clips()
-    assert kept[0].media_reference.target_url.replace("\\", "/").endswith("D:/card/gone.mov")
+    url = kept[0].media_reference.target_url.replace("\\", "/")
+    assert url.endswith("D%3a/card/gone.mov" if suffix == ".xml" else "D:/card/gone.mov")
     assert [item.range_in_parent() for item in kept[:3]] == [
         frames(0, 20),
         frames(20, 50),

@@ -10,7 +10,7 @@ _EVENT = re.compile(
 )
 _MOTION = re.compile(rf"M2\s+(.+?)\s*(-?\d+\.?\d*)\s+({TIMECODE})")
 _NAME = re.compile(r"\*\s*(FROM|TO|SOURCE|KEY)\s(CLIP\sNAME|CLIP|FILE):\s*(.+)")
-# How OTIO's adapter gives a path for Premiere, which misreads a FROM CLIP comment.
+# This is how nextcut and OTIO's adapter give a path.
 _PATH = re.compile(r"\*\s*OTIO REFERENCE (FROM|TO):\s*(.+)")
 _LEVEL = re.compile(rf"\*\s*(AUDIO|VIDEO|OPACITY) LEVEL AT ({TIMECODE}) IS\s*([-+]?\d+\.?\d*)(.*)")
 _LOCATOR = re.compile(rf"\*\s*LOC:\s*({TIMECODE})\s+(\w+)\s*(.*)")

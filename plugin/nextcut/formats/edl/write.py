@@ -11,16 +11,19 @@ from nextcut.formats.interface import WriteRequest
 from nextcut.timeline.cut_list import FURTHER_TRACKS, CutList, CutListEvent, CutListMarker
 from nextcut.timeline.levels import decibel_keyframes
 from nextcut.timeline.media_index import start_timecode_at_rate
-from nextcut_proto.timecode import supports_drop_frame, timecode_from_frames
+from nextcut_proto.time import nearest_frame
+from nextcut_proto.timecode import timecode_from_frames
 
 # CMX 3600 numbers its events with three digits.
 _MAX_EVENTS = 999
+_NOT_IN_LINE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 def write(request: WriteRequest) -> list[str]:
     """Writes the timeline's cut list as an EDL, and returns notes for the user."""
-    output.write_text(request.path, serialize(request.cuts, request.is_drop_frame))
-    if (count := len(_select_events(request.cuts))) <= _MAX_EVENTS:
+    text = serialize(request.cuts, request.is_drop_frame)
+    output.write_text(request.path, text)
+    if (count := len(re.findall(r"\n\d", text))) <= _MAX_EVENTS:
         return []
     return [
         f"{request.path.name} has {count} events, and the EDL standard allows {_MAX_EVENTS}. "
@@ -70,7 +73,7 @@ def _select_events(cuts: CutList) -> list[tuple[list[CutListEvent], int]]:
         (linked.pop(event.link_key), 0) for track in cuts.tracks[:1] for event in track.events
     ]
     # For each pair of audio tracks, a flag for every frame that is in use.
-    occupied = [bytearray(cuts.frame_count), bytearray(cuts.frame_count)]
+    occupied = [first := bytearray(cuts.frame_count), first.copy()]
     for event in (e for group, _ in entries for e in group if e.audio_track and e.enabled):
         occupied[0][event.start_frame : event.end_frame] = b"\1" * event.frame_count
     for audio in ([e for e in group if e.audio_track and e.enabled] for group in linked.values()):
@@ -89,14 +92,12 @@ def _event_lines(
     event, rate = linked[0], cuts.rate
     media, audio = event.media, [e for e in linked if e.audio_track and e.enabled]
 
+    origin = start_timecode_at_rate(media, rate)
+
     def source_timecode(seconds: Fraction) -> str:
         """Returns the source timecode of a time in seconds from the start of the file."""
-        is_source_drop_frame = ";" in media.timecode_label and supports_drop_frame(rate)
-        return timecode_from_frames(
-            round((start_timecode_at_rate(media, rate) + seconds) * rate),
-            rate,
-            is_source_drop_frame,
-        )
+        frame = nearest_frame(origin + seconds if origin else seconds, rate)
+        return timecode_from_frames(frame, rate, ";" in media.timecode_label)
 
     source = event.media_span(rate)
     channel_count = min(2, sum(e.audio_track.channels for e in audio if e.audio_track))
@@ -115,8 +116,9 @@ def _event_lines(
         first = source_timecode(source.start if event.speed > 0 else source.end - 1 / rate)
         yield f"M2   AX       {float(event.speed * rate):05.1f}                {first}"
     yield f"* FROM CLIP NAME:  {_one_line(media.path.name)}"
-    yield f"* FROM CLIP: {_one_line(str(media.path))}"
-    for frame, decibels in decibel_keyframes(audio[0].gain) if audio else ():
+    # Premiere names a clip UNKNOWN if its path is in a FROM CLIP or a FROM FILE comment.
+    yield f"* OTIO REFERENCE FROM: {_one_line(str(media.path))}"
+    for frame, decibels in decibel_keyframes(audio[0].gain) if audio and audio[0].gain else ():
         at = source_timecode(source.start + frame / rate)
         yield f"* AUDIO LEVEL AT {at} IS {decibels:.2f} DB  (REEL AX A{1 + 2 * pair})"
 
@@ -130,4 +132,4 @@ def _locator_line(marker: CutListMarker, cuts: CutList, is_drop_frame: bool) -> 
 
 
 def _one_line(text: str) -> str:
-    return re.sub("[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+    return _NOT_IN_LINE.sub(" ", text)

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from lxml import etree
-
 from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
-from nextcut.formats.xml_text import Element
+from nextcut.formats.xml_text import Element, add_element
 from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant_curve, parse_bounded_float, scale_curve
@@ -82,9 +80,9 @@ def write_filters(item: Element, event: CutListEvent) -> None:
     kind = "audio" if event.audio_track else "video"
     if event.speed != 1:
         effect = _add_effect(item, "Time Remap", "timeremap", "motion", kind)
-        _add_element(effect, "parameter", parameterid="variablespeed", value=0)
-        _add_element(effect, "parameter", parameterid="speed", value=float(100 * abs(event.speed)))
-        _add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
+        add_element(effect, "parameter", parameterid="variablespeed", value=0)
+        add_element(effect, "parameter", parameterid="speed", value=float(100 * abs(event.speed)))
+        add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
     if event.gain:
         effect = _add_effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
         # The format has no fades, and counts in linear gain.
@@ -121,7 +119,7 @@ def _add_effect(
     item: Element, name: str, id: str, category: str, kind: str, effect_type: str = ""
 ) -> Element:
     fields = {"effectcategory": category, "effecttype": effect_type or category, "mediatype": kind}
-    return _add_element(_add_element(item, "filter"), "effect", name=name, effectid=id, **fields)
+    return add_element(add_element(item, "filter"), "effect", name=name, effectid=id, **fields)
 
 
 def _add_parameter(effect: Element, id: str, keyframes: _Keyframes, event: CutListEvent) -> Element:
@@ -130,23 +128,15 @@ def _add_parameter(effect: Element, id: str, keyframes: _Keyframes, event: CutLi
     def add_value(parent: Element, numbers: Sequence[float]) -> None:
         texts = [f"{number:.6f}" for number in numbers]
         if len(texts) == 1:
-            _add_element(parent, "value").text = texts[0]
+            add_element(parent, "value").text = texts[0]
         else:
-            _add_element(parent, "value", horiz=texts[0], vert=texts[1])
+            add_element(parent, "value", horiz=texts[0], vert=texts[1])
 
-    parameter = _add_element(effect, "parameter", parameterid=id, name=id.title())
+    parameter = add_element(effect, "parameter", parameterid=id, name=id.title())
     add_value(parameter, keyframes[0][1])
     for frame, numbers in keyframes if len(keyframes) > 1 else ():
-        add_value(_add_element(parameter, "keyframe", when=event.source_frame + frame), numbers)
+        add_value(add_element(parameter, "keyframe", when=event.source_frame + frame), numbers)
     return parameter
-
-
-def _add_element(parent: Element, tag: str, **texts: object) -> Element:
-    """Appends an element that has a child with text for each keyword argument."""
-    element = etree.SubElement(parent, tag)
-    for name, text in texts.items():
-        etree.SubElement(element, name).text = str(text)
-    return element
 
 
 def read_time_map(clip: Element, rate: Fraction, length: Fraction, first: Fraction) -> TimeMap:

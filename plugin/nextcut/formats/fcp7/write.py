@@ -1,27 +1,28 @@
-"""Writes Final Cut Pro 7 XML for Premiere with OTIO's adapter, then adds what that leaves out."""
+"""Writes Final Cut Pro 7 XML for Premiere."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from copy import copy
 from fractions import Fraction
+from pathlib import Path
 
 from lxml import etree
-from opentimelineio import adapters, schema
 from opentimelineio.opentime import RationalTime
 
 from nextcut.files import output
 from nextcut.formats.fcp7.effects import write_filters
 from nextcut.formats.interface import WriteRequest
-from nextcut.formats.xml_text import Element, file_url, sanitize_text, serialize_xml
-from nextcut.timeline.clips import full_available_range
+from nextcut.formats.xml_text import Element, add_element, file_url, serialize_xml
 from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker, CutListTrack
 from nextcut.timeline.names import format_names
-from nextcut.timeline.times import FrameGrid
-from nextcut_proto.time import Span
-from nextcut_proto.timecode import supports_drop_frame
+from nextcut_proto.time import first_frame_from, nearest_frame
+from nextcut_proto.timecode import supports_drop_frame, timecode_from_frames
+from nextcut_proto.values import MediaInfo
 
-ADAPTER = "fcp_xml"
-_STILL_DURATION_SECONDS = 3600
+_STILL_DURATION_SECONDS = Fraction(3600)
+# Premiere escapes it.
+_DRIVE_COLON = re.compile(r"(?<=^file://localhost/[A-Za-z]):")
 
 
 def write(request: WriteRequest) -> list[str]:
@@ -45,149 +46,142 @@ def _may_be_misplaced(event: CutListEvent) -> bool:
 
 def serialize(cuts: CutList, is_drop_frame: bool) -> str:
     """Returns the cut list as Final Cut Pro 7 XML."""
-    grid, ids = FrameGrid.from_rate(cuts.rate), dict[int, CutListEvent]()
-    tracks = [
-        _track(track, channel, grid, ids)
-        for track in cuts.tracks
-        for channel in range(_track_count(track))
-    ]
-    video_format = {
-        "rate": _rate(cuts.rate),
-        **_frame_size(*cuts.size),
-        "pixelaspectratio": "square",
-    }
-    settings = {
-        "media": {"video": {"format": {"samplecharacteristics": video_format}}},
-        "timecode": _timecode(is_drop_frame, cuts.rate),
-    }
-    start = grid.time(cuts.start_timecode_frame / cuts.rate)
-    tracks = tracks or [schema.Track(children=[grid.gap(cuts.frame_count / cuts.rate)])]
-    timeline = schema.Timeline(sanitize_text(cuts.name), tracks, start, {ADAPTER: settings})
-    timeline.tracks.markers.extend(_marker(marker, 0, grid) for marker in cuts.markers)
-    root = etree.fromstring(adapters.write_to_string(timeline, ADAPTER).encode())
-    for item in root.iter("clipitem"):
-        write_filters(item, _event_of(item, ids))
-    _add_links(root, ids)
+    root = etree.Element("xmeml", version="4")
+    children = add_element(add_element(root, "project", name=cuts.name), "children")
+    sequence = add_element(
+        children, "sequence", name=cuts.name or "Sequence", duration=cuts.frame_count
+    )
+    sequence.set("id", "sequence-1")
+    _add_rate(sequence, cuts.rate)
+    _add_timecode(sequence, cuts.start_timecode_frame, cuts.rate, is_drop_frame)
+    media = add_element(sequence, "media")
+    video, audio = add_element(media, "video"), add_element(media, "audio")
+    frame = _add_frame_size(add_element(video, "format"), *cuts.size)
+    add_element(frame, "pixelaspectratio").text = "square"
+    _add_rate(frame, cuts.rate)
+    writer = _TrackWriter(cuts.rate)
+    for track in cuts.tracks or [CutListTrack("", False)]:
+        writer.add_track(audio if track.is_audio else video, track)
+    writer.add_links()
+    for marker in cuts.markers:
+        _add_marker(sequence, marker, 0)
     return serialize_xml(root, "<!DOCTYPE xmeml>")
 
 
-def _track_count(track: CutListTrack) -> int:
-    """Returns how many XML tracks a track needs.
+class _TrackWriter:
+    """Writes a sequence's tracks, those with video first."""
 
-    Premiere writes a stereo track as two. With more channels than two, each gets a mono track.
-    """
-    return max(2, *(len(_channels(event)) for event in track.events)) if track.is_audio else 1
+    def __init__(self, rate: Fraction) -> None:
+        self._rate, self._clip_count = rate, 0
+        self._file_ids: dict[Path, str] = {}
+        # The clips that belong together, each with a link to it.
+        self._groups = defaultdict[object, list[tuple[Element, Element]]](list)
+
+    def add_track(self, parent: Element, track: CutListTrack) -> None:
+        """Adds a track. As in Premiere, audio takes one for each channel, and at least two."""
+        count = max(2, *(len(_channels(e)) for e in track.events)) if track.is_audio else 1
+        for channel in range(count):
+            element = add_element(parent, "track")
+            if count == 2:
+                element.set("currentExplodedTrackIndex", str(channel))
+                element.attrib.update(
+                    {"premiereTrackType": "Stereo", "totalExplodedTrackCount": "2"}
+                )
+            place = {"mediatype": parent.tag, "trackindex": len(parent.findall("track"))}
+            events = (event for event in track.events if channel < len(_channels(event)))
+            for index, event in enumerate(events, 1):
+                item, group = self._add_clip(element, event, channel), self._groups[event.link_key]
+                # Premiere links only one video clip, so of several panes that is the first.
+                if track.is_audio or not (group or event.is_background):
+                    link = add_element(
+                        item, "link", linkclipref=item.get("id"), **place, clipindex=index
+                    )
+                    group.append((item, link))
+
+    def add_links(self) -> None:
+        """Gives each clip the links to its whole group, or none if it is alone."""
+        for group in self._groups.values():
+            for item, own in group:
+                if len(group) == 1:
+                    item.remove(own)
+                else:
+                    item.extend([link if link is own else copy(link) for _, link in group])
+
+    def _add_clip(self, track: Element, event: CutListEvent, channel: int) -> Element:
+        self._clip_count += 1
+        enabled, count = str(event.enabled).upper(), event.frame_count
+        item = add_element(
+            track,
+            "clipitem",
+            name=event.name,
+            enabled=enabled,
+            duration=count,
+            start=event.start_frame,
+            end=event.end_frame,
+            **{"in": event.source_frame},
+            out=event.source_frame + count,
+        )
+        item.set("id", f"clipitem-{self._clip_count}")
+        item.set("frameBlend", "FALSE")
+        _add_rate(item, self._rate)
+        self._add_file(item, event.media)
+        if audio := event.audio_track:
+            before = sum(t.channels for t in event.media.audio_tracks if t.index < audio.index)
+            number = before + _channels(event)[channel] + 1
+            add_element(item, "sourcetrack", mediatype="audio", trackindex=number)
+            item.set("premiereChannelType", "stereo" if len(_channels(event)) == 2 else "mono")
+        for marker in event.markers:
+            _add_marker(item, marker, event.source_frame - event.start_frame)
+        write_filters(item, event)
+        return item
+
+    def _add_file(self, item: Element, media: MediaInfo) -> None:
+        """Describes a file at its first use, and refers to that at the others."""
+        if id := self._file_ids.get(media.path):
+            etree.SubElement(item, "file", id=id)
+            return
+        has_timecode = RationalTime.is_smpte_timecode_rate(float(media.rate or 0))
+        rate = media.rate if media.rate and has_timecode else self._rate
+        seconds = _STILL_DURATION_SECONDS if media.is_photo else media.duration
+        url = _DRIVE_COLON.sub("%3a", file_url(media.path, "localhost"))
+        duration = max(1, first_frame_from(seconds, rate))
+        file = add_element(item, "file", name=media.path.name, pathurl=url, duration=duration)
+        file.set("id", self._file_ids.setdefault(media.path, f"file-{len(self._file_ids) + 1}"))
+        _add_rate(file, rate)
+        start = nearest_frame(media.timecode_start_seconds, rate)
+        _add_timecode(file, start, rate, ";" in media.timecode_label)
+        streams = add_element(file, "media")
+        if video := media.video:
+            _add_frame_size(add_element(streams, "video"), video.width, video.height)
+        if tracks := media.audio_tracks:
+            add_element(streams, "audio", channelcount=sum(track.channels for track in tracks))
 
 
 def _channels(event: CutListEvent) -> Sequence[int]:
     return event.channels or range(event.audio_track.channels if event.audio_track else 1)
 
 
-def _track(
-    track: CutListTrack, channel: int, grid: FrameGrid, ids: dict[int, CutListEvent]
-) -> schema.Track:
-    """Builds the OTIO track for one channel, and adds its events to `ids` by clip number."""
-    otio_track, end = schema.Track(kind="Audio" if track.is_audio else "Video"), 0
-    if _track_count(track) == 2:
-        otio_track.metadata[ADAPTER] = {
-            "@currentExplodedTrackIndex": str(channel),
-            "@totalExplodedTrackCount": "2",
-            "@premiereTrackType": "Stereo",
-        }
-    for event in (e for e in track.events if channel < len(_channels(e))):
-        otio_track.extend(
-            [grid.gap((event.start_frame - end) / grid.rate)] if event.start_frame > end else []
-        )
-        otio_track.append(_clip(event, channel, len(ids) + 1, grid))
-        ids[len(ids) + 1], end = event, event.end_frame
-    return otio_track
+def _add_marker(parent: Element, marker: CutListMarker, shift: int) -> None:
+    start = marker.start_frame + shift
+    frames = {"in": start, "out": start + marker.frame_count}
+    add_element(parent, "marker", name=marker.title, comment=marker.note, **frames)
 
 
-def _clip(event: CutListEvent, channel: int, number: int, grid: FrameGrid) -> schema.Clip:
-    media = event.media
-    # Without an id of its own, a second use of the same range is written as the first.
-    metadata: dict[str, object] = {
-        "@id": f"clipitem-{number}",
-        "enabled": str(event.enabled).upper(),
-    }
-    if audio := event.audio_track:
-        before = sum(track.channels for track in media.audio_tracks if track.index < audio.index)
-        metadata["sourcetrack"] = {
-            "mediatype": "audio",
-            "trackindex": before + _channels(event)[channel] + 1,
-        }
-        metadata["@premiereChannelType"] = "stereo" if len(_channels(event)) == 2 else "mono"
-    described = media
-    if media.is_photo:
-        described = replace(media, duration=Fraction(_STILL_DURATION_SECONDS))
-    elif not RationalTime.is_smpte_timecode_rate(float(media.rate or 0)):
-        described = replace(media, video=None)
-    available = full_available_range(described, grid, media.timecode_start_seconds)
-    timecode = _timecode(";" in media.timecode_label, described.rate or grid.rate)
-    file = {"media": dict(_streams(event)), "timecode": timecode}
-    reference = schema.ExternalReference(
-        file_url(media.path, "localhost"), available, {ADAPTER: file}
+def _add_frame_size(parent: Element, width: int, height: int) -> Element:
+    size = {"width": width, "height": height} if width else {}
+    return add_element(parent, "samplecharacteristics", **size)
+
+
+def _add_rate(parent: Element, rate: Fraction) -> None:
+    add_element(parent, "rate", timebase=round(rate), ntsc=str(rate.denominator != 1).upper())
+
+
+def _add_timecode(parent: Element, frame: int, rate: Fraction, is_drop_frame: bool) -> None:
+    is_drop_frame = is_drop_frame and supports_drop_frame(rate)
+    label, display = (
+        timecode_from_frames(frame, rate, is_drop_frame),
+        "DF" if is_drop_frame else "NDF",
     )
-    reference.name = sanitize_text(media.path.name)
-    source = grid.range(replace(event, speed=Fraction(1)).to_source_range(grid).timecode_span)
-    markers = [
-        _marker(marker, event.source_frame - event.start_frame, grid) for marker in event.markers
-    ]
-    return schema.Clip(
-        sanitize_text(event.name), reference, source, {ADAPTER: metadata}, markers=markers
+    _add_rate(
+        add_element(parent, "timecode", string=label, frame=frame, displayformat=display), rate
     )
-
-
-def _streams(event: CutListEvent) -> Iterator[tuple[str, object]]:
-    if video := event.media.video:
-        yield "video", {"samplecharacteristics": _frame_size(video.width, video.height)}
-    if tracks := event.media.audio_tracks:
-        yield "audio", {"channelcount": sum(track.channels for track in tracks)}
-
-
-def _event_of(item: Element, ids: Mapping[int, CutListEvent]) -> CutListEvent:
-    return ids[int(item.attrib["id"].removeprefix("clipitem-"))]
-
-
-def _add_links(root: Element, ids: Mapping[int, CutListEvent]) -> None:
-    """Links each video clip with its audio clips, which the adapter does not do.
-
-    Premiere links only one video clip, so of several panes that is the first.
-    """
-    groups = defaultdict[object, list[tuple[Element, tuple[object, ...]]]](list)
-    for kind in ("video", "audio"):
-        for track_number, track in enumerate(root.iterfind(f".//sequence/media/{kind}/track"), 1):
-            for index, item in enumerate(track.iterfind("clipitem"), 1):
-                event = _event_of(item, ids)
-                group = groups[event.link_key]
-                if kind == "audio" or not (group or event.is_background):
-                    group.append((item, (item.attrib["id"], kind, track_number, index)))
-    for group in (group for group in groups.values() if len(group) > 1):
-        for item, _ in group:
-            for _, values in group:
-                link = etree.SubElement(item, "link")
-                tags = ("linkclipref", "mediatype", "trackindex", "clipindex")
-                for tag, value in zip(tags, values, strict=True):
-                    etree.SubElement(link, tag).text = str(value)
-
-
-def _marker(marker: CutListMarker, shift: int, grid: FrameGrid) -> schema.Marker:
-    start = (marker.start_frame + shift) / grid.rate
-    marked = grid.range(Span(start, start + marker.frame_count / grid.rate))
-    return schema.Marker(
-        sanitize_text(marker.title),
-        marked,
-        metadata={ADAPTER: {"comment": sanitize_text(marker.note)}},
-    )
-
-
-def _frame_size(width: int, height: int) -> dict[str, object]:
-    return {"width": width, "height": height} if width else {}
-
-
-def _rate(rate: Fraction) -> dict[str, object]:
-    return {"timebase": round(rate), "ntsc": "TRUE" if rate.denominator == 1001 else "FALSE"}
-
-
-def _timecode(is_drop_frame: bool, rate: Fraction) -> dict[str, str]:
-    return {"displayformat": "DF" if is_drop_frame and supports_drop_frame(rate) else "NDF"}

@@ -294,15 +294,16 @@ def _entries(elements: Iterable[Element], shift: Fraction, lane: int) -> Iterato
     """
     for element in elements:
         offset, own_lane = read_time(element, "offset"), lane + _lane(element)
-        if (tag := element.tag) == "audition":
-            tag = (element := next(element.iterchildren(*_STORY_TAGS))).tag
+        if (tag := str(element.tag)) == "audition":
+            element = next(element.iterchildren(*_STORY_TAGS))
+            tag = str(element.tag)
         start, duration = read_time(element, "start"), read_time(element, "duration")
         at = offset + shift if shift else offset
         clip_span = Span(start, start + duration if start else duration)
         position = clip_span if at == start else Span(at, at + duration)
         tags, contained, connected = set(), [], []
         for child in element[:]:
-            tags.add(child_tag := child.tag)
+            tags.add(child_tag := str(child.tag))
             if child_tag in _STORY_TAGS or child_tag == "transition":
                 if tag in ("spine", "gap") or _is_connected(child, tag):
                     connected.append(child)
@@ -365,7 +366,7 @@ def _settings_for(element: Element, sources: Sequence[Element]) -> list[list[Ele
     """
     if not sources:
         return [[]]
-    inside = [child for child in element.iterchildren("*") if not _is_connected(child, element.tag)]
+    inside = [c for c in element.iterchildren("*") if not _is_connected(c, str(element.tag))]
     tags = ("audio", "asset-clip", "audio-channel-source")
     audio = [element] * (element.tag in tags) + [e for child in inside for e in child.iter(*tags)]
     roles = {e.get("role") or e.get("audioRole") or "dialogue" for e in audio}

@@ -24,7 +24,7 @@ def _parse_time(text: str) -> Fraction:
 
 def format_time(seconds: Fraction) -> str:
     """Formats seconds as an FCPXML time, such as "1001/30000s"."""
-    return f"{seconds}s"
+    return f"{seconds!s}s"
 
 
 def conform_speed(media_rate: Fraction, timeline_rate: Fraction) -> Fraction:

@@ -1,9 +1,10 @@
 """Writes Final Cut Pro X XML, version 1.8."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from lxml import etree
 
@@ -13,6 +14,8 @@ from nextcut.formats.fcpxml.times import conform_speed, format_time
 from nextcut.formats.interface import WriteRequest
 from nextcut.formats.xml_text import Element, file_url, sanitize_text, serialize_xml
 from nextcut.timeline.cut_list import CutList, CutListEvent, CutListMarker, CutListTrack
+from nextcut.timeline.times import ZERO
+from nextcut_proto.time import frame_seconds
 from nextcut_proto.values import MediaInfo
 
 _BLUR_UID = ".../Effects.localized/Blur.localized/Gaussian.localized/Gaussian.moef"
@@ -44,7 +47,32 @@ def serialize(cuts: CutList, is_drop_frame: bool) -> str:
 
 def is_conformed(media: MediaInfo, speed: Fraction, rate: Fraction) -> bool:
     """Returns whether `speed` is Final Cut's own conform of the file to the timeline's `rate`."""
-    return media.rate is not None and 1 != speed == conform_speed(media.rate, rate)
+    return speed != 1 and media.rate is not None and speed == conform_speed(media.rate, rate)
+
+
+class _Item(NamedTuple):
+    """A clip or a gap that was written, which starts at `start` in its own local time."""
+
+    element: Element
+    start_frame: int
+    start: Fraction
+    rate: Fraction
+    markers: tuple[CutListMarker, ...] = ()
+
+    def time_at(self, frame: int) -> Fraction:
+        """Returns its local time at a frame of the timeline."""
+        later = frame - self.start_frame
+        return self.start + frame_seconds(later, self.rate) if later else self.start
+
+    def add_markers(self, markers: Iterable[CutListMarker]) -> None:
+        for marker in markers:
+            attributes = {
+                "start": format_time(self.time_at(marker.start_frame)),
+                "duration": format_time(marker.frame_count / self.rate),
+                "value": sanitize_text(marker.title),
+                "note": sanitize_text(marker.note),
+            }
+            etree.SubElement(self.element, "marker", attributes)
 
 
 class _FcpxmlWriter:
@@ -65,22 +93,21 @@ class _FcpxmlWriter:
         below = [track for track in reversed(cuts.tracks) if track.is_background]
         below += [track for track in cuts.tracks if track.is_audio]
         storyline = list(self._add_storyline(spine, video[0].events))
-        starts = [at for at, _, _, _ in storyline]
+        starts = [parent.start_frame for parent in storyline]
         connected = [*enumerate(video[1:], 1), *((-n, track) for n, track in enumerate(below, 1))]
         for lane, track in connected:
             for event in track.events:
-                _, parent, time_origin, _ = storyline[bisect_right(starts, event.start_frame) - 1]
-                clip = self._add_clip(parent, event, time_origin + event.start_frame / cuts.rate)
-                clip.set("lane", str(lane))
-                self._add_markers(clip, event.markers, self._time_origin(event))
+                parent = storyline[bisect_right(starts, event.start_frame) - 1]
+                clip = self._add_clip(parent.element, event, parent.time_at(event.start_frame))
+                clip.element.set("lane", str(lane))
+                clip.add_markers(event.markers)
                 if event.is_background:
-                    self._add_blur(clip)
+                    self._add_blur(clip.element)
         # Within an element, markers must come after the connected clips.
-        for _, parent, time_origin, markers in storyline:
-            self._add_markers(parent, markers, time_origin)
+        for parent in storyline:
+            parent.add_markers(parent.markers)
         for marker in cuts.markers:
-            _, parent, time_origin, _ = storyline[bisect_right(starts, marker.start_frame) - 1]
-            self._add_markers(parent, (marker,), time_origin)
+            storyline[bisect_right(starts, marker.start_frame) - 1].add_markers((marker,))
 
     def format_id(self, rate: Fraction | None, width: int, height: int) -> str:
         """Returns the id of a `<format>`, which is added if it is new. A still has no rate."""
@@ -94,42 +121,32 @@ class _FcpxmlWriter:
                 element.set("name", "FFVideoFormatRateUndefined")
         return self._ids[key]
 
-    def _add_storyline(
-        self, spine: Element, events: list[CutListEvent]
-    ) -> Iterator[tuple[int, Element, Fraction, tuple[CutListMarker, ...]]]:
-        """Adds the clips, and gaps between them.
-
-        For each it yields the start frame, the element, its local time at the timeline's start, and
-        its markers.
-        """
+    def _add_storyline(self, spine: Element, events: list[CutListEvent]) -> Iterator[_Item]:
+        """Adds the clips, and gaps between them, and yields each."""
         cuts, end = self._cuts, 0
         for event in (*events, None):
             if (at := event.start_frame if event else cuts.frame_count) > end:
                 gap = etree.SubElement(spine, "gap", name="Gap", start="0s")
                 gap.set("offset", format_time((cuts.start_timecode_frame + end) / cuts.rate))
                 gap.set("duration", format_time((at - end) / cuts.rate))
-                yield end, gap, -end / cuts.rate, ()
+                yield _Item(gap, end, ZERO, cuts.rate)
             if event:
-                clip = self._add_clip(spine, event, (cuts.start_timecode_frame + at) / cuts.rate)
-                yield at, clip, self._time_origin(event), event.markers
+                offset = frame_seconds(cuts.start_timecode_frame + at, cuts.rate)
+                yield self._add_clip(spine, event, offset)
                 end = event.end_frame
 
-    def _time_origin(self, event: CutListEvent) -> Fraction:
-        """Returns the clip's local time at the start of the timeline, in seconds."""
-        origin, rate = event.media.timecode_start_seconds, self._cuts.rate
-        if is_conformed(event.media, event.speed, rate):
-            origin /= event.speed
-        return origin + (event.source_frame - event.start_frame) / rate
-
-    def _add_clip(self, parent: Element, event: CutListEvent, offset: Fraction) -> Element:
+    def _add_clip(self, parent: Element, event: CutListEvent, offset: Fraction) -> _Item:
         media, rate = event.media, self._cuts.rate
-        start = self._time_origin(event) + event.start_frame / rate
-        clip = etree.SubElement(
-            parent, "clip", name=sanitize_text(event.name), offset=format_time(offset)
-        )
-        clip.attrib.update(
-            {"start": format_time(start), "duration": format_time(event.frame_count / rate)}
-        )
+        start, origin = frame_seconds(event.source_frame, rate), media.timecode_start_seconds
+        if origin:
+            start += origin / event.speed if is_conformed(media, event.speed, rate) else origin
+        attributes = {
+            "name": sanitize_text(event.name),
+            "offset": format_time(offset),
+            "start": format_time(start),
+            "duration": format_time(frame_seconds(event.frame_count, rate)),
+        }
+        clip = etree.SubElement(parent, "clip", attributes)
         if not event.enabled:
             clip.set("enabled", "0")
         self._retime(clip, event)
@@ -137,22 +154,19 @@ class _FcpxmlWriter:
             # Without its own format, a clip has the timeline's shape, and is cropped as that.
             clip.set("format", self._format_of(media))
             write_motion(clip, event.motion, start, rate)
-        write_level(clip, event.level, start, rate)
-        origin = format_time(media.timecode_start_seconds)
-        duration = format_time(max(media.duration, event.media_span(rate).end))
-        times, ref = (
-            {"offset": origin, "start": origin, "duration": duration},
-            self._asset_id(media),
-        )
+        if event.gain:
+            write_level(clip, event.level, start, rate)
+        times = dict.fromkeys(("offset", "start"), format_time(origin))
+        times["duration"] = format_time(max(media.duration, event.media_span(rate).end))
         if event.audio_track is None:
-            etree.SubElement(clip, "video", times, ref=ref)
-            return clip
-        gap = etree.SubElement(clip, "gap", times, name="Gap")
-        audio = etree.SubElement(gap, "audio", times, ref=ref, lane="-1")
-        audio.set("srcID", str(event.audio_track.index + 1))
-        if event.channels:
-            audio.set("srcCh", ", ".join(str(channel + 1) for channel in event.channels))
-        return clip
+            etree.SubElement(clip, "video", times, ref=self._asset_id(media))
+        else:
+            gap = etree.SubElement(clip, "gap", times, name="Gap")
+            audio = etree.SubElement(gap, "audio", times, ref=self._asset_id(media), lane="-1")
+            audio.set("srcID", str(event.audio_track.index + 1))
+            if event.channels:
+                audio.set("srcCh", ", ".join(str(channel + 1) for channel in event.channels))
+        return _Item(clip, event.start_frame, start, rate, event.markers)
 
     def _retime(self, clip: Element, event: CutListEvent) -> None:
         media, rate = event.media, self._cuts.rate
@@ -179,9 +193,7 @@ class _FcpxmlWriter:
         etree.SubElement(blur, "param", name="Amount", key=_BLUR_AMOUNT_KEY, value="1")
 
     def _format_of(self, media: MediaInfo) -> str:
-        video = media.video
-        size = (video.width, video.height) if video and video.width else self._cuts.size
-        return self.format_id(media.rate, *size)
+        return self.format_id(media.rate, *media.size_or(self._cuts.size))
 
     def _asset_id(self, media: MediaInfo) -> str:
         """Returns the id of the file's `<asset>`, which is added if it is new."""
@@ -199,16 +211,3 @@ class _FcpxmlWriter:
             self._ids[media.path] = f"r{len(self._ids) + 1}"
             etree.SubElement(self._resources, "asset", {"id": self._ids[media.path], **attributes})
         return self._ids[media.path]
-
-    def _add_markers(
-        self, parent: Element, markers: tuple[CutListMarker, ...], time_origin: Fraction
-    ) -> None:
-        rate = self._cuts.rate
-        for marker in markers:
-            element = etree.SubElement(
-                parent, "marker", start=format_time(time_origin + marker.start_frame / rate)
-            )
-            element.set("duration", format_time(marker.frame_count / rate))
-            element.attrib.update(
-                {"value": sanitize_text(marker.title), "note": sanitize_text(marker.note)}
-            )

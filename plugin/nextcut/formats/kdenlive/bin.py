@@ -1,7 +1,9 @@
 """Adds clips and subclips to a Kdenlive project's bin."""
 
+import itertools
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from nextcut.formats.interface import Subclip
 from nextcut.formats.kdenlive import mlt
@@ -48,9 +50,9 @@ class BinWriter:
         project = self._project
         # Without a control UUID, Kdenlive reports that it has repaired the project.
         set_properties(
-            clip, {"kdenlive:folderid": self._folder_id(), "kdenlive:control_uuid": control_uuid}
+            clip, {"kdenlive:folderid": self._folder_id, "kdenlive:control_uuid": control_uuid}
         )
-        set_properties(clip, {BIN_ID: self._unused_id()})
+        set_properties(clip, {BIN_ID: next(self._unused_ids)})
         project.insert(clip, project.main_bin)
         ends = {end: clip.get(end, "0") for end in ("in", "out")}
         project.main_bin.append(make_element("entry", None, producer=clip.get("id"), **ends))
@@ -77,17 +79,20 @@ class BinWriter:
         names = ((p.get("name", ""), p.text) for p in self._project.main_bin.iterfind("property"))
         return {n.rpartition(".")[2]: text or "" for n, text in names if n.startswith(_FOLDER)}
 
+    @cached_property
     def _folder_id(self) -> str:
-        """Returns the id of nextcut's folder, and adds the folder if there is none."""
+        """The id of nextcut's folder, which is added if there is none."""
         for id, name in self._folders().items():
             if name == FOLDER_NAME:
                 return id
-        id = str(self._unused_id())
+        id = str(next(self._unused_ids))
         main_bin = self._project.main_bin
         expanded = ";".join(filter(None, (get_property(main_bin, _EXPANDED), id)))
         set_properties(main_bin, {f"{_FOLDER}-1.{id}": FOLDER_NAME, _EXPANDED: expanded})
         return id
 
-    def _unused_id(self) -> int:
+    @cached_property
+    def _unused_ids(self) -> Iterator[int]:
         ids = [*self._folders(), *(get_property(clip, BIN_ID) for clip in self._project.clips)]
-        return 1 + max([1, *(self._project.parse_int(id) for id in ids if id.isdecimal())])
+        numbers = (self._project.parse_int(id) for id in ids if id.isdecimal())
+        return itertools.count(1 + max([1, *numbers]))

@@ -1,5 +1,6 @@
 """Writes an MLT playlist (.mlt), which Kdenlive imports into its bin as one clip."""
 
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,12 +26,14 @@ def write(cuts: CutList, path: Path, extras: Mapping[str, object] | None = None)
     tracks = sorted(cuts.tracks, key=lambda track: not track.is_audio)
     for number, track in enumerate(tracks):
         playlist, end, producers = make_element("playlist", id=f"track{number}"), 0, {}
+        min_frames = Counter[Path]()
+        for event in (event for event in track.events if event.speed == 1):
+            last = event.source_frame + event.frame_count
+            min_frames[event.media.path] = max(min_frames[event.media.path], last)
         for event in (event for event in track.events if event.enabled):
             if (key := (event.media.path, event.audio_track, event.speed)) not in producers:
-                same_file = (e for e in track.events if e.media == event.media and e.speed == 1)
-                min_frames = max((e.source_frame + e.frame_count for e in same_file), default=0)
                 producers[key] = mlt.make_producer(
-                    event.media, cuts.rate, f"file{len(root)}", min_frames
+                    event.media, cuts.rate, f"file{len(root)}", min_frames[event.media.path]
                 )
                 if event.audio_track and len(event.media.audio_tracks) > 1:
                     mlt.select_audio_stream(producers[key], event.media, event.audio_track.index)

@@ -23,6 +23,7 @@ from nextcut.timeline.assemble import LabelledSpan
 from nextcut.timeline.cut_list import CutListEvent, CutListMarker
 from nextcut.timeline.names import copy_name, is_our_copy, unused_name
 from nextcut.timeline.suggestions import OPTION_PREFIX, SUGGESTION_NAME, Plan, add_sequence
+from nextcut.timeline.tracks import Survey
 from nextcut_proto.limits import read_bytes
 from nextcut_proto.time import Span, format_clock
 
@@ -102,7 +103,10 @@ def write_suggestions(
         writer = SequenceWriter.copy(project, name := copy_name(name, _sequence_names(project)))
     services = [track.service for track in tracks_of(project, writer.tractor)]
     tracks = dict(zip(timeline.tracks, services, strict=True))
-    markers = [marker for plan in plans for marker in _place_plan(writer, timeline, tracks, plan)]
+    survey = Survey(timeline)
+    markers = [
+        marker for plan in plans for marker in _place_plan(writer, timeline, survey, tracks, plan)
+    ]
     writer.bin.add_subclips(subclips_of(plans))
     writer.add_guides(markers)
     _save(writer, path, has_subtitles=True)
@@ -112,6 +116,7 @@ def write_suggestions(
 def _place_plan(
     writer: SequenceWriter,
     timeline: schema.Timeline,
+    survey: Survey,
     tracks: dict[schema.Track, Element],
     plan: Plan,
 ) -> list[CutListMarker]:
@@ -122,7 +127,7 @@ def _place_plan(
     covered_track = plan.insertion_point.covered_track
     covered = None if covered_track is None else tracks[timeline.tracks[covered_track]]
     markers, end = [], 0
-    for added in add_sequence(timeline, plan.shots, plan.insertion_point):
+    for added in add_sequence(timeline, plan.shots, plan.insertion_point, survey):
         if added.track not in tracks:
             tracks[added.track] = writer.add_track(added.audio_track is not None, above=covered)
         event = CutListEvent.from_source_range(

@@ -20,7 +20,7 @@ from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.metadata import frame_size_of
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan, add_sequence
 from nextcut.timeline.times import FrameOrigin
-from nextcut.timeline.tracks import stack_start, unused_link_group
+from nextcut.timeline.tracks import Survey, stack_start, unused_link_group
 from nextcut.workflows.arranging.arrangement import Arrangement, PlacedDraft
 from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.arranging.redrafting import mix_film
@@ -151,7 +151,7 @@ class Result:
     def _add_shots(self, timeline: schema.Timeline) -> list[Plan]:
         """Adds each draft above whatever it covers, and returns the plans that it carried out."""
         arrangement, own_tracks = self.arrangement, list(timeline.tracks)
-        plans, added = [], list[tuple[Span, schema.Track]]()
+        plans, added, survey = [], list[tuple[Span, schema.Track]](), Survey(timeline)
         for run in arrangement.placed:
             is_cutaway = run.draft.kind == "cutaways"
             preferred = (
@@ -168,7 +168,7 @@ class Result:
                 self.frame if covered else None,
             )
             plans.append(Plan(self._choices(run), (), point))
-            track = add_sequence(timeline, plans[-1].shots, point)[0].track
+            track = add_sequence(timeline, plans[-1].shots, point, survey)[0].track
             added += [] if is_cutaway else [(run.position, track)]
         return plans
 

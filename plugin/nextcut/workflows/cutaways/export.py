@@ -9,6 +9,7 @@ from nextcut.client.engine import Engine
 from nextcut.files import backups, output
 from nextcut.formats.write import Editor, Target
 from nextcut.timeline.layout import rendering_notes
+from nextcut.timeline.suggestions import add_plans
 from nextcut.timeline.times import ZERO
 from nextcut.workflows.cutaways.job import CutawayJob
 from nextcut.workflows.next_shot.export import write_plans
@@ -42,8 +43,7 @@ def covered_talk(
     """Returns a copy of the talk for a target, with the cutaways added to its timeline."""
     talk = job.copy_for(target, engine, rate)
     job.choose_crops(found, engine)
-    for plan in job.plans(found, talk, target.frame_origin):
-        plan.add_to(talk.timeline, options_as_marker=False)
+    add_plans(talk.timeline, job.plans(found, talk, target.frame_origin), options_as_marker=False)
     return talk
 
 

@@ -15,7 +15,7 @@ from nextcut.timeline.cut_list import FURTHER_TRACKS
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.names import format_names
-from nextcut.timeline.suggestions import Plan, timeline_of
+from nextcut.timeline.suggestions import Plan, add_plans, timeline_of
 from nextcut.timeline.times import to_seconds
 from nextcut.workflows.next_shot.job import NextShotJob
 from nextcut.workflows.timelines import input_files
@@ -68,16 +68,17 @@ def write_plans(
     if not target.holds_framing:
         notes += notes_on_bars(plans, path)
         plans = [plan.in_frame(None) for plan in plans]
-    for plan in plans:
-        plan.add_to(timeline, target.plays_disabled_clips)
-    if lost := target.would_lose(timeline, footage):
-        start = to_seconds(timeline.global_start_time)
-        timeline = timeline_of(plans, path.stem, start, target.plays_disabled_clips)
-        notes.append(
-            f"{path.name} holds only what is new, at its place, because a copy of the edit would "
-            f"lose its {', '.join(lost)}. Import it, and paste that into your timeline."
-        )
-        notes += [*pasting_notes, *track_notes(timeline, footage, target, path)]
+    add_plans(timeline, plans, target.plays_disabled_clips)
+    lost, written = target.write_unless_lossy(timeline, footage, path, subclips_of(plans))
+    if not lost:
+        return notes + written
+    start = to_seconds(timeline.global_start_time)
+    timeline = timeline_of(plans, path.stem, start, target.plays_disabled_clips)
+    notes.append(
+        f"{path.name} holds only what is new, at its place, because a copy of the edit would "
+        f"lose its {', '.join(lost)}. Import it, and paste that into your timeline."
+    )
+    notes += [*pasting_notes, *track_notes(timeline, footage, target, path)]
     return notes + target.write(timeline, footage, path, subclips_of(plans))
 
 

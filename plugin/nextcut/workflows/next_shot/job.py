@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from itertools import accumulate, islice
 from typing import Any
 
@@ -21,7 +22,7 @@ from nextcut.timeline.parse_time import parse_position
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.speech import SpeechMap
 from nextcut.timeline.suggestions import Choice, InsertionPoint, Plan, remove_runners_up
-from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin, to_seconds, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, FrameOrigin, Slots, to_seconds, trimmed_duration
 from nextcut.timeline.tracks import stack_start
 from nextcut.workflows.next_shot.timed_fill import TimedFill
 from nextcut.workflows.options import check_count, check_text
@@ -91,7 +92,8 @@ class NextShotJob:
         remove_runners_up(timeline)
         self._grid = FrameGrid.from_timeline(timeline)
         self.edit = Edit(timeline, document.path.parent, engine.probe, document.size)
-        self._duration = trimmed_span(timeline.tracks).duration
+        # Only for checks, which come before any change to the timeline.
+        self._slots_of = cache(Slots)
         self._move_to(self._find_position())
         if options.insert:
             self.check_can_insert(self.at)
@@ -105,7 +107,7 @@ class NextShotJob:
     def check_can_insert(self, at: Fraction) -> None:
         """Refuses a position at which the edit's tracks cannot be moved apart."""
         timeline = self.document.timeline
-        ripple.check_can_insert(timeline, at + stack_start(timeline))
+        ripple.check_can_insert(timeline, at + stack_start(timeline), self._slots_of)
 
     def with_options(self, engine: Engine, **options: Any) -> "NextShotJob":
         """Returns a job that asks again at the same position, without reading the edit again."""
@@ -240,14 +242,17 @@ class NextShotJob:
         return self.options.seconds or self.edit.typical_shot_duration(self.at)
 
     def _find_position(self) -> Fraction:
-        typed, playhead, end = self.options.at, self.options.playhead, self.edit.end_of_last_shot
-        rate = self._grid.rate if self._grid else DEFAULT_RATE
-        if typed is not None and typed.strip().lower() != "end":
-            start = to_seconds(self.document.timeline.global_start_time)
-            return parse_position(typed, rate, start, self._duration)
+        typed, playhead = self.options.at, self.options.playhead or ZERO
+        end = self.edit.end_of_last_shot
+        if not playhead if typed is None else typed.strip().lower() == "end":
+            return end
+        timeline, rate = self.document.timeline, self._grid.rate if self._grid else DEFAULT_RATE
+        duration = trimmed_duration(timeline.tracks)
+        if typed is not None:
+            return parse_position(typed, rate, to_seconds(timeline.global_start_time), duration)
         # A playhead that is parked at either end asks for what comes next. Kdenlive parks on
         # the second frame.
-        if typed is not None or not playhead or not 1 < playhead * rate < self._duration * rate - 1:
+        if not 1 < playhead * rate < duration * rate - 1:
             return end
         return end if end - 1 / rate <= playhead < end + MIN_GAP_SECONDS else playhead
 
