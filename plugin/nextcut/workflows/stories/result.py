@@ -12,7 +12,6 @@ from opentimelineio import schema
 
 from nextcut.formats import story_lists
 from nextcut.timeline.assemble import LabelledSpan, assemble, assemble_markers, grid_for
-from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.media_index import MediaIndex
 from nextcut.timeline.reframing import Reframer, changes_picture, frame_file_ranges
 from nextcut.timeline.times import ZERO, FrameGrid
@@ -211,7 +210,7 @@ class StorySet:
                 has_cuts = any(list(r.kept) != [r.span] for r in ranges)
                 return assemble_markers(name, ranges), [_NO_CUTS] * has_cuts
             return assemble(name, self.media, ranges, grid), []
-        excerpts = ExcerptBuilder(self.timeline.timeline, self.timeline.grid)
+        excerpts = self.timeline.excerpts
         joined = excerpts.build(name, ranges)
         return joined, [
             f"A story starts or ends inside {clip!r}, "

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
 
 from opentimelineio import schema
@@ -11,6 +12,7 @@ from nextcut.formats.document import Document
 from nextcut.formats.kdenlive.document import project_of
 from nextcut.formats.read import open_document
 from nextcut.timeline.edit import Edit
+from nextcut.timeline.excerpts import ExcerptBuilder
 from nextcut.timeline.layout import flatten_timeline
 from nextcut.timeline.media_paths import make_paths_absolute
 from nextcut.timeline.times import FrameGrid, to_seconds
@@ -51,6 +53,11 @@ class SourceTimeline:
     @property
     def timeline(self) -> schema.Timeline:
         return self.document.timeline
+
+    @cached_property
+    def excerpts(self) -> ExcerptBuilder:
+        """Copies ranges of the timeline as it is at the first use, which reads all of it."""
+        return ExcerptBuilder(self.timeline, self.grid)
 
     @property
     def start_seconds(self) -> Fraction:
