@@ -17,6 +17,7 @@ from nextcut.review.next_shot.matching import ShotProject, recover_choices
 from nextcut.review.next_shot.shot_json import ShotDescriber, take_id
 from nextcut.review.page_state import StaleItemError
 from nextcut.review.session import Review
+from nextcut.timeline.times import FrameOrigin
 from nextcut.workflows.arranging import rearranging
 from nextcut.workflows.arranging.arrangement import Arrangement
 from nextcut.workflows.arranging.candidates import CandidateSource
@@ -58,6 +59,8 @@ class ShotSession(Review[ShotChoices]):
         self._describer = ShotDescriber(edit, self.previews)
         self._asked_place = Place(edit.first_draft)
         self._arranged: Arrangement | None = None
+        # By the key of the export preset. Finding one asks the disk, and a click needs it often.
+        self._origins: dict[object, FrameOrigin] = {}
         # The source of candidates, after the added footage that its bin has.
         self._source: tuple[tuple[Path, ...], CandidateSource] | None = None
         self._prefetch_job = BackgroundJob(engine, self._lock, lambda: None)
@@ -72,7 +75,8 @@ class ShotSession(Review[ShotChoices]):
     def _arrangement(self) -> Arrangement:
         """The saved shots. At mixed frame rates, where their frames fall depends on the format."""
         drafts, old = self.store.choices.drafts, self._arranged
-        origin = frame_origin_for(self._edit, self._chosen_preset())
+        if (origin := self._origins.get(key := self.preset_key)) is None:
+            origin = self._origins[key] = frame_origin_for(self._edit, self._chosen_preset())
         if old is None or old.drafts is not drafts or old.origin is not origin:
             old = self._arranged = Arrangement(self._edit, drafts, origin)
         return old
