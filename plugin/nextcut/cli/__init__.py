@@ -69,4 +69,6 @@ def main() -> None:
     app = build_app("".join(sys.argv[1:2]))
     # Imported modules are never freed, so the garbage collector need not scan them, even at exit.
     gc.freeze()
+    # A long timeline is a million objects without cycles, which it would scan again and again.
+    gc.set_threshold(100_000)
     run(app)
