@@ -25,6 +25,7 @@ _PARTS = (
     "bins",
     "edges",
     "turns",
+    "edits",
 )
 
 
