@@ -19,6 +19,7 @@ def test_the_users_data_and_other_programs_models_stay(tmp_path):
     for model in (hub.RESNET, *hub.WHISPERS.values()):
         download(model.repository, model.revision)
     write("home/cache/entry"), write("home/run/engine.log")
+    write(f"hub/models--{hub.SIGLIP.repository.replace('/', '--')}/blobs/unfinished.part")
     kept = {
         write("home/data/settings.json"),
         download("someone/else", "a" * 40),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from nextcut_engine.encoders.resumable import download_weights
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
@@ -42,6 +43,9 @@ class HubModel:
         task.always_reported().progress(stage, 0, Phase.DOWNLOADING)
         bar = _progress_bar_class(task.always_reported(), stage, self.megabytes * 1e6)
         try:
+            for name in self.files:
+                if name.endswith(".safetensors"):
+                    download_weights(self.repository, self.revision, name, bar)
             paths = [
                 hf_hub_download(self.repository, name, revision=self.revision, tqdm_class=bar)
                 for name in self.files
