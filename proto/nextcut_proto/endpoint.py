@@ -27,6 +27,8 @@ _NO_PROXY = ("grpc.enable_http_proxy", 0)
 # Errors are sent in the metadata, where long paths would exceed gRPC's default of 8 KB.
 _METADATA_SIZE = ("grpc.max_metadata_size", 1 << 20)
 CHANNEL_OPTIONS = (*MESSAGE_SIZE_OPTIONS, _NO_PROXY, _METADATA_SIZE)
+# A client pings a remote engine this often, or it would wait for ever if the network went away.
+KEEPALIVE_MILLISECONDS = 30_000
 
 
 @dataclass(frozen=True)

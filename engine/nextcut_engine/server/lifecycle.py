@@ -29,6 +29,7 @@ from nextcut_engine.server.service import EngineService
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.atomic import remove_abandoned
 from nextcut_proto.endpoint import (
+    KEEPALIVE_MILLISECONDS,
     MESSAGE_SIZE_OPTIONS,
     Endpoint,
     endpoint_file,
@@ -142,8 +143,13 @@ def _create_server(service: EngineService, token: str) -> grpc.Server:
     server = grpc.server(
         ThreadPoolExecutor(max_workers=32),
         interceptors=[TokenInterceptor(token)],
-        # With port reuse, gRPC's default, a second server could share our port.
-        options=[*MESSAGE_SIZE_OPTIONS, ("grpc.so_reuseport", 0)],
+        options=[
+            *MESSAGE_SIZE_OPTIONS,
+            # With port reuse, gRPC's default, a second server could share our port.
+            ("grpc.so_reuseport", 0),
+            # By default, it would hang up on a client that pings more than once in five minutes.
+            ("grpc.http2.min_ping_interval_without_data_ms", KEEPALIVE_MILLISECONDS // 2),
+        ],
     )
     engine_pb2_grpc.add_EngineServicer_to_server(service, server)
     health_service = health.HealthServicer()

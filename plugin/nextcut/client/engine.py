@@ -206,6 +206,8 @@ class Engine:
         self.check()
         report(values.Progress("Starting the engine", phase=values.Phase.STARTING))
         remote = self._remote
+        if remote:
+            remote.check_release(lambda: status_of(remote).version)
         endpoint = remote or ensure_engine()
         to_remote, to_local = (
             (remote.to_remote_path, remote.to_local_path) if remote else (str, str)

@@ -2,15 +2,22 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import grpc
 
 from nextcut_proto.codes import Code
-from nextcut_proto.endpoint import CHANNEL_OPTIONS, Endpoint, is_loopback, read_token
+from nextcut_proto.endpoint import (
+    CHANNEL_OPTIONS,
+    KEEPALIVE_MILLISECONDS,
+    Endpoint,
+    is_loopback,
+    read_token,
+)
 from nextcut_proto.errors import BadRequestError, EngineUnavailableError
 from nextcut_proto.limits import read_bytes
+from nextcut_proto.version import build_version
 
 ADDRESS_VARIABLE = "NEXTCUT_ENGINE"
 PATH_MAP_VARIABLE = "NEXTCUT_ENGINE_MAP"
@@ -42,6 +49,7 @@ class RemoteEngine:
         pairs = ((here.expanduser().absolute(), there.rstrip("/\\")) for here, there in folders)
         self._deepest_first = sorted(pairs, key=lambda pair: -len(pair[0].parts))
         self._local_paths: dict[str, str] = {}
+        self._is_same_release = False
 
     @classmethod
     def from_options(
@@ -67,10 +75,37 @@ class RemoteEngine:
 
     def channel(self) -> grpc.Channel:
         """Opens a gRPC channel. TLS is left out only on loopback, as with an SSH tunnel."""
+        options = (
+            *CHANNEL_OPTIONS,
+            ("grpc.keepalive_time_ms", KEEPALIVE_MILLISECONDS),
+            # Releases of gRPC differ in which of these two they heed.
+            ("grpc.keepalive_timeout_ms", KEEPALIVE_MILLISECONDS),
+            ("grpc.http2.ping_timeout_ms", KEEPALIVE_MILLISECONDS),
+            # A client sends nothing after its request, and would stop at two pings.
+            ("grpc.http2.max_pings_without_data", 0),
+        )
         if self._certificate is None and self._is_loopback:
-            return grpc.insecure_channel(self.address, CHANNEL_OPTIONS)
+            return grpc.insecure_channel(self.address, options)
         credentials = grpc.ssl_channel_credentials(self._certificate)
-        return grpc.secure_channel(self.address, credentials, CHANNEL_OPTIONS)
+        return grpc.secure_channel(self.address, credentials, options)
+
+    def check_release(self, version: Callable[[], str]) -> None:
+        """Refuses an engine of another release, which would ignore the fields that it lacks.
+
+        `version` asks the engine for its version, and is called until one has matched.
+        """
+        if self._is_same_release:
+            return
+        # What follows the + differs with the build of torch.
+        there, here = (text.partition("+")[0] for text in (version(), build_version()))
+        if there != here:
+            raise BadRequestError(
+                f"runs nextcut {there}, and this computer has {here}. Install the same release "
+                "on both.",
+                option="engine",
+                value=self.address,
+            )
+        self._is_same_release = True
 
     def to_remote_path(self, local: str) -> str:
         """Returns the other computer's path for a local one, and remembers the pair."""
