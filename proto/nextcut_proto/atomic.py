@@ -9,7 +9,9 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
+
+Result = TypeVar("Result")
 
 PARTIAL_SUFFIX = ".partial"
 # Part of a partial file's name, since a folder on a network drive may hold those of other machines.
@@ -61,19 +63,28 @@ def atomic_file(
             file.flush()
             os.fsync(file.fileno())
         before_replace(path, partial)
-        _replace(path, partial)
+        retry_while_busy(partial.replace, path)
     finally:
-        partial.unlink(missing_ok=True)
+        delete_file(partial)
 
 
-def _replace(path: Path, partial: Path) -> None:
-    """Tries for a while, since Windows refuses for as long as anyone is reading the file."""
+def retry_while_busy(operation: Callable[..., Result], *arguments: object) -> Result:
+    """Calls a file operation, again and again for a while if Windows refuses it.
+
+    Windows refuses to replace, rename or delete a file that anyone is reading, as a virus scanner
+    does with every new one, and to open a file that is being replaced.
+    """
     for seconds in _RETRY_SECONDS:
         with suppress(PermissionError):
-            partial.replace(path)
-            return
+            return operation(*arguments)
         time.sleep(seconds)
-    partial.replace(path)
+    return operation(*arguments)
+
+
+def delete_file(path: Path) -> None:
+    """Deletes a file, if it exists, once its readers have let go."""
+    with suppress(FileNotFoundError):
+        retry_while_busy(path.unlink)
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:

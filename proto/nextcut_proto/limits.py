@@ -5,6 +5,7 @@ import stat
 from fractions import Fraction
 from pathlib import Path
 
+from nextcut_proto.atomic import retry_while_busy
 from nextcut_proto.errors import UnreadableFileError, file_error
 
 MAX_TIMELINE_MEGABYTES = 200
@@ -39,7 +40,7 @@ def read_bytes(path: Path, megabytes: int = MAX_TIMELINE_MEGABYTES) -> bytes:
             raise UnreadableFileError("is not a file. Name one file.", path=path)
         if status.st_size > megabytes * 10**6:
             raise too_large_error(path, megabytes)
-        return path.read_bytes()
+        return retry_while_busy(path.read_bytes)
     except OSError as error:
         raise file_error(path, error) from error
 

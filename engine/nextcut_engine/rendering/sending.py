@@ -6,7 +6,7 @@ from pathlib import Path
 
 import av
 
-from nextcut_proto.atomic import new_partial_path
+from nextcut_proto.atomic import delete_file, new_partial_path
 from nextcut_proto.errors import StorageError
 from nextcut_proto.home import cache_folder
 
@@ -40,4 +40,4 @@ def temporary_file() -> Iterator[Path]:
         reason = f"cannot be written ({error.strerror}). Free some space."
         raise StorageError(reason, path=path.parent) from error
     finally:
-        path.unlink(missing_ok=True)
+        delete_file(path)

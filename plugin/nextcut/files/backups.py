@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
 
+from nextcut_proto.atomic import retry_while_busy
 from nextcut_proto.home import run_folder
 
 _notes: ContextVar[list[str]] = ContextVar("notes")
@@ -44,8 +45,8 @@ def back_up(path: Path, new: Path) -> None:
         if not os.path.lexists(
             moved := backup.with_name(backup.name + subtitles.name[len(path.name) :])
         ):
-            subtitles.rename(moved)
-    path.rename(backup)
+            retry_while_busy(subtitles.rename, moved)
+    retry_while_busy(path.rename, backup)
     _notes.get([]).append(f"There was a {path.name} already. It is kept as {backup}.")
 
 

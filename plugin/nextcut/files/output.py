@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+import sys
 import threading
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +15,13 @@ from typing import BinaryIO
 from filelock import BaseFileLock, FileLock, Timeout
 
 from nextcut.files import backups, network_shares
-from nextcut_proto.atomic import atomic_file, remove_abandoned, write_atomically
+from nextcut_proto.atomic import (
+    atomic_file,
+    delete_file,
+    new_partial_path,
+    remove_abandoned,
+    write_atomically,
+)
 from nextcut_proto.errors import BadRequestError, StorageError
 from nextcut_proto.home import run_folder
 
@@ -63,7 +70,7 @@ def check_writable(folder: Path) -> None:
         cause = "its drive is not connected"
     elif not existing.is_dir():
         cause = f"{existing.name} is a file"
-    elif not _is_writable(existing):
+    elif not is_writable(existing):
         cause = "it is read-only"
     else:
         return
@@ -125,7 +132,7 @@ def _lock_name(path: Path) -> str:
 
 def default_output_folder(source: Path) -> Path:
     """Returns the source's folder if it is writable, or else the working directory."""
-    return source.parent if _is_writable(source.parent) else Path.cwd()
+    return source.parent if is_writable(source.parent) else Path.cwd()
 
 
 def safe_file_name(title: str) -> str:
@@ -180,7 +187,15 @@ def _cannot_write_error(path: Path, cause: str | None) -> StorageError:
     return StorageError(f"cannot be written ({cause}). Choose another place.", path=path)
 
 
-def _is_writable(folder: Path) -> bool:
+def is_writable(folder: Path) -> bool:
+    """Whether an existing folder can take new files."""
+    if sys.platform == "win32":
+        # There, `os.access` is true of every folder, even on a locked card.
+        try:
+            (trial := new_partial_path(folder)).touch()
+            delete_file(trial)
+        except OSError:
+            return False
+        return True
     # An administrator may write anywhere, but a folder marked read-only was meant to stay so.
-    is_read_only = os.name == "posix" and not folder.stat().st_mode & stat.S_IWUSR
-    return os.access(folder, os.W_OK) and not is_read_only
+    return os.access(folder, os.W_OK) and bool(folder.stat().st_mode & stat.S_IWUSR)

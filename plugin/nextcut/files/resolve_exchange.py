@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from nextcut.files import output
-from nextcut_proto.atomic import write_atomically
+from nextcut_proto.atomic import retry_while_busy, write_atomically
 from nextcut_proto.errors import StorageError
 from nextcut_proto.home import exchange_folder
 
@@ -35,7 +35,7 @@ def take_export(path: Path) -> Path:
     """Moves an export out of the inbox, to a name that no later export replaces."""
     kept = output.choose_output_path(f"{exchange_folder()}/", path, "export", path.suffix)
     try:
-        return path.rename(kept)
+        return retry_while_busy(path.rename, kept)
     except OSError as error:
         raise StorageError(f"cannot be moved ({error.strerror}). Try again.", path=path) from error
 

@@ -5,7 +5,6 @@ Kdenlive adds the output file to its bin, and shows stderr as the job's log.
 
 import argparse
 import io
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -16,6 +15,7 @@ from pathlib import Path
 from nextcut.client.engine import Engine
 from nextcut.files import output
 from nextcut.files.bins import AUDIO_SUFFIXES
+from nextcut.files.output import is_writable
 from nextcut.formats.document import Document
 from nextcut.formats.kdenlive import playlist
 from nextcut.formats.kdenlive.document import project_of
@@ -65,7 +65,7 @@ class ClipJob:
                 "another clip, or rename this one.",
                 path=out,
             )
-        if not os.access(out.parent, os.W_OK):
+        if not is_writable(out.parent):
             raise StorageError(
                 "is read-only, and Kdenlive wants the result there. Run the job on "
                 "a clip from another folder.",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from nextcut.projects.versioned import read_versioned, write_versioned
+from nextcut_proto.atomic import delete_file
 from nextcut_proto.errors import FileError
 from nextcut_proto.home import data_folder
 
@@ -114,7 +115,7 @@ def save_project(project: Project) -> None:
 def delete_project(id: str) -> None:
     """Deletes a project's entry and its thumbnail, but not its choices."""
     for path in (_path(id), thumbnail_path(id)):
-        path.unlink(missing_ok=True)
+        delete_file(path)
 
 
 def thumbnail_path(id: str) -> Path:

@@ -14,6 +14,7 @@ from nextcut.projects.fingerprints import fingerprint
 from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.story_choices import StoryChoices
 from nextcut.projects.versioned import read_versioned, write_versioned
+from nextcut_proto.atomic import delete_file
 from nextcut_proto.errors import FileError, StorageError
 from nextcut_proto.home import data_folder, run_folder
 
@@ -133,4 +134,4 @@ class ChoiceStore(Generic[Choices]):
                 "This review is open already, and is writing its result. Try again when it is done."
             ) from None
         finally:
-            self._takeover_marker.unlink(missing_ok=True)
+            delete_file(self._takeover_marker)

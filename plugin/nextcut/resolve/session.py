@@ -9,6 +9,7 @@ from pathlib import Path
 
 from nextcut.resolve.bridge import ResolveProxy
 from nextcut.timeline.names import unused_name
+from nextcut_proto.atomic import delete_file
 from nextcut_proto.errors import NextcutError, NothingFoundError
 
 
@@ -96,7 +97,7 @@ class ResolveSession:
         The export is exact, whereas the API's getters round and differ in their units.
         """
         path = self.temp_folder / "timeline.otio"
-        path.unlink(missing_ok=True)
+        delete_file(path)
         timeline.Export(str(path), *map(self.resolve.constant, ("EXPORT_OTIO", "EXPORT_NONE")))
         if not path.exists():
             raise RefusedError.to("export the timeline as OpenTimelineIO, which needs version 18.5")

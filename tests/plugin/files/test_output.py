@@ -2,12 +2,14 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 
 from folders import touch
 from nextcut.files import output
-from nextcut_proto.errors import BadRequestError
+from nextcut_proto.errors import BadRequestError, StorageError
 from requirements import posix_only
 
 
@@ -43,6 +45,15 @@ def test_beside_a_read_only_input_the_result_goes_to_the_working_folder(tmp_path
         output.choose_output_path(None, tmp_path / "card" / "a.mp4", "stories", ".otio").parent
         == tmp_path
     )
+
+
+def test_on_windows_a_locked_card_is_found_by_trying_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(output, "sys", SimpleNamespace(platform="win32"))
+    output.check_writable(tmp_path)
+    assert list(tmp_path.iterdir()) == []
+    monkeypatch.setattr(type(tmp_path), "touch", Mock(side_effect=PermissionError))
+    with pytest.raises(StorageError, match="read-only"):
+        output.check_writable(tmp_path / "shorts")
 
 
 def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):

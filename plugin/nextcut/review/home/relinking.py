@@ -14,6 +14,7 @@ from nextcut.projects.store import choices_path
 from nextcut.review.home.cards import is_present, missing_paths
 from nextcut.review.next_shot.matching import ShotProject
 from nextcut.review.picker import kind_of
+from nextcut_proto.atomic import retry_while_busy
 from nextcut_proto.errors import BadRequestError, NothingFoundError
 
 
@@ -51,7 +52,7 @@ def save_relinked(old: Project, new: Project) -> None:
         # The choices of shots are named after their source's path.
         path = choices_path(ShotChoices, ShotProject.from_path(new.source, new.part).key)
         if not path.exists() and (before := path.with_name(old.choices)).exists():
-            before.rename(path)
+            retry_while_busy(before.rename, path)
         new = replace(new, choices=path.name)
     save_project(new)
     if new.id != old.id:

@@ -16,6 +16,7 @@ from nextcut.projects.store import ChoiceStore, find_choices, read_choices
 from nextcut.timeline.edit import Probe
 from nextcut.workflows.arranging.open_edit import OpenEdit
 from nextcut.workflows.new_edit import is_footage_folder
+from nextcut_proto.atomic import delete_file
 from nextcut_proto.errors import StorageError
 from nextcut_proto.values import MediaRange
 
@@ -110,7 +111,7 @@ def recover_choices(
         if is_changed:
             store.save(found)
         if old and not is_copy:
-            old.unlink()
+            delete_file(old)
 
 
 def relocate_files(

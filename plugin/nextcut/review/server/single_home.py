@@ -18,7 +18,7 @@ from nextcut.client.engine import Engine
 from nextcut.review.home.session import Home
 from nextcut.review.server.auth import ONE_TIME_ROUTE
 from nextcut.review.server.run import serve
-from nextcut_proto.atomic import write_atomically
+from nextcut_proto.atomic import delete_file, write_atomically
 from nextcut_proto.errors import NextcutError
 from nextcut_proto.home import run_folder
 from nextcut_proto.version import build_version
@@ -91,7 +91,7 @@ def _take(lock: FileLock) -> bool:
     """Takes the lock if it is free, and deletes a dead server's address before anyone reads it."""
     with FileLock(run_folder() / "home-start.lock"), suppress(Timeout):
         lock.acquire(blocking=False)
-        _address_file().unlink(missing_ok=True)
+        delete_file(_address_file())
         return True
     return False
 
