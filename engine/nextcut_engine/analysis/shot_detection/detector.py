@@ -12,8 +12,8 @@ from nextcut_engine.analysis.shot_detection.network import FrameClass, class_pro
 from nextcut_engine.arrays import Floats, Ints, true_runs
 from nextcut_engine.media.video import Frame
 
-_CHUNK_FRAMES = 500
-_MARGIN_FRAMES = 80
+CHUNK_FRAMES = 500
+MARGIN_FRAMES = 80
 # A transition is a run of frames that may each belong to one, of which at least one is likely to.
 _POSSIBLE = 0.25
 _LIKELY_CUT = 0.7
@@ -43,10 +43,10 @@ def flag_frames(frames: Iterable[Frame]) -> Iterator[tuple[list[MeasuredFrame], 
     start = 0
     for measured in map(FrameMeter().measure, frames):
         buffer.append(measured)
-        end = start + _CHUNK_FRAMES
-        if len(buffer) == end + _MARGIN_FRAMES:
+        end = start + CHUNK_FRAMES
+        if len(buffer) == end + MARGIN_FRAMES:
             yield buffer[start:end], detect_flags(buffer)[start:end]
-            buffer, start = buffer[end - _MARGIN_FRAMES :], _MARGIN_FRAMES
+            buffer, start = buffer[end - MARGIN_FRAMES :], MARGIN_FRAMES
     if buffer:
         yield buffer[start:], detect_flags(buffer)[start:]
 
