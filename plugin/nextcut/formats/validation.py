@@ -38,13 +38,24 @@ def validate_timeline(root: object, path: Path) -> schema.Timeline:
         raise timeline_count_error(path, [])
     if root.tracks is None:
         raise damaged_error(path, "it has no tracks")
-    if not _is_valid_time(root.global_start_time):
+    return _check_timeline(root, path, is_built=False)
+
+
+def check_built_timeline(timeline: schema.Timeline, path: Path) -> schema.Timeline:
+    """Checks the times and the nesting of what one of our readers has built, and returns it."""
+    return _check_timeline(timeline, path, is_built=True)
+
+
+def _check_timeline(timeline: schema.Timeline, path: Path, is_built: bool) -> schema.Timeline:
+    if not _is_valid_time(timeline.global_start_time):
         raise damaged_error(path, "it has no valid start")
-    _check_item(root.tracks, path, Counter())
-    return root
+    _check_item(timeline.tracks, path, Counter(), is_built)
+    return timeline
 
 
-def _check_item(item: otio.core.Composable, path: Path, ancestors: Counter[type]) -> None:
+def _check_item(
+    item: otio.core.Composable, path: Path, ancestors: Counter[type], is_built: bool
+) -> None:
     """Checks an item and its children. `ancestors` counts the stacks and tracks that contain it."""
     if isinstance(item, schema.Transition):
         if not (_is_valid_time(item.in_offset) and _is_valid_time(item.out_offset)):
@@ -54,21 +65,19 @@ def _check_item(item: otio.core.Composable, path: Path, ancestors: Counter[type]
         raise damaged_error(path, f"it holds a {type(item).__name__} among its clips")
     is_clip, markers = isinstance(item, schema.Clip), listed(item.markers)
     references = item.media_references().values() if is_clip else ()
-    parts = (item, *markers, *listed(item.effects), *references)
+    parts = () if is_built else (item, *markers, *listed(item.effects), *references)
     if not all(map(_is_valid_part, parts)) or (is_clip and item.media_reference is None):
         raise damaged_error(path, f"a part of the item {item.name!r} is missing or malformed")
-    ranges = [source_range := item.source_range, *(marker.marked_range for marker in markers)]
+    ranges = [marker.marked_range for marker in markers] if markers else []
     ranges += [reference.available_range for reference in references]
-    length = None if source_range is None else source_range.duration
-    has_length = length is None or (length.value > 0 and length.rate > 0) or length.value == 0
-    if not has_length or not all(map(_is_valid_range, ranges)):
+    if not _is_valid_source_range(item.source_range) or not all(map(_is_valid_range, ranges)):
         raise damaged_error(path, f"the item {item.name!r} has no valid length")
     if isinstance(item, otio.core.Composition):
         if ancestors[type(item)] > MAX_NESTED_TIMELINES:
             raise too_deep_error(path)
         child_ancestors = ancestors + Counter([type(item)])
         for child in item:
-            _check_item(child, path, child_ancestors)
+            _check_item(child, path, child_ancestors, is_built)
 
 
 def _is_valid_part(part: otio.core.SerializableObjectWithMetadata | None) -> bool:
@@ -78,6 +87,14 @@ def _is_valid_part(part: otio.core.SerializableObjectWithMetadata | None) -> boo
     if (settings := lookup(part.metadata, RESOLVE_KEY, _ABSENT)) is _ABSENT:
         return True
     return isinstance(settings, Mapping) and isinstance(lookup(settings, "Channels", ()), Iterable)
+
+
+def _is_valid_source_range(times: otio.opentime.TimeRange | None) -> bool:
+    if times is None:
+        return True
+    frames = (length := times.duration).value
+    has_length = frames == 0 or (frames > 0 and length.rate > 0)
+    return has_length and _is_valid_time(length) and _is_valid_time(times.start_time)
 
 
 def _is_valid_range(times: otio.opentime.TimeRange | None) -> bool:

@@ -15,8 +15,7 @@ from nextcut.timeline.edit import DEFAULT_FRAME_SIZE, Edit
 from nextcut.timeline.levels import FrameCurve, Level, gain_by_frame
 from nextcut.timeline.media_index import (
     MediaIndex,
-    media_span,
-    rate_override_speed,
+    media_span_and_speed,
     source_channels,
 )
 from nextcut.timeline.media_paths import media_path
@@ -31,7 +30,7 @@ from nextcut.timeline.otio_access import listed, resolve_setting
 from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of, layer_keyframes
-from nextcut.timeline.times import ONE, ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
 from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
 from nextcut_proto.time import Span, frame_seconds, nearest_frame
 from nextcut_proto.values import AudioTrack, MediaInfo, VideoInfo
@@ -325,13 +324,10 @@ def _to_events(placement: Placement, edit: Edit, with_motion: bool) -> Iterator[
     if _is_image_sequence(clip):
         return
     media = edit.info_of(placement) or _offline_media_info(clip, path, placement.is_audio, rate)
-    position, speed = placement.position, ONE if media.is_photo else placement.speed
+    position, (span, speed) = placement.position, media_span_and_speed(placement, media)
     at, end = nearest_frame(position.start, rate), nearest_frame(position.end, rate)
-    if (override := rate_override_speed(clip, media)) != 1:
-        speed *= override
     if not speed or at >= end:
         return
-    span = media_span(placement, media)
     played = span.start if speed.numerator > 0 else span.end - media.duration
     first = nearest_frame(played if speed == 1 else played / speed, rate)
     markers: tuple[CutListMarker, ...] = ()

@@ -6,6 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 
 from opentimelineio import schema
+from opentimelineio.opentime import TimeRange
 
 from nextcut.timeline.clips import named_channels
 from nextcut.timeline.media_paths import media_path
@@ -55,7 +56,11 @@ class MediaIndex:
 
 def media_origin(clip: schema.Clip, info: MediaInfo) -> Fraction:
     """Returns the time, on the clock of a clip's source range, of its file's first frame."""
-    available, start = clip.media_reference.available_range, info.timecode_start_seconds
+    return _origin(clip, clip.media_reference.available_range, info)
+
+
+def _origin(clip: schema.Clip, available: TimeRange | None, info: MediaInfo) -> Fraction:
+    start = info.timecode_start_seconds
     origin = ZERO if available is None else to_seconds(available.start_time)
     if origin or not start:
         return origin
@@ -66,10 +71,17 @@ def media_origin(clip: schema.Clip, info: MediaInfo) -> Fraction:
 
 def media_span(clip: Placement, info: MediaInfo) -> Span:
     """Returns the part of its file that a clip plays, in media time."""
+    return media_span_and_speed(clip, info)[0]
+
+
+def media_span_and_speed(clip: Placement, info: MediaInfo) -> tuple[Span, Fraction]:
+    """Returns `media_span`, and the speed at which the file plays."""
     if info.is_photo:
-        return Span(ZERO, clip.position.duration)
-    span, origin = clip.source, media_origin(clip.item, info)
-    return (span.shifted(-origin) if origin else span).scaled(rate_override_speed(clip.item, info))
+        return Span(ZERO, clip.position.duration), ONE
+    available = clip.item.media_reference.available_range
+    origin, factor = _origin(clip.item, available, info), _override_speed(available, info)
+    span = clip.source.shifted(-origin) if origin else clip.source
+    return span.scaled(factor), clip.speed if factor == 1 else clip.speed * factor
 
 
 def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
@@ -77,7 +89,10 @@ def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
 
     It is below 1 if the editor was told that the file has a lower rate, as for slow motion.
     """
-    available = clip.media_reference.available_range
+    return _override_speed(clip.media_reference.available_range, info)
+
+
+def _override_speed(available: TimeRange | None, info: MediaInfo) -> Fraction:
     if available is None or not (rate := info.rate) or (stated := available.duration).rate < 1:
         return ONE
     if (stated_rate := exact_rate(stated.rate)) == rate:
@@ -95,6 +110,8 @@ def source_channels(clip: Placement, info: MediaInfo) -> dict[int, tuple[int, ..
     say.
     """
     named, chosen, first_channel = named_channels(clip.item), {}, 0
+    if not (named or clip.effects.channels):
+        return {}
     for track in info.audio_tracks:
         if named and track.index not in named:
             continue

@@ -3,14 +3,17 @@
 from fractions import Fraction as F
 from pathlib import Path
 
+import pytest
 from opentimelineio import schema
 from opentimelineio.opentime import from_timecode
 
 from clips import NTSC
 from exports import resolve_effect
 from fake_engine import FOLDER, FakeEngine, media_in, media_info, read_cuts, run_next
+from nextcut.formats.otio.serialization import parse_timeline
 from nextcut.formats.read import open_document
 from nextcut.formats.write import Editor
+from nextcut.timeline.effects import METADATA_KEY
 from timelines import (
     as_json,
     audio,
@@ -143,3 +146,10 @@ def test_a_split_keeps_each_keyframe_on_its_frame_and_each_fade_at_its_end(tmp_p
         )
     ]
     assert settings == [[["60"], 10, 0], [["10"], 0, 20]]
+
+
+@pytest.mark.parametrize("key", [METADATA_KEY, METADATA_KEY.replace("_", r"\u005f")])
+def test_a_file_cannot_bring_attached_effects(key):
+    text = schema.Clip(metadata={"STAND-IN": "not JSON"}).to_json_string().replace("STAND-IN", key)
+    (read,) = parse_timeline(text.encode(), Path("edit.otio")).find_clips()
+    assert METADATA_KEY not in read.metadata

@@ -18,7 +18,7 @@ from nextcut.formats.fcp7.effects import is_enabled, is_false, read_effects, rea
 from nextcut.formats.interface import ReadRequest
 from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
 from nextcut.formats.track_builder import AUDIO, VIDEO, build_tracks, set_source_range
-from nextcut.formats.validation import validate_timeline
+from nextcut.formats.validation import check_built_timeline
 from nextcut.formats.xml_text import Element, children_by_tag, describe_unsupported_tags, text_of
 from nextcut.timeline.effects import ADJUSTMENT_NAME, Effects, Transform
 from nextcut.timeline.keyframes import fade_curves
@@ -58,7 +58,7 @@ def read(request: ReadRequest) -> Document:
         raise timeline_count_error(path, [sequence.findtext("name", "") for sequence in sequences])
     (sequence,) = sequences
     with convert_parse_errors(path):
-        timeline = validate_timeline(_Fcp7Reader(root, sequence).timeline(), path)
+        timeline = check_built_timeline(_Fcp7Reader(root, sequence).timeline(), path)
         video_format = sequence.find("media/video/format/samplecharacteristics")
         size = None
         if video_format is not None:
@@ -110,9 +110,8 @@ class _Fcp7Reader:
         self._definitions = {
             (e.tag, e.get("id")): e for e in root.iter("file", "sequence") if len(e)
         }
-        self._is_from_premiere = (
-            next(root.iter("pproTicksIn"), None) is not None
-            or root.find(".//*[@authoringApp='PremierePro']") is not None
+        self._is_from_premiere = next(root.iter("pproTicksIn"), None) is not None or bool(
+            root.xpath("descendant::*/@authoringApp = 'PremierePro'")
         )
         self._files: dict[tuple[Element, tuple[int, int]], _File | None] = {}
         self._count_clips(sequence, {})

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cache, partial
 from typing import NamedTuple
 
 from opentimelineio import schema
@@ -30,7 +31,7 @@ from nextcut.formats.track_builder import (
     cut_at_zero,
     set_source_range,
 )
-from nextcut.formats.validation import validate_timeline
+from nextcut.formats.validation import check_built_timeline
 from nextcut.formats.xml_text import Element, describe_unsupported_tags
 from nextcut.timeline.effects import NO_EFFECTS, Effects, attached_effects
 from nextcut.timeline.otio_access import RESOLVE_KEY
@@ -77,7 +78,7 @@ def read(request: ReadRequest) -> Document:
     with convert_parse_errors(path):
         (resources,), (sequence,) = root.findall("resources"), projects[0].findall("sequence")
         reader = _FcpxmlReader(resources, sequence)
-        timeline = validate_timeline(reader.timeline(projects[0].get("name", "")), path)
+        timeline = check_built_timeline(reader.timeline(projects[0].get("name", "")), path)
         size = int(reader.format.get("width", 1920)), int(reader.format.get("height", 1080))
     return Document(path, timeline, unsupported, size, sequence.get("tcFormat") == "DF")
 
@@ -114,7 +115,9 @@ class _FcpxmlReader:
         self._by_id = {resource.get("id"): resource for resource in resources}
         self.format = self._by_id[sequence.get("format")]
         self._grid = FrameGrid.from_rate(exact_rate(1 / read_time(self.format, "frameDuration")))
-        self._files: dict[Element, tuple[str, TimeRange]] = {}
+        # Copying a clip is quicker than setting its metadata.
+        self._clip_of_track = cache(_clip_of_track)
+        self._file_of = cache(partial(_file_of, grid=self._grid))
         self._count_clips(sequence, {})
 
     def timeline(self, name: str) -> schema.Timeline:
@@ -256,31 +259,34 @@ class _FcpxmlReader:
             rest = sorted(set(range(min(int(asset.get("audioChannels", 0)), 64))) - named_channels)
             parts += [(rest, [])] if rest else []
         for channels, settings in parts:
-            clip = schema.Clip("", schema.ExternalReference(*self._file_of(asset)))
             if kind == AUDIO and (track := element.get("srcID", "")).isdecimal():
-                source_track = {"Source Track ID": int(track) - 1}
-                source_channels = [
-                    source_track | {"Source Channel ID": number} for number in channels
-                ]
-                clip.metadata[RESOLVE_KEY] = {"Channels": source_channels or [source_track]}
-            elif kind == AUDIO:
-                Effects(channels=channels).attach_to(clip)
+                clip = self._clip_of_track(int(track) - 1, tuple(channels)).clone()
+            else:
+                clip = schema.Clip()
+                if kind == AUDIO and channels:
+                    Effects(channels=channels).attach_to(clip)
+            clip.media_reference = schema.ExternalReference(*self._file_of(asset))
             yield clip, settings
-
-    def _file_of(self, asset: Element) -> tuple[str, TimeRange]:
-        """Returns the URL and the available range of an asset's file."""
-        if asset not in self._files:
-            files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
-            available = Span(ZERO, read_time(asset, "duration")).shifted(read_time(asset, "start"))
-            url = (files[0] if files else asset).get("src", "")
-            self._files[asset] = url, self._grid.range(available)
-        return self._files[asset]
 
     def _markers(self, element: Element, time_map: TimeMap) -> Iterator[schema.Marker]:
         for marker in element.iterchildren(*_MARKER_TAGS):
             start = time_map.source_time(read_time(marker, "start"))
             marked = self._grid.range(Span(start, start + read_time(marker, "duration")))
             yield schema.Marker(marker.get("value", ""), marked, comment=marker.get("note", ""))
+
+
+def _file_of(asset: Element, grid: FrameGrid) -> tuple[str, TimeRange]:
+    """Returns the URL and the available range of an asset's file."""
+    files = asset.findall("media-rep[@kind='original-media']") or asset.findall("media-rep")
+    available = Span(ZERO, read_time(asset, "duration")).shifted(read_time(asset, "start"))
+    return (files[0] if files else asset).get("src", ""), grid.range(available)
+
+
+def _clip_of_track(track: int, channels: Sequence[int]) -> schema.Clip:
+    """Returns a clip without media that plays these channels of an audio track, or all of them."""
+    source_track = {"Source Track ID": track}
+    entries = [source_track | {"Source Channel ID": number} for number in channels]
+    return schema.Clip(metadata={RESOLVE_KEY: {"Channels": entries or [source_track]}})
 
 
 def _story_elements(parent: Element) -> Iterator[Element]:

@@ -52,7 +52,8 @@ def adapt_for_resolve(timeline: schema.Timeline, media_index: MediaIndex) -> Non
     grid = FrameGrid.from_timeline_or_default(timeline)
     for clip, info in media_index.online_clips(timeline):
         reference, start = clip.media_reference, info.timecode_start_seconds
-        reference.target_url = decode_file_url(reference.target_url)
+        if (path := decode_file_url(url := reference.target_url)) != url:
+            reference.target_url = path
         available = reference.available_range
         stated_start = to_seconds(available.start_time) if available else ZERO
         is_moved = not is_resolve_export and stated_start != start

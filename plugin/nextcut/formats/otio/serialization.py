@@ -9,13 +9,14 @@ from opentimelineio import schema
 from nextcut.files.output import write_text
 from nextcut.formats.errors import EXPORT_AGAIN, damaged_error, too_deep_error
 from nextcut.formats.validation import validate_timeline
-from nextcut.timeline.effects import detach_effects
+from nextcut.timeline.effects import METADATA_KEY, detach_effects
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import MAX_NESTED_TIMELINES, read_bytes
 
 # A nested timeline takes four levels, and a clip's metadata some more.
 _MAX_JSON_DEPTH = 4 * MAX_NESTED_TIMELINES + 100
 _AS_BRACKETS = bytes.maketrans(b"{}", b"[]")
+_DEPTH_STEPS = {ord("["): 1, ord("]"): -1}
 _OTHER_BYTES = bytes(set(range(256)) - set(b'[]{}"'))
 
 
@@ -39,7 +40,10 @@ def parse_timeline(content: bytes, path: Path) -> schema.Timeline:
         raise UnreadableFileError(reason, path=path) from error
     except (otio.exceptions.OTIOError, ValueError, KeyError, TypeError) as error:
         raise damaged_error(path, error) from error
-    return _strip_attached_effects(validate_timeline(root, path))
+    timeline = validate_timeline(root, path)
+    # JSON can also spell the key with escapes.
+    may_have_key = METADATA_KEY.encode() in content or b"\\" in content
+    return _strip_attached_effects(timeline) if may_have_key else timeline
 
 
 def _strip_attached_effects(timeline: schema.Timeline) -> schema.Timeline:
@@ -54,9 +58,11 @@ def _json_depth(content: bytes) -> int:
 
     OTIO's parser recurses without a limit, so a deep file would crash the process.
     """
-    plain = content.replace(b"\\\\", b"").replace(b'\\"', b"").translate(_AS_BRACKETS, _OTHER_BYTES)
+    if b"\\" in content:
+        content = content.replace(b"\\\\", b"").replace(b'\\"', b"")
+    plain = content.translate(_AS_BRACKETS, _OTHER_BYTES)
     outside_strings = b"".join(plain.replace(b'""', b"").split(b'"')[::2])
-    return max(accumulate(1 if byte == ord("[") else -1 for byte in outside_strings), default=0)
+    return max(accumulate(map(_DEPTH_STEPS.__getitem__, outside_strings)), default=0)
 
 
 def serialize_timeline(timeline: schema.Timeline) -> str:
