@@ -41,6 +41,25 @@ def prefers_bfloat16() -> bool:
     return best_device() == "cpu" and bool(has.get("avx512_bf16"))
 
 
+def gpu_gigabytes() -> float:
+    """Returns how much memory the networks may use on the GPU, or 0 if they run on the CPU."""
+    import torch
+
+    if (device := best_device()) == "cuda":
+        return float(torch.cuda.get_device_properties(0).total_memory / 1e9)
+    return torch.mps.recommended_max_memory() / 1e9 if device == "mps" else 0
+
+
+def thread_count() -> int:
+    """Returns the number of threads for the model worker, which is the number that torch uses.
+
+    CTranslate2's own default is four, however many cores there are.
+    """
+    import torch
+
+    return torch.get_num_threads()
+
+
 def installed_gpu() -> str | None:
     """Describes the GPU that the system reports, whether or not torch can use it. None if none."""
     if sys.platform == "darwin":

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from nextcut_engine.encoders.adapters import TITLE_ADAPTER
-from nextcut_engine.encoders.ct2_convert import convert_to_ct2, thread_count
+from nextcut_engine.encoders.ct2_convert import convert_to_ct2
+from nextcut_engine.encoders.device import thread_count
 from nextcut_engine.encoders.model_worker import run_in_model_worker
 from nextcut_engine.runtime.task import Task
 

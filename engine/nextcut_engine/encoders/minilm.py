@@ -16,7 +16,8 @@ from nextcut_engine.encoders.context_windows import (
     pooling_matrix,
     shortened_tokens,
 )
-from nextcut_engine.encoders.ct2_convert import convert_to_ct2, thread_count
+from nextcut_engine.encoders.ct2_convert import convert_to_ct2
+from nextcut_engine.encoders.device import thread_count
 from nextcut_engine.encoders.hub import MINILM
 from nextcut_engine.encoders.model_worker import run_in_model_worker
 from nextcut_engine.runtime.task import Task

@@ -14,8 +14,8 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.batching import Batcher
-from nextcut_engine.encoders.ct2_convert import convert_to_ct2, thread_count
-from nextcut_engine.encoders.device import best_device
+from nextcut_engine.encoders.ct2_convert import convert_to_ct2
+from nextcut_engine.encoders.device import best_device, thread_count
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.encoders.model_worker import lower_priority, run_in_model_worker
 from nextcut_engine.media.audio import SAMPLE_RATE

@@ -15,6 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.mel import mel_filters
 from nextcut_engine.media.audio import SAMPLE_RATE
 
 _HEAD_DIM, _MEL_BANDS = 64, 80
@@ -108,16 +109,6 @@ def _log_mel(samples: Floats) -> Tensor:
     padded = torch.from_numpy(np.pad(samples, (0, _CLIP_SAMPLES - len(samples)))).float()
     window = torch.hann_window(_FFT_SAMPLES)
     spectra = torch.stft(padded, _FFT_SAMPLES, _HOP_SAMPLES, window=window, return_complex=True)
-    levels = (_mel_filters() @ spectra[:, :-1].abs() ** 2).clamp(min=1e-10).log10()
+    filters = torch.from_numpy(mel_filters(_MEL_BANDS, _FFT_SAMPLES))
+    levels = (filters @ spectra[:, :-1].abs() ** 2).clamp(min=1e-10).log10()
     return (levels.clamp(min=levels.max() - 8) + 4) / 4
-
-
-def _mel_filters() -> Tensor:
-    """Returns triangles of equal area on Slaney's mel scale, which is linear up to 1 kHz."""
-    step = np.log(6.4) / 27
-    mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, _MEL_BANDS + 2)
-    hertz = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp(step * (mels - 15)))
-    bins = np.fft.rfftfreq(_FFT_SAMPLES, 1 / SAMPLE_RATE)
-    corners = np.lib.stride_tricks.sliding_window_view(hertz, 3)
-    filters = [np.interp(bins, three, [0, 2 / np.ptp(three), 0]) for three in corners]
-    return torch.from_numpy(np.array(filters, np.float32))
