@@ -4,7 +4,6 @@ These models cannot be interrupted and never free their memory, so they need a p
 killed.
 """
 
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -63,9 +62,3 @@ def run_in_model_worker(
 def free_model_worker(idle_seconds: float = 0) -> None:
     """Frees the worker's memory, if it has been idle for so long. A busy one is left alone."""
     _POOL.close_idle(idle_seconds)
-
-
-def lower_priority() -> None:
-    """Lowers this process's CPU priority, since a model worker cannot pause for urgent jobs."""
-    if hasattr(os, "nice"):
-        os.nice(5)

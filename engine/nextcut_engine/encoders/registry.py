@@ -6,7 +6,7 @@ from nextcut_engine.encoders.minilm import TextEncoder
 from nextcut_engine.encoders.resnet import ResNetEncoder
 from nextcut_engine.encoders.siglip import SiglipEncoder
 from nextcut_engine.encoders.speech import SpeechEncoder
-from nextcut_engine.encoders.whisper import Transcriber
+from nextcut_engine.encoders.whisper import WhisperTranscriber
 from nextcut_engine.encoders.word_attention import WordAttention
 
 
@@ -19,6 +19,6 @@ class Encoders:
         self.minilm = TextEncoder()
         self.flan_t5 = TitleWriter()
         # By the size of the model, such as "small".
-        self.whisper = {size: Transcriber(model) for size, model in WHISPERS.items()}
+        self.whisper = {size: WhisperTranscriber(model) for size, model in WHISPERS.items()}
         self.word_attention = WordAttention()
         self.speech = SpeechEncoder()

@@ -4,6 +4,7 @@ faster-whisper runs on CTranslate2, which needs a different CUDA version from th
 with torch, and does not support MPS.
 """
 
+import zlib
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
@@ -17,21 +18,22 @@ from nextcut_engine.encoders.batching import Batcher
 from nextcut_engine.encoders.ct2_convert import convert_to_ct2
 from nextcut_engine.encoders.device import best_device, thread_count
 from nextcut_engine.encoders.hub import HubModel
-from nextcut_engine.encoders.model_worker import lower_priority, run_in_model_worker
+from nextcut_engine.encoders.model_worker import run_in_model_worker
 from nextcut_engine.media.audio import SAMPLE_RATE
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.text.words import Word
+from nextcut_engine.text.words import Word, join_words
 from nextcut_proto.errors import BadRequestError
 
 # Text that compresses better than this means that Whisper is stuck repeating one phrase.
 _MAX_COMPRESSION_RATIO = 2.4
+_NO_REPEAT_TOKENS = 6
 # Each clip in a batch takes about 130 MB, and the engine as a whole should stay under 2 GB.
 _CPU_BATCH_SIZE = 2
 # The prompt shares 448 tokens with the text, and slows each of its steps.
 _MAX_PROMPT_BYTES = 300
 
 
-class Transcriber:
+class WhisperTranscriber:
     """A Whisper model of one size, which runs in the model worker."""
 
     def __init__(self, source: HubModel) -> None:
@@ -82,14 +84,27 @@ def _run_in_worker(
     whisper_task: str,
     prompt: str,
 ) -> list[list[Word]]:
-    return _load_backend(folder, device, threads).transcribe(clips, language, whisper_task, prompt)
+    """A clip on which Whisper gets stuck in a loop is decoded again with repetition forbidden."""
+    transcribe = _load_backend(folder, device, threads).transcribe
+    results = transcribe(clips, language, whisper_task, prompt)
+    return [
+        transcribe([clip], language, whisper_task, no_repeat_tokens=_NO_REPEAT_TOKENS)[0]
+        if _is_looping(words)
+        else words
+        for clip, words in zip(clips, results, strict=True)
+    ]
+
+
+def _is_looping(words: Sequence[Word]) -> bool:
+    text = join_words(words).encode()
+    return len(text) > _MAX_COMPRESSION_RATIO * len(zlib.compress(text))
 
 
 def check_language(code: str) -> None:
     """Raises `BadRequestError` unless `code` is a language that these Whisper models know."""
     from transformers.models.whisper.tokenization_whisper import LANGUAGES
 
-    # Only Whisper's large models, which are not offered, know Cantonese.
+    # Only the large model, which needs a GPU, knows Cantonese.
     if code not in LANGUAGES or code == "yue":
         raise BadRequestError(
             "give a code that Whisper knows, such as en or de.", option="language", value=code
@@ -105,31 +120,20 @@ class FasterWhisperBackend:
         self._model = WhisperModel(str(folder), "cpu", cpu_threads=threads)
 
     def transcribe(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str, prompt: str = ""
+        self,
+        clips: Sequence[Floats],
+        language: str | None,
+        whisper_task: str,
+        prompt: str = "",
+        no_repeat_tokens: int = 0,
     ) -> list[list[Word]]:
         """Returns the words in each clip. `whisper_task` is "transcribe" or "translate".
 
-        A clip on which Whisper gets stuck in a loop is decoded again with repetition forbidden.
-        """
-        words = []
-        for clip, segments in zip(
-            clips, self._segments(clips, language, whisper_task, hotwords=prompt), strict=True
-        ):
-            if any(segment.compression_ratio > _MAX_COMPRESSION_RATIO for _, segment in segments):
-                (segments,) = self._segments([clip], language, whisper_task, no_repeat_ngram_size=6)
-            timed = [(start, word) for start, segment in segments for word in segment.words]
-            words.append([Word(w.start - start, w.end - start, w.word) for start, w in timed])
-        return words
-
-    def _segments(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str, **options: int | str
-    ) -> list[list[tuple[int, Any]]]:
-        """Transcribes the clips as one recording, in which each is padded to 30 seconds.
-
-        Returns each clip's segments, each paired with the second at which that clip starts.
+        No run of `no_repeat_tokens` tokens is written twice in a clip, unless that is 0.
         """
         from faster_whisper import BatchedInferencePipeline
 
+        # The clips become one recording, in which each is padded to 30 seconds.
         clip_times = [
             {"start": 30 * i, "end": 30 * i + len(c) / SAMPLE_RATE} for i, c in enumerate(clips)
         ]
@@ -143,12 +147,14 @@ class FasterWhisperBackend:
             batch_size=_CPU_BATCH_SIZE,
             language_detection_segments=3,
             language_detection_threshold=0.8,
-            **options,
+            hotwords=prompt,
+            no_repeat_ngram_size=no_repeat_tokens,
         )
-        by_clip: list[list[tuple[int, Any]]] = [[] for _ in clips]
+        by_clip: list[list[Word]] = [[] for _ in clips]
         for segment in segments:
             index = round(segment.seek / self._model.frames_per_second / 30)
-            by_clip[index].append((30 * index, segment))
+            start = 30 * index
+            by_clip[index] += (Word(w.start - start, w.end - start, w.word) for w in segment.words)
         return by_clip
 
 
@@ -162,13 +168,25 @@ class TransformersBackend:
         self._pipeline: Any = pipeline(
             "automatic-speech-recognition", str(folder), device=best_device(), dtype=precision
         )
+        # Word times need only the decoder's attention. transformers would keep the encoder's too,
+        # on the GPU and again in RAM, and that is 2.9 GB a clip for the large model.
+        self._pipeline.model.get_encoder().register_forward_pre_hook(
+            lambda _, arguments, options: (arguments, options | {"output_attentions": False}),
+            with_kwargs=True,
+        )
         self._batcher = Batcher(cpu_batch_size=1)
 
     def transcribe(
-        self, clips: Sequence[Floats], language: str | None, whisper_task: str, prompt: str = ""
+        self,
+        clips: Sequence[Floats],
+        language: str | None,
+        whisper_task: str,
+        prompt: str = "",
+        no_repeat_tokens: int = 0,
     ) -> list[list[Word]]:
-        """Returns the words in each clip. `whisper_task` is "transcribe" or "translate"."""
+        """Works like `FasterWhisperBackend.transcribe`."""
         options = {"language": language, "task": whisper_task, "num_beams": 1}
+        options["no_repeat_ngram_size"] = no_repeat_tokens
         if prompt:
             tokens = self._pipeline.tokenizer.get_prompt_ids(prompt, return_tensors="pt")
             options["prompt_ids"] = tokens.to(best_device())
@@ -197,5 +215,4 @@ def _word_from_chunk(chunk: dict[str, Any], clip_seconds: float) -> Word:
 def _load_backend(
     folder: Path, device: str, threads: int
 ) -> FasterWhisperBackend | TransformersBackend:
-    lower_priority()
     return FasterWhisperBackend(folder, threads) if device == "cpu" else TransformersBackend(folder)
