@@ -32,7 +32,7 @@ def slow_work_forbidden():
         patch.setattr(Command, "start", refuse("runs the command, which may start an engine"))
         patch.setattr(HubModel, "fetch", refuse("loads a pretrained model"))
         # An earlier slow test may have loaded the model already.
-        patch.setattr(LazyModel, "in_use", refuse("uses a pretrained model"))
+        patch.setattr(LazyModel, "_on_cpu", refuse("uses a pretrained model"))
         # The whole module is replaced, since importing it to patch it would take seconds.
         vad = SimpleNamespace(get_vad_model=refuse("loads the pretrained voice detector"))
         patch.setitem(sys.modules, "faster_whisper.vad", vad)

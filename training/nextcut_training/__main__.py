@@ -17,6 +17,7 @@ from nextcut_proto.values import Skipped, TrainingRequest, TrainingResult
 from nextcut_proto.wire import from_message, to_message
 from nextcut_training.common import distributed
 from nextcut_training.common.splits import RecordingT
+from nextcut_training.common.trainer import within_gpu_limit
 from nextcut_training.next_shot import evaluate as evaluate_next_shot
 from nextcut_training.next_shot import train as train_next_shot
 from nextcut_training.next_shot.loading import read_recordings
@@ -76,7 +77,8 @@ def _run_on(
         cause = NothingFoundError.from_skipped(skipped[0]) if skipped else None
         reason = f"Nothing here can be used. {cause or 'Name finished edits.'}"
         raise NothingFoundError(reason, code=cause.code if cause else None)
-    return replace(job(recordings, request, task), skipped=tuple(dict.fromkeys(skipped)))
+    result = within_gpu_limit(lambda: job(recordings, request, task))
+    return replace(result, skipped=tuple(dict.fromkeys(skipped)))
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
-"""Chooses the torch device that runs the networks, and detects a GPU that torch cannot use."""
+"""Finds the GPU for the networks, limits torch's memory on it, and detects one that is unused."""
 
+import gc
 import logging
 import os
 import platform
@@ -9,45 +10,93 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from nextcut_engine.runtime.gpu_memory import network_bytes
+
+# With this as `NEXTCUT_DEVICE`, the code for a GPU runs with the CPU in its place.
+STAND_IN = "stand-in"
+# What is always left free. When a card is full, Windows moves the editor's memory off it.
+_SPARE_BYTES = 300 * 10**6
 _log = logging.getLogger(__name__)
+
+
+def is_switched_off() -> bool:
+    """Whether the user's settings keep the networks off the GPU."""
+    return not network_bytes() or os.environ.get("NEXTCUT_DEVICE") == "cpu"
+
+
+@cache
+def listed_gpu() -> str | None:
+    """Returns "cuda" or "mps" if torch lists such a GPU and it may be used. It takes no memory."""
+    if is_switched_off():
+        return None
+    if os.environ.get("NEXTCUT_DEVICE") == STAND_IN:
+        return "cpu"
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else None
+
+
+def try_device(device: str) -> None:
+    """Raises `RuntimeError` if a card is too old, or too new, for this build of torch."""
+    import torch
+
+    ones = torch.ones(1, 1, 1, 1, device=device)
+    torch.nn.functional.conv2d(ones, ones).item()
 
 
 @cache
 def best_device() -> str:
-    """Returns the first of "cuda", "mps" and "cpu" that works, unless `NEXTCUT_DEVICE` is "cpu"."""
+    """Returns the listed GPU if it works in this process, and else "cpu".
+
+    The driver then holds memory until the process ends, so the engine uses `gpu_worker` instead.
+    """
+    device = listed_gpu() or "cpu"
+    try:
+        try_device(device)
+    except RuntimeError:
+        _log.exception("%s is listed but does not work", device)
+        return "cpu"
+    return device
+
+
+def limit_memory(device: str) -> None:
+    """Has torch refuse to take more than the networks' share, or than other programs leave free."""
+    if device == "cpu":
+        return
     import torch
 
-    if (requested := os.environ.get("NEXTCUT_DEVICE")) == "cpu":
-        return requested
-    available = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    for device in filter(available.get, available):
-        try:
-            # A card can be listed and yet be too old, or too new, for this build of torch.
-            ones = torch.ones(1, 1, 1, 1, device=device)
-            torch.nn.functional.conv2d(ones, ones).item()
-        except RuntimeError:
-            _log.exception("%s is listed but does not work", device)
-        else:
-            return device
-    return "cpu"
+    if device == "cuda":
+        free, total = torch.cuda.mem_get_info()
+        available = max(0, torch.cuda.memory_reserved() + free - _SPARE_BYTES)
+        torch.cuda.set_per_process_memory_fraction(min(network_bytes(), available) / total)
+    else:
+        share = network_bytes() / torch.mps.recommended_max_memory()
+        torch.mps.set_per_process_memory_fraction(min(share, 1.0))
 
 
-def prefers_bfloat16() -> bool:
-    """Whether the networks run on a CPU that computes over twice as fast in bfloat16."""
+def free_unused_memory(device: str) -> None:
+    """Hands the memory that torch keeps for later tensors back to the GPU's driver."""
+    if device != "cpu":
+        import torch
+
+        gc.collect()
+        torch.get_device_module(device).empty_cache()
+
+
+def is_out_of_memory(error: Exception | str) -> bool:
+    """Whether a GPU's memory ran out. CUDA has an error class for this, but MPS only a message."""
+    return "out of memory" in str(error)
+
+
+def prefers_bfloat16(device: str) -> bool:
+    """Whether the device is a CPU that computes over twice as fast in bfloat16."""
     import torch
 
     # Older versions of PyTorch do not tell.
     has: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return best_device() == "cpu" and bool(has.get("avx512_bf16"))
-
-
-def gpu_gigabytes() -> float:
-    """Returns how much memory the networks may use on the GPU, or 0 if they run on the CPU."""
-    import torch
-
-    if (device := best_device()) == "cuda":
-        return float(torch.cuda.get_device_properties(0).total_memory / 1e9)
-    return torch.mps.recommended_max_memory() / 1e9 if device == "mps" else 0
+    return device == "cpu" and bool(has.get("avx512_bf16"))
 
 
 def thread_count() -> int:

@@ -10,7 +10,7 @@ from safetensors import safe_open
 
 from nextcut_engine.arrays import Floats, Image
 from nextcut_engine.encoders.batching import Batcher, run_inference
-from nextcut_engine.encoders.device import best_device, prefers_bfloat16
+from nextcut_engine.encoders.device import prefers_bfloat16
 from nextcut_engine.encoders.hub import RESNET
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
@@ -28,9 +28,10 @@ _IMAGENET_STD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 class ResNetEncoder:
     """An image encoder that returns ResNet-50's average-pooled feature maps."""
 
+    batcher = Batcher(cpu_batch_size=8)
+
     def __init__(self) -> None:
-        self._model = LazyModel(RESNET, _load)
-        self.batcher = Batcher(cpu_batch_size=8)
+        self._model = LazyModel(RESNET, load_resnet)
 
     def encode(self, images: Sequence[Image], task: Task) -> Floats:
         """Returns the embeddings of RGB images of one size, with shape (images, 2048)."""
@@ -43,17 +44,19 @@ class ResNetEncoder:
         shows. The texture features, of shape (images, 512), come from the second stage and describe
         its textures and colours.
         """
-        with self._model.in_use(task) as network:
-            rows = np.array(self.batcher.map(partial(_encode_batch, network), images))
+        rows = self._model.run(task, pooled_features, images)
         return rows[:, :EMBEDDING_DIM], rows[:, EMBEDDING_DIM:]
 
 
-def _encode_batch(network: "ResNet50", images: Sequence[Image]) -> list[Floats]:
+def pooled_features(network: "ResNet50", device: str, images: Sequence[Image]) -> Floats:
+    """Returns a row for each image: its embedding, and then its texture features."""
     import torch
 
-    inputs = torch.from_numpy(imagenet_normalize(images)).permute(0, 3, 1, 2).to(best_device())
+    def encode(batch: Sequence[Image]) -> list[Floats]:
+        inputs = torch.from_numpy(imagenet_normalize(batch)).permute(0, 3, 1, 2).to(device)
+        return list(run_inference(partial(network.pooled_features, inputs), device))
 
-    return list(run_inference(partial(network.pooled_features, inputs)))
+    return np.array(ResNetEncoder.batcher.map(encode, images, device))
 
 
 def imagenet_normalize(images: Sequence[Image]) -> Floats:
@@ -72,7 +75,8 @@ def text_probability(features: Floats, task: Task) -> Floats:
     return np.asarray(exp_logits[:, _TEXT_CLASSES].sum(1) / exp_logits.sum(1))
 
 
-def _load(folder: Path) -> "ResNet50":
+def load_resnet(folder: Path, device: str) -> "ResNet50":
+    """Loads the network from its download folder."""
     from nextcut_engine.encoders.resnet_layers import ResNet50
 
-    return ResNet50(folder / "model.safetensors", best_device(), prefers_bfloat16())
+    return ResNet50(folder / "model.safetensors", device, prefers_bfloat16(device))

@@ -11,7 +11,6 @@ import safetensors.numpy
 
 from nextcut_engine.arrays import Floats, l2_normalize
 from nextcut_engine.encoders.batching import run_inference
-from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.media.audio import SAMPLE_RATE
@@ -64,20 +63,24 @@ class SpeechEncoder:
 
     def __init__(self) -> None:
         self.heads = SHIPPED_SPEECH_HEADS
-        self._model = LazyModel(SPEECH_WHISPER, _load)
+        self._model = LazyModel(SPEECH_WHISPER, load_speech_encoder)
 
     def encode(self, samples: Floats, task: Task) -> tuple[Floats, str]:
         """Returns a state for every 20 ms, and the code of the language that is spoken.
 
         `samples` are up to 30 seconds of mono audio at 16 kHz, at any level.
         """
-        import torch
+        return self._model.run(task, speech_states, samples)
 
-        with self._model.in_use(task) as network:
-            states = run_inference(lambda: network.encode(at_usual_level(samples)))
-            audio = torch.from_numpy(states).to(best_device())
-            logits = run_inference(lambda: network.language_logits(audio))
-        return states[: len(samples) // SAMPLES_PER_STATE], network.language_codes[logits.argmax()]
+
+def speech_states(network: "Whisper", device: str, samples: Floats) -> tuple[Floats, str]:
+    """Returns the result of `SpeechEncoder.encode`."""
+    import torch
+
+    states = run_inference(lambda: network.encode(at_usual_level(samples)), device)
+    audio = torch.from_numpy(states).to(device)
+    logits = run_inference(lambda: network.language_logits(audio), device)
+    return states[: len(samples) // SAMPLES_PER_STATE], network.language_codes[logits.argmax()]
 
 
 def at_usual_level(samples: Floats) -> Floats:
@@ -85,7 +88,8 @@ def at_usual_level(samples: Floats) -> Floats:
     return samples * _PEAK / max(float(np.percentile(np.abs(samples), 99.9)), _MIN_PEAK)
 
 
-def _load(folder: Path) -> "Whisper":
+def load_speech_encoder(folder: Path, device: str) -> "Whisper":
+    """Loads the network from its download folder."""
     from nextcut_engine.encoders.whisper_layers import Whisper
 
-    return Whisper(folder, best_device())
+    return Whisper(folder, device)

@@ -6,6 +6,8 @@ with torch, and does not support MPS.
 
 import zlib
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
@@ -16,7 +18,9 @@ import numpy as np
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.batching import Batcher
 from nextcut_engine.encoders.ct2_convert import convert_to_ct2
-from nextcut_engine.encoders.device import best_device, thread_count
+from nextcut_engine.encoders.device import thread_count
+from nextcut_engine.encoders.gpu_process import GpuError
+from nextcut_engine.encoders.gpu_worker import shared_gpu
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.encoders.model_worker import run_in_model_worker
 from nextcut_engine.media.audio import SAMPLE_RATE
@@ -34,7 +38,7 @@ _MAX_PROMPT_BYTES = 300
 
 
 class WhisperTranscriber:
-    """A Whisper model of one size, which runs in the model worker."""
+    """A Whisper model of one size, which runs in the GPU worker, or else in the model worker."""
 
     def __init__(self, source: HubModel) -> None:
         self._source = source
@@ -62,10 +66,12 @@ class WhisperTranscriber:
         task: Task,
         prompt: str = "",
     ) -> list[list[Word]]:
-        device = best_device()
-        prepare = convert_to_ct2 if device == "cpu" else lambda folder, _: folder
-        arguments = device, thread_count(), clips, language, whisper_task, prompt
-        return run_in_model_worker(self._source, prepare, task, _run_in_worker, *arguments)
+        source, arguments = self._source, (clips, language, whisper_task, prompt)
+        with suppress(GpuError):
+            return shared_gpu().run(source, TransformersBackend, task, words_in, *arguments)
+        return run_in_model_worker(
+            source, convert_to_ct2, task, _run_on_cpu, thread_count(), *arguments
+        )
 
 
 def _prompt_of(terms: Sequence[str]) -> str:
@@ -75,17 +81,20 @@ def _prompt_of(terms: Sequence[str]) -> str:
     return f"{', '.join(listed)}." if listed else ""
 
 
-def _run_in_worker(
-    folder: Path,
-    device: str,
-    threads: int,
+def _run_on_cpu(folder: Path, threads: int, *arguments: Any) -> list[list[Word]]:
+    return words_in(_load_on_cpu(folder, threads), "cpu", *arguments)
+
+
+def words_in(
+    backend: "FasterWhisperBackend | TransformersBackend",
+    _device: str,
     clips: Sequence[Floats],
     language: str | None,
     whisper_task: str,
     prompt: str,
 ) -> list[list[Word]]:
     """A clip on which Whisper gets stuck in a loop is decoded again with repetition forbidden."""
-    transcribe = _load_backend(folder, device, threads).transcribe
+    transcribe = backend.transcribe
     results = transcribe(clips, language, whisper_task, prompt)
     return [
         transcribe([clip], language, whisper_task, no_repeat_tokens=_NO_REPEAT_TOKENS)[0]
@@ -161,20 +170,27 @@ class FasterWhisperBackend:
 class TransformersBackend:
     """Runs Whisper through a transformers pipeline, in half precision on a GPU."""
 
-    def __init__(self, folder: Path) -> None:
+    batcher = Batcher(cpu_batch_size=1)
+
+    def __init__(self, folder: Path, device: str) -> None:
         from transformers import pipeline
 
-        precision = "float32" if best_device() == "cpu" else "float16"
+        precision = "float32" if device == "cpu" else "float16"
         self._pipeline: Any = pipeline(
-            "automatic-speech-recognition", str(folder), device=best_device(), dtype=precision
+            "automatic-speech-recognition", str(folder), device=device, dtype=precision
         )
+        self._device = device
+        encoder = self._pipeline.model.get_encoder()
         # Word times need only the decoder's attention. transformers would keep the encoder's too,
         # on the GPU and again in RAM, and that is 2.9 GB a clip for the large model.
-        self._pipeline.model.get_encoder().register_forward_pre_hook(
+        encoder.register_forward_pre_hook(
             lambda _, arguments, options: (arguments, options | {"output_attentions": False}),
             with_kwargs=True,
         )
-        self._batcher = Batcher(cpu_batch_size=1)
+        # It would also have the encoder work out whole attention maps, which the large model has
+        # no room for. That is set in the model's configuration, so the encoder gets a copy.
+        for layer in encoder.layers:
+            layer.self_attn.config = copy(layer.self_attn.config)
 
     def transcribe(
         self,
@@ -189,7 +205,7 @@ class TransformersBackend:
         options["no_repeat_ngram_size"] = no_repeat_tokens
         if prompt:
             tokens = self._pipeline.tokenizer.get_prompt_ids(prompt, return_tensors="pt")
-            options["prompt_ids"] = tokens.to(best_device())
+            options["prompt_ids"] = tokens.to(self._device)
 
         def run(batch: Sequence[Floats]) -> Any:
             return self._pipeline(
@@ -199,7 +215,7 @@ class TransformersBackend:
                 generate_kwargs=options,
             )
 
-        results: list[dict[str, Any]] = self._batcher.map(run, clips)
+        results: list[dict[str, Any]] = self.batcher.map(run, clips, self._device)
         return [
             [_word_from_chunk(chunk, len(clip) / SAMPLE_RATE) for chunk in result["chunks"]]
             for clip, result in zip(clips, results, strict=True)
@@ -211,8 +227,4 @@ def _word_from_chunk(chunk: dict[str, Any], clip_seconds: float) -> Word:
     return Word(start, clip_seconds if end is None else end, chunk["text"])
 
 
-@lru_cache(maxsize=1)
-def _load_backend(
-    folder: Path, device: str, threads: int
-) -> FasterWhisperBackend | TransformersBackend:
-    return FasterWhisperBackend(folder, threads) if device == "cpu" else TransformersBackend(folder)
+_load_on_cpu = lru_cache(maxsize=1)(FasterWhisperBackend)

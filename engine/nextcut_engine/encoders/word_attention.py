@@ -9,7 +9,6 @@ import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.batching import run_inference
-from nextcut_engine.encoders.device import best_device
 from nextcut_engine.encoders.hub import FASTEST_WHISPER, WHISPERS
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
@@ -46,11 +45,17 @@ class WordAttention:
 
         `samples` are up to 30 seconds of mono audio at 16 kHz. No word may be empty.
         """
-        with self._model.in_use(task) as model:
-            spelt = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
-            tokens = [token for word in spelt for token in word]
-            attention = run_inference(lambda: _attend(model, samples, tokens))
-        return np.split(attention, np.cumsum([len(word) for word in spelt[:-1]], dtype=int))
+        return self._model.run(task, word_attention, samples, words)
+
+
+def word_attention(
+    model: _Model, device: str, samples: Floats, words: Sequence[str]
+) -> list[Floats]:
+    """Returns the result of `WordAttention.attend`."""
+    spelt = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
+    tokens = [token for word in spelt for token in word]
+    attention = run_inference(lambda: _attend(model, samples, tokens), device)
+    return np.split(attention, np.cumsum([len(word) for word in spelt[:-1]], dtype=int))
 
 
 def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
@@ -69,10 +74,10 @@ def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
     return torch.cat(rows)
 
 
-def _load(folder: Path) -> _Model:
+def _load(folder: Path, device: str) -> _Model:
     from tokenizers import Tokenizer
 
     from nextcut_engine.encoders.whisper_layers import Whisper
 
     tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    return _Model(Whisper(folder, best_device()), tokenizer)
+    return _Model(Whisper(folder, device), tokenizer)

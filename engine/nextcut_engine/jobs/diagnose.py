@@ -7,11 +7,16 @@ import cv2
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders import device
+from nextcut_engine.encoders.gpu_process import GpuError
+from nextcut_engine.encoders.gpu_worker import GpuWorker, shared_gpu
 from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.jobs.downloads import models_by_role
+from nextcut_engine.runtime.gpu_memory import limit_bytes
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
+
+_FULL_REMEDY = "Close other programs that use the GPU, or raise NEXTCUT_GPU_MB if it has room."
 
 
 def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
@@ -24,7 +29,7 @@ def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> Diag
     usage = f"{cache.size_bytes() / 1e6:.0f} of {cache.limit_bytes / 1e6:.0f} MB in {cache.folder}"
     return DiagnoseResult(
         (
-            device_finding(),
+            device_finding(task),
             Finding("Decoder", f"PyAV {av.__version__}"),
             *map(_model_finding, models),
             _face_detector_finding(),
@@ -44,23 +49,37 @@ def _face_detector_finding() -> Finding:
     return Finding("Face detector", f"OpenCV {cv2.__version__} has none", NO_CASCADES_REMEDY)
 
 
-def device_finding() -> Finding:
+def device_finding(task: Task) -> Finding:
     """Reports which device runs the models, with a remedy if a GPU is present but unused."""
     import torch
 
-    chosen = device.best_device()
     build = f"torch {torch.__version__}"
-    if chosen != "cpu":
-        name = torch.cuda.get_device_name() if chosen == "cuda" else "Apple GPU"
-        return Finding("Device", f"{name} ({chosen}), {build}")
-    gpu = device.installed_gpu()
-    if gpu is None:
+    try:
+        return _finding_for(shared_gpu(), build, task)
+    except GpuError as error:
+        reason = str(error)
+    if not (gpu := device.installed_gpu()) and not device.listed_gpu():
         return Finding("Device", f"CPU (no GPU was found), {build}")
-    if platform.system() == "Darwin":
+    if device.is_switched_off():
+        return Finding("Device", f"CPU, since a setting keeps the networks off {gpu}; {build}")
+    if device.is_out_of_memory(reason):
+        remedy = _FULL_REMEDY
+    elif platform.system() == "Darwin":
         remedy = "Update macOS, and install nextcut with a Python built for Apple silicon."
     else:
         remedy = (
             "Run nextcut's installer again, which chooses torch for this GPU and its driver. If "
             "that does not help, see GPU in the README."
         )
-    return Finding("Device", f"CPU, although {gpu} is present and unused; {build}", remedy)
+    detail = f"CPU, although {gpu or 'a GPU'} is present and unused ({reason}); {build}"
+    return Finding("Device", detail, remedy)
+
+
+def _finding_for(gpu: GpuWorker, build: str, task: Task) -> Finding:
+    limit = f"using at most {limit_bytes() / 1e6:.0f} MB"
+    detail = f"{gpu.describe(task).name} ({gpu.device}), {limit}; {build}"
+    if not gpu.last_failure:
+        return Finding("Device", detail)
+    is_full = device.is_out_of_memory(gpu.last_failure)
+    remedy = _FULL_REMEDY if is_full else "Run `nextcut doctor --gpu`."
+    return Finding("Device", f"{detail}. The CPU has had to take over ({gpu.last_failure})", remedy)

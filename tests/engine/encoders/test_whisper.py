@@ -20,7 +20,7 @@ from talks import LINES
 def test_the_whisper_for_gpus_hears_the_same_words(speak, prompt, no_repeat_tokens):
     samples, cues = talks.synthesise_talk(speak, LINES[13:15])
     clip = samples[:: SOUND_RATE // SAMPLE_RATE].astype(np.float32)
-    backend, kept_attention = TransformersBackend(WHISPERS["tiny"].fetch(Task())), []
+    backend, kept_attention = TransformersBackend(WHISPERS["tiny"].fetch(Task()), "cpu"), []
     backend._pipeline.model.get_encoder().register_forward_hook(
         lambda _, __, output: kept_attention.append(output.attentions)
     )
@@ -29,14 +29,16 @@ def test_the_whisper_for_gpus_hears_the_same_words(speak, prompt, no_repeat_toke
     (rings,) = (word for word in words if "further" in word.text)
     assert cues[1][0] < rings.start < cues[1][0] + 1.5
     assert kept_attention and not any(kept_attention)
+    encoder = backend._pipeline.model.get_encoder()
+    assert encoder.layers[-1].self_attn.config._attn_implementation == "sdpa"
 
 
-def test_only_a_clip_whose_text_loops_is_decoded_again(monkeypatch):
+def test_only_a_clip_whose_text_loops_is_decoded_again():
     def transcribe(clips, language, whisper_task, prompt="", no_repeat_tokens=0):
         texts = ["Once more."] if no_repeat_tokens else clips
         return [distribute_words(split_words(text), 0, 9) for text in texts]
 
-    monkeypatch.setattr(whisper, "_load_backend", lambda *_: SimpleNamespace(transcribe=transcribe))
+    backend = SimpleNamespace(transcribe=transcribe)
     clips = [" ".join(LINES[:4]), "and so on " * 20, ""]
-    results = whisper._run_in_worker(None, "cuda", 1, clips, "en", "transcribe", "")
+    results = whisper.words_in(backend, "cuda", clips, "en", "transcribe", "")
     assert list(map(join_words, results)) == [clips[0], "Once more.", ""]

@@ -18,8 +18,9 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from clips import take, write
 from nextcut.client.engine import Engine, status_of
 from nextcut.client.launcher import ensure_engine, open_channel
-from nextcut_engine.encoders import device
+from nextcut_engine.encoders import gpu_worker
 from nextcut_engine.jobs.diagnose import device_finding
+from nextcut_engine.runtime.task import Task
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import live_endpoint, publish_endpoint
 from nextcut_proto.errors import MissingFileError
@@ -186,8 +187,8 @@ def test_doctor_reports_a_gpu_that_torch_does_not_use(tmp_path, monkeypatch):
     tool = tmp_path / "nvidia-smi"
     tool.write_text("#!/bin/sh\necho GeForce RTX 4060\n")
     tool.chmod(0o755)
-    monkeypatch.setattr(device, "best_device", lambda: "cpu")
+    monkeypatch.setattr(gpu_worker, "listed_gpu", lambda: None)
     monkeypatch.setenv("PATH", str(tmp_path))
-    finding = device_finding()
+    finding = device_finding(Task())
     assert "GeForce RTX 4060 is present and unused" in finding.detail
     assert "installer again" in finding.remedy

@@ -4,7 +4,10 @@ It runs AdamW with a linear warm-up and decay and gradient clipping, on a GPU if
 with `DistributedDataParallel` under `torchrun`. It can resume after any finished epoch.
 """
 
+import logging
+import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -16,13 +19,17 @@ from torch.nn.parallel import DistributedDataParallel
 from torch.optim import AdamW, Optimizer
 from torch.optim.lr_scheduler import LambdaLR
 
-from nextcut_engine.encoders.device import best_device
+from nextcut_engine.encoders.device import best_device, free_unused_memory, limit_memory
+from nextcut_engine.encoders.gpu_worker import close_shared_gpu
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.atomic import write_atomically
 from nextcut_proto.values import Phase
 from nextcut_training.common import distributed
 
 BatchT = TypeVar("BatchT")
+Result = TypeVar("Result")
+
+_gpu_has_failed = threading.Event()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +57,31 @@ class TrainConfig:
 
 def training_device() -> str:
     """Returns the device that `train_loop` trains on."""
-    device = best_device()
+    device = "cpu" if _gpu_has_failed.is_set() else best_device()
     # gloo cannot exchange tensors that are on an Apple GPU.
     return "cpu" if device == "mps" and distributed.world_size() > 1 else device
+
+
+def within_gpu_limit(work: Callable[[], Result]) -> Result:
+    """Calls `work`, which trains, within nextcut's share of the GPU.
+
+    If the GPU is full or fails, it is called again to train on the CPU, and resumes from its
+    checkpoints. Under `torchrun` the error is raised, since the processes must stay in step.
+    """
+    if (device := training_device()) == "cpu":
+        return work()
+    close_shared_gpu()
+    try:
+        limit_memory(device)
+        return work()
+    except RuntimeError:
+        if distributed.world_size() > 1:
+            raise
+        logging.getLogger(__name__).exception("The CPU takes over")
+    _gpu_has_failed.set()
+    with suppress(RuntimeError):
+        free_unused_memory(device)
+    return work()
 
 
 def train_loop(
