@@ -108,11 +108,15 @@ def iter_packets(container: InputContainer, stream: Stream) -> Iterator["av.Pack
 def decode_packet(stream: Any, packet: "av.Packet[Any] | None") -> list[Any]:
     """Decodes a packet, and returns the frames that have timestamps. A damaged packet gives none.
 
-    Passing None flushes the decoder, and returns the frames that it still holds.
+    Passing None flushes the decoder, and returns the frames that it still holds. The errors of a
+    hardware decoder are raised, since they may be the GPU's and not the packet's.
     """
     try:
         return [frame for frame in stream.decode(packet) if frame.pts is not None]
     except av.FFmpegError:
+        # A stream that FFmpeg has no decoder for lacks the attribute.
+        if getattr(stream, "is_hwaccel", False):
+            raise
         # Players skip a damaged packet too; the frames around it keep their times.
         return []
 

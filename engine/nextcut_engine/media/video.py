@@ -3,9 +3,9 @@
 Frames are rotated as the file's metadata says that they should be displayed.
 """
 
+import logging
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
@@ -23,7 +23,7 @@ from nextcut_engine.media.container import (
     unreadable_error,
 )
 from nextcut_engine.media.heif import decode_heic
-from nextcut_engine.media.hwaccel import device_for, failed_devices
+from nextcut_engine.media.hwaccel import HardwareDecoder, failed_files, hardware_decoder
 from nextcut_engine.media.video_reader import VideoReader
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
@@ -36,9 +36,12 @@ _MAX_REORDERED_FRAMES = 16
 # Across a longer gap than this, seeking is quicker than decoding every frame.
 _SEEK_SECONDS = 3
 _ENDLESS = Fraction(10**9)
+_log = logging.getLogger(__name__)
 
 # A frame as the decoder gave it, after the media time at which it is first shown.
 _TimedFrame = tuple[Fraction, av.VideoFrame]
+# PyAV raises RuntimeError if the device has no decoder for the codec.
+HARDWARE_ERRORS = FileError, RuntimeError, av.FFmpegError
 
 
 @dataclass(frozen=True)
@@ -96,19 +99,31 @@ def _decode_span(
 ) -> Iterator[_TimedFrame]:
     """Decodes a span, on the GPU if the `expected_seconds` that will be read of it are many."""
     latest = None
-    if device := device_for(source.info, float(expected_seconds)):
-        with suppress(FileError, RuntimeError):
-            for latest, frame in _frames_in(source, span, False, HWAccel(device)):
+    with hardware_decoder(source, float(expected_seconds)) as decoder:
+        try:
+            for latest, frame in decode_with(decoder, source, span) if decoder else ():
                 yield latest, frame
-        if latest is None:
-            failed_devices.add(device)
-        elif min(span.end, source.info.duration) - latest <= 2 / (source.info.rate or 1):
-            return
+        except HARDWARE_ERRORS as error:
+            cause = error.__cause__ or error
+            _log.warning("The CPU takes over decoding %s: %s", source.info.path, cause)
+            failed_files.add(source.info.path)
+        else:
+            end = min(span.end, source.info.duration)
+            if latest is not None and end - latest <= 2 / (source.info.rate or 1):
+                return
     # The CPU decodes whatever the GPU did not.
     rest = span if latest is None else Span(latest, span.end)
     for time, frame in _frames_in(source, rest, fast_decode, None):
         if latest is None or time > latest:
             yield time, frame
+
+
+def decode_with(
+    decoder: HardwareDecoder | None, source: Source, span: Span
+) -> Iterator[_TimedFrame]:
+    """Decodes a span in hardware alone, or with None on the CPU alone."""
+    for time, frame in _frames_in(source, span, False, decoder.settings if decoder else None):
+        yield time, decoder.repack(frame) if decoder else frame
 
 
 def heic_frame(source: Source, size: tuple[int, int] | None) -> Frame:

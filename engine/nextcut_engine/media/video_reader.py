@@ -40,7 +40,10 @@ class VideoReader:
         stream = container.streams[source.video_stream]
         assert isinstance(stream, av.VideoStream)
         stream.thread_type = "AUTO"
-        if fast_decode:
+        if stream.codec_context.is_hwaccel:
+            # Each thread would hold one more frame on the GPU.
+            stream.thread_count = 1
+        elif fast_decode:
             # Having more threads than cores keeps the cores busy while the caller analyses a frame.
             stream.thread_count = min(max(_MIN_THREADS, os.cpu_count() or 1), 16)
         self.stream = stream

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut_engine.arrays import Image
-from nextcut_engine.media.isolated import DECODERS, call_in_worker
+from nextcut_engine.media.isolated import call_in_worker, stream_decoded
 from nextcut_engine.recording.composition import Clip, Composition
 from nextcut_engine.rendering.compositing import Compositor, layers_of
 from nextcut_engine.rendering.frames import Size
@@ -59,7 +59,7 @@ def composite_in_worker(
     compositor = Compositor(layers, recording.rate, size, seconds)
     done = 0
     try:
-        for item, damaged_files in DECODERS.stream(task, _run, compositor, function, *arguments):
+        for item, damaged_files in stream_decoded(task, _run, compositor, function, *arguments):
             for path in sorted(damaged_files):
                 recording.report_lost_frames(path)
             done += 1
