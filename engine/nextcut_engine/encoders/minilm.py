@@ -30,6 +30,8 @@ _ZIPF_FACTOR = 12
 # A batch of windows covers about so many sentences.
 _WINDOWS_PER_BATCH, _SENTENCES_PER_ITEM = 3, 33
 _OPENINGS_PER_BATCH = 16
+# In the full range, a sentence's cosine to its true embedding fell to 0.96 on a CPU without VNNI.
+_convert = partial(convert_to_ct2, reduce_range=True)
 
 
 class TextEncoder:
@@ -46,7 +48,7 @@ class TextEncoder:
 
         arguments = MINILM.fetch(task), thread_count(), batches
         parts = run_in_model_worker(
-            MINILM, convert_to_ct2, task, _embed_batches, *arguments, on_item=report
+            MINILM, _convert, task, _embed_batches, *arguments, on_item=report
         )
         vectors = np.concatenate([np.zeros((0, TEXT_EMBEDDING_DIM), np.float32), *parts])
         rows = {text: row for row, text in enumerate(distinct)}
@@ -61,7 +63,7 @@ class TextEncoder:
         def report(done: int) -> None:
             task.progress("Reading the transcript", done * _SENTENCES_PER_ITEM / len(sentences))
 
-        convert = partial(convert_to_ct2, adapter=CONTEXT_ADAPTER)
+        convert = partial(_convert, adapter=CONTEXT_ADAPTER)
         arguments = MINILM.fetch(task), thread_count(), sentences
         parts = run_in_model_worker(
             MINILM, convert, task, _embed_in_context, *arguments, on_item=report
@@ -70,7 +72,7 @@ class TextEncoder:
 
     def judge_openings(self, passages: Sequence[Sequence[str]], task: Task) -> Floats:
         """Returns how well each passage's first sentences stand alone, as a logit."""
-        convert = partial(convert_to_ct2, adapter=OPENINGS_ADAPTER)
+        convert = partial(_convert, adapter=OPENINGS_ADAPTER)
         arguments = MINILM.fetch(task), thread_count(), passages
         parts = run_in_model_worker(MINILM, convert, task, _embed_openings, *arguments)
         weight, bias = OPENINGS_ADAPTER.head
@@ -83,7 +85,7 @@ class TextEncoder:
         before it counts as following the previous one directly.
         """
         (values,) = run_in_model_worker(
-            MINILM, convert_to_ct2, task, _surprisals, MINILM.fetch(task), list(words)
+            MINILM, _convert, task, _surprisals, MINILM.fetch(task), list(words)
         )
         return values
 
