@@ -11,6 +11,7 @@ from nextcut_engine.models.beats.network import BeatNetwork
 from nextcut_engine.runtime.task import Task
 from nextcut_training.beats.augment import ExcerptSampler
 from nextcut_training.beats.examples import Example
+from nextcut_training.common.precision import mixed_precision
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 
 # Each batch has this many excerpts of each kind of example.
@@ -33,7 +34,7 @@ def fit_beats(
 
     def loss(batch: list[Tensor]) -> Tensor:
         levels, harmony, targets, weights = batch
-        with torch.autocast(device, torch.bfloat16):
+        with mixed_precision():
             logits = network(levels, harmony)
         return binary_cross_entropy_with_logits(logits.float(), targets, weights)
 

@@ -5,6 +5,8 @@ import re
 import torch
 from torch import Tensor, nn
 
+from nextcut_training.common.precision import trains_in_bfloat16
+
 
 class _AdaptedLinear(nn.Module):
     """A frozen linear layer whose weight has `up @ down` added to it."""
@@ -29,12 +31,13 @@ class _AdaptedLinear(nn.Module):
 def add_adapter(model: nn.Module, pattern: str, rank: int) -> None:
     """Freezes a model, and adapts each linear layer whose name matches the regular expression.
 
-    The frozen layers are kept in bfloat16, so the model must run under `torch.autocast`.
+    The frozen layers may be kept in bfloat16, so the model must run under `mixed_precision`.
     """
     model.requires_grad_(False)
     for name, module in list(model.named_modules()):
         if isinstance(module, nn.Linear):
-            module.to(torch.bfloat16)
+            if trains_in_bfloat16():
+                module.to(torch.bfloat16)
             if re.search(pattern, name):
                 model.set_submodule(name, _AdaptedLinear(module, rank))
 

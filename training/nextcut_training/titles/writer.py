@@ -17,6 +17,7 @@ from nextcut_engine.encoders.hub import FLAN_T5
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.titles.excerpts import excerpt_of, prompt_for, story_embeddings
 from nextcut_training.common.lora import adapter_of, add_adapter
+from nextcut_training.common.precision import mixed_precision
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.stories.podcasts import read_show
 
@@ -97,7 +98,7 @@ def train_title_adapter(
             yield dict(batch.to(device))
 
     def loss(batch: dict[str, Tensor]) -> Tensor:
-        with torch.autocast(device, torch.bfloat16):
+        with mixed_precision():
             result: Tensor = model(**batch, use_cache=False).loss
         return result
 

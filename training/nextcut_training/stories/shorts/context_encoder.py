@@ -23,6 +23,7 @@ from nextcut_engine.encoders.context_windows import (
 from nextcut_engine.models.trunet.shorts.wording import ROLES, WordingHead
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common.lora import adapter_of, add_adapter
+from nextcut_training.common.precision import mixed_precision
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.stories.examples import Example
 from nextcut_training.stories.podcasts import TOLERANCE_SECONDS, Episode, is_evenly_spaced
@@ -130,7 +131,7 @@ def train_context_encoder(
 
     def loss(batch: _Batch) -> Tensor:
         batch = _Batch(*(tensor.to(device) for tensor in batch))
-        with torch.autocast(device, torch.bfloat16):
+        with mixed_precision():
             states = encoder(batch.tokens, batch.tokens != PADDING).last_hidden_state
         return _loss(head(batch.pooling @ states.float())[1], batch)
 

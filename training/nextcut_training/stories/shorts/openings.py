@@ -18,6 +18,7 @@ from nextcut_engine.encoders.context_windows import OPENING_SENTENCES, opening_t
 from nextcut_engine.encoders.minilm import TEXT_EMBEDDING_DIM, load_tokenizer
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common.lora import adapter_of
+from nextcut_training.common.precision import mixed_precision
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.stories.podcasts import read_show
 from nextcut_training.stories.shorts.context_encoder import PADDING, adaptable_minilm, unpunctuated
@@ -74,7 +75,7 @@ def train_openings_adapter(
     def loss(batch: tuple[Tensor, Tensor]) -> Tensor:
         tokens, targets = batch
         is_token = tokens != PADDING
-        with torch.autocast(device, torch.bfloat16):
+        with mixed_precision():
             states = encoder(tokens, is_token).last_hidden_state
         means = (states.float() * is_token[..., None]).sum(1) / is_token.sum(1, keepdim=True)
         return binary_cross_entropy_with_logits(head(means)[:, 0], targets)
