@@ -117,7 +117,7 @@ def computer(request, tmp_path):
     if request.param == "install.sh":
         return Computer(tmp_path, ["/bin/sh", ROOT / request.param], uv)
     if not (powershell := shutil.which("pwsh")):
-        pytest.skip("needs PowerShell, which Debian does not have")
+        pytest.skip("needs PowerShell, which conda-forge has")
     (offline := tmp_path / "offline.ps1").write_text(
         f"function Invoke-RestMethod {{ 'fetch-uv' }}\n& '{ROOT / request.param}' @args\n"
         "exit $LASTEXITCODE\n"
