@@ -96,7 +96,9 @@ def write_motion(clip: Element, motion: Motion, start: Fraction, rate: Fraction)
         element.set(name, texts[0][1])
         if len(texts) > 1:
             parameter = etree.SubElement(element, "param", name=name)
-            _add_keyframes(parameter, texts, start, rate, curve="linear")
+            # Final Cut ignores a parameter whose keyframes have an attribute that it cannot have.
+            curve = {} if name == "rotation" else {"curve": "linear"}
+            _add_keyframes(parameter, texts, start, rate, **curve)
 
     if motion.is_cropped:
         trim = etree.SubElement(etree.SubElement(clip, "adjust-crop", mode="trim"), "trim-rect")

@@ -1,8 +1,7 @@
 """Reads Final Cut Pro X XML (FCPXML).
 
 An item's `offset` is in its parent's time. Its `start`, its markers, its keyframes and the offsets
-of the clips connected to it are in its own local time. A `timeMap` or a `conform-rate` maps local
-time to media time.
+of the clips connected to it are in its own local time. A `timeMap` maps local time to media time.
 """
 
 import re
@@ -19,8 +18,9 @@ from opentimelineio.opentime import TimeRange
 
 from nextcut.formats.document import Document
 from nextcut.formats.errors import convert_parse_errors, timeline_count_error
+from nextcut.formats.fcpxml.conform import conform_local_times
 from nextcut.formats.fcpxml.effects import add_audio_effects, add_video_effects
-from nextcut.formats.fcpxml.times import conform_speed, read_time
+from nextcut.formats.fcpxml.times import read_time
 from nextcut.formats.interface import ReadRequest
 from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
 from nextcut.formats.track_builder import (
@@ -119,6 +119,9 @@ class _FcpxmlReader:
         self._clip_of_track = cache(_clip_of_track)
         self._file_of = cache(partial(_file_of, grid=self._grid))
         self._count_clips(sequence, {})
+        self._conform_speeds: dict[Element, Fraction] = {}
+        for timeline in (sequence, *resources.iter("sequence", "multicam")):
+            self._conform_speeds |= conform_local_times(timeline, self._by_id, _is_connected)
 
     def timeline(self, name: str) -> schema.Timeline:
         start = read_time(self._sequence, "tcStart")
@@ -207,12 +210,9 @@ class _FcpxmlReader:
         """Returns the map from an element's local time to media time, with any rate conform."""
         if entry.child_tags.isdisjoint(("conform-rate", "timeMap")):
             return NORMAL_SPEED
-        speed, conform = ONE, entry.element.find("conform-rate")
-        if conform is not None and conform.get("scaleEnabled") != "0":
-            rate = conform.get("srcFrameRate") or self._grid.otio_rate
-            speed = conform_speed(exact_rate(float(rate)), self._grid.rate)
+        speed = self._conform_speeds.get(entry.element, ONE)
         points = entry.element.findall("timeMap/timept")
-        mapped = sorted((read_time(p, "time"), read_time(p, "value") * speed) for p in points)
+        mapped = sorted((read_time(p, "time"), read_time(p, "value")) for p in points)
         return TimeMap(points=mapped) if len(mapped) > 1 else TimeMap(speed)
 
     def _contents(
