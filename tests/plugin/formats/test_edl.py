@@ -143,6 +143,14 @@ def test_an_edl_in_a_windows_code_page_finds_its_media(tmp_path):
     assert read_cuts(path)[0] == [("Interview Müller.mov", 0, 0, 100)]
 
 
+def test_no_comment_makes_premiere_name_a_clip_unknown(tmp_path):
+    source = save(timeline(video(clip(tmp_path / "a.mov", 0, 50))), tmp_path / "a.otio")
+    text = write_one_story(source, tmp_path / "out.edl", FakeEngine(), Span(F(0), F(2))).read_text()
+    assert [line for line in text.splitlines() if line.startswith("* FROM")] == [
+        "* FROM CLIP NAME:  a.mov"
+    ]
+
+
 def test_an_edl_keeps_the_sound_that_runs_under_a_cutaway_and_the_music(tmp_path):
     a, b, c = (tmp_path / name for name in ("a.mov", "b.mov", "c.wav"))
     tracks = video(clip(a, 0, 50), clip(b, 0, 50)), audio(clip(a, 0, 100)), audio(clip(c, 9, 100))

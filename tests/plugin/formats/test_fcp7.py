@@ -22,7 +22,12 @@ def test_premiere_gets_linked_stereo_sound_and_the_frame_size(tmp_path):
     assert [item.findtext("sourcetrack/trackindex") for item in ours] == [None, "1", "2"]
     for item in ours:
         assert item.xpath("link/linkclipref/text()") == [other.get("id") for other in ours]
-        assert (item.findtext("in"), item.findtext("out")) == ("50", "100")
+        assert item.xpath("link/groupindex/text()") == ["1", "1"]
+        assert [item.findtext(tag) for tag in ("in", "out", "duration")] == ["50", "100", "1500"]
+        assert len(item.findall("rate")) == 1
+    assert [item.findtext("../outputchannelindex") for item in ours] == [None, "1", "2"]
+    assert root.xpath("//sequence/@explodedTracks") == ["true"]
+    assert ours[0].xpath("marker/in/text() | marker/out/text()") == ["50", "-1"]
     assert root.findtext(".//format/samplecharacteristics/width") == "16"
 
 

@@ -33,7 +33,7 @@ _SUPPORTED_TAGS = """
 xmeml project children sequence name duration rate timebase ntsc media video audio format
 samplecharacteristics width height pixelaspectratio channelcount track clipitem start end in out
 file pathurl timecode string frame displayformat marker comment enabled sourcetrack mediatype
-trackindex link linkclipref clipindex
+trackindex link linkclipref clipindex groupindex outputchannelindex
 """
 _SOLID = re.compile(r"colou?r|slug|black", re.IGNORECASE)
 _NUMBER = re.compile(r"-?\d{1,18}(\.\d+)?")

@@ -51,7 +51,8 @@ def serialize(cuts: CutList, is_drop_frame: bool) -> str:
     sequence = add_element(
         children, "sequence", name=cuts.name or "Sequence", duration=cuts.frame_count
     )
-    sequence.set("id", "sequence-1")
+    # The second tells Premiere to join each pair of audio tracks into a stereo one.
+    sequence.attrib.update({"id": "sequence-1", "explodedTracks": "true"})
     _add_rate(sequence, cuts.rate)
     _add_timecode(sequence, cuts.start_timecode_frame, cuts.rate, is_drop_frame)
     media = add_element(sequence, "media")
@@ -96,7 +97,11 @@ class _TrackWriter:
                     link = add_element(
                         item, "link", linkclipref=item.get("id"), **place, clipindex=index
                     )
+                    if track.is_audio and len(_channels(event)) == 2:
+                        add_element(link, "groupindex").text = "1"
                     group.append((item, link))
+            if count == 2:
+                add_element(element, "outputchannelindex").text = str(channel + 1)
 
     def add_links(self) -> None:
         """Gives each clip the links to its whole group, or none if it is alone."""
@@ -109,17 +114,19 @@ class _TrackWriter:
 
     def _add_clip(self, track: Element, event: CutListEvent, channel: int) -> Element:
         self._clip_count += 1
-        enabled, count = str(event.enabled).upper(), event.frame_count
+        out = event.source_frame + event.frame_count
+        # That of all the media at this speed, which is how far the clip can be dragged open.
+        duration = first_frame_from(_seconds_of(event.media) / abs(event.speed), self._rate)
         item = add_element(
             track,
             "clipitem",
             name=event.name,
-            enabled=enabled,
-            duration=count,
+            enabled=str(event.enabled).upper(),
+            duration=max(duration, out),
             start=event.start_frame,
             end=event.end_frame,
             **{"in": event.source_frame},
-            out=event.source_frame + count,
+            out=out,
         )
         item.set("id", f"clipitem-{self._clip_count}")
         item.set("frameBlend", "FALSE")
@@ -142,9 +149,8 @@ class _TrackWriter:
             return
         has_timecode = RationalTime.is_smpte_timecode_rate(float(media.rate or 0))
         rate = media.rate if media.rate and has_timecode else self._rate
-        seconds = _STILL_DURATION_SECONDS if media.is_photo else media.duration
         url = _DRIVE_COLON.sub("%3a", file_url(media.path, "localhost"))
-        duration = max(1, first_frame_from(seconds, rate))
+        duration = max(1, first_frame_from(_seconds_of(media), rate))
         file = add_element(item, "file", name=media.path.name, pathurl=url, duration=duration)
         file.set("id", self._file_ids.setdefault(media.path, f"file-{len(self._file_ids) + 1}"))
         _add_rate(file, rate)
@@ -157,13 +163,18 @@ class _TrackWriter:
             add_element(streams, "audio", channelcount=sum(track.channels for track in tracks))
 
 
+def _seconds_of(media: MediaInfo) -> Fraction:
+    return _STILL_DURATION_SECONDS if media.is_photo else media.duration
+
+
 def _channels(event: CutListEvent) -> Sequence[int]:
     return event.channels or range(event.audio_track.channels if event.audio_track else 1)
 
 
 def _add_marker(parent: Element, marker: CutListMarker, shift: int) -> None:
     start = marker.start_frame + shift
-    frames = {"in": start, "out": start + marker.frame_count}
+    # A marker on one frame has no out point.
+    frames = {"in": start, "out": start + marker.frame_count if marker.frame_count > 1 else -1}
     add_element(parent, "marker", name=marker.title, comment=marker.note, **frames)
 
 
