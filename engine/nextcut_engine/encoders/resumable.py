@@ -10,11 +10,11 @@ from typing import Any
 
 from filelock import FileLock
 
-from nextcut_proto.atomic import retry_while_busy
+from nextcut_proto.atomic import delete_file, retry_while_busy
 
 
 def download_weights(repository: str, revision: str, name: str, progress_bar: Any) -> None:
-    """Puts a file among the cache's blobs, where `hf_hub_download` will find it.
+    """Puts a file of a commit into the cache, where `hf_hub_download` will find it.
 
     A file whose SHA-256 the hub does not give is left to that function.
     """
@@ -27,10 +27,12 @@ def download_weights(repository: str, revision: str, name: str, progress_bar: An
     if not re.fullmatch(r"[0-9a-f]{64}", digest := facts.etag or ""):
         return
     blob = _blobs_folder(repository) / digest
+    # Not among the blobs: without links, as on Windows, the hub would keep a second copy of one.
+    finished = blob.parent.with_name("snapshots") / revision / name
     part = blob.with_suffix(".part")
     blob.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(blob.with_suffix(".lock")):
-        if blob.exists():
+        if blob.exists() or finished.exists():
             return
         with part.open("ab") as file:
             if file.tell() > (facts.size or 0):
@@ -46,15 +48,16 @@ def download_weights(repository: str, revision: str, name: str, progress_bar: An
         with part.open("rb") as file:
             is_intact = hashlib.file_digest(file, "sha256").hexdigest() == digest
         if not is_intact:
-            part.unlink()
+            delete_file(part)
             raise OSError(f"{name} arrived damaged")
-        retry_while_busy(part.rename, blob)
+        finished.parent.mkdir(parents=True, exist_ok=True)
+        retry_while_busy(part.replace, finished)
 
 
 def discard_parts(repository: str) -> None:
     """Deletes the unfinished downloads of a model."""
     for part in _blobs_folder(repository).glob("*.part"):
-        part.unlink()
+        delete_file(part)
 
 
 def _blobs_folder(repository: str) -> Path:

@@ -72,6 +72,15 @@ def test_only_the_rest_is_fetched(starts, monkeypatch):
     assert not huggingface_hub.scan_cache_dir().warnings
 
 
+def test_without_links_the_weights_are_stored_once(starts, monkeypatch, tmp_path):
+    monkeypatch.setattr("huggingface_hub.file_download.are_symlinks_supported", lambda _: False)
+    MODEL.fetch(Task())
+    files = [path for path in tmp_path.rglob("*") if path.is_file()]
+    assert [path.name for path in files if path.read_bytes() == WEIGHTS] == ["model.safetensors"]
+    removal = huggingface_hub.scan_cache_dir().delete_revisions(MODEL.revision)
+    assert removal.expected_freed_size == len(WEIGHTS)
+
+
 def test_a_damaged_part_is_thrown_away(starts, monkeypatch, tmp_path):
     cancel_halfway(monkeypatch)
     (part,) = tmp_path.rglob("*.part")
