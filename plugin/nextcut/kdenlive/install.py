@@ -1,5 +1,6 @@
 """Installs nextcut's menu entries as Kdenlive clip jobs, and uninstalls them."""
 
+import json
 import re
 import shlex
 import sys
@@ -9,6 +10,7 @@ from nextcut.files import output
 from nextcut.formats.kdenlive.bin import FOLDER_NAME
 from nextcut.kdenlive.settings import FLATPAK_ID, KdenliveFolders, read_ini, set_ini_entries
 from nextcut.menus.common import LABELS, InstallResult, menu_environment, python_command
+from nextcut_proto.atomic import delete_file
 
 _JOBS_FILE, _LAUNCHER = "clipjobsettings.rc", "nextcut-job"
 _MODULE = "nextcut.kdenlive.job"
@@ -32,7 +34,10 @@ def install(length: str | None, platform: str = sys.platform) -> InstallResult:
     for folders in [native] * (native.data.is_dir() or not has_flatpak) + [flatpak] * has_flatpak:
         # Kdenlive splits the parameters at spaces, but not the program's path.
         program, *words = python_command(_MODULE)
-        if platform != "win32":
+        if platform == "win32":
+            output.save_text(folders.environment_file, json.dumps(menu_environment()))
+            result.files.append(folders.environment_file)
+        else:
             launcher = _write_launcher(folders)
             result.files.append(launcher)
             program, words = str(launcher), []
@@ -58,14 +63,14 @@ def install(length: str | None, platform: str = sys.platform) -> InstallResult:
 
 
 def uninstall(platform: str = sys.platform) -> InstallResult:
-    """Removes the clip jobs and the launcher script that `install` wrote."""
+    """Removes the clip jobs and the files that `install` wrote."""
     result = InstallResult()
     for folders in _all_folders(platform):
         if "nextcut-" in read_ini(path := folders.data / _JOBS_FILE):
             result.files += _update_jobs_file(path, {job: {} for job in LABELS})
-        if (launcher := folders.data / _LAUNCHER).exists():
-            launcher.unlink()
-            result.files.append(launcher)
+        for ours in filter(Path.exists, (folders.data / _LAUNCHER, folders.environment_file)):
+            delete_file(ours)
+            result.files.append(ours)
     return result
 
 

@@ -5,6 +5,8 @@ Kdenlive adds the output file to its bin, and shows stderr as the job's log.
 
 import argparse
 import io
+import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -288,6 +290,8 @@ def main() -> None:
         sys.stderr.reconfigure(encoding="utf-8", errors="replace")
     try:
         folders = KdenliveFolders.flatpak() if arguments.flatpak else KdenliveFolders.native()
+        if folders.environment_file.exists():
+            os.environ.update(json.loads(folders.environment_file.read_bytes()))
         job = ClipJob(arguments.source.absolute(), arguments.out.absolute(), folders)
         match arguments.job:
             case "next":

@@ -51,6 +51,11 @@ class KdenliveFolders:
         home = Path.home() / ".var" / "app" / FLATPAK_ID
         return cls(home / "data" / "kdenlive", home / "config", is_flatpak=True)
 
+    @property
+    def environment_file(self) -> Path:
+        """The JSON of nextcut's environment variables on Windows, where no script sets them."""
+        return self.data / "nextcut-job.json"
+
     def recent_projects(self) -> list[Path]:
         """Returns the paths in Kdenlive's list of recent files, newest first."""
         configs = [path for name in _CONFIG_NAMES if (path := self.config / name).is_file()]

@@ -1,6 +1,7 @@
 """Tests installing the clip jobs, and running them as Kdenlive does without D-Bus."""
 
 import configparser
+import io
 import os
 import re
 import subprocess
@@ -13,7 +14,7 @@ from clips import take, tone, write
 from fake_engine import read_cuts
 from kdenlive_projects import entry, file, project, track
 from nextcut.kdenlive import install
-from nextcut.kdenlive.job import ClipJob
+from nextcut.kdenlive.job import ClipJob, main
 from nextcut.kdenlive.open_project import read_open_project
 from nextcut.kdenlive.settings import KdenliveFolders
 from nextcut.menus.common import LABELS
@@ -78,6 +79,20 @@ def test_the_users_own_jobs_survive_installing_and_uninstalling(home, platform, 
     assert any("flatpak override" in text for text in outcome.warnings) == (".var" in folder)
     install.uninstall(platform)
     assert {own: own.read_bytes() for own in path.parent.iterdir()} == {path: USERS_JOBS}
+
+
+def test_on_windows_a_job_gets_the_proxy_that_it_was_installed_with(home, monkeypatch):
+    monkeypatch.setattr(os, "environ", {**os.environ, "HTTPS_PROXY": "http://proxy.test:3128"})
+    install.install(None, "win32")
+    del os.environ["HTTPS_PROXY"]
+    folders, seen = KdenliveFolders.native("win32"), []
+    monkeypatch.setattr(KdenliveFolders, "native", lambda: folders)
+    monkeypatch.setattr(ClipJob, "__init__", lambda *_: seen.append(os.environ["HTTPS_PROXY"]))
+    monkeypatch.setattr(ClipJob, "draft", lambda _: None)
+    monkeypatch.setattr(sys, "argv", ["job", "draft", "a.mov", "a.mlt"])
+    monkeypatch.setattr(sys, "stderr", io.StringIO())
+    main()
+    assert seen == ["http://proxy.test:3128"]
 
 
 def test_the_flatpak_starts_us_outside_its_sandbox_or_says_how_to_allow_it(home):
