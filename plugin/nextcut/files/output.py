@@ -27,6 +27,9 @@ from nextcut_proto.home import run_folder
 
 VIDEO_SUFFIX = ".mp4"
 _MAX_TITLE_BYTES = 80
+_NOT_ON_WINDOWS = re.compile(r'[\x00-\x1f<>:"/\\|?*]|[ .]$')
+# Windows takes such a name for a device, whatever suffixes follow it.
+_DEVICE_NAME = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))", re.IGNORECASE)
 # By the lock's name: the lock that keeps other processes out, and the thread that has the claim.
 _claims: dict[str, tuple[BaseFileLock, threading.Thread]] = {}
 _claims_lock = threading.Lock()
@@ -142,7 +145,13 @@ def safe_file_name(title: str) -> str:
         " ",
         title.replace(":", "-"),
     ).split()
-    return " ".join(words).encode()[:_MAX_TITLE_BYTES].decode(errors="ignore").strip(" .")
+    name = " ".join(words).encode()[:_MAX_TITLE_BYTES].decode(errors="ignore").strip(" .")
+    return portable_name(name)
+
+
+def portable_name(name: str) -> str:
+    """Returns a file name with `_` for whatever Windows refuses, as a Mac's names may have it."""
+    return _DEVICE_NAME.sub(r"\1_", _NOT_ON_WINDOWS.sub("_", name))
 
 
 def write_text(path: Path, text: str) -> None:
@@ -180,6 +189,9 @@ def _writing_to(path: Path) -> Iterator[None]:
         remove_abandoned(path.parent)
         yield
     except OSError as error:
+        if isinstance(error, PermissionError) and sys.platform == "win32" and os.path.lexists(path):
+            reason = "cannot be replaced. Close it in any other program, or choose another name."
+            raise StorageError(reason, path=path) from error
         raise _cannot_write_error(path, error.strerror) from error
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut.files.output import save_text
+from nextcut_proto.atomic import retry_while_busy
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.home import data_folder
@@ -20,7 +21,7 @@ def read_settings() -> dict[str, Any]:
     """Returns the settings by key. It refuses a file that is damaged or from a newer nextcut."""
     path = _settings_path()
     try:
-        settings: dict[str, Any] = json.loads(path.read_bytes())
+        settings: dict[str, Any] = json.loads(retry_while_busy(path.read_bytes))
         is_newer = settings["version"] > _VERSION
     except FileNotFoundError:
         return {"version": _VERSION}

@@ -19,9 +19,13 @@ def copy_name(name: str, taken: Collection[str]) -> str:
 
 
 def unused_name(name: str, taken: Collection[str]) -> str:
-    """Returns the first of `name`, `name 2`, `name 3` and so on that is not taken."""
+    """Returns the first of `name`, `name 2`, `name 3` and so on that is not taken.
+
+    Case is ignored, as it is in the names of files and folders on Windows and macOS.
+    """
     names = (f"{name} {n}" if n > 1 else name for n in count(1))
-    return next(name for name in names if name not in taken)
+    folded = {other.casefold() for other in taken}
+    return next(name for name in names if name.casefold() not in folded)
 
 
 def format_names(names: Sequence[str]) -> str:

@@ -9,6 +9,7 @@ import pytest
 
 from folders import touch
 from nextcut.files import output
+from nextcut.timeline.names import unused_name
 from nextcut_proto.errors import BadRequestError, StorageError
 from requirements import posix_only
 
@@ -54,6 +55,25 @@ def test_on_windows_a_locked_card_is_found_by_trying_it(tmp_path, monkeypatch):
     monkeypatch.setattr(type(tmp_path), "touch", Mock(side_effect=PermissionError))
     with pytest.raises(StorageError, match="read-only"):
         output.check_writable(tmp_path / "shorts")
+
+
+def test_on_windows_a_result_that_is_open_elsewhere_is_named_as_that(tmp_path, monkeypatch):
+    output.write_text(path := tmp_path / "short.srt", "old")
+    monkeypatch.setattr(output, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(type(path), "replace", Mock(side_effect=PermissionError))
+    with pytest.raises(StorageError, match="Close it in any other program"):
+        output.write_text(path, "new")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_no_title_becomes_the_name_of_a_device_on_windows():
+    titles = ["Aux", "con. artists", "COM1?", "Contact", "My aux"]
+    names = ["Aux_", "con_. artists", "COM1_", "Contact", "My aux"]
+    assert list(map(output.safe_file_name, titles)) == names
+
+
+def test_a_folder_whose_name_differs_only_in_case_is_taken():
+    assert unused_name("Talk stories", {"talk Stories"}) == "Talk stories 2"
 
 
 def test_a_failed_write_keeps_the_earlier_file(tmp_path, monkeypatch):

@@ -40,6 +40,19 @@ def test_a_bundle_holds_relative_media_namesakes_and_offline_clips(tmp_path):
     assert one.is_relative_to(tmp_path / "out")
 
 
+def test_a_bundle_from_a_mac_unpacks_under_names_that_windows_allows(tmp_path):
+    members = ['media/Why "so"?.mov', "media/aux.wav"]
+    with zipfile.ZipFile(path := tmp_path / "a.otioz", "w") as bundle:
+        edit = timeline(video(*(clip(member, 0, 5) for member in members)))
+        bundle.writestr("content.otio", otio.adapters.write_to_string(edit))
+        for member in members:
+            bundle.writestr(member, member)
+    clips = open_document(path, FakeEngine().probe).timeline.find_clips()
+    files = [Path(item.media_reference.target_url) for item in clips]
+    assert [file.name for file in files] == ["Why _so__.mov", "aux_.wav"]
+    assert [file.read_text() for file in files] == members
+
+
 def test_a_bundle_unpacks_only_into_its_folder(tmp_path):
     (tmp_path / "in").mkdir()
     with zipfile.ZipFile(path := tmp_path / "in/a.otioz", "w") as bundle:

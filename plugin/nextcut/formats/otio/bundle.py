@@ -97,7 +97,7 @@ def create_bundle(
             is_audio_used = any(clip.is_audio for clip in clips)
             is_whole = span == info.span and (is_audio_used or not info.audio_tracks)
             suffix = info.path.suffix if is_whole else ".mov" if info.video else ".wav"
-            name = _unused_name(info.path.stem, suffix, zip.namelist())
+            name = _unused_name(output.portable_name(info.path.stem), suffix, zip.namelist())
             packed_info = replace(info, path=media_index.folder / name)
             if is_whole:
                 zip.write(info.path, name)
@@ -213,7 +213,7 @@ def _extract(bundle: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> 
     name = PurePosixPath(member.filename.replace("\\", "/").replace(":", "/")).name
     if name in ("", ".."):
         raise zipfile.BadZipFile(f"it names a file {member.filename!r}")
-    path = folder / f"{member.CRC:08x}-{member.file_size}" / name
+    path = folder / f"{member.CRC:08x}-{member.file_size}" / output.portable_name(name)
     if not path.exists():
         if member.file_size > shutil.disk_usage(folder.parent).free:
             raise StorageError(
