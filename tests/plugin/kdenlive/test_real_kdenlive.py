@@ -152,12 +152,18 @@ def test_stories_of_a_project_render_its_own_frames(nextcut, kdenlive, card, tmp
 
 
 @pytest.mark.parametrize("in_project", [False, True])
-def test_a_tightened_story_renders_its_kept_frames(kdenlive, tmp_path, in_project):
-    write(tmp_path / "main.mov", numbered(take(1, FRAMES)), sounds=[tone(4)])
+def test_a_tightened_story_renders_its_kept_frames_and_their_sound(kdenlive, tmp_path, in_project):
+    # Each frame has another level than its neighbours.
+    gains = 0.2 + 0.2 * (np.arange(FRAMES) * 2 % 5)
+    sound = tone(4, 1000) * gains.repeat(48_000 // 25)
+    write(tmp_path / "main.mov", numbered(take(1, FRAMES)), sounds=[sound])
     engine = FakeEngine(media := wide(tmp_path, size=(WIDTH, HEIGHT), seconds=4))
     source = SourceTimeline.read(kdenlive_edit(tmp_path), engine) if in_project else None
     export_stories(framed(None if source else media, source, None), str(tmp_path / "out.kdenlive"))
-    assert numbers(kdenlive.render(tmp_path / "out.kdenlive")) == KEPT
+    video = kdenlive.render(tmp_path / "out.kdenlive")
+    assert numbers(video) == KEPT
+    heard = decode_audio(video)[0][: len(KEPT) * 48_000 // 25].reshape(len(KEPT), -1)
+    assert heard.std(1) / tone(1).std() == pytest.approx(gains[KEPT], abs=0.08)
 
 
 def framed_picture(picture, framing, seconds):
