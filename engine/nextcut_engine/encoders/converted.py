@@ -3,13 +3,12 @@
 import shutil
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from nextcut_engine.runtime.process_pool import ProcessPool, WorkerError
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.atomic import new_partial_path, remove_abandoned
+from nextcut_proto.atomic import new_partial_path, remove_abandoned, retry_while_busy
 from nextcut_proto.errors import StorageError
 from nextcut_proto.home import cache_folder, log_file
 
@@ -30,8 +29,11 @@ def converted_folder(name: str, convert: Callable[[Path], None], task: Task) -> 
         # Another process may have finished the same conversion first.
         if not _is_intact(target):
             shutil.rmtree(target, ignore_errors=True)
-            with suppress(OSError):
-                temporary.rename(target)
+            try:
+                retry_while_busy(temporary.rename, target)
+            except OSError:
+                if not _is_intact(target):
+                    raise
     except (OSError, WorkerError) as error:
         raise StorageError(
             f"a model could not be prepared there. Free some disk space and "
