@@ -27,7 +27,7 @@ def exchange_folder() -> Path:
 
     It is among the user's videos, where even the App Store's Resolve may read and write.
     """
-    home = _moved_home()
+    home = moved_home()
     return home / "exchange" if home else platformdirs.user_videos_path() / "nextcut"
 
 
@@ -38,12 +38,13 @@ def log_file() -> Path:
 
 def _private_folder(name: str, platform_folder: Callable[..., Path]) -> Path:
     """Returns one of nextcut's folders. A missing one is created with access for its owner only."""
-    folder = (_moved_home() or platform_folder("nextcut", appauthor=False)).absolute() / name
+    folder = (moved_home() or platform_folder("nextcut", appauthor=False)).absolute() / name
     # On Windows, Python turns exactly this mode into an owner-only access list.
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     return folder
 
 
-def _moved_home() -> Path | None:
+def moved_home() -> Path | None:
+    """Returns the folder that `NEXTCUT_HOME` names, if it is set."""
     home = os.environ.get("NEXTCUT_HOME")
     return Path(home).expanduser().absolute() if home else None
