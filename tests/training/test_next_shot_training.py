@@ -124,6 +124,10 @@ def test_a_tie_counts_by_its_chance():
     assert hits_at_k(scores, 3).tolist() == [0.6, 1, 0.5, 0]
 
 
+def test_a_model_that_has_diverged_has_no_hits():
+    assert not hits_at_k(np.array([[np.nan] * 5, [0, np.nan, np.nan, np.nan, np.nan]]), 1).any()
+
+
 def test_unused_takes_are_negatives_and_never_answers():
     edit, random = (
         replace(edited_sequence(drifting_shots(0, 30)), edit_length=8),

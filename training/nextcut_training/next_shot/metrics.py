@@ -95,12 +95,13 @@ def model_scorer(
 def hits_at_k(scores: Floats, k: int) -> Floats:
     """Returns 1 for each window whose true shot, its first candidate, is in the top `k`, else 0.
 
-    A tie earns the probability that a random order would put the true shot there.
+    A tie earns the probability that a random order would put the true shot there. A score that is
+    not a number earns nothing, or a model whose training has diverged would win.
     """
     better = np.sum(scores[:, 1:] > scores[:, :1] + 1e-6, axis=1)
     tied = np.sum(np.abs(scores - scores[:, :1]) <= 1e-6, axis=1)
     credit: Floats = np.clip((k - better) / np.maximum(tied, 1), 0, 1)
-    return credit
+    return credit * np.isfinite(scores).all(axis=1)
 
 
 def recall_with_interval(hits_by_recording: Sequence[Floats]) -> Recall:
