@@ -104,9 +104,7 @@ class Home(PageState):
             if projects != self._open_projects and self._cards is not None:
                 self._open_projects = projects
                 self._gather_cards()
-            if (jobs := self._queue.describe()) != self._jobs:
-                self._jobs = jobs
-                self._notify_page()
+            self._note_jobs()
             named = self._queue.named and self._queue.named.review
             if named and named.end_message and not self.is_in_use:
                 self.close(named.end_message)
@@ -258,6 +256,12 @@ class Home(PageState):
             raise StaleItemError()
         return card.project
 
+    def _note_jobs(self) -> None:
+        """Gives the state a new version if a job has changed, since the reviews do not say so."""
+        if (jobs := self._queue.describe()) != self._jobs:
+            self._jobs = jobs
+            self._notify_page()
+
     def _watch_inbox(self) -> None:
         # A slow drive must not hold the lock.
         inbox = {short_id(path.name): path for path in resolve_exchange.waiting_exports()}
@@ -313,9 +317,10 @@ class Home(PageState):
                 self._without_thumbnail.add(card.project)
 
     def _page_state(self) -> dict[str, object]:
+        self._note_jobs()
         cards = self._cards
         return {
-            "jobs": self._queue.describe(),
+            "jobs": self._jobs,
             "projects": None if cards is None else list(map(self._card_json, cards.values())),
             "inbox": [{"id": id, "name": path.stem} for id, path in self._inbox.items()],
             "takenExport": self._taken_export,

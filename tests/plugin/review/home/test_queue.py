@@ -9,11 +9,13 @@ import pytest
 from fake_engine import media_in
 from nextcut.review import awake_clock, page_state
 from nextcut.review.home.new_projects import jobs_for
+from nextcut.review.home.session import Home
 from nextcut.review.time_left import TimeLeft
 from nextcut_proto.errors import BadRequestError, StorageError, UnreadableFileError
 from nextcut_proto.values import Download, DownloadsResult, ModelRole
 from open_home import MISSING, HomeEngine, recordings, served_home
 from review_page import ReviewClient, export_files
+from waiting import eventually
 
 
 def stages(state):
@@ -170,6 +172,17 @@ def test_the_server_waits_for_each_tab_and_for_one_that_is_on_its_way(monkeypatc
         home.fetch("leave?tab=new", {})
         home.server.join(60)
         assert not home.server.is_alive()
+
+
+def test_a_job_that_ends_between_two_looks_of_the_server_is_news_to_the_page(tmp_path):
+    home = Home(engine := HomeEngine())
+    engine.gate.clear()
+    home.act("start", {"paths": recordings(tmp_path, "a.mp4"), "job": "chapters", "footage": []})
+    busy = home.state()
+    engine.gate.set()
+    eventually(lambda: not stages(home.state()))
+    assert stages(busy) and home.state()["version"] > busy["version"]
+    home.close("Closed.")
 
 
 def test_a_night_of_sleep_does_not_count_against_a_tab(monkeypatch):

@@ -67,16 +67,21 @@ export function renderList(parent, items, build) {
   restoreFocus();
 }
 
-/** Returns a function that, if the focused button has gone, focuses the one in its place. */
+/**
+ * Returns a function that, if the focused button has gone, focuses the one with its name, or else
+ * the one in its place.
+ */
 function rememberFocus(parent) {
   const focused = document.activeElement;
   if (!focused?.matches("button") || !parent.contains(focused)) return () => {};
   const index = [...parent.querySelectorAll("button")].indexOf(focused);
   return () => {
     if (document.activeElement !== document.body) return;
-    const buttons = parent.querySelectorAll("button");
-    const heir = focused.isConnected ? focused : buttons[Math.min(index, buttons.length - 1)];
-    heir?.focus({ preventScroll: true });
+    const buttons = [...parent.querySelectorAll("button")];
+    const heirs = [focused, buttons[index], ...buttons].filter((one) => one?.isConnected);
+    const nameOf = (one) => one.ariaLabel || one.title || one.textContent;
+    const namesake = heirs.find((one) => nameOf(one) === nameOf(focused));
+    (namesake ?? buttons[index] ?? buttons.at(-1))?.focus({ preventScroll: true });
   };
 }
 

@@ -6,10 +6,16 @@ const DISCONNECTED = "nextcut has stopped. Your choices are saved: start it agai
 
 // The server runs for as long as any one tab is open.
 const TAB = crypto.randomUUID();
+// A longer press is a drag, or has opened a menu that takes its release.
+const MAX_CLICK_MILLISECONDS = 1000;
 
 export let state = null;
 const listeners = new Set();
 let queue = Promise.resolve();
+// The promises of the actions that have no answer yet, and of the clicks that are under way.
+const [actions, clicks] = [new Set(), new Set()];
+
+addEventListener("pointerdown", () => keepWhilePending(clicks, endOfClick()), true);
 
 /** Whether this is a review below the home page. One from an editor's menu stands alone. */
 export const hasHome = /^\/[^/]+\/project\//.test(location.pathname);
@@ -43,8 +49,8 @@ export async function post(address, values) {
 }
 
 /** Calls one of the page's actions at once, and takes over the new state. */
-export async function act(name, values = {}) {
-  setState(await post(`act/${name}`, values));
+export function act(name, values = {}) {
+  return keepWhilePending(actions, post(`act/${name}`, values).then(setStateBetweenClicks));
 }
 
 /**
@@ -64,7 +70,11 @@ export async function pollState() {
   addEventListener("pagehide", () => navigator.sendBeacon(`leave?tab=${TAB}`));
   for (let failures = 0; !state?.endMessage; ) {
     try {
-      setState(await (document.hidden ? inTurn(nextState) : nextState()));
+      const polled = await (document.hidden ? inTurn(nextState) : nextState());
+      // The poll may be the first to bring an action's result. If that were shown, the user could go
+      // on from it, and what follows the answer would then undo their step.
+      await Promise.allSettled(actions);
+      await setStateBetweenClicks(polled);
       failures = 0;
     } catch (error) {
       if (!(error instanceof TypeError) || ++failures > 2) {
@@ -88,6 +98,25 @@ function inTurn(poll) {
   return navigator.locks
     .request("poll", { signal: waiting.signal }, poll)
     .catch((error) => (error.name === "AbortError" ? poll() : Promise.reject(error)));
+}
+
+function keepWhilePending(promises, promise) {
+  const kept = promise.finally(() => promises.delete(kept));
+  promises.add(kept);
+  return kept;
+}
+
+const endOfClick = () =>
+  new Promise((resolve) => {
+    setTimeout(resolve, MAX_CLICK_MILLISECONDS);
+    // The click itself comes after this event.
+    addEventListener("pointerup", () => setTimeout(resolve), { once: true });
+  });
+
+/** A click is lost if its target is built again, or moves, between the press and the release. */
+async function setStateBetweenClicks(newer) {
+  while (clicks.size) await Promise.all(clicks);
+  setState(newer);
 }
 
 function setState(newer) {

@@ -43,7 +43,7 @@ export class CropEditor {
   picture = h("div", { id: "crop-editor" }, this.#picture);
   controls = h("div", { role: "group", ariaLabel: "Move the crop" }, Object.values(this.#buttons));
 
-  /** `current` returns {id, shot} for the shot at the playhead. */
+  /** `current` returns {id, shot} for the shot at a frame, or by default at the playhead. */
   constructor(current) {
     this.#current = current;
   }
@@ -115,9 +115,11 @@ export class CropEditor {
 
   /** Moves and zooms the active crop from where the changes before have left it. */
   #change(dx, dy, zoomStep = 0) {
+    // By its turn, the user may have gone on to another shot.
+    const [{ id, shot }, number] = [this.#current(), this.#active];
     enqueue(() => {
-      const target = this.#current();
-      const pane = target.shot?.panes[this.#active];
+      const target = this.#current(shot.middle);
+      const pane = target.id === id && target.shot?.panes[number];
       if (!pane) return;
       const zoom = clamp(Math.round(100 * (pane.zoom + zoomStep)) / 100, 1, MAX_ZOOM);
       return moveCrop(target, pane, shifted(pane.crop, dx, dy), zoom);

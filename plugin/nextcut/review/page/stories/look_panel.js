@@ -1,7 +1,7 @@
 // The panel that sets how the stories look: the frame, the captions, and each shot's layout.
 
 import { button, h } from "../common/dom.js";
-import { send, state } from "../common/server.js";
+import { act, enqueue, send, state } from "../common/server.js";
 import { segments, setText, signButton, tickBox } from "./controls.js";
 import { CropEditor } from "./crop_editor.js";
 
@@ -55,7 +55,7 @@ export class LookPanel {
   );
   #reset = button("Reset the crop", "", () => this.#setLayout(this.#shot.chosen), ".quiet");
   #description = h("p.dim", { role: "status" });
-  #crops = new CropEditor(() => ({ id: this.#story?.id, shot: this.#shot }));
+  #crops = new CropEditor((frame) => ({ id: this.#story?.id, shot: this.#shotAt(frame) }));
   #shotSection = h(
     "section",
     { id: "shot" },
@@ -122,9 +122,12 @@ export class LookPanel {
     this.#crops.render();
   }
 
-  /** The shot at the playhead, or the nearest one of the story. */
   get #shot() {
-    const frame = this.#events?.playhead();
+    return this.#shotAt();
+  }
+
+  /** Returns the story's shot at a frame, or its nearest one. */
+  #shotAt(frame = this.#events?.playhead()) {
     const shots = this.#story?.shots ?? [];
     return shots.find(({ end }) => end > frame) ?? shots.at(-1);
   }
@@ -135,8 +138,10 @@ export class LookPanel {
   }
 
   #setCaptions(change) {
-    const { style, position } = state.look;
-    send("set_captions", { style, position, ...change });
+    enqueue(() => {
+      const { style, position } = state.look;
+      return act("set_captions", { style, position, ...change });
+    });
   }
 
   #setLayout(layout, isForAll = false) {

@@ -42,9 +42,11 @@ const tabs = ["Stories", "Look"].map((name, index) =>
 const tabList = h("div", { id: "tabs", role: "tablist", hidden: true }, tabs);
 
 /** Returns the selected story, with the server's details once those have arrived. */
-function selected() {
-  const story = state.stories.find(({ id }) => id === selectedId);
-  const details = state.selected?.id === selectedId ? state.selected : {};
+const selected = () => storyWithId(selectedId);
+
+function storyWithId(id) {
+  const story = state.stories.find((one) => one.id === id);
+  const details = state.selected?.id === id ? state.selected : {};
   return story && { ...story, ...details, name: story.title, preview: state.preview };
 }
 
@@ -102,10 +104,13 @@ function playStory() {
   });
 }
 
-/** Returns a handler that queues a step for the selected story, if there is one. */
-const onStory = (step) => (event) => enqueue(() => selected() && step(selected(), event));
+/** Returns a handler that queues a step for the story that is selected now, not by its turn. */
+const onStory = (step) => (event) => {
+  const [id, query] = [selectedId, shownQuery];
+  enqueue(() => query === shownQuery && storyWithId(id) && step(storyWithId(id), event));
+};
 
-const playEnds = onStory((story) => void viewer.play(endsPlayList(story)));
+const playEnds = () => enqueue(() => selected() && viewer.play(endsPlayList(selected())));
 const merge = onStory((story) => act("merge", { id: story.id }));
 const tick = onStory((story) => act("tick", { id: story.id, is_ticked: !story.isTicked }));
 

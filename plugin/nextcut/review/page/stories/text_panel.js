@@ -111,8 +111,9 @@ export class TextPanel {
     this.#notice = notice;
     const isNew = story?.id !== this.#story?.id;
     [this.#story, this.#cuts] = [story, cuts];
-    // The state counts the words of a newer transcript.
-    if (revision !== this.words.revision) return this.#fetchWords();
+    // The state counts the words of another transcript. If that is older, a newer state is coming.
+    if (revision > this.words.revision) this.#fetchWords();
+    if (revision !== this.words.revision) return;
     this.#transcript.show(story, struck, cuts);
     this.#renderTools();
     if (isNew && story && !this.selectedCount && story.words.first < story.words.end) {
