@@ -7,7 +7,6 @@ import runpy
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from unittest.mock import Mock
 
@@ -19,7 +18,8 @@ from nextcut.desktop import install as launcher
 from nextcut.menus.common import menu_environment, password_warnings
 from nextcut_proto.errors import BadRequestError
 from requirements import skip_or_fail
-from review_page import TIMEOUT_SECONDS, FakeBrowser
+from review_page import FakeBrowser
+from waiting import TIMEOUT_SECONDS, eventually
 
 ODD = "é \"a\" 'b' $HOME `id` \\ 100%f x=y;"
 
@@ -46,10 +46,7 @@ def started(tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(folder))
 
     def check():
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not record.exists():
-            assert time.monotonic() < deadline, "nothing was started"
-            time.sleep(0.05)
+        eventually(record.exists)
         settings = [f"{name}={value}" for name, value in menu_environment().items()]
         assert f"NEXTCUT_HOME={folder}" in settings
         assert record.read_text().splitlines() == ["-I", "-m", "nextcut.desktop", *settings]

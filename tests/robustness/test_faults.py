@@ -4,7 +4,6 @@ import json
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import psutil
@@ -19,6 +18,7 @@ from nextcut_engine.encoders.hub import WHISPERS
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import StorageError
 from timelines import clip, load, save, timeline, video
+from waiting import eventually
 
 resource = pytest.importorskip("resource")
 FILES = 10
@@ -41,13 +41,6 @@ def choices(result):
     return [(own["path"], own["start"], own["end"]) for own in result["suggestions"]]
 
 
-def wait_until(holds):
-    deadline = time.monotonic() + 120
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -64,15 +57,15 @@ def test_after_kills_at_several_moments_the_answer_is_the_same(nextcut, fresh_ne
     for victim, count in (("engine", 2), ("command", 12), ("engine", 22)):
         engine = psutil.Process(ensure_engine().pid)
         with fresh_nextcut.start(*asked) as process:
-            wait_until(lambda count=count: len(entries(fresh_nextcut)) >= count)
+            eventually(lambda count=count: len(entries(fresh_nextcut)) >= count)
             family = [engine, *engine.children(recursive=True)]
             (engine if victim == "engine" else process).kill()
             said = process.communicate()[1]
         if victim == "engine":
             assert (process.returncode, "Try again" in said, len(family) > 1) == (1, True, True)
-            wait_until(lambda family=family: all(map(is_gone, family)))
+            eventually(lambda family=family: all(map(is_gone, family)))
         else:
-            wait_until(lambda: fresh_nextcut.json("engine", "status")["running_jobs"] == 0)
+            eventually(lambda: fresh_nextcut.json("engine", "status")["running_jobs"] == 0)
         finished = entries(fresh_nextcut) | finished
     assert choices(fresh_nextcut.json(*asked)) == choices(nextcut.json(*asked))
     assert finished.items() <= entries(fresh_nextcut).items()

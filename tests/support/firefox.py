@@ -11,7 +11,7 @@ from itertools import count
 from websockets.sync.client import connect
 
 from requirements import skip_or_fail
-from review_page import TIMEOUT_SECONDS
+from waiting import TIMEOUT_SECONDS
 
 _FIND = """[...document.querySelectorAll(%s)].find((element) =>
   element.checkVisibility() && !element.disabled && element.textContent.includes(%s))"""

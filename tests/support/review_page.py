@@ -9,13 +9,13 @@ from urllib.error import HTTPError
 
 from playwright.sync_api import expect
 
+from waiting import TIMEOUT_SECONDS, eventually
+
 NO_NETWORK_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-quic",
 ]
-# The tests' engines share two cores.
-TIMEOUT_SECONDS = 180
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 expect.set_options(timeout=60_000)
@@ -108,10 +108,7 @@ class FakeBrowser:
 
     def page(self):
         """Waits until an address has been opened, and returns a client of that review."""
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not (self._opened.exists() and (address := self._opened.read_text().strip())):
-            assert time.monotonic() < deadline, "no page was opened"
-            time.sleep(0.1)
+        address = eventually(lambda: self._opened.exists() and self._opened.read_text().strip())
         self._opened.unlink()
         self.address = address
         with _DIRECT.open(address) as reply:

@@ -13,6 +13,7 @@ from clips import take, write
 from nextcut_engine.analysis import store as store_module
 from nextcut_engine.jobs.index import index_files
 from nextcut_engine.media.isolated import DECODERS, call_in_worker, iter_in_worker
+from nextcut_engine.runtime import process_pool
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.pipeline import find_stories
 from nextcut_proto.errors import CancelledError
@@ -25,6 +26,7 @@ from nextcut_proto.values import (
     StoriesRequest,
     StorySource,
 )
+from waiting import TIMEOUT_SECONDS
 
 CLIP = Path("/clip.mp4")
 
@@ -47,7 +49,9 @@ def test_a_broken_decoder_costs_its_file_only(tmp_path, store, monkeypatch, faul
 
     with monkeypatch.context() as patch:
         patch.setattr(store_module, "call_in_worker", faulty)
-        patch.setattr(DECODERS, "timeout_seconds", 4)
+        # A worker that is slow to start must not count as hung where it is meant to crash.
+        if fault[0] is time.sleep:
+            patch.setattr(DECODERS, "timeout_seconds", 0.5)
         result = index_files(store, FilesRequest(tuple(paths)), Task())
     assert [info.path for info in result.files] == paths[::2]
     assert [(entry.path, reason in entry.reason) for entry in result.skipped] == [(paths[1], True)]
@@ -82,7 +86,8 @@ def test_cancelling_ends_a_call_that_would_never_return():
         call_in_worker(task, CLIP, time.sleep, 600)
 
 
-def test_a_worker_is_used_again_after_a_stream_that_was_dropped():
+def test_a_worker_is_used_again_after_a_stream_that_was_dropped(monkeypatch):
+    monkeypatch.setattr(process_pool, "_STOP_TIMEOUT_SECONDS", TIMEOUT_SECONDS)
     first = call_in_worker(Task(), CLIP, os.getpid)
     numbers = iter_in_worker(Task(), CLIP, itertools.count)
     assert [next(numbers) for _ in range(3)] == [0, 1, 2]

@@ -7,7 +7,7 @@ import signal
 import stat
 import subprocess
 import sys
-import time
+from contextlib import suppress
 from dataclasses import replace
 
 import grpc
@@ -23,17 +23,10 @@ from nextcut_engine.jobs.diagnose import device_finding
 from nextcut_engine.runtime.task import Task
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import live_endpoint, publish_endpoint
-from nextcut_proto.errors import MissingFileError
+from nextcut_proto.errors import EngineUnavailableError, MissingFileError
+from waiting import eventually
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or file modes")
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 def code_of(call):
@@ -58,9 +51,11 @@ def test_commands_started_together_share_one_engine(fresh_nextcut):
 
 
 def test_an_idle_engine_leaves_and_the_next_command_brings_one(fresh_nextcut, monkeypatch):
-    monkeypatch.setenv("NEXTCUT_IDLE_SECONDS", "1")
-    ensure_engine()
-    eventually(lambda: live_endpoint() is None)
+    # On a loaded computer, the engine may come and go before the command has seen it.
+    with monkeypatch.context() as patch, suppress(EngineUnavailableError):
+        patch.setenv("NEXTCUT_IDLE_SECONDS", "1")
+        ensure_engine()
+    eventually(lambda: "Engine stopped" in (fresh_nextcut.home / "run/engine.log").read_text())
     assert Engine().probe([]).files == ()
 
 
@@ -129,7 +124,12 @@ def test_only_the_holder_of_the_token_is_served(fresh_nextcut, no_converted_mode
             assert stat.S_IMODE((fresh_nextcut.home / private).stat().st_mode) & 0o077 == 0
 
 
-def test_health_and_reflection_are_standard(fresh_nextcut):
+@pytest.fixture
+def warm_engine(nextcut, monkeypatch):
+    monkeypatch.setenv("NEXTCUT_HOME", str(nextcut.home))
+
+
+def test_health_and_reflection_are_standard(warm_engine):
     endpoint = ensure_engine()
     with open_channel(endpoint) as channel:
         check = health_pb2.HealthCheckRequest(service="nextcut.v1.Engine")
@@ -141,7 +141,7 @@ def test_health_and_reflection_are_standard(fresh_nextcut):
     assert "nextcut.v1.Engine" in [s.name for s in listing.list_services_response.service]
 
 
-def test_errors_arrive_as_status_codes(fresh_nextcut, tmp_path):
+def test_errors_arrive_as_status_codes(warm_engine, tmp_path):
     endpoint = ensure_engine()
     with open_channel(endpoint) as channel:
         stub, metadata = engine_pb2_grpc.EngineStub(channel), endpoint.metadata

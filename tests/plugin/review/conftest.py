@@ -1,4 +1,4 @@
-"""The browser that the tests of the pages share."""
+"""The browser that the tests of the pages share, and reviews that wait for no user."""
 
 import re
 import shutil
@@ -8,6 +8,13 @@ from playwright.sync_api import sync_playwright
 
 from requirements import skip_or_fail
 from review_page import launch_chromium
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_user(monkeypatch):
+    monkeypatch.setattr("nextcut.review.stories.search._SETTLE_SECONDS", 0)
+    monkeypatch.setattr("nextcut.review.next_shot.suggesting._TRIM_DELAY_SECONDS", 0)
+    monkeypatch.setattr("nextcut.review.server.run._LINGER_SECONDS", 0)
 
 
 @pytest.fixture(scope="module")

@@ -98,7 +98,7 @@ def test_the_home_page_leads_to_the_first_stories_and_the_rest_follow(
         page.get_by_role("button", name="Choose files").click()
         page.get_by_role("option", name="talk.mp4").click()
         page.get_by_role("button", name="Choose", exact=True).click()
-        page.get_by_text("Split a long recording").last.click()
+        page.get_by_role("radio", name="Chapters").check()
         page.get_by_role("button", name="Start").last.click()
         expect(page.locator("#jobs .job")).to_be_visible()
         engine.transcribed.put(30)

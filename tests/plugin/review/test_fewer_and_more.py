@@ -21,7 +21,6 @@ def engine():
 @pytest.fixture
 def opened(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(search, "_SETTLE_SECONDS", 0)
     (path := tmp_path / "talk.mp4").write_bytes(b"video")
     return partial(open_review, path, engine)
 

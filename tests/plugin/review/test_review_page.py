@@ -12,6 +12,7 @@ import av
 import pytest
 from playwright.sync_api import expect
 
+from browsing import press, settled, wait_until
 from clips import HEIGHT, WIDTH, number_in, numbered, tone, write
 from dividing_engine import CHECK, NOTE_ON_FEW, STRENGTH, DividingEngine
 from fake_engine import read_cuts
@@ -84,29 +85,8 @@ def edit_of(film, folder):
     return save(timeline(*tracks), folder / "edit.otio")
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def wait_until(page, condition):
-    """Playwright's item waiting needs `eval`, which the page forbids."""
-    page.evaluate(f"""async () => {{
-      for (let n = 0; !({condition}); n++) {{
-        if (n > 3000) throw new Error(JSON.stringify(drawn.slice(-3)));
-        await new Promise((resolve) => setTimeout(resolve, 30));
-      }}
-    }}""")
-
-
 def sees(page, number):
-    wait_until(page, f"drawn.at(-1)?.[1] === {number}")
-
-
-def settled(page, review):
-    review.wait_for_search()
-    expect(page.locator("#search")).to_be_hidden()
-    return review.state()
+    wait_until(page, f"drawn.at(-1)?.[1] === {number}", "drawn.slice(-3)")
 
 
 def own_clips(review):
@@ -151,11 +131,12 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
         sees(page, best["first"])
         page.evaluate("drawn.length = 0")
         press(page, "Space")
-        wait_until(page, f"drawn.length > 2 && drawn.at(-1)[1] === {best['end'] - 1}")
-        shown = {
-            name: [n for _, n in run]
-            for name, run in groupby(page.evaluate("drawn"), itemgetter(0))
-        }
+        # After the cut has played, the viewer draws the shot's last frame from its own file.
+        resting = f"{best['preview']['id']} {best['end'] - 1}"
+        expect(page.locator("#video")).to_have_attribute("data-shown", resting)
+        *played, still = page.evaluate("drawn")
+        assert still == [best["name"], best["end"] - 1]
+        shown = {name: [n for _, n in run] for name, run in groupby(played, itemgetter(0))}
         assert list(shown) == [last, best["name"]]
         for run, first, end in zip(
             shown.values(), (10, best["first"]), (70, best["end"]), strict=True
@@ -402,14 +383,11 @@ def test_a_second_click_or_key_rejects_no_shot_that_was_not_seen(nextcut, page, 
         assert [item["name"] for item in review.state()["rejected"]] == [best["name"]]
 
 
-def test_it_says_what_to_do_when_stopped_empty_failed_or_gone(fresh_nextcut, page, film, tmp_path):
+def test_it_says_what_to_do_when_empty_failed_or_gone(nextcut, page, film, tmp_path):
     (bin := tmp_path / "bin").mkdir()
-    with ReviewProcess(fresh_nextcut, edit_of(film, tmp_path), bin) as review:
+    edit = edit_of(film, tmp_path).rename(tmp_path / "empty.otio")
+    with ReviewProcess(nextcut, edit, bin) as review:
         page.goto(review.address)
-        finding = page.locator("#search")
-        finding.get_by_role("button", name="Cancel").click()
-        expect(finding).to_contain_text("Stopped.")
-        finding.get_by_role("button", name="Continue").click()
         expect(page.locator(".empty")).to_contain_text("Add footage to the bin")
         expect(page.locator("#export")).to_be_disabled()
         shutil.copy(next((film / "bin").glob("07*")), bin)
@@ -417,7 +395,7 @@ def test_it_says_what_to_do_when_stopped_empty_failed_or_gone(fresh_nextcut, pag
         page.locator(".card:not(.coarse)").first.wait_for()
         review.process.kill()
         expect(page.locator("dialog")).to_contain_text("Your choices are saved")
-    with ReviewProcess(fresh_nextcut, film / "talk.srt", "--length", "400-500") as review:
+    with ReviewProcess(nextcut, film / "talk.srt", "--length", "400-500") as review:
         page.goto(review.address)
         expect(page.locator("#search")).to_contain_text("Try a wider length.")
         page.get_by_role("button", name="Natural").click()

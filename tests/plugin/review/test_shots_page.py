@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from browsing import press, wait_until
 from nextcut_proto.errors import NothingFoundError
 from page_audit import audit
 from shot_reviews import colour_of, make_project, served_shots
@@ -26,23 +27,11 @@ def expect_shots(page, row, *numbers):
     expect(page.locator(f".{row} .clip.new")).to_have_text([f"take{n:02}" for n in numbers])
 
 
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
 def expect_picture(page, name):
     """Waits until the viewer has the colour of a file."""
-    page.evaluate(
-        """async (wanted) => {
-          const pixel = () => video.getContext("2d").getImageData(4, 4, 1, 1).data;
-          for (let n = 0; wanted.some((value, i) => Math.abs(value - pixel()[i]) > 6); n++) {
-            if (n > 1000) throw new Error(`${pixel()} is not ${wanted}`);
-            await new Promise((resolve) => setTimeout(resolve, 30));
-          }
-        }""",
-        list(colour_of(name)),
-    )
+    pixel = "video.getContext('2d').getImageData(4, 4, 1, 1).data"
+    wanted = list(colour_of(name))
+    wait_until(page, f"{wanted}.every((value, i) => Math.abs(value - {pixel}[i]) <= 6)", pixel)
 
 
 def drag(page, element, x):

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 
 from fake_engine import read_cuts
 from nextcut.projects.corrections import with_corrections
-from nextcut.review.stories import search
 from nextcut_proto.errors import BadRequestError
 from nextcut_proto.time import Span
 from nextcut_proto.values import StorySource
@@ -139,7 +138,6 @@ def test_what_is_written_is_what_the_page_shows(lines, is_timeline, steps, start
     with ExitStack() as stack, ExitStack() as review:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         stack.enter_context(patch.dict(os.environ, NEXTCUT_HOME=str(folder / "home")))
-        stack.enter_context(patch.object(search, "_SETTLE_SECONDS", 0))
         (source := (media := folder / "talk.mp4")).write_bytes(b"video")
         if is_timeline:
             tracks = (kind(clip(media, 0, SECONDS * RATE, RATE)) for kind in (video, audio))

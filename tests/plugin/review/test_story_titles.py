@@ -14,7 +14,6 @@ from nextcut.projects.corrections import change_corrections
 from nextcut.projects.shot_choices import ShotChoices
 from nextcut.projects.store import read_choices, review_files
 from nextcut.projects.story_choices import StoryChoices
-from nextcut.review.stories import search
 from nextcut_proto.errors import ModelUnavailableError
 from nextcut_proto.time import Span
 from nextcut_proto.values import Correction, TitleKind
@@ -42,7 +41,6 @@ def gate(engine):
 @pytest.fixture
 def opened(engine, tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(search, "_SETTLE_SECONDS", 0)
     (path := tmp_path / "talk.mp4").write_bytes(b"video")
     return partial(open_review, path, engine)
 

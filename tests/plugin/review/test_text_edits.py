@@ -16,7 +16,6 @@ from nextcut.projects.corrections import with_corrections
 from nextcut.projects.store import read_choices
 from nextcut.projects.story_choices import ChosenLayout, HandEdits, MovedCrop, StoryChoices
 from nextcut.review.export_presets import TIMELINE_PRESETS
-from nextcut.review.stories import search
 from nextcut.workflows.learning.from_reviews import iter_reviewed_shorts, iter_reviewed_stories
 from nextcut.workflows.stories.export import NO_FRAMING
 from nextcut.workflows.stories.job import StoryJob, StoryOptions
@@ -45,7 +44,6 @@ def engine():
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr(search, "_SETTLE_SECONDS", 0)
     (path := tmp_path / "talk.mp4").write_bytes(b"video")
     return path
 

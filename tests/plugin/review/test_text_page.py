@@ -5,6 +5,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
+from browsing import late_answers, press, settled
 from open_review import served_review
 from page_audit import audit
 from review_page import ReviewClient
@@ -22,11 +23,6 @@ def opened(page, folder, lines=ENGLISH):
         expect(page.locator(".story .rank").first).to_have_text("4")
         page.locator(".story .rank").first.click()
         yield engine, ReviewClient(address)
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def word(page, text):
@@ -53,6 +49,7 @@ def test_words_are_cut_clipped_and_corrected_with_the_mouse_alone(page, tmp_path
         audit(page)
         click(page, "Everywhere")
         expect(page.locator(".story h3").first).to_have_text("<i>MAUI</i> builds small")
+        expect(word(page, "MAUI")).to_be_visible()
         word(page, "builds").drag_to(word(page, "phone"))
         click(page, "Make a clip")
         expect(page.locator(".story .text")).to_have_text("builds for every phone.")
@@ -73,7 +70,7 @@ def test_typing_over_a_word_keeps_the_full_stop_after_it(page, tmp_path):
 
 def test_a_failure_is_shown_and_can_be_tried_again(page, tmp_path):
     with opened(page, tmp_path) as (engine, review):
-        review.wait_for_search()
+        settled(page, review)
         engine.hooks["before"] = lambda _: (tmp_path / "gone").read_text()
         press(page, "Shift+P")
         expect(page.locator("#preparing")).to_contain_text("gone")
@@ -88,7 +85,7 @@ def test_playback_skips_what_is_cut_and_its_button_pauses(page, tmp_path):
         word(page, "builds").drag_to(word(page, "every"))
         press(page, "Delete")
         expect(page.locator("#holes div")).to_have_count(1)
-        (hole,) = review.wait_for_search()["selected"]["holes"]
+        (hole,) = settled(page, review)["selected"]["holes"]
         page.evaluate("""() => {
             window.frames_ = [];
             const canvas = document.getElementById("video");
@@ -147,14 +144,17 @@ def test_a_crop_is_dragged_and_nudged_and_the_viewer_shows_the_render(page, tmp_
         crop.drag_to(picture, target_position={"x": 1, "y": 50})
         expect(page.get_by_role("button", name="Move the crop left")).to_be_disabled()
         crop.focus()
-        press(page, "Shift+ArrowRight", "Shift+ArrowRight")
-        click(page, "Next shot")
+        with late_answers(page):
+            press(page, "Shift+ArrowRight", "Shift+ArrowRight")
+            click(page, "Next shot")
         expect(page.locator("#shot h2")).to_have_text("Shot 2 of 2")
         click(page, "Split")
         expect(crop).to_have_count(2)
-        state = review.wait_for_search()
+        state = settled(page, review)
         expect(page.locator("#video")).to_have_attribute(
             "data-shown", f"{state['selected']['rendered']['id']} 312"
         )
-    moved, split = engine.asked("RenderPreview")[-1].render.framing.shots
-    assert (moved.panes[0].crop_at(0).left, len(split.panes)) == (pytest.approx(0.1), 2)
+    # Frames that were fetched ahead for an earlier look may be the last to be asked for.
+    looks = {request.render.framing.shots for request in engine.asked("RenderPreview")}
+    (moved,) = (first for first, *_, last in looks if len(last.panes) == 2)
+    assert moved.panes[0].crop_at(0).left == pytest.approx(0.1)

@@ -16,6 +16,8 @@ from nextcut.review.server.auth import AuthMiddleware
 _ENDED = "nextcut has stopped. Your choices are saved: start it again to go on."
 
 _SWITCH_SECONDS = 0.0005
+# A page that is between two polls needs this long to fetch the message that it has ended.
+_LINGER_SECONDS = 0.3
 
 
 def serve(
@@ -62,7 +64,6 @@ def serve(
                 page.supervise()
         finally:
             page.close(_ENDED)
-            # Gives the page time to fetch the message.
-            time.sleep(0.3)
+            time.sleep(_LINGER_SECONDS)
             server.should_exit = True
             thread.join(5)

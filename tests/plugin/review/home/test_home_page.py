@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from browsing import wait_until
 from clips import take, write
 from firefox import firefox_tab
 from nextcut.files import resolve_exchange
@@ -13,6 +14,7 @@ from nextcut_proto.errors import UnreadableFileError
 from open_home import MISSING, recordings
 from page_audit import audit
 from timelines import clip, save, timeline, video
+from waiting import eventually
 
 MARKUP = '<img src=x onerror="window.hacked=1">'
 
@@ -69,7 +71,8 @@ def test_a_newcomer_goes_from_a_video_to_a_playing_short_by_mouse(
     home.engine.video = write(tmp_path / "short.mp4", take(1, 10)).read_bytes()
     home.engine.missing += MISSING
     home.engine.gate.clear()
-    (opener := tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" > {tmp_path}/shown\n')
+    (shown := tmp_path / "shown").touch()
+    (opener := tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" > {shown}\n')
     opener.chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     page.goto(home.address)
@@ -101,7 +104,7 @@ def test_a_newcomer_goes_from_a_video_to_a_playing_short_by_mouse(
     button(page, "Play").click()
     expect(page.locator("video")).to_have_js_property("ended", True)
     audit(page)
-    assert (tmp_path / "shown").read_text() == f"{videos}/day 1/{MARKUP}-stories\n"
+    assert eventually(shown.read_text) == f"{videos}/day 1/{MARKUP}-stories\n"
 
 
 def test_recordings_are_queued_cancelled_and_removed_by_keys(page, home, videos):
@@ -214,8 +217,8 @@ def test_hidden_tabs_poll_one_at_a_time_and_at_once_when_shown(page, home):
         tab.goto(home.address)
     page.goto(home.address)
     sees(page, "Start with a video")
-    locks = page.evaluate("navigator.locks.query()")
-    assert len(locks["held"]) == 1 and locks["pending"]
+    takes_turns = "({ held, pending }) => held.length === 1 && pending.length === 2"
+    wait_until(page, f"await navigator.locks.query().then({takes_turns})")
     hidden[-1].evaluate(
         "document.hidden = 0; document.dispatchEvent(new Event('visibilitychange'))"
     )
@@ -232,6 +235,8 @@ def test_each_page_works_in_firefox(home, videos, tmp_path):
             tab.click("button", "Choose files")
             tab.click("[role=option]", name)
             tab.click(".picker .strong")
+            # The dialog changes its height when it knows the downloads, which enables this button.
+            tab.find("button", "Start")
             tab.click("dialog label", job)
             tab.click("button", "Start")
             tab.find(suggestion)
