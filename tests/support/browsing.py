@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+from waiting import eventually
+
 _SERVER = 'await import(new URL("common/server.js", location))'
 _HOLD_ANSWERS = """() => {
   const [real, held] = [fetch, new Promise((resolve) => (window.answer = resolve))];
@@ -36,6 +38,19 @@ def settled(page, review):
     state = review.wait_for_search()
     wait_until(page, f"({_SERVER}).state.version >= {state['version']}")
     return state
+
+
+@contextmanager
+def stopped_clock(page):
+    """Stops the page's time for the length of the block. Only `play_until` moves it on."""
+    page.clock.pause_at("2100-01-01")
+    yield
+    page.clock.resume()
+
+
+def play_until(page, condition):
+    """Moves a stopped clock in small steps, so that no stall skips what playback should show."""
+    eventually(lambda: page.clock.run_for(50) or page.evaluate(condition))
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import av
 import pytest
 from playwright.sync_api import expect
 
-from browsing import press, settled, wait_until
+from browsing import play_until, press, settled, stopped_clock, wait_until
 from clips import HEIGHT, WIDTH, number_in, numbered, tone, write
 from dividing_engine import CHECK, NOTE_ON_FEW, STRENGTH, DividingEngine
 from fake_engine import read_cuts
@@ -130,10 +130,10 @@ def test_shots_are_watched_trimmed_and_written_as_the_frames_that_were_seen(
 
         sees(page, best["first"])
         page.evaluate("drawn.length = 0")
-        press(page, "Space")
-        # After the cut has played, the viewer draws the shot's last frame from its own file.
-        resting = f"{best['preview']['id']} {best['end'] - 1}"
-        expect(page.locator("#video")).to_have_attribute("data-shown", resting)
+        with stopped_clock(page):
+            press(page, "Space")
+            # After the cut has played, the viewer draws the shot's last frame from its own file.
+            play_until(page, f"video.dataset.shown === '{best['preview']['id']} {best['end'] - 1}'")
         *played, still = page.evaluate("drawn")
         assert still == [best["name"], best["end"] - 1]
         shown = {name: [n for _, n in run] for name, run in groupby(played, itemgetter(0))}

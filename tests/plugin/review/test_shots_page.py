@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from browsing import press, wait_until
+from browsing import play_until, press, stopped_clock, wait_until
 from nextcut_proto.errors import NothingFoundError
 from page_audit import audit
 from shot_reviews import colour_of, make_project, served_shots
@@ -27,11 +27,14 @@ def expect_shots(page, row, *numbers):
     expect(page.locator(f".{row} .clip.new")).to_have_text([f"take{n:02}" for n in numbers])
 
 
-def expect_picture(page, name):
-    """Waits until the viewer has the colour of a file."""
+def shows(name):
+    """Returns the condition that the viewer has the colour of a file."""
     pixel = "video.getContext('2d').getImageData(4, 4, 1, 1).data"
-    wanted = list(colour_of(name))
-    wait_until(page, f"{wanted}.every((value, i) => Math.abs(value - {pixel}[i]) <= 6)", pixel)
+    return f"{list(colour_of(name))}.every((value, i) => Math.abs(value - {pixel}[i]) <= 6)"
+
+
+def expect_picture(page, name):
+    wait_until(page, shows(name), "caption.textContent")
 
 
 def drag(page, element, x):
@@ -89,10 +92,11 @@ def test_a_first_cut_is_drafted_and_edited_by_mouse_alone(page, engine, tmp_path
         button(page, "Use this instead").click()
         expect_shots(page, "main", 3, 2, 4, 1)
 
-        button(page, "Play all").click()
-        expect(button(page, "Pause")).to_have_count(2)
-        expect_picture(page, "take02.mov")
-        button(page.locator("#strip"), "Pause").click()
+        with stopped_clock(page):
+            button(page, "Play all").click()
+            play_until(page, shows("take02.mov"))
+            expect(button(page, "Pause")).to_have_count(2)
+            button(page.locator("#strip"), "Pause").click()
         expect(button(page, "Pause")).to_have_count(0)
         button(page, "Undo").click()
         expect_shots(page, "main", 3, 2, 4, 5)

@@ -5,7 +5,7 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
-from browsing import late_answers, press, settled
+from browsing import late_answers, press, settled, stopped_clock
 from open_home import recordings
 from open_review import served_review
 from review_page import ReviewClient
@@ -71,11 +71,10 @@ def test_a_card_that_changes_during_a_click_gets_it(page, review):
     card, story = page.locator(".story").nth(1), review.state()["stories"][1]
     card.locator(".rank").hover()
     # However long the test takes, the press stays a click.
-    page.clock.pause_at("2100-01-01")
-    page.mouse.down()
-    review.act("trim", id=story["id"], edge="end", frame=story["first"] + 100)
-    let_the_poll_arrive(page)
-    page.mouse.up()
-    page.clock.resume()
+    with stopped_clock(page):
+        page.mouse.down()
+        review.act("trim", id=story["id"], edge="end", frame=story["first"] + 100)
+        let_the_poll_arrive(page)
+        page.mouse.up()
     expect(card.locator(".length")).to_have_text("4.0 s")
     expect(card).to_have_attribute("aria-selected", "true")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import pytest
 from playwright.sync_api import expect
 
-from browsing import late_answers, press, settled
+from browsing import late_answers, play_until, press, settled, stopped_clock
 from open_review import served_review
 from page_audit import audit
 from review_page import ReviewClient
@@ -93,9 +93,10 @@ def test_playback_skips_what_is_cut_and_its_button_pauses(page, tmp_path):
             new MutationObserver(note).observe(canvas, { attributeFilter: ["data-shown"] });
         }""")
         press(page, "Shift+I")
-        click(page, "Play")
-        expect(page.locator("#transcript .current")).to_contain_text("café")
-        click(page, "Pause")
+        with stopped_clock(page):
+            click(page, "Play")
+            play_until(page, "transcript.querySelector('.current').textContent.includes('café')")
+            click(page, "Pause")
         expect(page.get_by_role("button", name="Play")).to_be_visible()
         shown = page.evaluate("frames_")
     played = shown[shown.index(min(shown)) :]
