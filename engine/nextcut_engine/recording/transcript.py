@@ -60,7 +60,8 @@ class Transcript:
     @property
     def lacks_a_model(self) -> bool:
         """Whether speech is missing that another attempt may be able to transcribe."""
-        return any(isinstance(n, Note) and n.code is Code.MODEL_UNAVAILABLE for n in self.notes)
+        codes = Code.MODEL_UNAVAILABLE, Code.DOWNLOAD_FAILED
+        return any(isinstance(note, Note) and note.code in codes for note in self.notes)
 
 
 def read_given_subtitles(allowlist: PathAllowlist, recording: Composition) -> list[Word] | None:
