@@ -30,7 +30,9 @@ def engine():
 
 
 @pytest.fixture
-def talk(tmp_path):
+def talk(never_the_users_home, tmp_path_factory, tmp_path, monkeypatch):
+    """A recording, in a home without the reviews and projects of the tests before."""
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path_factory.mktemp("home")))
     return recordings(tmp_path, "talk.mp4")[0]
 
 
