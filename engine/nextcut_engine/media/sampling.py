@@ -30,6 +30,8 @@ _MIN_LAST_SHOT = Fraction(1, 5)
 # Someone who talks and gestures stays below this, and so do about 1% of pairs of nearby shots.
 _SAME_VIEW_DISTANCE = 0.25
 _CELL_PIXELS = 8
+# A GOP that is shorter than this share of the longest was ended early.
+_FULL_GOP_SHARE = 0.95
 # Keeps the noise in two plain images from counting as a difference, in squared grey levels.
 _NOISE_VARIANCE = 25
 
@@ -77,6 +79,7 @@ class _Sampler:
         # A short clip's only keyframe may be its first frame, which is the least representative.
         self._max_gap = min(_MAX_GAP, self._duration * Fraction(11, 20))
         self._latest: Frame | None = None
+        self._longest_gop = Fraction(0)
         self._decoded_keyframe: tuple[Packet, Frame | None] | None = None
 
     @property
@@ -107,6 +110,7 @@ class _Sampler:
             return self._decode(gop, self._due)
         end = self._duration if following is None else self._reader.time_of(following.pts)
         span = Span(start := self._reader.time_of(first.pts), max(start, end))
+        self._longest_gop = max(self._longest_gop, span.duration)
         is_short = span.duration <= self._max_gap and not first.is_discard
         return self._of_short_gop(gop, span) if is_short else self._of_long_gop(gop, span)
 
@@ -126,8 +130,11 @@ class _Sampler:
             keyframe = self._keyframe(gop.packets[0]) if last_cut == span.start else None
             final_view = self._keyframe(gop.next_keyframe)
             if keyframe and _is_same_view(keyframe, final_view):
-                yield keyframe
-                return
+                if span.duration >= _FULL_GOP_SHARE * self._longest_gop:
+                    yield keyframe
+                    return
+                # An early keyframe marks a cut, so the view returns from another, such as black.
+                final_view = None
         until = max(span.end - self._max_gap, min(last_cut, span.end - _MAX_GAP_OVER_CUT))
         for sample in self._decode(gop, self._due, until, self._last_shot_start(gop, span)):
             yield sample

@@ -88,3 +88,17 @@ def test_b_frames_are_left_out_only_if_the_samples_stay_the_same(tmp_path, suffi
     samples = list(sample_frames(source))
     assert len(samples) >= 3
     assert all(np.array_equal(frame.rgb, whole[frame.time]) for frame in samples)
+
+
+def test_black_that_ends_on_a_keyframe_of_its_own_is_sampled(tmp_path):
+    with av.open(str(path := tmp_path / "a.mp4"), "w") as container:
+        video = container.add_stream("libx264", RATE, {"g": "100", "sc_threshold": "0"})
+        images = still(1, 13) + solid_frames(0, 4 * RATE) + still(1, 5)
+        video.height, video.width = images[0].shape[:2]
+        for number, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(image, "rgb24")
+            if number == 17 * RATE:
+                frame.pict_type = av.video.frame.PictureType.I
+            container.mux(video.encode(frame))
+        container.mux(video.encode())
+    assert any(13 <= time < 17 for time in sample(path)[0])
