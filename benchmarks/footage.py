@@ -7,12 +7,15 @@ import math
 import subprocess
 import tempfile
 import textwrap
+import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 
+import numpy as np
+import pysubs2
 from PIL import Image, ImageDraw
 
 from benchmarks.films import Film
@@ -20,6 +23,7 @@ from nextcut_proto.time import Span
 
 _TAKE_SECONDS = (10, 20, 10, 40, 20)
 _SLIDE_SECONDS = 13
+_VOICE_SECONDS, _ESPEAK_RATE = 720, 22050
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ DOWNLOAD = Encoding("download", "1920:1080", "libx264 -preset veryfast -refs 3 -
 RECORDING = Encoding(
     "recording", "1920:1080", "libx264 -preset veryfast -bf 0 -g 1000 -sc_threshold 0", 10, 60
 )
+SMALL_RECORDING = replace(RECORDING, name="360p recording", size="640:360")
 SMALL = Encoding("360p H.264", "640:360", f"{_H264} -b:v 1500k", 2)
 
 
@@ -73,19 +78,14 @@ def join_clips(clips: list[Path], encoding: Encoding, path: Path) -> Path:
     """Encodes clips of one format end to end, with their sound."""
     if not path.exists():
         with _atomic_output(path) as partial:
-            quoted = (str(clip.resolve()).replace("'", r"'\''") for clip in clips)
-            (listing := path.with_suffix(".txt")).write_text(
-                "".join(f"file '{name}'\n" for name in quoted)
-            )
-            ffmpeg("-f", "concat", "-safe", 0, "-i", listing, *_ffmpeg_options(encoding), partial)
+            inputs = _concatenation(clips, path.with_suffix(".txt"))
+            ffmpeg(*inputs, *_ffmpeg_options(encoding), partial)
     return path
 
 
-def make_call(presenters: Path, work: Path) -> Path:
+def make_call(presenters: Path, work: Path, encoding: Encoding = RECORDING) -> Path:
     """Makes a minute of a call's recording from a folder of clips of someone talking."""
-    return join_clips(
-        sorted(presenters.glob("*.mp4")), RECORDING, work / RECORDING.name / "call.mp4"
-    )
+    return join_clips(sorted(presenters.glob("*.mp4")), encoding, work / encoding.name / "call.mp4")
 
 
 def make_screen_recording(call: Path, text: str) -> Path:
@@ -146,6 +146,72 @@ def add_voice_over(video: Path, text: str, seconds: int) -> Path:
             ffmpeg("-i", video, "-i", voice, *streams, "-t", seconds, partial)
             voice.unlink()
     return path
+
+
+def make_talk(video: Path, talks: Path, seconds: int, work: Path) -> tuple[Path, Path]:
+    """Returns a recording that repeats `video` under a voice for `seconds`, and its subtitles.
+
+    The voice reads the subtitles for 12 minutes, and then repeats itself while they go on.
+    """
+    path = work / "talk" / f"{video.parent.name} {video.stem} {seconds}s.mp4"
+    if not path.exists():
+        voice = _read_aloud(_join_subtitles(talks, _VOICE_SECONDS, work))
+        with _atomic_output(path) as partial:
+            inputs = "-stream_loop", -1, "-i", video, "-stream_loop", -1, "-i", voice
+            ffmpeg(*inputs, "-map", "0:v", "-map", "1:a", "-c", "copy", "-t", seconds, partial)
+    return path, _join_subtitles(talks, seconds, work)
+
+
+def _join_subtitles(talks: Path, seconds: int, work: Path) -> Path:
+    """Writes the subtitles in a folder end to end, up to `seconds`."""
+    joined = pysubs2.SSAFile()
+    for talk in sorted(talks.glob("*.srt")):
+        cues = pysubs2.load(str(talk))
+        cues.shift(ms=joined[-1].end + 1000 if joined else 0)
+        joined.extend(cue for cue in cues if cue.end <= 1000 * seconds)
+        if cues[-1].end > 1000 * seconds:
+            break
+    with _atomic_output(path := work / "talk" / f"{seconds}s.srt") as partial:
+        joined.save(str(partial))
+    return path
+
+
+def _read_aloud(subtitles: Path) -> Path:
+    """Has `espeak-ng` read each subtitle at its time, so that the pauses are the talk's own."""
+    if not (path := subtitles.with_suffix(".m4a")).exists():
+        samples = np.zeros(_VOICE_SECONDS * _ESPEAK_RATE, "<i2")
+        with _atomic_output(path) as partial, tempfile.TemporaryDirectory() as scratch:
+            line, whole = Path(scratch, "line.wav"), Path(scratch, "whole.raw")
+            for cue in pysubs2.load(str(subtitles)):
+                subprocess.run(["espeak-ng", "-w", line], input=cue.plaintext.encode(), check=True)
+                with wave.open(str(line)) as file:
+                    spoken = np.frombuffer(file.readframes(file.getnframes()), "<i2")
+                room = samples[cue.start * _ESPEAK_RATE // 1000 :][: len(spoken)]
+                room[:] = spoken[: len(room)]
+            samples.tofile(whole)
+            ffmpeg("-f", "s16le", "-ar", _ESPEAK_RATE, "-i", whole, "-ar", 48000, "-ac", 2, partial)
+    return path
+
+
+def make_live_action(films: list[Film], sound: Path, work: Path) -> Path:
+    """Joins films without re-encoding them, with the audio of `sound` in place of their own."""
+    if not (path := work / FULL_HD.name / "live-action.mp4").exists():
+        with _atomic_output(path) as partial:
+            parts = [partial.with_stem(f"part-{number}") for number in range(len(films))]
+            for film, part in zip(films, parts, strict=True):
+                ffmpeg("-i", encode_film(film, FULL_HD, work), "-an", "-c", "copy", part)
+            inputs = *_concatenation(parts, path.with_suffix(".txt")), "-i", sound
+            ffmpeg(*inputs, "-map", "0:v", "-map", "1:a", "-c", "copy", "-shortest", partial)
+            for part in parts:
+                part.unlink()
+    return path
+
+
+def _concatenation(clips: list[Path], listing: Path) -> list[object]:
+    """Writes a listing of clips, and returns the options that read them as one input."""
+    quoted = (str(clip.resolve()).replace("'", r"'\''") for clip in clips)
+    listing.write_text("".join(f"file '{name}'\n" for name in quoted))
+    return ["-f", "concat", "-safe", 0, "-i", listing]
 
 
 def make_single_shot_takes(films: list[Film], work: Path) -> Path:

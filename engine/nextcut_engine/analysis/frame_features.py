@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from nextcut_engine.analysis.shot_detection.frame_difference import Thumbnail
-from nextcut_engine.arrays import Flags, Floats, Image
+from nextcut_engine.arrays import Flags, Floats, Image, Ints
 from nextcut_engine.encoders.resnet import EMBEDDING_DIM, TEXTURE_DIM, ResNetEncoder
 from nextcut_engine.media.video import Frame
 from nextcut_engine.runtime.task import Task
@@ -64,6 +64,15 @@ class FrameFeatures:
             buffer += np.array(list(map(_row, batch, *encoded)), _ROW).tobytes()
         rows = np.frombuffer(buffer, _ROW)
         return cls(**{field.name: rows[field.name].copy() for field in fields(cls)})
+
+    @classmethod
+    def joined(cls, parts: Iterable["FrameFeatures"]) -> "FrameFeatures":
+        """Returns the rows of one or more parts, end to end."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def take(self, rows: Ints | list[int]) -> "FrameFeatures":
+        """Returns the features of some rows."""
+        return FrameFeatures(*(column[rows] for column in vars(self).values()))
 
     @property
     def is_blank(self) -> Flags:

@@ -164,7 +164,7 @@ class AnalysisStore:
         def compute() -> Arrays:
             arguments = media.source, span, with_features, not self.decodes_all
             chunks = iter_in_worker(task, media.path, measure_chunks, *arguments)
-            chunks = _report_progress(chunks, media, span, "Finding the cuts in", task)
+            chunks = report_progress(chunks, media, span, "Finding the cuts in", task)
             return ExactAnalysis.of(chunks, span.end, self.encoders.resnet, task).to_arrays()
 
         analysis = catalog.EXACT_TIER_WITH_FEATURES if with_features else catalog.EXACT_TIER
@@ -198,7 +198,7 @@ class AnalysisStore:
         """Returns the whole entry of the coarse tier, as `compute_coarse_arrays` describes it."""
 
         def compute() -> Arrays:
-            frames = _report_progress(
+            frames = report_progress(
                 self.decode_samples(media, task),
                 media,
                 media.info.span,
@@ -233,7 +233,7 @@ def widen_span(media: Media, span: Span, step: Fraction = Fraction(1)) -> Span:
     return Span(first * step, min(duration, max(first + 1, math.ceil(span.end / step)) * step))
 
 
-def _report_progress(
+def report_progress(
     parts: Iterator[Timed], media: Media, span: Span, verb: str, task: Task
 ) -> Iterator[Timed]:
     """Passes on frames or chunks while reporting progress, and raises if there are none."""

@@ -23,7 +23,7 @@ from nextcut_proto.time import Span
 # In seconds. Samples are at least a step apart, and at most the longest gap unless the view stays
 # the same. Where packets hint at a cut, the gap before a keyframe is shorter.
 _SAMPLE_STEP = Fraction(7, 5)
-_MAX_GAP, _MAX_GAP_OVER_CUT = Fraction(3), Fraction(2)
+MAX_GAP, _MAX_GAP_OVER_CUT = Fraction(3), Fraction(2)
 _MIN_SAMPLES = 4
 # A last shot that is shorter than this is of no use.
 _MIN_LAST_SHOT = Fraction(1, 5)
@@ -47,8 +47,8 @@ def sample_frames(source: Source, decodes_all: bool = False) -> Iterator[Frame]:
         return
     with open_media(source.info.path) as container:
         reader = VideoReader(source, container)
-        sampler = _Sampler(source, reader)
-        if decodes_all or source.info.duration < _MAX_GAP:
+        sampler = Sampler(source, reader)
+        if decodes_all or source.info.duration < MAX_GAP:
             yield from sampler.sample_evenly()
         else:
             yield from sampler.sample_sparsely()
@@ -69,15 +69,21 @@ def _is_same_view(first: Frame, second: Frame | None) -> bool:
     return second is not None and view_distance(first.rgb, second.rgb) < _SAME_VIEW_DISTANCE
 
 
-class _Sampler:
-    """Takes the samples of one file, in order."""
+class Sampler:
+    """Takes the samples of one file, in order.
 
-    def __init__(self, source: Source, reader: VideoReader) -> None:
+    Of a GOP that lasts at most `skimmed_seconds` it takes only the keyframe, whatever happens in
+    it. It lists in `unseen` those that it would otherwise have decoded.
+    """
+
+    def __init__(self, source: Source, reader: VideoReader, skimmed_seconds: int = 0) -> None:
+        self.unseen: list[Span] = []
+        self._skimmed_seconds = skimmed_seconds
         self._reader, self._convert = reader, image_converter(source, None)
         self._duration = source.info.duration
         self._step = min(_SAMPLE_STEP, self._duration / _MIN_SAMPLES)
         # A short clip's only keyframe may be its first frame, which is the least representative.
-        self._max_gap = min(_MAX_GAP, self._duration * Fraction(11, 20))
+        self._max_gap = min(MAX_GAP, self._duration * Fraction(11, 20))
         self._latest: Frame | None = None
         self._longest_gop = Fraction(0)
         self._decoded_keyframe: tuple[Packet, Frame | None] | None = None
@@ -124,17 +130,24 @@ class _Sampler:
 
     def _of_long_gop(self, gop: Gop, span: Span) -> Iterator[Frame]:
         last_cut = max(gop.possible_cuts(self._reader))
-        # Another view between two equal ones would leave a large packet, where the first returns.
-        final_view = None
-        if gop.next_keyframe is not None and span.end - last_cut > self._max_gap:
-            keyframe = self._keyframe(gop.packets[0]) if last_cut == span.start else None
-            final_view = self._keyframe(gop.next_keyframe)
-            if keyframe and _is_same_view(keyframe, final_view):
+        keyframe = final_view = None
+        if gop.next_keyframe is not None:
+            may_skim = span.duration <= self._skimmed_seconds
+            if may_skim or last_cut == span.start:
+                keyframe = self._keyframe(gop.packets[0])
+            if span.end - last_cut > self._max_gap:
+                final_view = self._keyframe(gop.next_keyframe)
+            # Another view between two equal ones would leave a large packet, where it ends.
+            if keyframe and last_cut == span.start and _is_same_view(keyframe, final_view):
                 if span.duration >= _FULL_GOP_SHARE * self._longest_gop:
                     yield keyframe
                     return
                 # An early keyframe marks a cut, so the view returns from another, such as black.
                 final_view = None
+            if keyframe and may_skim:
+                self.unseen.append(span)
+                yield keyframe
+                return
         until = max(span.end - self._max_gap, min(last_cut, span.end - _MAX_GAP_OVER_CUT))
         for sample in self._decode(gop, self._due, until, self._last_shot_start(gop, span)):
             yield sample

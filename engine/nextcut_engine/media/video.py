@@ -170,11 +170,18 @@ class FrameFinder:
     """Finds the frame that is on screen at any time of a file, and keeps its decoder in between.
 
     `expected_seconds` is about how much will be read, which decides whether the GPU is worth it.
-    `with_alpha` chooses a decoder that keeps the alpha channel.
+    `with_alpha` chooses a decoder that keeps the alpha channel. `fast_decode` is as in
+    `every_frame`.
     """
 
-    def __init__(self, source: Source, expected_seconds: Fraction, with_alpha: bool) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: Source,
+        expected_seconds: Fraction,
+        with_alpha: bool,
+        fast_decode: bool = False,
+    ) -> None:
+        self.source, self._fast_decode = source, fast_decode
         self._expected_seconds, self._with_alpha = expected_seconds, with_alpha
         self._frames: Iterator[_TimedFrame] = iter(())
         self._current: _TimedFrame | None = None
@@ -218,7 +225,7 @@ class FrameFinder:
         elif self._with_alpha:
             self._frames = _frames_in(source, rest, False, None, with_alpha=True)
         else:
-            self._frames = _decode_span(source, rest, self._expected_seconds)
+            self._frames = _decode_span(source, rest, self._expected_seconds, self._fast_decode)
         self._current, self._upcoming = next(self._frames, None), next(self._frames, None)
         self._checked, self._is_lost = Fraction(0), False
 

@@ -110,6 +110,11 @@ class Composition:
             {c.media.path: c.media for c in (*self.video_clips, *self.audio_clips, *drawn)}.values()
         )
 
+    @property
+    def video_files(self) -> list[Media]:
+        """The files of the video clips, of which no two have the same contents."""
+        return list({clip.media.sha256: clip.media for clip in self.video_clips}.values())
+
     def report_lost_frames(self, path: Path) -> None:
         """Adds a file to `skipped`, once, because frames are missing from it."""
         lost = Skipped(path, "has lost some of its frames, which are black. Copy it again.")

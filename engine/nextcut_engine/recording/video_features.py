@@ -1,5 +1,6 @@
 """Gathers the coarse frame features of all a recording's video clips on the recording's clock."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -8,11 +9,13 @@ import numpy as np
 
 from nextcut_engine.analysis.coarse_shots import TRUNET_SHOTS, VIEW_CHANGES, find_shot_starts
 from nextcut_engine.analysis.frame_features import FrameFeatures
+from nextcut_engine.analysis.skim import FileSamples
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize, true_runs
 from nextcut_engine.encoders.resnet import text_probability
 from nextcut_engine.models.trunet.inputs import VideoStream
-from nextcut_engine.recording.composition import Composition
+from nextcut_engine.recording.composition import Composition, trim_clips
+from nextcut_engine.runtime.parallel import thread_map
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.time import Span
 
@@ -28,19 +31,21 @@ _ROUNDING_SECONDS = Fraction(1, 20)
 # A view that recurs with this similarity for this fraction of the time is the studio, and not an
 # event.
 _STUDIO_SIMILARITY, _STUDIO_FRACTION = 0.85, 0.12
+# If the gaps in which a new view comes fill more of the time than this, each says little.
+_MAX_SLIDE_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class VideoFeatures:
     """The sampled frames of a recording, in the order in which they play.
 
-    The fields have one row for each sample, except `sample_by_second`. The properties have one flag
+    The arrays have one row for each sample, except `sample_by_second`. The properties have one flag
     for each second.
     """
 
     # Its `seconds` are media times. Use `times` for the recording's clock.
     frame_features: FrameFeatures
-    # Each sample's index in the composition's `video_clips`, and its row in its file's features.
+    # Each sample's index in the composition's `video_clips`, and its row in its file's samples.
     clip_indexes: Ints
     file_rows: Ints
     # For each second, the sample that represents it, or -1 in a gap of the timeline.
@@ -52,39 +57,53 @@ class VideoFeatures:
     starts: Floats
     # The probability that each sample shows text.
     text_probability: Floats
+    # As in `FileSamples`, on the recording's clock.
+    unseen: tuple[Span, ...]
+    # The spans that were asked for in detail, or None if the samples are the coarse tier's.
+    needed: tuple[Span, ...] | None
 
     @classmethod
     def of(
-        cls, store: AnalysisStore, recording: Composition, seconds: int, task: Task
+        cls,
+        store: AnalysisStore,
+        recording: Composition,
+        seconds: int,
+        task: Task,
+        needed: Sequence[Span] | None = None,
     ) -> "VideoFeatures | None":
-        """Collects the samples of a recording `seconds` long. Without video, returns None."""
-        files = {clip.media.sha256: clip.media for clip in recording.video_clips}
-        features_by_file = {
-            sha256: store.frame_features(media, task.part(index, len(files)))
-            for index, (sha256, media) in enumerate(files.items())
-        }
+        """Collects the samples of a recording `seconds` long. Without video, returns None.
+
+        If only some spans are `needed` in detail, the rest may be skimmed.
+        """
+        samples_by_file = _sample_files(store, recording, needed, task)
         parts, clip_indexes, starts, all_times = [], [], [], []
+        unseen: list[Span] = []
         rows: list[int] = []
         by_second = np.full(seconds, -1)
         for index, clip in enumerate(recording.video_clips):
-            features = features_by_file[clip.media.sha256]
+            features = (samples := samples_by_file[clip.media.sha256]).features
             clip_rows = features.rows_in(clip.span)[:: -1 if clip.is_reversed else 1]
+            # A short clip's only sample may lie outside it.
             times = np.array(
                 [float(clip.position_of(Fraction(t))) for t in features.seconds[clip_rows]]
-            )
+            ).clip(float(clip.position.start), float(clip.position.end))
             first, end = round(clip.position.start), round(clip.position.end)
             end = seconds if clip.position.end == recording.duration else end
             midpoints = (times[1:] + times[:-1]) / 2
             clip_seconds = np.arange(first, min(max(end, first + 1), seconds))
             by_second[clip_seconds] = len(rows) + np.searchsorted(midpoints, clip_seconds + 0.5)
             starts += [float(clip.position.start), *midpoints]
-            parts.append([column[clip_rows] for column in vars(features).values()])
+            parts.append(features.take(clip_rows))
+            unseen += (
+                Span(*sorted(map(clip.position_of, (gap.start, gap.end))))
+                for gap in samples.unseen_in(clip.span)
+            )
             clip_indexes += [index] * len(clip_rows)
             rows += clip_rows
             all_times += times.tolist()
         if not parts:
             return None
-        features = FrameFeatures(*map(np.concatenate, zip(*parts, strict=True)))
+        features = FrameFeatures.joined(parts)
         return cls(
             frame_features=features,
             clip_indexes=np.array(clip_indexes),
@@ -93,7 +112,35 @@ class VideoFeatures:
             times=np.array(all_times),
             starts=np.array(starts),
             text_probability=text_probability(features.embedding.astype(np.float32), task),
+            unseen=tuple(unseen),
+            needed=None if needed is None else tuple(needed),
         )
+
+    def with_spans_seen(
+        self, store: AnalysisStore, recording: Composition, spans: Sequence[Span], task: Task
+    ) -> "VideoFeatures":
+        """Adds spans to those that are `needed`. It returns itself if that would add nothing."""
+        missing = [span for span in spans if any(map(span.overlap, self.unseen))]
+        if self.needed is None or not missing:
+            return self
+        seconds, needed = len(self.sample_by_second), [*self.needed, *missing]
+        return VideoFeatures.of(store, recording, seconds, task, needed) or self
+
+    def with_slides_seen(
+        self, store: AnalysisStore, recording: Composition, task: Task
+    ) -> "VideoFeatures":
+        """Samples the unseen gaps in which a new view comes, if that is as rare as a slide."""
+        if not self.unseen:
+            return self
+        changes = self.shots().new_shot_starts
+        gaps = [
+            gap
+            for gap in self.unseen
+            if np.any((float(gap.start) < changes) & (changes < float(gap.end)))
+        ]
+        if sum(gap.duration for gap in gaps) > _MAX_SLIDE_SHARE * recording.duration:
+            return self
+        return self.with_spans_seen(store, recording, gaps, task)
 
     @cached_property
     def _embeddings(self) -> Floats:
@@ -125,7 +172,7 @@ class VideoFeatures:
         first = int(np.searchsorted(self.times, float(span.start)))
         last = int(np.searchsorted(self.times, float(span.end), "right"))
         times = np.concatenate([[0], self.times, [max(float(span.end), self.times[-1])]])
-        return [
+        return [*filter(span.overlap, self.unseen)] + [
             Span(*sorted(map(Fraction, times[row : row + 2]))).padded(_ROUNDING_SECONDS)
             for row in range(first, last + 1)
             if not 0 < row < len(self.times)
@@ -178,3 +225,19 @@ class VideoFeatures:
         are_saturated = np.median(np.ptp(top[:, 0], axis=2), axis=1) > 90
         are_distinct = np.mean(np.abs(np.diff(top[:, 0], axis=1)).max(2) > 40, axis=1) > 0.7
         return self.per_second(are_vertical & are_saturated & are_distinct, in_gaps=False)
+
+
+def _sample_files(
+    store: AnalysisStore, recording: Composition, needed: Sequence[Span] | None, task: Task
+) -> dict[str, FileSamples]:
+    """Returns the samples of each video file, by its hash. `needed` is in recording time."""
+    files = recording.video_files
+    spans: dict[str, list[Span]] = {media.sha256: [] for media in files}
+    for clip in (part for span in needed or () for part in trim_clips(recording.video_clips, span)):
+        spans[clip.media.sha256].append(clip.span)
+
+    def step(index: int, subtask: Task) -> FileSamples:
+        in_file = None if needed is None else spans[files[index].sha256]
+        return FileSamples.of(store, files[index], in_file, subtask.part(index, len(files)))
+
+    return dict(zip(spans, thread_map(len(files), step, task), strict=True))

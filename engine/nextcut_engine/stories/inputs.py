@@ -9,13 +9,13 @@ import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import build_text_stream
-from nextcut_engine.arrays import Floats, Ints
-from nextcut_engine.models.trunet.inputs import Streams, TextStream
+from nextcut_engine.arrays import Flags, Floats, Ints
+from nextcut_engine.models.trunet.inputs import MIN_TALK_FRACTION, Streams, TextStream
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition
 from nextcut_engine.recording.video_features import VideoFeatures
 from nextcut_engine.runtime.task import Task
-from nextcut_engine.stories.dead_air import DeadAir
+from nextcut_engine.stories.dead_air import DeadAir, Speech
 from nextcut_engine.text.sentences import Sentence, sentences_of
 from nextcut_proto.time import Span
 
@@ -32,6 +32,8 @@ class StoryInputs:
     sentences: list[Sentence]
     # The sentences' features, or None if there are no sentences.
     text_stream: TextStream | None
+    # `DeadAir.dropped`, if it was settled with fewer samples than `video` has.
+    known_dropped: Flags | None = None
 
     @classmethod
     def of(
@@ -41,12 +43,21 @@ class StoryInputs:
         task: Task,
         audio: AudioAnalysis | None = None,
         with_markers: bool = True,
+        skims_talk: bool = False,
     ) -> "StoryInputs":
-        """Analyses a recording. The audio analysis can be passed in, if it is already done."""
+        """Analyses a recording. The audio analysis can be passed in, if it is already done.
+
+        With `skims_talk`, the video of talk is sampled closely only where there may be dead air
+        or a new slide.
+        """
         audio = audio or AudioAnalysis.of(store, recording, task)
         spoken = cls.of_speech(recording, audio)
-        sentences = spoken.sentences
-        video = VideoFeatures.of(store, recording, spoken.seconds, task.new_progress())
+        sentences, seconds = spoken.sentences, spoken.seconds
+        is_talk = sum(s.end - s.start for s in sentences) > MIN_TALK_FRACTION * seconds
+        skims = skims_talk and is_talk and bool(recording.video_clips)
+        needed = spoken.speech.possibly_dropped() if skims else None
+        video = VideoFeatures.of(store, recording, seconds, task.new_progress(), needed)
+        video = video and video.with_slides_seen(store, recording, task.new_progress())
         text_stream = (
             build_text_stream(store, sentences, task.new_progress(), with_markers)
             if sentences
@@ -67,9 +78,31 @@ class StoryInputs:
         return _whole_seconds(self.duration)
 
     @cached_property
+    def speech(self) -> Speech:
+        """The seconds that have words, and those that have any sound."""
+        return Speech.of(self.seconds, self.audio.features, self.sentences)
+
+    @cached_property
     def dead_air(self) -> DeadAir:
         """The seconds that belong to no story."""
-        return DeadAir.of(self.seconds, self.video, self.audio.features, self.sentences)
+        known = self.known_dropped
+        found = DeadAir.of(self.speech, self.video)
+        return found if known is None else DeadAir(found.idle | known, known)
+
+    def with_edges_seen(self, store: AnalysisStore, spans: Ints, task: Task) -> "StoryInputs":
+        """Samples the video of talk closely in the pauses at the edges of spans in stream time.
+
+        A title card or a still picture there is then left out of the story. Stream time stays the
+        same.
+        """
+        if self.video is None or not self.video.unseen:
+            return self
+        seconds = self.recording_seconds[(spans - (0, 1)).clip(0, len(self.recording_seconds) - 1)]
+        pauses = self.speech.pauses_at(seconds.ravel())
+        video = self.video.with_spans_seen(store, self.recording, pauses, task.new_progress())
+        if video is self.video:
+            return self
+        return replace(self, video=video, known_dropped=self.dead_air.dropped)
 
     @cached_property
     def recording_seconds(self) -> Ints:

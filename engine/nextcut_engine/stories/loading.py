@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from nextcut_engine.analysis.skim import is_skimmable, skim
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.text_embeddings import build_text_stream
 from nextcut_engine.checkpoints import load_stories_model
@@ -60,7 +61,7 @@ def analyse_recording(
         if check:
             check(join_words(recent.inputs.audio.transcript.words))
         return recent.inputs, recent.detector
-    audio = _analyse_in_parallel(store, recording, check, task, on_words)
+    audio = _analyse_in_parallel(store, recording, bool(subtitles), check, task, on_words)
     inputs, detector = inputs_and_detector(store, recording, audio, request, task)
     _RECENT_RECORDINGS.put(store, recording.source, _Analysed(inputs, detector, subtitles))
     return inputs, detector
@@ -77,7 +78,8 @@ def inputs_and_detector(
     from nextcut_engine.models.trunet.talk import detector_for, is_talk
 
     network = load_stories_model(store.allowlist.check_model_name(request.model)).network
-    inputs = StoryInputs.of(store, recording, task, audio, with_markers=False)
+    skims = network.talk is not None
+    inputs = StoryInputs.of(store, recording, task, audio, with_markers=False, skims_talk=skims)
     if not len(inputs.recording_seconds):
         raise empty_recording_error(recording)
     if inputs.sentences and not (network.talk and is_talk(inputs.streams)):
@@ -89,6 +91,7 @@ def inputs_and_detector(
 def _analyse_in_parallel(
     store: AnalysisStore,
     recording: Composition,
+    has_subtitles: bool,
     check: TextCheck | None,
     task: Task,
     on_words: WordsCallback | None,
@@ -96,12 +99,17 @@ def _analyse_in_parallel(
     """Returns the audio analysis, and meanwhile fills the cache of frame features."""
     # A bad subtitle file or font must fail before the other threads start to load a network.
     analyse_audio = AudioAnalysis.prepare(store, recording, check, on_words)
-    files = list({clip.media.sha256: clip.media for clip in recording.video_clips}.values())
+    files = recording.video_files
 
     def step(index: int, subtask: Task) -> AudioAnalysis | None:
         if index == 0:
             return analyse_audio(subtask)
-        store.frame_features(files[index - 1], subtask.new_progress().part(index - 1, len(files)))
+        media, part = files[index - 1], subtask.new_progress().part(index - 1, len(files))
+        if not is_skimmable(store, media, part):
+            store.frame_features(media, part)
+        # Only the words tell whether a skim will do, but with subtitles it is likely to.
+        elif has_subtitles:
+            skim(store, media, part)
         return None
 
     audio = thread_map(1 + len(files), step, task)[0]

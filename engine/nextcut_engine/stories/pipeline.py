@@ -88,6 +88,8 @@ def _find_in_inputs(
         stories, notes = rerank_by_query(store, inputs, stories, request.about, task)
         found = Detections(skip_opening_backchannels(inputs, stories), notes)
 
+    if not request.coarse_only:
+        inputs = inputs.with_edges_seen(store, found.intervals.spans, task)
     video = None if request.coarse_only else inputs.video
     snapper = BoundarySnapper(store, recording, inputs.duration, *limits, video)
     snapped = snap_stories(inputs, snapper, found.intervals, request.top, task, found.sentences)

@@ -118,10 +118,9 @@ def _video_relevance(store: AnalysisStore, inputs: StoryInputs, about: str, task
     video, clips = inputs.video, inputs.recording.video_clips
     assert video is not None
     query = embed_query(store, about, task).T
-    files = {clip.media.sha256: clip.media for clip in clips}
     cosines = {
-        key: (image_embeddings(store, media, task) @ query).max(axis=1)
-        for key, media in files.items()
+        media.sha256: (image_embeddings(store, media, task) @ query).max(axis=1)
+        for media in inputs.recording.video_files
     }
     rows = zip(video.clip_indexes, video.file_rows, strict=True)
     odds = match_logits(np.array([cosines[clips[clip].media.sha256][row] for clip, row in rows]))

@@ -11,9 +11,13 @@ import numpy as np
 from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize, true_runs
 
 STREAMS = ("picture", "sound", "words")
+# With less speech than this share of the time, the video tells the story, as in a film.
+MIN_TALK_FRACTION = 0.5
 # Video that varies less than this is one static scene. Normalising it would only amplify noise.
 _MIN_CENTRED_NORM = 0.25
 _MAX_EMBEDDING_DIM = 512
+# A shot is new if it is less similar than this to every one of the last few minutes.
+_NEW_SHOT_SIMILARITY, _MEMORY_SECONDS = 0.8, 240
 
 # A start and an end, in seconds.
 Interval = tuple[float, float]
@@ -49,6 +53,19 @@ class VideoStream:
     def centred_hue(self) -> Floats:
         """The square roots of the hue histograms, less their mean."""
         return _centre(l2_normalize(np.sqrt(self.hue.astype(np.float32))))
+
+    @property
+    def new_shot_starts(self) -> Floats:
+        """The starts of the shots that show something new, and not an earlier camera's view."""
+        embeddings = l2_normalize(self.embeddings.astype(np.float32))
+        firsts = np.maximum(np.searchsorted(self.starts, self.starts - _MEMORY_SECONDS) - 1, 0)
+        return np.array(
+            [
+                self.starts[shot]
+                for shot in range(1, len(embeddings))
+                if (embeddings[firsts[shot] : shot] @ embeddings[shot]).max() < _NEW_SHOT_SIMILARITY
+            ]
+        )
 
     def shot_at(self, seconds: Floats) -> Ints:
         """Returns the row of the shot that is on screen at each of these times."""

@@ -14,8 +14,6 @@ SPEAKER_COLUMNS = slice(31, 38)
 _RADII_SECONDS = (8, 20, 50, 120, 300)
 _NEIGHBOURS = (1, 4, 12)
 _CHAIN_GAPS_SECONDS = (30, 100)
-# A shot is new if it is less similar than this to every one of the last few minutes.
-_NEW_SHOT_SIMILARITY, _MEMORY_SECONDS = 0.8, 240
 _MAX_CUE_DISTANCE_SECONDS = 6
 # The share of topics that are assumed to open on a new slide, and a limit on what that is worth.
 _SLIDE_RECALL, _MAX_SLIDE_LOG_ODDS = 0.5, 2
@@ -165,15 +163,7 @@ def _slide_changes(starts: Floats, video: VideoStream | None) -> Floats:
     """
     if video is None or len(starts) < 2:
         return np.zeros(len(starts))
-    embeddings = l2_normalize(video.embeddings.astype(np.float32))
-    firsts = np.maximum(np.searchsorted(video.starts, video.starts - _MEMORY_SECONDS) - 1, 0)
-    times = np.array(
-        [
-            video.starts[shot]
-            for shot in range(1, len(embeddings))
-            if (embeddings[firsts[shot] : shot] @ embeddings[shot]).max() < _NEW_SHOT_SIMILARITY
-        ]
-    )
+    times = video.new_shot_starts
     nearest = np.searchsorted((starts[1:] + starts[:-1]) / 2, times)
     opens_shot = np.zeros(len(starts))
     opens_shot[nearest[np.abs(starts[nearest] - times) <= _MAX_CUE_DISTANCE_SECONDS]] = 1

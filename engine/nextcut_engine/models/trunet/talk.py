@@ -16,7 +16,7 @@ from nextcut_engine.arrays import Floats, Ints
 from nextcut_engine.models.trunet.boundary_constraints import move_scores_to_allowed
 from nextcut_engine.models.trunet.boundary_scores import MAX_LOG_ODDS, BoundaryScores
 from nextcut_engine.models.trunet.inference import StoryDetector
-from nextcut_engine.models.trunet.inputs import STREAMS, Streams, TextStream
+from nextcut_engine.models.trunet.inputs import MIN_TALK_FRACTION, STREAMS, Streams, TextStream
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.models.trunet.network import TalkNet, TruNet
 from nextcut_engine.models.trunet.partitions import Partitions
@@ -26,8 +26,6 @@ from nextcut_engine.models.trunet.sentence_features import (
 )
 from nextcut_engine.models.trunet.sentence_network import REFERENCE_SECONDS, SentenceBatch
 
-# With less speech than this share of the time, the video tells the story, as in a film.
-_MIN_SPEECH_FRACTION = 0.5
 _MEAN_SECONDS_RANGE = (30, 900)
 # `BoundaryScores.boundary` assumes that about one second in seven is a boundary.
 _LOG_ODDS_OFFSET = 4.0
@@ -38,7 +36,7 @@ def is_talk(streams: Streams) -> bool:
     if (text := streams.words) is None or not streams.is_spoken:
         return False
     speech_seconds = np.sum(text.ends - text.starts)
-    return streams.picture is None or bool(speech_seconds > _MIN_SPEECH_FRACTION * streams.seconds)
+    return streams.picture is None or bool(speech_seconds > MIN_TALK_FRACTION * streams.seconds)
 
 
 def detector_for(model: TruNet, streams: Streams) -> StoryDetector:
