@@ -87,17 +87,18 @@ class PeakMemory:
             time.sleep(0.5)
 
 
+def empty_the_cache() -> None:
+    """Deletes every cached analysis, and keeps the converted models."""
+    for entry in cache_folder().glob("*.npz"):
+        entry.unlink()
+
+
 @contextmanager
 def warm_engine(home: Path, *warm_ups: Sequence[object]) -> Iterator[PeakMemory]:
     """Starts an engine, runs the warm-up commands and empties its cache. Stops it afterwards."""
     os.environ["NEXTCUT_HOME"] = str(home)
     # As on a user's machine, where modules are compiled once.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-
-    def empty_the_cache() -> None:
-        for entry in cache_folder().glob("*.npz"):
-            entry.unlink()
-
     try:
         empty_the_cache()
         for arguments in warm_ups:

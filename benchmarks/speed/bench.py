@@ -43,6 +43,10 @@ class Bench:
         """A minute of slides with that call in a corner."""
         return footage.make_screen_recording(self.call, _text_of(self.subtitles))
 
+    def talk(self, video: Path, seconds: int) -> tuple[Path, Path]:
+        """Returns a recording of talk over `video`, which is repeated, and its subtitles."""
+        return footage.make_talk(video, self.data / "talks", seconds, self.work)
+
     def engine(self, *options: object) -> AbstractContextManager[PeakMemory]:
         """Starts an engine with an empty cache, warmed up by a `stories` run with these options."""
         other = footage.encode_film(self.films[-1], SMALL, self.work)
