@@ -1209,10 +1209,36 @@ class DownloadsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[DownloadsResult, _Mapping]] = ...) -> None: ...
 
 class DiagnoseRequest(_message.Message):
-    __slots__ = ("download",)
+    __slots__ = ("download", "gpu")
     DOWNLOAD_FIELD_NUMBER: _ClassVar[int]
+    GPU_FIELD_NUMBER: _ClassVar[int]
     download: bool
-    def __init__(self, download: bool = ...) -> None: ...
+    gpu: bool
+    def __init__(self, download: bool = ..., gpu: bool = ...) -> None: ...
+
+class GpuCheck(_message.Message):
+    __slots__ = ("name", "unit", "verdict", "has_random_weights", "gpu_per_second", "cpu_per_second", "difference", "torch_megabytes", "driver_megabytes", "failure")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    UNIT_FIELD_NUMBER: _ClassVar[int]
+    VERDICT_FIELD_NUMBER: _ClassVar[int]
+    HAS_RANDOM_WEIGHTS_FIELD_NUMBER: _ClassVar[int]
+    GPU_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    CPU_PER_SECOND_FIELD_NUMBER: _ClassVar[int]
+    DIFFERENCE_FIELD_NUMBER: _ClassVar[int]
+    TORCH_MEGABYTES_FIELD_NUMBER: _ClassVar[int]
+    DRIVER_MEGABYTES_FIELD_NUMBER: _ClassVar[int]
+    FAILURE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    unit: str
+    verdict: str
+    has_random_weights: bool
+    gpu_per_second: float
+    cpu_per_second: float
+    difference: float
+    torch_megabytes: int
+    driver_megabytes: int
+    failure: str
+    def __init__(self, name: _Optional[str] = ..., unit: _Optional[str] = ..., verdict: _Optional[str] = ..., has_random_weights: bool = ..., gpu_per_second: _Optional[float] = ..., cpu_per_second: _Optional[float] = ..., difference: _Optional[float] = ..., torch_megabytes: _Optional[int] = ..., driver_megabytes: _Optional[int] = ..., failure: _Optional[str] = ...) -> None: ...
 
 class Finding(_message.Message):
     __slots__ = ("subject", "detail", "remedy")
@@ -1225,10 +1251,12 @@ class Finding(_message.Message):
     def __init__(self, subject: _Optional[str] = ..., detail: _Optional[str] = ..., remedy: _Optional[str] = ...) -> None: ...
 
 class DiagnoseResult(_message.Message):
-    __slots__ = ("findings",)
+    __slots__ = ("findings", "gpu_checks")
     FINDINGS_FIELD_NUMBER: _ClassVar[int]
+    GPU_CHECKS_FIELD_NUMBER: _ClassVar[int]
     findings: _containers.RepeatedCompositeFieldContainer[Finding]
-    def __init__(self, findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ...) -> None: ...
+    gpu_checks: _containers.RepeatedCompositeFieldContainer[GpuCheck]
+    def __init__(self, findings: _Optional[_Iterable[_Union[Finding, _Mapping]]] = ..., gpu_checks: _Optional[_Iterable[_Union[GpuCheck, _Mapping]]] = ...) -> None: ...
 
 class DiagnoseEvent(_message.Message):
     __slots__ = ("progress", "result")

@@ -10,6 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nextcut_proto.codes import Code
+from nextcut_proto.gpu_checks import GpuCheck
 from nextcut_proto.time import Span
 
 SHIPPED_MODEL = "shipped"
@@ -597,6 +598,7 @@ class DiagnoseRequest:
     """A request to check the engine's device, models and cache."""
 
     download: bool = False
+    gpu: bool = False
 
 
 @dataclass(frozen=True)
@@ -613,6 +615,7 @@ class DiagnoseResult:
     """The findings of a check of the engine."""
 
     findings: tuple[Finding, ...]
+    gpu_checks: tuple[GpuCheck, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class HomeEngine(DraftingEngine, DividingEngine):
             self.missing.clear()
         return DownloadsResult(tuple(self.missing))
 
-    def diagnose(self, download=False):
+    def diagnose(self, download=False, gpu=False):
         return DiagnoseResult((Finding("Device", "CPU, with an unused GPU", "Update the driver."),))
 
     def _work(self, stage):

@@ -109,16 +109,21 @@ def thread_count() -> int:
     return torch.get_num_threads()
 
 
+def ask_nvidia_smi(field: str) -> list[str]:
+    """Returns what NVIDIA's driver says of each card, or raises an error of `subprocess.run`."""
+    query = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader,nounits"]
+    answer = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True)
+    return answer.stdout.splitlines()
+
+
 def installed_gpu() -> str | None:
     """Describes the GPU that the system reports, whether or not torch can use it. None if none."""
     if sys.platform == "darwin":
         # Under Rosetta `platform.machine()` is x86_64, but the kernel's version still says ARM64.
         return "the Apple GPU" if "ARM64" in platform.version() else None
-    if tool := shutil.which("nvidia-smi"):
+    if shutil.which("nvidia-smi"):
         try:
-            query = [tool, "--query-gpu=name", "--format=csv,noheader"]
-            names = subprocess.run(query, capture_output=True, text=True, timeout=20, check=True)
-            return next(iter(names.stdout.splitlines()), None)
+            return next(iter(ask_nvidia_smi("name")), None)
         except (subprocess.SubprocessError, OSError):
             return "an NVIDIA GPU whose driver does not answer"
     return "an AMD GPU" if Path("/dev/kfd").exists() else None

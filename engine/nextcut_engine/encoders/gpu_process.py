@@ -43,8 +43,10 @@ def answer(function: Callable[..., object], *arguments: Any) -> Iterator[object]
         result = function(*arguments)
     except Exception as error:  # noqa: BLE001 - if it is a bug, the CPU raises it again
         traceback.print_exc()
-        reason = str(error).partition("\n")[0]
-        result = GpuError(f"{type(error).__name__}: {reason}")
+        # nextcut's own errors blame the file for what FFmpeg says about the device.
+        cause = error.__cause__ or error
+        reason = str(cause).partition("\n")[0]
+        result = GpuError(f"{type(cause).__name__}: {reason}")
     yield result
 
 

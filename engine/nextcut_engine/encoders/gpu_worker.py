@@ -110,17 +110,9 @@ class GpuWorker:
 
     def _call(self, task: Task, function: Callable[..., object], *arguments: Any) -> Any:
         try:
-            (result,) = self._pool.stream(
-                task, gpu_process.answer, function, self.device, *arguments
-            )
-        except WorkerError as error:
-            result = GpuError(f"Its process {error}")
-        self._last_used = self._clock()
-        if isinstance(result, GpuError):
-            # After most of CUDA's errors, every later call in that process fails too.
-            self.close()
-            raise result
-        return result
+            return call_guarded(self._pool, task, function, self.device, *arguments)
+        finally:
+            self._last_used = self._clock()
 
     @contextmanager
     def _unless_failed(self, source: HubModel | None) -> Iterator[None]:
@@ -133,6 +125,21 @@ class GpuWorker:
             self._failed_at[source], self.last_failure = self._clock(), str(error)
             _log.warning("The CPU takes over %s. %s", source.repository if source else "", error)
             raise
+
+
+def call_guarded(
+    pool: ProcessPool, task: Task, function: Callable[..., object], *arguments: Any
+) -> Any:
+    """Returns `function(*arguments)` from a worker. Any failure ends it, and raises `GpuError`."""
+    try:
+        (result,) = pool.stream(task, gpu_process.answer, function, *arguments)
+    except WorkerError as error:
+        result = GpuError(f"Its process {error}")
+    if isinstance(result, GpuError):
+        # After most of CUDA's errors, every later call in that process fails too.
+        pool.close_idle(0)
+        raise result
+    return result
 
 
 _creating = threading.Lock()

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import conv2d, max_pool2d
 
-_BLOCKS = (3, 4, 6, 3)
+BLOCKS = (3, 4, 6, 3)
 _NORM_EPSILON = 1e-5
 # In bfloat16, these would make the embeddings' error ten times as large.
 _PRECISE_LAYERS = "conv1", "layer1"
@@ -37,7 +37,7 @@ class ResNet50:
         """
         maps = max_pool2d(self._conv("conv1", images, 2).relu_(), 3, 2, 1)
         means = []
-        for stage, blocks in enumerate(_BLOCKS, 1):
+        for stage, blocks in enumerate(BLOCKS, 1):
             for block in range(blocks):
                 stride = 2 if stage > 1 and block == 0 else 1
                 maps = self._bottleneck(f"layer{stage}.{block}", maps, stride)

@@ -221,6 +221,22 @@ class TransformersBackend:
             for clip, result in zip(clips, results, strict=True)
         ]
 
+    def first_logits(self, clips: Sequence[Floats]) -> Floats:
+        """Returns the logits of each clip's first token, by which devices can be compared."""
+        import torch
+
+        model = self._pipeline.model
+
+        def run(batch: Sequence[Floats]) -> list[Floats]:
+            inputs = self._pipeline.feature_extractor(batch, sampling_rate=SAMPLE_RATE)
+            features = torch.tensor(np.array(inputs.input_features)).to(self._device, model.dtype)
+            start = torch.full((len(batch), 1), model.config.decoder_start_token_id)
+            with torch.inference_mode():
+                logits = model(features, decoder_input_ids=start.to(self._device)).logits
+            return list(logits[:, 0].float().cpu().numpy())
+
+        return np.array(self.batcher.map(run, clips, self._device))
+
 
 def _word_from_chunk(chunk: dict[str, Any], clip_seconds: float) -> Word:
     start, end = chunk["timestamp"]

@@ -10,11 +10,15 @@ from nextcut_engine.encoders import device
 from nextcut_engine.encoders.gpu_process import GpuError
 from nextcut_engine.encoders.gpu_worker import GpuWorker, shared_gpu
 from nextcut_engine.encoders.haar import HAAR_CASCADES, NO_CASCADES_REMEDY
-from nextcut_engine.encoders.hub import HubModel
+from nextcut_engine.encoders.hub import WHISPERS, HubModel, whisper_size
 from nextcut_engine.jobs.downloads import models_by_role
+from nextcut_engine.jobs.gpu_check.comparison import compare_devices
+from nextcut_engine.jobs.gpu_check.findings import gpu_findings
+from nextcut_engine.jobs.gpu_check.networks import network_trials
+from nextcut_engine.media.hwaccel import hardware_device
 from nextcut_engine.runtime.gpu_memory import limit_bytes
 from nextcut_engine.runtime.task import Task
-from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding
+from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding, ModelRole
 
 _FULL_REMEDY = "Close other programs that use the GPU, or raise NEXTCUT_GPU_MB if it has room."
 
@@ -27,15 +31,23 @@ def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> Diag
     task.progress("Checking for a GPU")
     cache = store.cache
     usage = f"{cache.size_bytes() / 1e6:.0f} of {cache.limit_bytes / 1e6:.0f} MB in {cache.folder}"
-    return DiagnoseResult(
-        (
-            device_finding(task),
-            Finding("Decoder", f"PyAV {av.__version__}"),
-            *map(_model_finding, models),
-            _face_detector_finding(),
-            Finding("Cache", usage),
-        )
+    findings = (
+        device_finding(task),
+        Finding("Decoder", f"PyAV {av.__version__}, with {hardware_device() or 'the CPU'}"),
+        *map(_model_finding, models),
+        _face_detector_finding(),
+        Finding("Cache", usage),
     )
+    if not request.gpu:
+        return DiagnoseResult(findings)
+    checks = compare_devices(network_trials(_transcribing_whispers()), task)
+    return DiagnoseResult((*findings, *gpu_findings(checks)), tuple(checks))
+
+
+def _transcribing_whispers() -> list[str]:
+    """Returns the sizes of Whisper that a job would transcribe or translate with here."""
+    used = models_by_role()[ModelRole.TRANSCRIPTION], WHISPERS[whisper_size()]
+    return [size for size, model in WHISPERS.items() if model in used]
 
 
 def _model_finding(model: HubModel) -> Finding:

@@ -172,9 +172,9 @@ class Engine:
         """Finds where someone speaks within some ranges, without transcribing."""
         return self._call("FindSpeech", values.SpeechRequest(tuple(ranges)), values.SpeechResult)
 
-    def diagnose(self, download: bool = False) -> values.DiagnoseResult:
+    def diagnose(self, download: bool = False, gpu: bool = False) -> values.DiagnoseResult:
         """Checks the engine's device, models and cache, and can download the missing models."""
-        return self._call("Diagnose", values.DiagnoseRequest(download), values.DiagnoseResult)
+        return self._call("Diagnose", values.DiagnoseRequest(download, gpu), values.DiagnoseResult)
 
     def list_downloads(self, request: values.DownloadsRequest) -> values.DownloadsResult:
         """Lists the pretrained models that have yet to be downloaded, and can download them."""

@@ -217,9 +217,9 @@ class Home(PageState):
     @action
     def check_installation(self) -> None:
         def job(engine: Engine) -> None:
-            _, findings = check_installation(lambda: engine, MESSAGES)
+            _, result = check_installation(lambda: engine, MESSAGES)
             with self._publishing(engine):
-                self._findings = findings
+                self._findings = list(result.findings)
 
         self._list_downloads()
         self._background["doctor"].start("Checking this computer", job)

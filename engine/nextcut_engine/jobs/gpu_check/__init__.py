@@ -1,0 +1,1 @@
+"""Runs each network and the hardware decoder on the GPU and on the CPU, for `doctor --gpu`."""
