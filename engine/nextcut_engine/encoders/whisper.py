@@ -125,8 +125,11 @@ class FasterWhisperBackend:
 
     def __init__(self, folder: Path, threads: int) -> None:
         from faster_whisper import WhisperModel
+        from faster_whisper.feature_extractor import FeatureExtractor
 
         self._model = WhisperModel(str(folder), "cpu", cpu_threads=threads)
+        # It assumes 80 mel bands. The large model, which comes here if its GPU fails, has 128.
+        self._model.feature_extractor = FeatureExtractor(self._model.model.n_mels)
 
     def transcribe(
         self,
