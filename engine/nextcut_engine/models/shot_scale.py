@@ -12,8 +12,8 @@ from nextcut_proto.values import Scale
 class ScaleHead:
     """An ordinal regression that projects embeddings on one axis and cuts it into five classes.
 
-    Its methods take the embeddings of one shot's frames, with shape (frames, dim). The names of its
-    fields are the keys of `scale.safetensors`.
+    `embeddings` are those of one shot's frames, with shape (frames, dim). The names of its fields
+    are the keys of `scale.safetensors`.
     """
 
     # The direction of the axis, with shape (dim,).
@@ -33,13 +33,19 @@ class ScaleHead:
         positions: Floats = self.preprocess(embeddings) @ self.weights
         return positions
 
-    def probabilities(self, embeddings: Floats) -> Floats:
-        """Returns the probabilities of the five scales for a shot, closest first."""
-        cumulative = 1 / (
-            1 + np.exp((self.project(embeddings).mean() - self.edges) / self.softness)
-        )
+    def position_of(self, embeddings: Floats) -> float:
+        """Returns a shot's position on the axis, which is the mean of its frames'."""
+        return float(self.project(embeddings).mean())
+
+    def probabilities_at(self, position: float) -> Floats:
+        """Returns the probabilities of the five scales for a shot's position, closest first."""
+        cumulative = 1 / (1 + np.exp((position - self.edges) / self.softness))
         return np.asarray(np.diff(cumulative, prepend=0, append=1), np.float32)
 
+    def scale_at(self, position: float) -> Scale:
+        """Returns the scale in which a position falls."""
+        return Scale(1 + int(np.searchsorted(self.edges, position)))
+
     def scale_of(self, embeddings: Floats) -> Scale:
-        """Returns the scale in which the mean position of a shot's frames falls."""
-        return Scale(1 + int(np.searchsorted(self.edges, self.project(embeddings).mean())))
+        """Returns a shot's scale."""
+        return self.scale_at(self.position_of(embeddings))

@@ -44,7 +44,9 @@ def find_candidates(
         for shot_rows in _group_rows(rows, frames, cuts, _MAX_SHOT_SECONDS):
             shot = ShotFeatures.of(media, free, frames, shot_rows)
             for segment_rows in _group_rows(shot_rows, frames, changes, float(target_seconds)):
-                yield replace(ShotFeatures.of(media, free, frames, segment_rows), parent_shot=shot)
+                is_whole = segment_rows == shot_rows
+                segment = shot if is_whole else ShotFeatures.of(media, free, frames, segment_rows)
+                yield replace(segment, parent_shot=shot)
 
 
 def _is_another_shot(

@@ -59,8 +59,8 @@ class ShotFeatures:
     hue: Floats
     # The mean colours on a coarse grid, which say where things are in the frame.
     layout: Floats
-    scale_probabilities: Floats
-    scale: Scale
+    # Where it lies on the scale head's axis.
+    scale_position: float
     # That of the sharpest sample.
     sharpness: float
     # The longer shot of which a candidate is one segment. The model scores shots, not segments.
@@ -77,18 +77,16 @@ class ShotFeatures:
         """Pools these rows of a file's frame features. The middle one becomes the anchor."""
         index = list(rows)
         embeddings = frames.embedding[index].astype(np.float32)
-        head = load_scale_head()
         anchor = Fraction(frames.seconds[index[len(index) // 2]]).limit_denominator(10**6)
         return cls(
             media=media,
             span=span,
             anchor=min(max(anchor, span.start), span.end),
             rows=tuple(rows),
-            embedding=l2_normalize(embeddings.mean(axis=0)),
-            hue=frames.hue[index].mean(axis=0, dtype=np.float32),
-            layout=frames.colour_layout[index].mean(axis=0, dtype=np.float32),
-            scale_probabilities=head.probabilities(embeddings),
-            scale=head.scale_of(embeddings),
+            embedding=l2_normalize(_mean_row(embeddings)),
+            hue=_mean_row(frames.hue[index]),
+            layout=_mean_row(frames.colour_layout[index]),
+            scale_position=load_scale_head().position_of(embeddings),
             sharpness=float(frames.sharpness[index].max()),
         )
 
@@ -105,6 +103,16 @@ class ShotFeatures:
         """The times between which its file shows the query. They are endless without a match."""
         match = self.match
         return (match.first_seconds, match.last_seconds) if match else (-np.inf, np.inf)
+
+    @cached_property
+    def scale(self) -> Scale:
+        """Its shot scale. Of a large bin, only the shortlist needs it."""
+        return load_scale_head().scale_at(self.scale_position)
+
+    @cached_property
+    def scale_probabilities(self) -> Floats:
+        """The probabilities of the five scales, closest first."""
+        return load_scale_head().probabilities_at(self.scale_position)
 
     @cached_property
     def _framing(self) -> Floats:
@@ -140,6 +148,11 @@ class ShotFeatures:
         return bool(
             framing > 0.85 or (similarity > _SAME_SETUP and self.colour_similarity(other) > 0.75)
         )
+
+
+def _mean_row(rows: Floats) -> Floats:
+    """Returns the mean in float32. For a few rows, `mean` spends most of its time on checks."""
+    return np.asarray(np.add.reduce(rows, dtype=np.float32) / len(rows))
 
 
 # A function that returns the features of a range of a file.

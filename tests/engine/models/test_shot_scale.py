@@ -21,6 +21,6 @@ def test_the_scale_head_orders_real_shots(data, store):
         ]
         for span in (Span(F(103, 2), F(519, 10)), Span(F(101, 2), F(51)), Span(F(30), F(32)))
     ]
-    assert head.probabilities(images[0]).sum() == pytest.approx(1)
+    assert head.probabilities_at(head.position_of(images[0])).sum() == pytest.approx(1)
     assert head.scale_of(images[0]) <= 2
     assert head.scale_of(images[0]) < head.scale_of(images[1]) < head.scale_of(images[2])
