@@ -42,7 +42,8 @@ _H264 = "libx264 -preset superfast -g 1000 -sc_threshold 0"
 _HEVC = "libx265 -preset ultrafast -x265-params log-level=none:scenecut=0:open-gop=0"
 FULL_HD = Encoding("1080p H.264", "1920:1080", f"{_H264} -b:v 12M", 2)
 LONG_GOP = Encoding("1080p H.264, 10 s GOP", "1920:1080", f"{_H264} -b:v 12M", 10, seconds=240)
-ULTRA_HD = Encoding("4K HEVC", "3840:2160", f"{_HEVC} -b:v 45M", 2, seconds=120)
+ULTRA_HD = Encoding("4K HEVC", "3840:2160", f"{_HEVC} -b:v 45M", 2, seconds=6)
+SMALL_LONG_GOP = Encoding("360p H.264, 10 s GOP", "640:360", f"{_H264} -crf 23", 10)
 # x264's defaults put a keyframe on each cut, and use three references.
 DOWNLOAD = Encoding("download", "1920:1080", "libx264 -preset veryfast -refs 3 -g 240", 3600, 60)
 RECORDING = Encoding(
@@ -86,6 +87,20 @@ def join_clips(clips: list[Path], encoding: Encoding, path: Path) -> Path:
 def make_call(presenters: Path, work: Path, encoding: Encoding = RECORDING) -> Path:
     """Makes a minute of a call's recording from a folder of clips of someone talking."""
     return join_clips(sorted(presenters.glob("*.mp4")), encoding, work / encoding.name / "call.mp4")
+
+
+def make_steady_call(presenters: Path, work: Path) -> Path:
+    """Makes a call without any cut, from four seconds of a clip that play back and forth."""
+    if not (path := work / RECORDING.name / "steady-call.mp4").exists():
+        with _atomic_output(path) as partial:
+            clip = sorted(presenters.glob("*.mp4"))[1]
+            graph = (
+                "[0:v]trim=6:10,setpts=PTS-STARTPTS,split[a][b];[b]reverse[c];[a][c]concat,"
+                f"loop=2:240,setpts=N/30/TB,fps=30,scale={RECORDING.size}[v]"
+            )
+            streams = "-filter_complex", graph, "-map", "[v]", "-map", "0:a"
+            ffmpeg("-i", clip, *streams, *_codec_options(RECORDING), "-t", 20, partial)
+    return path
 
 
 def make_screen_recording(call: Path, text: str) -> Path:

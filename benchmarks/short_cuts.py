@@ -5,15 +5,17 @@
 Each comparison takes two analysis stores: the first uses the shortcuts, and the second does not.
 """
 
+import math
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import footage
 from benchmarks.films import Film, read_films
-from benchmarks.footage import FULL_HD, SMALL
+from benchmarks.footage import FULL_HD, SMALL, SMALL_LONG_GOP
 from benchmarks.shots import CutCounts, match_cuts
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.next_shot.pipeline import suggest_next
@@ -136,12 +138,28 @@ def cuts(stores: Sequence[AnalysisStore], films: list[Film], work: Path) -> None
     print(f"cuts on the very same frame, of {total.labelled}: F1 {total}")
 
 
+def sampled_shots(stores: Sequence[AnalysisStore], films: list[Film], work: Path) -> None:
+    """Prints how many labelled shots get a sample in files whose keyframes are 10 seconds apart."""
+    lengths, sampled = [], []
+    for film in films:
+        video = footage.encode_film(film, SMALL_LONG_GOP, work)
+        samples = [store.decode_samples(store.open(video, Task()), Task()) for store in stores]
+        times = [[frame.time for frame in frames] for frames in samples]
+        for shot in _labelled_shots(film):
+            lengths.append(float(shot.duration))
+            sampled.append([any(time in shot for time in side) for side in times])
+    for shortest, limit in pairwise((0.5, 1.5, 3, math.inf)):
+        rows = [row for row, n in zip(sampled, lengths, strict=True) if shortest <= n < limit]
+        ours, full = (sum(row[side] for row in rows) for side in (0, 1))
+        print(f"of {len(rows)} shots of {shortest} to {limit} s, sampled: {ours}; in full: {full}")
+
+
 def main(films: list[Film], work: Path) -> None:
-    """Runs all three comparisons."""
+    """Runs all the comparisons."""
     with tempfile.TemporaryDirectory() as scratch:
         cache = Cache(Path(scratch), 10**10)
         stores = [AnalysisStore(cache), AnalysisStore(cache, decodes_all=True)]
-        for compare in (stories, next_shots, cuts):
+        for compare in (stories, next_shots, cuts, sampled_shots):
             compare(stores, films, work)
 
 

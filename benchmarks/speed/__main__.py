@@ -23,8 +23,10 @@ _PARTS = (
     "shots",
     "long",
     "bins",
+    "start",
     "edges",
     "turns",
+    "early",
     "edits",
 )
 
@@ -38,14 +40,16 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="where to write the rows, for the chart")
     arguments = parser.parse_args()
     bench, rows = Bench(arguments.data.resolve(), arguments.work.resolve()), []
+    machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
     print("| Work | nextcut | Yardstick | Ratio | Target |\n|---|---|---|---|---|")
     for part in arguments.only:
         for row in import_module(f"benchmarks.speed.{part}").measure(bench):
             rows.append(asdict(row))
             print(row, flush=True)
-    if arguments.json:
-        machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
-        arguments.json.write_text(json.dumps({"machine": machine, "rows": rows}, indent=1) + "\n")
+            # After each row, so that a part that fails does not lose the others.
+            if arguments.json:
+                run = {"machine": machine, "rows": rows}
+                arguments.json.write_text(json.dumps(run, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -47,6 +47,11 @@ class Bench:
         """Returns a recording of talk over `video`, which is repeated, and its subtitles."""
         return footage.make_talk(video, self.data / "talks", seconds, self.work)
 
+    @property
+    def large_bin(self) -> Path:
+        """A folder of 2,000 clips of four seconds at 360p."""
+        return footage.make_large_bin(self.films, 2000, self.work)
+
     def engine(self, *options: object) -> AbstractContextManager[PeakMemory]:
         """Starts an engine with an empty cache, warmed up by a `stories` run with these options."""
         other = footage.encode_film(self.films[-1], SMALL, self.work)

@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks import footage
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.rows import SpeedRow
 from benchmarks.stopwatch import time_command, time_nextcut, warm_engine
@@ -32,21 +31,19 @@ _READ_AND_WRITE = (
 
 
 def measure(bench: Bench) -> Iterator[SpeedRow]:
-    """Measures `next` against OTIO's own reading and writing, and against a tenth of the clips."""
-    clips = footage.make_many_clips(bench.films, 500, bench.work, footage.SMALL)
+    """Measures `next` against OTIO's own reading and writing, and how writing FCPXML scales."""
+    clips = sorted(bench.large_bin.iterdir())[: 2 * _EDIT_FILES]
     (folder := bench.home / "edits").mkdir(parents=True, exist_ok=True)
     with warm_engine(bench.home):
-        files = [
-            file for file in Engine().probe(sorted(clips.iterdir())).files if file.audio_tracks
-        ]
+        files = [file for file in Engine().probe(clips).files if file.audio_tracks]
         used, bin = files[:_EDIT_FILES], [file.path for file in files[-_BIN_FILES:]]
         for suffix, name in _FORMATS.items():
             few, many = (folder / f"{count}{suffix}" for count in (_FEW, _MANY))
-            writing = _write_edit(used, _MANY, many), _write_edit(used, _FEW, few)
+            _write_edit(used, _MANY, many)
             if suffix == ".fcpxml":
-                yield SpeedRow(
-                    "writing FCPXML, 5,000 clips", writing[0], "500 clips", writing[1], 11
-                )
+                large = median(_write_edit(used, _MANY, many) for _ in range(3))
+                small = median(_write_edit(used, _FEW, few) for _ in range(3))
+                yield SpeedRow("writing FCPXML, 5,000 clips", large, "500 clips", small, 11)
             out = "-o", folder / f"out{suffix}"
             ours = _median(partial(time_nextcut, "next", many, *bin, *out))
             edit, copy = many.with_suffix(".otio"), folder / "copy.otio"
@@ -54,7 +51,7 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
                 partial(time_command, sys.executable, "-c", _READ_AND_WRITE, edit, copy)
             )
             yield SpeedRow(
-                f"`next`, 5,000 clips in {name}", ours, "OTIO's read and write", theirs, 3
+                f"`next`, 5,000 clips in {name}", ours, "OTIO's read and write as .otio", theirs, 3
             )
 
 
