@@ -94,6 +94,11 @@ VOICE_ACTIVITY = Analysis(
 MUSIC_STRUCTURE = Analysis("music structure", version=3, derived_from=(AUDIO_DECODING,))
 SOUND_LEVELS = Analysis("sound levels", version=1, derived_from=(AUDIO_DECODING,))
 
+# The frames that a `FrameSearch` needs. This includes the code of every search.
+SEARCHED_FRAMES = Analysis(
+    "searched frames", version=1, derived_from=(EXACT_TIER, COARSE_TIER, VOICE_ACTIVITY)
+)
+
 # Speech. The request chooses the size of Whisper, which the caller adds with `with_model`. A batch
 # is stored under a digest of its samples, so Whisper need not run again after a change upstream
 # that leaves those the same.

@@ -5,6 +5,7 @@ are found by `shot_detection`.
 """
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 
@@ -59,10 +60,17 @@ def find_shot_starts(
     return starts
 
 
-def is_one_view(features: FrameFeatures, span: Span) -> bool:
-    """Whether the view stays the same from the last sample before a span to the first after."""
+def find_view_changes(features: FrameFeatures, span: Span, file_end: Fraction) -> list[Span]:
+    """Returns the gaps between two samples in which the view changes, in and around a span.
+
+    The time after a file's last sample counts as one.
+    """
     first, end = np.searchsorted(features.seconds, [float(span.start), float(span.end)])
-    return not find_shot_starts(features, VIEW_CHANGES, slice(max(0, first - 1), end + 1)).any()
+    rows = slice(max(0, first - 1), end + 1)
+    times = [Fraction(seconds).limit_denominator(10**6) for seconds in features.seconds[rows]]
+    changes = find_shot_starts(features, VIEW_CHANGES, rows)
+    gaps = [Span(times[row - 1], times[row]) for row in np.flatnonzero(changes)]
+    return gaps + [Span(times[-1], max(times[-1], file_end))] * bool(end == len(features.seconds))
 
 
 def _consecutive_cosines(unit_rows: Floats) -> Floats:

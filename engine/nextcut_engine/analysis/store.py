@@ -14,7 +14,7 @@ import numpy as np
 from nextcut_engine.analysis import catalog
 from nextcut_engine.analysis.catalog import Analysis
 from nextcut_engine.analysis.coarse import compute_coarse_arrays, nearest_thumbnail
-from nextcut_engine.analysis.exact import ExactAnalysis, FrameChunk, measure_chunks
+from nextcut_engine.analysis.exact import ExactAnalysis, FrameMeasurements, measure_chunks
 from nextcut_engine.analysis.fingerprint import (
     PathAllowlist,
     require_unchanged,
@@ -36,7 +36,7 @@ from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 from nextcut_proto.wire import from_message, to_message
 
-Timed = TypeVar("Timed", Frame, FrameChunk)
+Timed = TypeVar("Timed", bound=Frame | FrameMeasurements)
 
 
 @dataclass(frozen=True)
@@ -165,7 +165,7 @@ class AnalysisStore:
             arguments = media.source, span, with_features, not self.decodes_all
             chunks = iter_in_worker(task, media.path, measure_chunks, *arguments)
             chunks = report_progress(chunks, media, span, "Finding the cuts in", task)
-            return ExactAnalysis.of(chunks, span.end, self.encoders.resnet, task).to_arrays()
+            return ExactAnalysis.of(chunks, self.encoders.resnet, task).to_arrays()
 
         analysis = catalog.EXACT_TIER_WITH_FEATURES if with_features else catalog.EXACT_TIER
         entry = self.get_or_compute(analysis, [media], compute, task, (span.start, span.end))

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.exact import FrameMeasurements
 from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.timing import Length
 from nextcut_engine.next_shot.refine import TrimmedShot
@@ -60,12 +60,6 @@ class Moment(TrimmedShot):
     samples: Sequence[ShotFeatures] = ()
     # Set if the user has pinned it, and it must be shown as it is.
     pin: PinnedShot | None = None
-
-    def is_same_take(self, other: "Moment") -> bool:
-        """Returns whether cutting from one to the other would make a jump cut."""
-        mine, theirs = self.candidate, other.candidate
-        is_same_shot = mine.media == theirs.media and self.uncut_shot.overlap(other.uncut_shot)
-        return bool(is_same_shot) or mine.repeats(theirs)
 
     def shows_any(self, views: Sequence[ShotFeatures]) -> bool:
         """Returns whether it shows the same setup as any of these views."""
@@ -126,7 +120,7 @@ def ordered_length(shortest: float, preferred: float, longest: float) -> Length:
     return Length(shortest, min(max(preferred, shortest), longest), longest)
 
 
-def frame_times_in(exact: ExactAnalysis, span: Span) -> list[Fraction]:
+def frame_times_in(exact: FrameMeasurements, span: Span) -> list[Fraction]:
     """Returns the start of each frame within a span, and then the end of the last one."""
     frames = frames_within(exact, span)
     return [

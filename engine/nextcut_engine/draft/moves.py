@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.exact import FrameMeasurements
 from nextcut_engine.arrays import Floats, fill_gaps, moving_average, true_runs
 from nextcut_engine.next_shot.trimming import camera_movement
 
@@ -34,7 +34,7 @@ class Move:
     is_whole: bool
 
 
-def find_move(exact: ExactAnalysis, frames: slice, true_ends: tuple[bool, bool]) -> Move | None:
+def find_move(exact: FrameMeasurements, frames: slice, true_ends: tuple[bool, bool]) -> Move | None:
     """Returns the largest move among some frames, or None if they are still or move evenly.
 
     `true_ends` says whether the first and the last frame are those of the take.

@@ -1,7 +1,7 @@
 """Picks a row of shots from some takes, with TCC and the terms of the sequence."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import partial
 
@@ -13,9 +13,15 @@ from nextcut_engine.draft.moment import Moment, Wish
 from nextcut_engine.draft.moments import MomentFinder
 from nextcut_engine.draft.pins import Pins
 from nextcut_engine.draft.planned_shots import PlannedShot, total_length
-from nextcut_engine.draft.rhythm import CLOSING_FACTOR, OPENING_FACTOR, TYPICAL_SECONDS
+from nextcut_engine.draft.rhythm import (
+    BRIEF_SECONDS,
+    CLOSING_FACTOR,
+    OPENING_FACTOR,
+    TYPICAL_SECONDS,
+)
 from nextcut_engine.draft.sections import Section, count_views
 from nextcut_engine.draft.terms import DraftTerms, Role
+from nextcut_engine.next_shot.query import QueryScores
 from nextcut_engine.next_shot.refine import TrimmedShot
 from nextcut_engine.next_shot.scoring import CandidateScorer
 from nextcut_engine.next_shot.selection import Pick
@@ -27,8 +33,6 @@ _TAKES_PER_SHOT, _MIN_TAKES = 4, 24
 # So many of the earlier shots count for the sequence's terms.
 _REMEMBERED_SHOTS = 12
 _LONGER_SHOTS = 1.6
-# A shot with less than this to show for itself is left out while there is other footage.
-_BRIEF_SECONDS = 1.4
 # A shortlist takes one brief take for this many more of the others.
 _BRIEF_DELAY = 3
 
@@ -79,6 +83,8 @@ class ShotPicker:
     # The seconds between the music's beats, or 0 if there are none to cut on.
     beat: float = 0
     leniency: Leniency = Leniency.NONE
+    # By section and rows. Each remembers what TCC has said, for when its section is filled again.
+    _scorers: dict[tuple[QueryScores, bytes], CandidateScorer] = field(default_factory=dict)
 
     def typical_seconds(self, at: float) -> float:
         """Returns the usual length of a shot at a time in the draft."""
@@ -103,7 +109,7 @@ class ShotPicker:
         rows = self._shortlist(section, rows, max(_MIN_TAKES, round(_TAKES_PER_SHOT * count)))
         if not len(rows):
             return []
-        scorer = CandidateScorer(self.footage.inputs, rows, section.scores.take(rows), self.model)
+        scorer = self._scorer(section.scores, rows)
         rows = rows[scorer.shortlist]
         before = [shot.moment for shot in earlier[-_REMEMBERED_SHOTS:]]
         terms = DraftTerms(self.footage, rows, before, role, self.is_heard)
@@ -113,11 +119,17 @@ class ShotPicker:
         views = 1 if Role.CLOSING in role else count_views(scorer.candidates)
         shots: list[PlannedShot] = []
 
+        def is_unusable(index: int) -> bool:
+            row, taken = int(rows[index]), [*elsewhere, *(shot.moment for shot in shots)]
+            is_optional = self.leniency == Leniency.NONE and not scorer.candidates[index].match
+            is_hopeless = is_optional and self.finder.failures.rule_out(row)
+            return is_hopeless or self.finder.repeats(row, taken, self.is_heard)
+
         def trim(wish: Wish, take: ShotFeatures, _: Sequence[TrimmedShot]) -> Moment | None:
             taken = [*elsewhere, *(shot.moment for shot in shots)]
             moment = self.finder.find(row_of[take], take, wish, taken)
             moment = moment and moment.in_beats(self.beat)
-            is_brief = moment is not None and moment.length.longest < min(_BRIEF_SECONDS, wish.room)
+            is_brief = moment is not None and moment.length.longest < min(BRIEF_SECONDS, wish.room)
             is_dropped = is_brief and self.leniency < Leniency.FLAWS and not take.match
             return None if is_dropped else moment
 
@@ -131,7 +143,7 @@ class ShotPicker:
             opening = OPENING_FACTOR if Role.OPENING in role and not shots else 1
             typical *= max(opening, CLOSING_FACTOR if steps == 1 and not later else 1)
             wish = Wish(typical, left.seconds, left.room, self.is_heard)
-            pick = builder.add(steps, partial(trim, wish))
+            pick = builder.add(steps, partial(trim, wish), is_unusable)
             if pick is None or not isinstance(pick.trimmed, Moment):
                 break
             shot = PlannedShot(pick.trimmed, section, pick, scorer.query_scores.reasons[pick.index])
@@ -146,6 +158,12 @@ class ShotPicker:
             else:
                 break
         return shots
+
+    def _scorer(self, scores: QueryScores, rows: Ints) -> CandidateScorer:
+        if (key := (scores, rows.tobytes())) not in self._scorers:
+            scorer = CandidateScorer(self.footage.inputs, rows, scores.take(rows), self.model)
+            self._scorers[key] = scorer
+        return self._scorers[key]
 
     def _is_acceptable(self, moment: Moment, pick: Pick) -> bool:
         """Returns whether a shot is better than ending its section without it."""

@@ -20,6 +20,21 @@ class PlannedShot:
     # Its phrase from `QueryScores`.
     query_reason: str = ""
 
+    @property
+    def trimmed(self) -> Moment:
+        """The moment, by the name that a `ShotInRow` has for it."""
+        return self.moment
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether it keeps its place, as speech and pinned shots do."""
+        return self.moment.speaks or self.moment.pin is not None
+
+    @property
+    def keeps_opening(self) -> bool:
+        """Whether it is pinned or a match, so that nothing goes before it in its section."""
+        return bool(self.moment.pin or self.moment.candidate.match)
+
 
 def total_length(shots: Sequence[PlannedShot]) -> Length:
     """Returns the length of some shots in a row."""

@@ -14,9 +14,10 @@ from nextcut_engine.arrays import Floats
 from nextcut_engine.draft.filling import fill_section
 from nextcut_engine.draft.picking import Leniency, ShotPicker, Slot
 from nextcut_engine.draft.planned_shots import PlannedShot, total_length
-from nextcut_engine.draft.scale_runs import break_runs, spread_scales
+from nextcut_engine.draft.scale_runs import break_runs
 from nextcut_engine.draft.sections import Section, end_on_a_closing_scene
 from nextcut_engine.draft.timing import Length, scale_to_total
+from nextcut_engine.next_shot.scale_runs import spread_scales
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 
 # A scene should have time for this many shots, unless that leaves fewer than a few scenes.

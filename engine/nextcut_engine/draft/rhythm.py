@@ -13,6 +13,8 @@ from nextcut_engine.next_shot.shot_features import ShotFeatures
 
 # The median length of a shot in television magazines, which are cut most like a vlog.
 TYPICAL_SECONDS = 3.6
+# A shot with less than this to show for itself is left out while there is other footage.
+BRIEF_SECONDS = 1.4
 # How much longer than the others a scene's first and last shots are.
 OPENING_FACTOR, CLOSING_FACTOR = 1.18, 1.27
 # A piece to the camera lasts about as long as this many other shots.

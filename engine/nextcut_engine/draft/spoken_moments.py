@@ -6,14 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from nextcut_engine.analysis.exact import ExactAnalysis
-from nextcut_engine.analysis.store import AnalysisStore, Media
+from nextcut_engine.analysis.exact import CUT_MARGIN, FrameMeasurements
+from nextcut_engine.analysis.frame_search import FixedRange
+from nextcut_engine.analysis.searched_frames import SearchedFrames
+from nextcut_engine.analysis.store import Media
 from nextcut_engine.draft.footage import TAKE_SECONDS, Footage
 from nextcut_engine.draft.moment import Moment, Wish, frame_times_in, ordered_length
 from nextcut_engine.draft.passages import passages_in
 from nextcut_engine.draft.rhythm import SPEAKING_SHOTS
 from nextcut_engine.draft.speech import SpeechFinder, is_same_piece
-from nextcut_engine.next_shot.refine import analyse_around
 from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS
 from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.runtime.task import Task
@@ -25,7 +26,7 @@ from nextcut_proto.time import Span
 class SpokenMomentFinder:
     """Finds the moments of one request's pieces to the camera."""
 
-    store: AnalysisStore
+    frames: SearchedFrames
     footage: Footage
     speech: SpeechFinder
     task: Task
@@ -52,7 +53,9 @@ class SpokenMomentFinder:
         wanted = max(wish.typical, min(wish.left, SPEAKING_SHOTS * wish.typical))
         free = Span(max(after, take.span.start), take.span.end)
         for passage in passages_in(sentences, starts, free, said, wanted, wish.room):
-            exact = analyse_around(self.store, media, passage.bounds, self.task)
+            # The margin shows whether the next passage is in the same shot.
+            around = passage.bounds.padded(CUT_MARGIN).overlap(media.info.span) or passage.bounds
+            exact = self.frames.of(media, FixedRange(around), self.task.new_progress())
             shot = _shot_around(exact, passage.spoken, media.info.span)
             times = frame_times_in(exact, shot.overlap(passage.bounds) or shot) if shot else []
             if shot and (span := Span(times[0], times[-1])).duration >= MIN_SHOT_SECONDS:
@@ -82,12 +85,12 @@ class SpokenMomentFinder:
         return is_same_piece(sentences, piece or ())
 
 
-def _shot_around(exact: ExactAnalysis, spoken: tuple[float, float], file: Span) -> Span | None:
+def _shot_around(exact: FrameMeasurements, spoken: tuple[float, float], file: Span) -> Span | None:
     """Returns the shot that holds all of some speech, if there is one.
 
     A fade at an end of the file counts as part of its shot, or the first and last words were lost.
     """
-    shots, seen = list(exact.shots), exact.span_of(0, len(exact.flags))
+    shots, seen = list(exact.shots), exact.span
     if shots and seen.start <= file.start:
         shots[0] = Span(file.start, shots[0].end)
     if shots and seen.end >= file.end:

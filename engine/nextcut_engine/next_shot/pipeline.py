@@ -8,20 +8,17 @@ import numpy as np
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Flags
 from nextcut_engine.next_shot import query
+from nextcut_engine.next_shot.fill import select_fill
 from nextcut_engine.next_shot.inputs import RankingInputs, load_ranking_inputs
 from nextcut_engine.next_shot.reasons import close_calls, reasons_for
-from nextcut_engine.next_shot.refine import TrimmedShot, Trimmer
-from nextcut_engine.next_shot.scenes import find_scenes
+from nextcut_engine.next_shot.refine import Trimmer
 from nextcut_engine.next_shot.scoring import CandidateScorer
 from nextcut_engine.next_shot.selection import Pick, select_alternatives
-from nextcut_engine.next_shot.sequence import MIN_SHOT_SECONDS, SequenceBuilder
-from nextcut_engine.next_shot.sequence_terms import SequenceTerms
 from nextcut_engine.next_shot.shot_features import (
     SAME_SETUP_IF_FRAMED_ALIKE,
     SAME_SPEAKER,
     ShotFeatures,
 )
-from nextcut_engine.next_shot.whereabouts import Whereabouts
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import BadRequestError, ModelUnavailableError
 from nextcut_proto.time import Span
@@ -29,7 +26,6 @@ from nextcut_proto.values import MediaRange, NextRequest, NextResult, Suggestion
 
 # A cutaway illustrates what is said in its first seconds, and not what follows.
 _SPEECH_SECONDS = 3
-_SHORTEST_OF_WANTED = 0.8
 
 
 def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> NextResult:
@@ -38,7 +34,8 @@ def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> Next
         raise BadRequestError("Ask for at least one shot, of a length above 0.")
     inputs = load_ranking_inputs(store, request, task)
     speech = query.ranges_with_speech(store, request.audio_under, task)
-    trimmer = Trimmer(store, request, request.muted or bool(speech), inputs.accepted_jitter, task)
+    is_muted = request.muted or bool(speech)
+    trimmer = Trimmer(store, request, is_muted, inputs.accepted_jitter, task, _neighbours(inputs))
     suggestions: list[Suggestion] = []
     picks: list[Pick] = []
     notes: list[str] = []
@@ -63,8 +60,11 @@ def suggest_next(store: AnalysisStore, request: NextRequest, task: Task) -> Next
             model = store.allowlist.check_model_name(request.model)
             jump_cuts = np.flatnonzero(jumps & ~is_eligible).tolist()
             scorer = CandidateScorer(inputs, eligible, query_scores, model, jump_cuts)
-            select = _select_sequence if request.as_sequence else _select_alternatives
-            picks = select(scorer, trimmer, inputs, jumps[eligible[scorer.shortlist]])
+            known_jumps = jumps[eligible[scorer.shortlist]]
+            if request.as_sequence:
+                picks = select_fill(scorer, trimmer, inputs, known_jumps)
+            else:
+                picks = select_alternatives(scorer, trimmer, known_jumps)
             query_reasons = [scorer.query_scores.reason_at(n, p.index) for n, p in enumerate(picks)]
             suggestions = _to_suggestions(picks, query_reasons, inputs, request.as_sequence)
     if matches.any() and not any(pick.trimmed.candidate.match for pick in picks):
@@ -136,42 +136,6 @@ def _score_by_speech(
     if not scores.term.any():
         notes.append("Nothing in the bin shows that, so the shots are ranked by the edit alone.")
     return scores, notes
-
-
-def _select_alternatives(
-    scorer: CandidateScorer, trimmer: Trimmer, inputs: RankingInputs, jumps: Flags
-) -> list[Pick]:
-    """Picks alternatives for one shot. `jumps` has a flag for each of the scorer's candidates."""
-    return select_alternatives(scorer, trimmer, _neighbours(inputs), jumps, trimmer.request.top)
-
-
-def _select_sequence(
-    scorer: CandidateScorer, trimmer: Trimmer, inputs: RankingInputs, jumps: Flags
-) -> list[Pick]:
-    """Picks shots to play one after another. `jumps` is as in `_select_alternatives`."""
-    request, shots = trimmer.request, [*scorer.candidates, *inputs.context]
-    scenes = np.zeros(len(shots), int)
-    # Words that name footage lead from one place to another.
-    if scorer.query_scores.term_by_shot is None:
-        whereabouts = Whereabouts.of(trimmer.store, shots, trimmer.task)
-        for number, rows in enumerate(find_scenes(shots, whereabouts)):
-            scenes[rows] = number
-    terms = SequenceTerms(scorer.candidates, inputs.context, scenes)
-    before = inputs.context[-1] if inputs.context else None
-    builder = SequenceBuilder(scorer, terms, before, inputs.following)
-    # An edit that is cut this fast may go on so.
-    wanted = min(request.shot_seconds, request.longest_seconds or request.shot_seconds)
-    shortest = min(MIN_SHOT_SECONDS, wanted * _SHORTEST_OF_WANTED)
-
-    def trim(candidate: ShotFeatures, taken: Sequence[TrimmedShot]) -> TrimmedShot | None:
-        trimmed = trimmer.trim(candidate, taken)
-        is_long_enough = trimmed and (trimmed.span.duration >= shortest or candidate.match)
-        return trimmed if is_long_enough else None
-
-    for steps in range(request.top, 0, -1):
-        if builder.add(steps, trim) is None:
-            break
-    return [replace(p, is_jump_cut=p.is_jump_cut or jumps[p.index]) for p in builder.picks]
 
 
 def _to_suggestions(

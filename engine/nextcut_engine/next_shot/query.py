@@ -37,7 +37,7 @@ _CLEARLY_BETTER = 3
 _MIN_SPEECH_SECONDS = 0.5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class QueryScores:
     """How well each candidate fits the text. Every field has one entry for each candidate."""
 

@@ -1,37 +1,29 @@
 """Turns a candidate into a frame-accurate range, by decoding the frames around it."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cached_property
 
-import numpy as np
-
-from nextcut_engine.analysis.coarse_shots import is_one_view
-from nextcut_engine.analysis.exact import CUT_MARGIN, ExactAnalysis
-from nextcut_engine.analysis.frame_features import FrameFeatures
-from nextcut_engine.analysis.store import AnalysisStore, Media
+from nextcut_engine.analysis.searched_frames import SearchedFrames
+from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.analysis.voice_activity import VoiceActivity, detect_voice_activity
 from nextcut_engine.next_shot.shot_features import ShotFeatures
-from nextcut_engine.next_shot.trimming import (
-    BLURRED_BELOW,
-    MAX_LENGTH_RATIO,
-    SETTLING_SECONDS,
-    FrameQuality,
-    choose_trim,
-    frames_within,
-)
+from nextcut_engine.next_shot.trim_search import TrimSearch
+from nextcut_engine.next_shot.trimming import BLURRED_BELOW, shake_tolerance
+from nextcut_engine.runtime.parallel import thread_map
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import FileError
 from nextcut_proto.time import DEFAULT_RATE, Span
 from nextcut_proto.values import NextRequest, Skipped
 
-# A dissolve is recognised only if enough of it is seen, so analysis goes past the range.
-_DISSOLVE_MARGIN = Fraction(3, 2)
 # How many seconds an in or out point may move to reach a pause.
 _PAUSE_SEARCH_RADIUS = Fraction(5, 2)
+# So far beyond the range that is searched, a neighbouring shot may turn out to be the same take.
+_NEIGHBOUR_RADIUS = Fraction(3, 2)
 _VERY_SHORT_SECONDS = Fraction(1)
-_NEARLY_ALL = Fraction(19, 20)
-_SETTLING = Fraction(SETTLING_SECONDS).limit_denominator()
 
 
 @dataclass(frozen=True)
@@ -45,6 +37,12 @@ class TrimmedShot:
     uncut_shot: Span
     # What is wrong with it, such as "shaky". It is empty for a clean shot.
     flaw: str = ""
+
+    def is_same_take(self, other: "TrimmedShot") -> bool:
+        """Returns whether cutting from one to the other would make a jump cut."""
+        mine, theirs = self.candidate, other.candidate
+        is_same_shot = mine.media == theirs.media and self.uncut_shot.overlap(other.uncut_shot)
+        return bool(is_same_shot) or mine.repeats(theirs)
 
     def continues(self, other: ShotFeatures) -> bool:
         """Returns whether it is more of the take that `other`, a shot of the edit, was cut from."""
@@ -63,14 +61,6 @@ def _centred_start(anchor: Fraction, length: Fraction, bounds: Span) -> Fraction
     return max(bounds.start, min(anchor - length / 2, bounds.end - length))
 
 
-def analyse_around(store: AnalysisStore, media: Media, span: Span, task: Task) -> ExactAnalysis:
-    """Returns the exact analysis of a span, and of enough around it to find every transition."""
-    around = span.padded(_DISSOLVE_MARGIN)
-    if is_one_view(store.frame_features(media, task), around) and not store.decodes_all:
-        around = span.padded(CUT_MARGIN)
-    return store.short_exact_analysis(media, around, task.new_progress())
-
-
 @dataclass(frozen=True)
 class Trimmer:
     """Finds the in and out points of the candidates for one request."""
@@ -82,8 +72,31 @@ class Trimmer:
     # The most camera shake in the edit's own shots, in frame widths a second.
     accepted_jitter: float
     task: Task
+    # The shots of the edit that will play just before and after.
+    neighbours: Sequence[ShotFeatures] = ()
     # The files that turned out to be unreadable during trimming.
     skipped: list[Skipped] = field(default_factory=list)
+
+    @cached_property
+    def _frames(self) -> SearchedFrames:
+        return SearchedFrames(self.store)
+
+    def prepare(self, candidates: Sequence[ShotFeatures]) -> None:
+        """Fills the cache for these candidates in parallel, before `trim` gets each in turn.
+
+        It leaves out all but the first of each file, whose range the others must keep clear of.
+        """
+        by_file = {candidate.media.sha256: candidate for candidate in reversed(candidates)}
+        firsts = list(by_file.values())[::-1]
+
+        def decode(index: int, task: Task) -> None:
+            # The error is reported if the candidate is picked.
+            with suppress(FileError):
+                # With a copy, whose frames no later search reuses. So the best few suggestions are
+                # the same however many are asked for.
+                replace(self, task=task)._trim(firsts[index], ())
+
+        thread_map(len(firsts), decode, self.task)
 
     def trim(self, candidate: ShotFeatures, taken: Sequence[TrimmedShot]) -> TrimmedShot | None:
         """Trims a candidate to a range that overlaps none of the shots already `taken`.
@@ -103,9 +116,8 @@ class Trimmer:
         if media.info.is_photo:
             span = Span(Fraction(0), min(target, max_seconds or target))
             return TrimmedShot(candidate, span, span)
-        holes = [
-            trimmed.span for trimmed in taken if trimmed.candidate.media.sha256 == media.sha256
-        ]
+        in_file = [trimmed for trimmed in taken if trimmed.candidate.media.sha256 == media.sha256]
+        holes = [trimmed.span for trimmed in in_file]
         free = [part for part in candidate.span.without(holes) if part.start <= anchor <= part.end]
         if not free:
             return None
@@ -116,85 +128,46 @@ class Trimmer:
             return TrimmedShot(
                 candidate, span, span, "blurred" * (candidate.sharpness < BLURRED_BELOW)
             )
-        search, speech = self._search_range(candidate)
-        frames = self.store.frame_features(media, self.task)
-        if speech is None and not holes and (middle := self._quick_range(candidate, frames)):
-            # Its last frame's end is known only from the frame after.
-            decoded = Span(middle.start, middle.end + 2 / (media.info.rate or DEFAULT_RATE))
-            exact = self.store.unrounded_exact_analysis(media, decoded, self.task.new_progress())
-            trimmed = self._trim_within(candidate, exact, middle, middle, None)
-            if (
-                trimmed
-                and not trimmed.flaw
-                and trimmed.span.duration > _NEARLY_ALL * middle.duration
-            ):
-                return trimmed
-        exact = analyse_around(
-            self.store, media, search.overlap(candidate.span) or search, self.task
-        )
-        return self._trim_within(candidate, exact, free[-1], search, speech)
-
-    def _quick_range(self, candidate: ShotFeatures, frames: FrameFeatures) -> Span | None:
-        """Returns a range to try first, which saves decoding the wider search range.
-
-        There is one only if the file is unused, and one view lasts well past both of its ends.
-        """
-        media, request, rate = candidate.media, self.request, candidate.media.info.rate
-        length = min(request.shot_seconds, request.longest_seconds or request.shot_seconds)
-        # Only a longer range would reveal that it continues a take that is in use.
-        if request.as_sequence or candidate.span != media.info.span or self.store.decodes_all:
+        shown = [_shrink(n.span) for n in self.neighbours if n.media.sha256 == media.sha256]
+        shown += [trimmed.uncut_shot for trimmed in in_file if self.request.as_sequence]
+        search = self._search(candidate, free[-1], shown)
+        if search is None or search.wanted(None) is None:
             return None
-        if rate is None or media.info.duration < MAX_LENGTH_RATIO * length + 2 * _SETTLING:
+        seen = self._frames.of(media, search, self.task.new_progress())
+        if (trim := search.trim(seen)) is None:
             return None
-        settled = Span(_SETTLING, media.info.duration - _SETTLING)
-        start = round(_centred_start(candidate.anchor, length, settled) * rate) / rate
-        middle = Span(start, start + max(1, round(length * rate)) / rate)
-        return middle if is_one_view(frames, middle.padded(_DISSOLVE_MARGIN)) else None
-
-    def _trim_within(
-        self,
-        candidate: ShotFeatures,
-        exact: ExactAnalysis,
-        free: Span,
-        search: Span,
-        speech: VoiceActivity | None,
-    ) -> TrimmedShot | None:
-        """Trims within the detected shot nearest to the anchor, and within `free` and `search`.
-
-        Returns None if that shot is over a second away, or too little of it is usable.
-        """
-        media, anchor, target = candidate.media, candidate.anchor, self.request.shot_seconds
-        options = [
-            (
-                max(usable.start - anchor, anchor - usable.end, Fraction(0)),
-                -usable.end,
-                usable,
-                shot,
-            )
-            for shot in exact.shots
-            if (part := shot.overlap(free)) and (usable := part.overlap(search))
-        ]
-        if not options or min(options)[0] > 1:
-            return None
-        *_, usable, shot = min(options)
-        frames = frames_within(exact, usable)
-        is_whole_file = shot == media.info.span and usable == shot
-        is_too_short = usable.duration < min(target / 2, Fraction(1, 2)) and not is_whole_file
-        match, is_whole_shot = candidate.match, usable.duration > _NEARLY_ALL * shot.duration
-        if frames.stop <= frames.start or (is_too_short and not (match and is_whole_shot)):
-            return None
-        sharpest = (candidate.parent_shot or candidate).sharpness
-        quality = FrameQuality.of(exact, frames, speech, self.accepted_jitter, sharpest)
-        max_seconds = float(self.request.longest_seconds or np.inf)
-        best = choose_trim(
-            quality, float(anchor), float(target), max_seconds, candidate.match_seconds
-        )
-        if best is None:
-            return None
-        span = exact.span_of(frames.start + best.first, frames.start + best.end)
+        span = seen.span_of(*map(seen.nearest_frame, (trim.span.start, trim.span.end)))
         is_very_short = span.duration < min(target / 2, _VERY_SHORT_SECONDS)
-        flaw = " and ".join(filter(None, [best.flaw, "very short" * is_very_short]))
-        return TrimmedShot(candidate, span, shot, flaw)
+        flaw = " and ".join(filter(None, [trim.flaw, "very short" * is_very_short]))
+        uncut = trim.shot.overlap(seen.span)
+        return TrimmedShot(candidate, span, uncut, flaw) if uncut and span.duration else None
+
+    def _search(
+        self, candidate: ShotFeatures, free: Span, shown: Sequence[Span]
+    ) -> TrimSearch | None:
+        """Returns the search within `free`. `shown` are the file's ranges that play next to it."""
+        media, target = candidate.media, self.request.shot_seconds
+        search, speech = self._search_range(candidate)
+        if (bounds := search.overlap(free)) is None:
+            return None
+        # One frame of a neighbour tells whether it is the same take.
+        near, frame = bounds.padded(_NEIGHBOUR_RADIUS), 1 / (media.info.rate or DEFAULT_RATE)
+        edges = [min(max(candidate.anchor, s.start), s.end) for s in shown]
+        neighbours = tuple(Span(edge, edge).padded(frame) for edge in edges if edge in near)
+        return TrimSearch(
+            anchor=candidate.anchor,
+            bounds=bounds,
+            neighbours=neighbours,
+            file=media.info.span,
+            rate=1 / frame,
+            target=target,
+            max_seconds=float(self.request.longest_seconds or math.inf),
+            match_seconds=candidate.match_seconds,
+            shake_tolerance=shake_tolerance(self.accepted_jitter),
+            max_sharpness=(candidate.parent_shot or candidate).sharpness,
+            heard=search if speech else None,
+            speech=speech,
+        )
 
     def _search_range(self, candidate: ShotFeatures) -> tuple[Span, VoiceActivity | None]:
         """Returns the range in which to look for the in and out points, and its voice activity.

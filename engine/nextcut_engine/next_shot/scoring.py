@@ -4,6 +4,7 @@ A score is a sum of named terms. Each is the log of how much one cue favours the
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Container, Sequence
 from pathlib import Path
 
@@ -81,6 +82,8 @@ class CandidateScorer:
         self._jump_cut_rows = np.arange(len(parent_rows), len(in_bin))
         self._context = [len(in_bin) + index for index in range(len(inputs.context))]
         self._following = len(self._shots) - 1 if after else None
+        # The model's terms after each path. Planning a sequence again meets many paths again.
+        self._model_terms: dict[tuple[int, ...], Terms] = {}
         self._network = None
         if network is not None:
             from nextcut_engine.models.tcc.batches import BatchBuilder
@@ -96,26 +99,45 @@ class CandidateScorer:
                 self._network = network
                 self._batch_builder = BatchBuilder(self._shots, design.inputs)
 
+    def prepare(self, paths: Sequence[Sequence[int]]) -> None:
+        """Runs the model for several values of `drafted` at once, which is quicker."""
+        by_shape = defaultdict(list)
+        for path in dict.fromkeys(map(tuple, paths)):
+            if path not in self._model_terms and len(path) < len(self.candidates):
+                context, remaining, column = self._window(path)
+                by_shape[len(context), len(remaining)].append((path, context, remaining, column))
+        for (_, count), windows in by_shape.items():
+            new_paths, contexts, remainings, columns = zip(*windows, strict=True)
+            rivals = np.array([np.append(rows, self._jump_cut_rows) for rows in remainings])
+            if not contexts[0]:
+                embeddings = stack_shots(self.candidates).embeddings
+                typicality = embeddings @ embeddings.mean(axis=0)
+                self._model_terms[()] = _opening_terms(self.candidates, typicality)
+                continue
+            terms = (term[:, :count] for term in self._run_model(np.array(contexts), rivals))
+            for path, column, semantic, scale in zip(new_paths, columns, *terms, strict=True):
+                self._model_terms[path] = {
+                    "scene": (semantic - semantic.mean())[column] - self._distance_to_parent,
+                    "scale": scale[column],
+                }
+
+    def _window(self, drafted: Sequence[int]) -> tuple[list[int], Ints, Ints]:
+        """Returns the rows of the context and of the other shots, and each candidate's column."""
+        context = [*self._context, *self._parent_rows[list(drafted)].tolist()][-CONTEXT_SHOTS:]
+        # A shot whose segments are all drafted is left out, so their scores here mean nothing.
+        remaining = np.unique(np.delete(self._parent_rows, list(drafted)))
+        column = np.minimum(np.searchsorted(remaining, self._parent_rows), len(remaining) - 1)
+        return context, remaining, column
+
     def terms(self, drafted: Sequence[int] = (), is_last: bool = True) -> Terms:
         """Returns every candidate's terms as the shot after the edit and the `drafted` candidates.
 
         `is_last` says that the edit's following shot, if it has one, comes directly after it.
         """
-        context = [*self._context, *self._parent_rows[list(drafted)].tolist()][-CONTEXT_SHOTS:]
-        # A shot whose segments are all drafted is left out, so their scores here mean nothing.
-        remaining = np.unique(np.delete(self._parent_rows, list(drafted)))
-        column = np.minimum(np.searchsorted(remaining, self._parent_rows), len(remaining) - 1)
-        if context:
-            window = np.array([context]), np.append(remaining, self._jump_cut_rows)[None]
-            semantic, scale = (term[0, : len(remaining)] for term in self._run_model(*window))
-            terms = {
-                "scene": (semantic - semantic.mean())[column] - self._distance_to_parent,
-                "scale": scale[column],
-            }
-        else:
-            embeddings = stack_shots(self.candidates).embeddings
-            terms = _opening_terms(self.candidates, embeddings @ embeddings.mean(axis=0))
+        self.prepare([drafted])
+        terms = dict(self._model_terms[tuple(drafted)])
         if is_last and self._following is not None:
+            context, remaining, column = self._window(drafted)
             to_following = self._lead_into(self._following, context, remaining)
             terms["following"] = _FOLLOWING_WEIGHT * (to_following - to_following.mean())[column]
         time_rows = len(self._history) + self.shortlist

@@ -1,19 +1,18 @@
 """Picks the alternatives for one shot.
 
-Trimming decodes video, so a candidate is trimmed only when it is about to be picked. If that
-reveals a flaw or a jump cut, the candidate gets a penalty and must compete again.
+Trimming decodes video, so only the candidates that the coarse analysis would pick are trimmed, all
+at once. If that reveals a flaw or a jump cut, the candidate gets a penalty and must compete again.
 """
 
 import heapq
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from nextcut_engine.arrays import Flags, Floats
 from nextcut_engine.next_shot.refine import TrimmedShot, Trimmer
 from nextcut_engine.next_shot.scoring import CandidateScorer, Terms
-from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.next_shot.trimming import BLURRED_BELOW
 
 # Each is more than the cues can make up for, so these are offered only when little else is left.
@@ -46,19 +45,24 @@ class Pick:
 
 
 def select_alternatives(
-    scorer: CandidateScorer,
-    trimmer: Trimmer,
-    neighbours: Sequence[ShotFeatures],
-    known_jumps: Flags,
-    count: int,
+    scorer: CandidateScorer, trimmer: Trimmer, known_jumps: Flags
 ) -> list[Pick]:
-    """Picks up to `count` alternatives for one shot, best first.
+    """Picks as many alternatives for one shot as the trimmer's request asks for, best first.
 
-    `neighbours` are the shots that will play just before and after it. `known_jumps` flags the
-    scorer's candidates that are already known to make a jump cut.
+    `known_jumps` flags the scorer's candidates that are already known to make a jump cut.
     """
     terms = scorer.terms() | {"match": scorer.match_term}
-    scores = total_score(terms)
+    if not trimmer.request.coarse_only:
+        guesser = replace(trimmer, request=replace(trimmer.request, coarse_only=True))
+        likely = _select(scorer, terms, guesser, known_jumps)
+        trimmer.prepare([pick.trimmed.candidate for pick in likely])
+    return _select(scorer, terms, trimmer, known_jumps)
+
+
+def _select(
+    scorer: CandidateScorer, terms: Terms, trimmer: Trimmer, known_jumps: Flags
+) -> list[Pick]:
+    scores, count = total_score(terms), trimmer.request.top
     queue = [(-score, index) for index, score in enumerate(scores.tolist())]
     heapq.heapify(queue)
     picks: list[Pick] = []
@@ -78,7 +82,7 @@ def select_alternatives(
         trimmed = trimmer.trim(candidate, [pick.trimmed for pick in picks])
         if trimmed is None or (trimmed.flaw and has_clean_part(trimmed, picks)):
             continue
-        if index not in jump_cuts and any(map(trimmed.continues, neighbours)):
+        if index not in jump_cuts and any(map(trimmed.continues, trimmer.neighbours)):
             jump_cuts.add(index)
         elif trimmed.flaw and index not in flawed and len(flawed) < FLAWS_PER_SUGGESTION * count:
             flawed.add(index)

@@ -58,18 +58,22 @@ class SequenceBuilder:
         self._penalties = FLAW_PENALTY * np.array([c.sharpness < BLURRED_BELOW for c in candidates])
         # Pairs that trimming found to be one take: the previous candidate, if any, and the next.
         self._known_jumps: set[tuple[tuple[int, ...], int]] = set()
-        self._model_terms: dict[tuple[tuple[int, ...], bool], Terms] = {}
         # The length that the sequence is planned to have, and the candidates that are to come next.
         self._count = 0
         self._plan: list[int] = []
         self._flaws = 0
 
-    def add(self, steps: int, trim: Trim) -> Pick | None:
-        """Adds the first of `steps` shots that are still to come. Returns None if none is left."""
+    def add(
+        self, steps: int, trim: Trim, is_unusable: Callable[[int], bool] = lambda _: False
+    ) -> Pick | None:
+        """Adds the first of `steps` shots that are still to come. Returns None if none is left.
+
+        `is_unusable` is a quick test of a candidate's index, which spares planning and trimming it.
+        """
         drafted = [pick.index for pick in self.picks]
         if self._count != len(drafted) + steps:
             self._count, self._plan = len(drafted) + steps, []
-        while plan := self._plan or self._best_continuation(drafted):
+        while plan := self._planned(drafted, is_unusable):
             index, self._plan = plan[0], []
             trimmed = trim(self._scorer.candidates[index], [pick.trimmed for pick in self.picks])
             is_jump = bool(self._jumps(drafted)[index])
@@ -92,6 +96,13 @@ class SequenceBuilder:
                 return self.picks[-1]
         return None
 
+    def _planned(self, drafted: Sequence[int], is_unusable: Callable[[int], bool]) -> list[int]:
+        """Returns the candidates to come next: those of the last plan, if all are still usable."""
+        left = np.flatnonzero(np.isfinite(self._penalties)).tolist()
+        self._penalties[list(filter(is_unusable, left))] = np.inf
+        is_kept = self._plan and np.isfinite(self._penalties[self._plan]).all()
+        return self._plan if is_kept else self._best_continuation(drafted)
+
     def _continues(self, trimmed: TrimmedShot) -> bool:
         """Returns whether a shot is more of the same take as the one that plays before it."""
         if not self.picks:
@@ -101,11 +112,7 @@ class SequenceBuilder:
         return is_same_file and trimmed.uncut_shot.overlap(previous.uncut_shot) is not None
 
     def _terms(self, path: Sequence[int]) -> Terms:
-        """Returns the scorer's terms after a path. Planning again meets many paths again."""
-        key = tuple(path), self._has_after and len(path) == self._count - 1
-        if key not in self._model_terms:
-            self._model_terms[key] = self._scorer.terms(*key)
-        return self._model_terms[key]
+        return self._scorer.terms(path, self._has_after and len(path) == self._count - 1)
 
     def _terms_of_sequence(self, path: list[int]) -> Terms:
         return self._sequence_terms.terms(path, self._count - len(path), self._available(path))
@@ -128,6 +135,7 @@ class SequenceBuilder:
         beams = [(0.0, list(drafted))]
         while len(beams[0][1]) < min(self._count, len(drafted) + _BEAM_DEPTH):
             longer = []
+            self._scorer.prepare([path for _, path in beams])
             for value, path in beams:
                 gains = self._gains(path)
                 # Also try the best candidate that looks like a shot already in the path.

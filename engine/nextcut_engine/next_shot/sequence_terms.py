@@ -20,6 +20,8 @@ _KEEPS_SCALE = np.array([0.52, 0.29, 0.28, 0.30, 0.58])
 # With this weight against likeness to earlier shots, TCC's sequences vary as much as real scenes.
 _VARIETY_WEIGHT = 3.0
 MAX_SCALE_RUN = 3
+# So many shots of a scene may be left out to end a run. A scene with more of one scale keeps it.
+MAX_DROPPED_SHOTS = 2
 # These are limits and no probabilities, so each is more than the model's terms can make up for.
 SCALE_RUN_PENALTY = 10.0
 # For each shot of a scene that is left behind, although the sequence has room for it.
@@ -72,6 +74,10 @@ class SequenceTerms:
             "scale run": self._scale_term(played),
             "place": self._place_term(played, steps, available),
         }
+        if (spare := self._spare_shots(played, available)).any():
+            ends_run = self._scales[: self._count] != self._scales[played[-1]]
+            without_spare = self._place_term(played, steps, available & ~spare)
+            terms["place"] = np.where(ends_run, without_spare, terms["place"])
         if self._is_earlier is not None and path:
             terms["order"] = BACKWARD_LOG_ODDS * self._is_earlier[:, list(path)].any(axis=1)
         return terms
@@ -88,6 +94,14 @@ class SequenceTerms:
         run = scale_run(self._scales[played].tolist()) * (self._scales[played[-1]] == commonest)
         room = max(0, MAX_SCALE_RUN - run) + others * (1 + MAX_SCALE_RUN)
         return SCALE_RUN_PENALTY * max(0, min(steps, len(scales)) - room)
+
+    def _spare_shots(self, played: Sequence[int], available: Flags) -> Flags:
+        """Flags the last few shots of the scene, if each of them would make a run too long."""
+        scales = self._scales[played].tolist()
+        left = available & (self._scenes[: self._count] == self._scenes[played[-1]])
+        go_on = (self._scales[: self._count][left] == scales[-1]).all()
+        are_spare = scale_run(scales) == MAX_SCALE_RUN and go_on and left.sum() <= MAX_DROPPED_SHOTS
+        return np.asarray(left & are_spare)
 
     def _scale_term(self, played: Sequence[int]) -> Floats:
         """Returns the log probability that a run of one scale is as long as it would become."""

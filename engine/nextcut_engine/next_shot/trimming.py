@@ -7,9 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextcut_engine.analysis.exact import ExactAnalysis
+from nextcut_engine.analysis.exact import FrameMeasurements
 from nextcut_engine.analysis.shot_detection.detector import FrameFlag
-from nextcut_engine.analysis.voice_activity import VoiceActivity
 from nextcut_engine.arrays import Flags, Floats, true_runs
 from nextcut_proto.time import Span
 
@@ -36,40 +35,44 @@ class FrameQuality:
 
     # Each frame's start, and then the last one's end: (frames + 1,).
     seconds: Floats
-    # The cost of cutting at each of those times: 0 away from speech, and about 1 inside a word.
-    cut_cost: Floats
     blank: Flags
     sharpness: Floats
     # The camera's movement since the frame before, in frame widths and heights: (frames, 2).
     shift: Floats
-    # The most camera shake in the edit's own shots, in frame widths a second.
-    accepted_jitter: float
+    # How many times the usual camera shake is accepted.
+    shake_tolerance: float
     # The best sharpness of the shot, which may lie outside these frames.
     max_sharpness: float
 
     @classmethod
     def of(
         cls,
-        exact: ExactAnalysis,
+        exact: FrameMeasurements,
         frames: slice,
-        speech: VoiceActivity | None,
-        accepted_jitter: float,
+        shake_tolerance: float,
         max_sharpness: float,
     ) -> "FrameQuality":
-        """Takes the measurements of some frames. Without `speech`, no cut has a cost."""
-        seconds = exact.seconds[frames.start : frames.stop + 1]
+        """Takes the measurements of some frames."""
         return cls(
-            seconds=seconds,
-            cut_cost=speech.cut_cost(seconds) if speech else np.zeros(len(seconds)),
+            seconds=exact.seconds[frames.start : frames.stop + 1],
             blank=exact.flags[frames] & FrameFlag.BLANK > 0,
             sharpness=exact.sharpness[frames],
             shift=exact.camera_shift[frames],
-            accepted_jitter=accepted_jitter,
+            shake_tolerance=shake_tolerance,
             max_sharpness=max_sharpness,
         )
 
 
-def frames_within(exact: ExactAnalysis, span: Span) -> slice:
+def shake_tolerance(accepted_jitter: float) -> float:
+    """Returns a `FrameQuality.shake_tolerance`, for an edit whose own shots shake this much.
+
+    An edit of walking shots or action shows that the editor accepts that much shake.
+    """
+    # Rounded, so that a slight change finds the same analysis in the cache.
+    return round(max(1.0, 1.5 * accepted_jitter / _SHAKY_ABOVE), 1)
+
+
+def frames_within(exact: FrameMeasurements, span: Span) -> slice:
     """Returns the frames that lie wholly within a span."""
     first = int(np.searchsorted(exact.seconds, float(span.start) - _ROUNDING_SECONDS))
     end = int(np.searchsorted(exact.seconds, float(span.end) + _ROUNDING_SECONDS)) - 1
@@ -77,7 +80,7 @@ def frames_within(exact: ExactAnalysis, span: Span) -> slice:
 
 
 @dataclass(frozen=True)
-class Trim:
+class Run:
     """A range of frames, as indices into a `FrameQuality`. `end` is exclusive."""
 
     first: int
@@ -86,23 +89,9 @@ class Trim:
     flaw: str = ""
 
 
-def choose_trim(
-    quality: FrameQuality,
-    anchor: float,
-    target: float,
-    max_seconds: float,
-    match_seconds: tuple[float, float],
-) -> Trim | None:
-    """Returns the best range of about `target` seconds within `find_usable_run`, if any."""
-    if (run := find_usable_run(quality, anchor, target, match_seconds)) is None:
-        return None
-    edges = _best_in_and_out(quality, run.first, run.end, anchor, target, max_seconds)
-    return Trim(*edges, run.flaw) if edges else None
-
-
 def find_usable_run(
     quality: FrameQuality, anchor: float, target: float, match_seconds: tuple[float, float]
-) -> Trim | None:
+) -> Run | None:
     """Returns the frames near the time `anchor` from which to cut about `target` seconds.
 
     A clean range is preferred, but only one that reaches into `match_seconds`, the interval that
@@ -129,18 +118,17 @@ def find_usable_run(
         ]
         if options and min(options)[0] < target / 2 + 1:
             _, first, end = min(options)
-            return Trim(first, end, label)
+            return Run(first, end, label)
     return None
 
 
-def _best_in_and_out(
-    quality: FrameQuality, first: int, end: int, anchor: float, target: float, max_seconds: float
+def best_in_and_out(
+    seconds: Floats, cut_cost: Floats, anchor: float, target: float, max_seconds: float
 ) -> tuple[int, int] | None:
-    """Returns the in and out frames with the lowest cost within a run of usable frames.
+    """Returns the indices of the best in and out points among the times of some usable frames.
 
-    Returns None if no pair gives an allowed length.
+    `cut_cost` is as in `VoiceActivity`. Returns None if no pair gives an allowed length.
     """
-    seconds, cut_cost = quality.seconds[first : end + 1], quality.cut_cost[first : end + 1]
     available = seconds[-1] - seconds[0]
     length = min(available if available <= MAX_LENGTH_RATIO * target else target, max_seconds)
     # Where there is room, keep clear of the moments in which a camera is started and stopped.
@@ -151,7 +139,7 @@ def _best_in_and_out(
     cost += CUT_WORD_PENALTY * (cut_cost[:, None] + cut_cost)
     cost[(lengths < min(0.6, 0.5 * length)) | (lengths > max_seconds + 1e-6)] = np.inf
     chosen_first, chosen_end = np.unravel_index(cost.argmin(), cost.shape)
-    return (first + int(chosen_first), first + int(chosen_end)) if cost.min() < np.inf else None
+    return (int(chosen_first), int(chosen_end)) if cost.min() < np.inf else None
 
 
 def _find_blurred(quality: FrameQuality) -> Flags:
@@ -167,8 +155,7 @@ def _find_shaky(quality: FrameQuality) -> tuple[Flags, Flags]:
     A wobble is less steady than the rest of its shot. It is better avoided, but is no flaw.
     """
     jitter, speed = camera_movement(quality.seconds, quality.shift)
-    # An edit of walking shots or action shows that the editor accepts that much shake.
-    tolerance = max(1, 1.5 * quality.accepted_jitter / _SHAKY_ABOVE)
+    tolerance = quality.shake_tolerance
     shaky = (jitter > _SHAKY_ABOVE * tolerance) | (speed > _WHIP_ABOVE * tolerance)
     return shaky, jitter > max(4 * float(np.percentile(jitter, 25)), _WOBBLY_ABOVE)
 

@@ -11,7 +11,7 @@ from nextcut_engine.analysis.coarse_shots import (
     TRUNET_SHOTS,
     VIEW_CHANGES,
     find_shot_starts,
-    is_one_view,
+    find_view_changes,
 )
 from nextcut_engine.analysis.frame_features import FrameFeatures
 from nextcut_proto.time import Span
@@ -70,5 +70,6 @@ def test_a_blank_sample_interrupts_a_view():
     features = samples([1] * 5, blank=[3])
     assert starts(features, VIEW_CHANGES) == [3, 4]
     assert starts(features, TRUNET_SHOTS) == []
-    assert is_one_view(features, Span(F(1), F(3)))
-    assert not is_one_view(features, Span(F(1), F(5)))
+    assert find_view_changes(features, Span(F(1), F(3)), F(11)) == []
+    assert find_view_changes(features, Span(F(1), F(5)), F(11)) == [Span(F(4), F(6))]
+    assert find_view_changes(features, Span(F(10), F(11)), F(11)) == [Span(F(10), F(11))]

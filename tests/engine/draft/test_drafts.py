@@ -10,6 +10,8 @@ import pytest
 from PIL import Image
 
 from clips import NTSC, solid_frames, tone, write
+from nextcut_engine.analysis.searched_frames import SearchedFrames
+from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.draft import pipeline, script, speech
 from nextcut_engine.draft.pipeline import make_draft
 from nextcut_engine.next_shot.pipeline import suggest_next
@@ -347,6 +349,61 @@ def test_a_broken_file_is_skipped(draft, trip, tmp_path):
 def test_a_request_that_cannot_be_met_is_refused(draft, trip, options):
     with pytest.raises(BadRequestError):
         draft(trip, **options)
+
+
+def test_results_are_the_same_whatever_the_cache_holds(tmp_path):
+    frames = [f for view in range(4) for f in frames_of(0, view, 2 + view, [0] * (33 + 9 * view))]
+    bin = (write(tmp_path / "edited.mp4", frames, RATE, keyframe_every=20),)
+
+    def ask(store, seconds):
+        offers = suggest_next(store, NextRequest((), (), bin, 3, F(seconds, 4)), Task())
+        return make_draft(store, DraftRequest(bin, F(seconds)), Task()), offers
+
+    with studio_store(tmp_path / "cache") as store:
+        ask(store, 14)
+        after_others = ask(store, 9)
+        assert ask(store, 9) == after_others
+        for step in (2, 1):
+            for entry in sorted(store.cache.folder.iterdir())[::step]:
+                entry.unlink()
+            assert ask(AnalysisStore(store.cache, encoders=store.encoders), 9) == after_others
+
+
+def fill(studio, bin, count):
+    """Returns the shots that follow the bin's first file."""
+    context = (MediaRange(bin[0], Span(F(0), F(5))),)
+    request = NextRequest(context, context, tuple(bin), count, F(3), as_sequence=True)
+    return suggest_next(studio, request, Task())
+
+
+def test_a_fill_ends_a_scene_on_another_scale_before_a_scene_of_one_scale(studio, tmp_path):
+    wide = [Scale.LONG] * 3
+    result = fill(studio, dated(tmp_path, [[Scale.LONG, Scale.CLOSE, *wide[:2]], wide]), 6)
+    assert (places(result.suggestions), result.notes) == ([0, 1], ())
+    assert longest_run(result.suggestions) <= 3
+
+
+@pytest.mark.parametrize(("wide_shots", "expected"), [(5, [0, 1]), (6, [0])])
+def test_a_fill_gives_up_two_shots_of_a_scene_to_end_a_run(studio, tmp_path, wide_shots, expected):
+    bin = dated(tmp_path, [[Scale.LONG] * wide_shots, [Scale.CLOSE, Scale.LONG, Scale.MEDIUM]])
+    assert places(fill(studio, bin, 5).suggestions) == expected
+
+
+def test_a_scene_of_scraps_is_given_up_while_others_have_footage(
+    draft, trip, tmp_path, monkeypatch
+):
+    # Each view lasts too briefly to be a shot, and is sampled once.
+    frames = [f for view in range(9) for f in frames_of(3, view, 5, [0] * 7) + solid_frames(0, 13)]
+    scraps = write(tmp_path / "s_3_0.mp4", frames, RATE, keyframe_every=20)
+    tried, search = set(), SearchedFrames.of
+
+    def record(self, media, wanted, task):
+        tried.update([wanted.anchor] * (media.path == scraps))
+        return search(self, media, wanted, task)
+
+    monkeypatch.setattr(SearchedFrames, "of", record)
+    assert draft([*trip, scraps], 45).duration == 45
+    assert len(tried) == 4
 
 
 def test_a_sequence_of_next_shots_stays_in_its_place_and_varies(studio, trip, tmp_path):

@@ -234,8 +234,10 @@ class TCC(nn.Module):
 
         Each is the mean over the members, with shape (windows, candidates). Their sum is the score.
         """
+        if self.training:
+            self.eval()
         with torch.inference_mode():
-            total, scale = (tensor.mean(0).cpu().numpy() for tensor in self.eval()(batch))
+            total, scale = (tensor.mean(0).cpu().numpy() for tensor in self(batch))
         return total - scale, scale
 
 
