@@ -10,8 +10,9 @@ footage that is made is kept in WORK, and so are the contact sheets.
 import argparse
 import hashlib
 import json
-import os
 import random
+import shutil
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
@@ -23,7 +24,8 @@ from benchmarks.command import run_json, scratch_folder
 from benchmarks.contact_sheets import draw_sheet
 from benchmarks.films import Film, read_films
 from benchmarks.footage import FULL_HD, SMALL, extract_shot, ffmpeg, make_many_clips
-from benchmarks.stopwatch import PeakMemory, cpu_seconds, decoding_seconds, time_nextcut
+from benchmarks.speed.edges import time_draft
+from benchmarks.stopwatch import PeakMemory, time_nextcut
 from nextcut.client.engine import Engine
 from nextcut.client.launcher import stop_engine
 from nextcut_proto.time import Span
@@ -33,6 +35,7 @@ _MIN_CLIP_SECONDS, _MIN_CLIPS, _MAX_CLIPS = 1.5, 5, 8
 # A film with more scenes than this returns to its places, so only its largest scene counts as one.
 _MAX_PLACES = 4
 _MAX_RUN = 3
+_RUN_TARGET = "at most 3 of one scale in a row, where others exist"
 
 # The clips of each place, in the order of filming.
 Places = dict[str, list[Path]]
@@ -89,6 +92,8 @@ def avoidable_runs(shots: list[Any], place_of: dict[Path, str]) -> int:
     where taking it away would join no such run.
     """
     scales = [shot["scale"] for shot in shots]
+    if not _excess(scales):
+        return 0
     spare = {
         (place_of[Path(shot["path"])], shot["scale"])
         for index, shot in enumerate(shots)
@@ -136,13 +141,28 @@ def measure_cuts(title: str, places: Places, work: Path) -> None:
         met["length within 1 s"].append(abs(draft["duration"] - length) <= 1)
         met["every place shown"].append(len(set(visits)) == len(chosen))
         met["at most one extra change of place"].append(extra <= 1)
-        met["at most 3 of one scale in a row, where others exist"].append(not avoidable)
+        met[_RUN_TARGET].append(not avoidable)
         met["the same, whether or not others exist"].append(run <= _MAX_RUN)
         met["ends on a full or long shot"].append(shots[-1]["scale"] in ("full", "long"))
         met["no shot under 0.8 s"].append(shortest >= 0.8)
     for target, results in met.items():
         print(f"{title}: {target}: {sum(results)} of {len(results)}")
     _draw(draft, list(place_of), work / f"{title}.png")
+
+
+def measure_fills(title: str, places: Places, work: Path) -> None:
+    """Fills a new edit from each bin of these places, and prints how many have no needless run."""
+    met = []
+    for chosen, length in bins_of(places):
+        with tempfile.TemporaryDirectory(dir=work) as folder:
+            place_of = {
+                Path(shutil.copy(hide(clip, work), folder)): name
+                for name, clips in chosen.items()
+                for clip in clips
+            }
+            fill = "--fill", f"{length}s", "-o", work / "fill.otio"
+            met.append(not avoidable_runs(run_json("next", folder, *fill)["suggestions"], place_of))
+    print(f"{title}: `next --fill`: {_RUN_TARGET}: {sum(met)} of {len(met)}")
 
 
 def _draw(draft: Any, files: list[Path], path: Path) -> None:
@@ -158,24 +178,15 @@ def measure_speed(folder: Path, length: int, work: Path) -> None:
 
     The engine's home must not hold an earlier draft of the folder.
     """
-    # In a process of its own, or this one would count that engine's CPU time when it has exited.
     time_nextcut("index", folder)
     # A new engine, which has drafted from other footage, as after the first draft of the day.
     stop_engine()
     warm_up = hide(min(folder.iterdir()), work)
     run_json("draft", warm_up, "--length", "2s", "-o", work / "draft.otio")
-    memory, options = PeakMemory(), ("--length", f"{length}s", "-o", work / "draft.otio")
-    for name in ("first draft", "the same again"):
-        before = cpu_seconds()
-        seconds, draft = time_nextcut("draft", folder, *options)
-        print(f"{name}: {seconds:.1f} s, {cpu_seconds() - before:.1f} CPU s")
-    before = sum(os.times()[2:4])
-    seconds = sum(
-        decoding_seconds(shot["path"], "-ss", shot["start"], "-to", shot["end"])
-        for shot in draft["shots"]
-    )
-    print(f"ffmpeg: {seconds:.1f} s, {sum(os.times()[2:4]) - before:.1f} CPU s")
-    print(f"{len(draft['shots'])} shots, {draft['duration']:.1f} s, {memory.megabytes:.0f} MB")
+    memory = PeakMemory()
+    for row in time_draft(folder, length, work / "draft.otio"):
+        print(row)
+    print(f"{memory.megabytes:.0f} MB")
 
 
 def main() -> None:
@@ -196,9 +207,12 @@ def main() -> None:
             folder = make_many_clips(films, arguments.count, work, encoding)
             measure_speed(folder, arguments.length, work)
             return
-        measure_cuts("films", film_places(films, work), work)
+        kinds = {"films": film_places(films, work)}
         if arguments.clips:
-            measure_cuts("clips", named_places(arguments.clips), work)
+            kinds["clips"] = named_places(arguments.clips)
+        for title, places in kinds.items():
+            measure_cuts(title, places, work)
+            measure_fills(title, places, work)
 
 
 if __name__ == "__main__":
