@@ -2,18 +2,16 @@
 
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.films import Film, read_films, reencode
-from nextcut.workflows.shots import cut_points
-from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.runtime.cache import Cache
-from nextcut_engine.runtime.task import Task
-from nextcut_proto.time import Span
-from nextcut_proto.values import MediaInfo
+from benchmarks.stopwatch import time_nextcut, warm_engine
+from nextcut.client.engine import Engine
 
+# The detector learnt from no film, but its thresholds were chosen on this one.
+VALIDATION_FILM = "big_buck_bunny"
 _TOLERANCE_FRAMES = 2
 # Labels are rounded to a millisecond.
 _ROUNDING = 0.001
@@ -56,12 +54,6 @@ def tolerance_at(rate: float) -> float:
     return _TOLERANCE_FRAMES / rate + _ROUNDING
 
 
-def detect_shots(store: AnalysisStore, video: Path) -> tuple[MediaInfo, list[Span]]:
-    """Returns a video's description and its shots."""
-    media = store.open(video, Task())
-    return media.info, store.exact_analysis(media, media.info.span, Task(), False).shots
-
-
 def score(film: Film, cuts: Sequence[float], rate: float) -> CutCounts:
     """Scores the detected cuts, within the labelled part of a film and after its start."""
     tolerance = tolerance_at(rate)
@@ -70,23 +62,31 @@ def score(film: Film, cuts: Sequence[float], rate: float) -> CutCounts:
     return match_cuts([cut for cut in cuts if first < cut < last], labelled, tolerance)
 
 
-def main(folder: Path) -> None:
-    """Prints both detectors' scores for each film, and pooled."""
+def _score_detectors(film: Film, folder: Path) -> tuple[CutCounts, CutCounts]:
+    """Returns the scores of the `shots` command and of PySceneDetect."""
     from scenedetect import AdaptiveDetector, detect
 
+    video = reencode(film.path, folder)
+    rate = float(Engine().probe([video]).files[0].rate or 0)
+    ours = time_nextcut("shots", video)[1]["cuts"]
+    theirs = [start.seconds for start, _ in detect(str(video), AdaptiveDetector())]
+    return score(film, ours, rate), score(film, theirs, rate)
+
+
+def _print_row(name: str, scores: Iterable[tuple[CutCounts, CutCounts]]) -> None:
+    ours, theirs = (sum(counts, CutCounts()) for counts in zip(*scores, strict=True))
+    print(f"| {name} | {ours.labelled} | {ours} | {theirs} |")
+
+
+def main(folder: Path) -> None:
+    """Prints both detectors' scores for each film, and pooled."""
+    with tempfile.TemporaryDirectory() as scratch, warm_engine(Path(scratch) / "home"):
+        scores = {f.path.stem: _score_detectors(f, Path(scratch)) for f in read_films(folder)}
     print("| Film | Cuts | nextcut | PySceneDetect |\n|---|---|---|---|")
-    pooled = [CutCounts(), CutCounts()]
-    with tempfile.TemporaryDirectory() as scratch:
-        store = AnalysisStore(Cache(Path(scratch), 10**9))
-        for film in read_films(folder):
-            video = reencode(film.path, Path(scratch))
-            media, shots = detect_shots(store, video)
-            ours = [float(time) for time in cut_points(media, shots)]
-            theirs = [start.seconds for start, _ in detect(str(video), AdaptiveDetector())]
-            results = [score(film, cuts, float(media.rate or 0)) for cuts in (ours, theirs)]
-            pooled = [total + counts for total, counts in zip(pooled, results, strict=True)]
-            print(f"| {film.path.stem} | {results[0].labelled} | {results[0]} | {results[1]} |")
-    print(f"| pooled | {pooled[0].labelled} | {pooled[0]} | {pooled[1]} |")
+    for name, pair in scores.items():
+        _print_row(name, [pair])
+    _print_row("the test films", (scores[name] for name in scores if name != VALIDATION_FILM))
+    _print_row("all", scores.values())
 
 
 if __name__ == "__main__":

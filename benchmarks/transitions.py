@@ -1,6 +1,6 @@
 """Measures recall by kind of transition, on edits that FFmpeg makes from the shots of some films.
 
-The detector's training does not use FFmpeg's transitions.
+The detector's training uses neither those films nor FFmpeg's transitions.
 """
 
 import subprocess
@@ -15,10 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.films import Film, read_films
-from benchmarks.shots import detect_shots, tolerance_at
+from benchmarks.shots import VALIDATION_FILM, tolerance_at
 from nextcut.workflows.shots import cut_points
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.runtime.cache import Cache
+from nextcut_engine.runtime.task import Task
 from nextcut_proto.time import Span
 from nextcut_proto.values import MediaInfo
 
@@ -88,6 +89,12 @@ def _long_shots(film: Film) -> list[tuple[float, float]]:
     return [(a, b) for a, b in film.shots if b - a >= _MIN_SHOT_SECONDS and b <= film.valid_until]
 
 
+def detect_shots(store: AnalysisStore, video: Path) -> tuple[MediaInfo, list[Span]]:
+    """Returns a video's description and its shots."""
+    media = store.open(video, Task())
+    return media.info, store.exact_analysis(media, media.info.span, Task(), False).shots
+
+
 def judge(
     transition: Span, media: MediaInfo, shots: Sequence[Span]
 ) -> tuple[bool, bool, bool, int]:
@@ -116,10 +123,11 @@ def main(folder: Path) -> None:
         "|---" * 5 + "|",
         sep="\n",
     )
+    films = [film for film in read_films(folder) if film.path.stem != VALIDATION_FILM]
     with tempfile.TemporaryDirectory() as scratch:
         store = AnalysisStore(Cache(Path(scratch), 10**9))
         for kind in KINDS:
-            edits = make_edits(read_films(folder), kind, Path(scratch))
+            edits = make_edits(films, kind, Path(scratch))
             results = [judge(edit.transition, *detect_shots(store, edit.path)) for edit in edits]
             print(f"| {kind} | {' | '.join(map(str, np.sum(results, axis=0)))} |")
 

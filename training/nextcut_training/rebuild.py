@@ -39,8 +39,8 @@ from nextcut_training.next_shot import recipes
 from nextcut_training.next_shot.loading import read_recordings
 from nextcut_training.next_shot.windows import EditedSequence
 from nextcut_training.scale.distil import distil
-from nextcut_training.shots.films import film_examples
-from nextcut_training.shots.fit import fit_detector, make_examples
+from nextcut_training.shots.examples import filmed_examples, made_up_examples
+from nextcut_training.shots.fit import fit_detector
 from nextcut_training.shots.footage import read_photos, read_takes
 from nextcut_training.speech.heads import encode_examples, fit_heads
 from nextcut_training.stories import corpus
@@ -206,9 +206,10 @@ def shots(
     PHOTOS is as for `scale`.
     """
     store, task = AnalysisStore.for_user(), _task()
-    videos = read_takes(store, [data.resolve(), clips.resolve()], task)
-    examples = make_examples(videos, read_photos(photos), seed, task)
-    examples += [found for film in film_paths(data) for found in film_examples(store, film, task)]
+    # DATA/footage is left out, because its films measure the detector.
+    folders = [data / "bin", data / "camera", data / "presenter", clips]
+    videos = read_takes(store, [folder.resolve() for folder in folders], task)
+    examples = made_up_examples(store, videos, read_photos(photos), task) + filmed_examples(videos)
     write_atomically(output, safetensors.numpy.save(fit_detector(examples, seed, task)))
 
 

@@ -73,7 +73,7 @@ LONG_GOPS = Analysis("long GOPs", version=1, derived_from=(VIDEO_DECODING,))
 SKIM = Analysis("skim", version=1, derived_from=(COARSE_TIER,))
 CLOSE_SAMPLES = Analysis("close samples", version=1, derived_from=(FRAME_FEATURES,))
 # This includes everything in `shot_detection/`, and its weights.
-EXACT_TIER = Analysis("exact tier", version=3, derived_from=(VIDEO_DECODING,))
+EXACT_TIER = Analysis("exact tier", version=4, derived_from=(VIDEO_DECODING,))
 EXACT_TIER_WITH_FEATURES = Analysis(
     "exact tier with features", version=1, derived_from=(EXACT_TIER, FRAME_FEATURES)
 )

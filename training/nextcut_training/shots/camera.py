@@ -31,10 +31,9 @@ class Camera:
     @classmethod
     def random(cls, take: Take, size: Size, energy: float, chance: Chance) -> "Camera":
         """Makes up a camera. `energy` runs from 0, for a tripod, to 1, for an action scene."""
-        speed = chance.count(1, 4) if chance.happens(energy) else 1
         last = max(1, len(take.frames) - 1)
         # A short take runs forwards and backwards in turn.
-        steps = chance.integers(2 * last) + speed * np.arange(SHOT_FRAMES)
+        steps = chance.integers(2 * last) + np.cumsum(_speeds(energy, chance)).astype(int)
         indexes = np.minimum(np.abs(steps % (2 * last) - last), len(take.frames) - 1)
         zoom = chance.uniform(0, 1.1) * chance.happens(0.35 + 0.5 * energy)
         poses = _movement(energy, chance) * chance.happens(0.15 + 3 * energy)
@@ -76,6 +75,17 @@ def smear(image: np.ndarray, pixels: Floats) -> Image:
     """Blurs an image as a movement of so many pixels in x and y does."""
     width, height = (min(abs(int(length)), 120) | 1 for length in pixels)
     return np.asarray(image if width == height == 1 else cv2.blur(image, (width, height)), np.uint8)
+
+
+def _speeds(energy: float, chance: Chance) -> Floats:
+    """Returns how many frames of a take pass at each time."""
+    speeds = np.full(SHOT_FRAMES, chance.count(1, 4) if chance.happens(0.15 + energy) else 1, float)
+    for start in chance.integers(SHOT_FRAMES - 12, size=chance.poisson(3 + 12 * energy)):
+        # A burst makes a real movement sudden. Unlike a jump cut, it takes several frames.
+        length = chance.count(2, 11)
+        swell = np.sin(np.pi * np.arange(1, length + 1) / (length + 1))
+        speeds[start : start + length] += swell * chance.scale(2, 12)
+    return speeds
 
 
 def _stepped_movement(chance: Chance) -> Floats:

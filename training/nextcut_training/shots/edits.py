@@ -26,6 +26,9 @@ _JOINS = {
     "whip": 3,
 }
 _JOINS_IN_TALK = _JOINS | {"jump": 150, "reframe": 20}
+# Fast action is nearly always joined by plain cuts.
+_JOINS_IN_ACTION = _JOINS | {"cut": 130, "jump": 2, "whip": 6}
+_ACTION_ENERGY = 0.6
 # The joins that take time, each with the most frames that it may take.
 _GRADUAL = {
     "dissolve": (transitions.dissolve, 100),
@@ -45,13 +48,14 @@ def edit(scene: Scene, chance: Chance) -> Iterator[tuple[Image, int]]:
     length = chance.count(1, 40)
     shot, time = scene.new_shot(range(length)), 0
     label: int = FrameClass.SAME_SHOT
+    joins = _JOINS_IN_ACTION if scene.energy > _ACTION_ENERGY else _JOINS
     while True:
         for number in range(length):
             image = shot(time + number)
             yield image, label if number == 0 else FrameClass.SAME_SHOT
         time += length
         length = int(np.clip(chance.lognormal(np.log(usual_length), 0.6), 4, 120))
-        join = chance.weighted(_JOINS_IN_TALK if scene.is_talk else _JOINS)
+        join = chance.weighted(_JOINS_IN_TALK if scene.is_talk else joins)
         if join in ("jump", "reframe") and time < SHOT_FRAMES - 380:
             following, start = shot, time + chance.count(10, 150)
             if join == "reframe":
@@ -101,7 +105,7 @@ def _next_shot(
     """Returns a card, another view of the same take, a shot in the same light, or any shot."""
     if join == "whip":
         return scene.new_shot(times, like=last_image)
-    is_plain = last_image.std(axis=(0, 1)).mean() < 4
+    is_plain = cv2.meanStdDev(last_image)[1].mean() < 4
     if join != "dip" and chance.happens(0.25 if join == "dissolve" or is_plain else 0.05):
         return scene.card()
     if is_plain:

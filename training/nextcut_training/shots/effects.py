@@ -29,6 +29,11 @@ def subject(texture: Camera, energy: float, chance: Chance) -> Effect:
     # Activity comes in bursts.
     activity = np.exp(chance.wander(SHOT_FRAMES, 1, 7) * chance.uniform(0, 0.8) - 0.4)
     poses = chance.wander(SHOT_FRAMES, 4, smoothness) * activity * min(0.45, speed * smoothness)
+    for start in chance.integers(SHOT_FRAMES, size=chance.poisson(2 + 10 * energy)):
+        # A sudden start slows down over some frames, unlike a jump cut.
+        since = np.maximum(np.arange(SHOT_FRAMES)[:, None] - start, 0)
+        there, back = np.exp(-since / chance.uniform(1.2, 4)), np.exp(-since / 40)
+        poses += (back - there) * chance.normal(size=4) * chance.scale(0.02, 0.2)
     places = (poses[:, :2] * (1, 0.4) + chance.uniform(0.2, 0.8, 2)) * (width, height)
 
     def apply(image: Image, time: int) -> Image:
@@ -56,6 +61,28 @@ def occlusion(texture: Camera, start: int, chance: Chance) -> Effect:
         place = np.array([width, height]) / 2 + (progress - 0.5) * travel
         surface = np.asarray(cv2.convertScaleAbs(texture.whole(time), alpha=shade), np.uint8)
         return outline.paste(image, surface, place, radii, 0, np.abs(travel) / length / 3 + blur)
+
+    return apply
+
+
+def entrance(texture: Camera, start: int, chance: Chance) -> Effect:
+    """A large figure that comes into the frame and stays, or that leaves it."""
+    size, length = np.array(texture.size), chance.count(5, 30)
+    outline, leaves = _Outline(texture.size, chance), chance.happens(0.5)
+    radii = size * (chance.uniform(0.2, 0.5), chance.uniform(0.4, 0.9))
+    heading = chance.normal(0, 0.3) + np.pi / 2 * chance.choice([0, 0, 1, 2, 2, 3])
+    away = np.array([np.cos(heading), np.sin(heading)]) * (1.3 * radii + size / 2)
+    nearest = chance.uniform(-0.1, 0.45)
+
+    def place(time: int) -> Floats:
+        eased = (1 - np.cos(np.pi * min(max((time - start) / length, 0), 1))) / 2
+        return np.asarray(size / 2 + away * (nearest + (1 - nearest) * abs(1 - leaves - eased)))
+
+    def apply(image: Image, time: int) -> Image:
+        if time > start + length if leaves else time < start:
+            return image
+        blur = (place(time) - place(time - 1)) * texture.shutter
+        return outline.paste(image, texture.whole(time), place(time), radii, 0, blur)
 
     return apply
 

@@ -1,31 +1,21 @@
 """Fits the shot detector's network to made-up edits."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from fractions import Fraction
+from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from nextcut_engine.analysis.shot_detection.features import frame_features
-from nextcut_engine.analysis.shot_detection.frame_difference import FrameMeter
 from nextcut_engine.analysis.shot_detection.network import DILATIONS, FrameClass, class_logits
-from nextcut_engine.arrays import Floats, Ints
-from nextcut_engine.media.video import Frame
+from nextcut_engine.arrays import Floats
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common.trainer import TrainConfig, train_loop, training_device
 from nextcut_training.shots.chance import Chance
-from nextcut_training.shots.delivery import delivered_edit
 from nextcut_training.shots.edits import UNSURE
-from nextcut_training.shots.footage import Take
-from nextcut_training.shots.scenes import Scene
+from nextcut_training.shots.examples import Example
 
-_EDITS = 3600
-_STEPS = 3900
-# Many requests analyse only a second or two, so the network must work near both ends of its input.
-_EDIT_LENGTHS = {24: 3, 64: 4, 128: 5}
+_NETWORKS = 3
+_STEPS = 2200
 _BATCH_FRAMES = 1280
 _WIDTH = 48
 _FEATURE_NOISE = 0.15
@@ -34,51 +24,25 @@ _FEATURE_DROPOUT = 0.1
 _CLASS_WEIGHTS = (1, 2, 2, 0.4)
 
 
-@dataclass(frozen=True)
-class Example:
-    """The features and the labels of the frames of one edit."""
-
-    features: Floats
-    labels: Ints
-
-
-def make_examples(
-    videos: Sequence[Take], photos: Sequence[Take], seed: int, task: Task, count: int = _EDITS
-) -> list[Example]:
-    """Makes up `count` edits, and adds the videos as they were filmed."""
-    examples = []
-    for number in range(count):
-        task.progress("Making up edits", number / count)
-        chance = Chance(seed, number)
-        scene = Scene(videos, photos, chance)
-        frames, labels = delivered_edit(scene, chance.weighted(_EDIT_LENGTHS), chance)
-        examples.append(Example(_measure(frames), labels))
-    for take in videos:
-        images = (cv2.resize(rgb, (224, 128), interpolation=cv2.INTER_AREA) for rgb in take.frames)
-        features = _measure(Frame(Fraction(n), np.asarray(rgb)) for n, rgb in enumerate(images))
-        examples += [
-            Example(features[start : start + length], np.full(length, FrameClass.SAME_SHOT))
-            for length in _EDIT_LENGTHS
-            for start in range(0, len(features) - length + 1, length)
-        ]
-    return examples
-
-
-def _measure(frames: Iterable[Frame]) -> Floats:
-    return frame_features(list(map(FrameMeter().measure, frames))).astype(np.float16)
-
-
 def fit_detector(
     examples: Sequence[Example], seed: int, task: Task, steps: int = _STEPS
 ) -> dict[str, Floats]:
-    """Returns the weights for `class_logits`."""
+    """Returns the weights of an ensemble of networks, for `class_probabilities`."""
+    seeds = range(seed * _NETWORKS, (seed + 1) * _NETWORKS)
+    networks = [_fit_network(examples, own, task, steps) for own in seeds]
+    return {name: np.stack([weights[name] for weights in networks]) for name in networks[0]}
+
+
+def _fit_network(
+    examples: Sequence[Example], seed: int, task: Task, steps: int
+) -> dict[str, Floats]:
     torch.manual_seed(seed)
     chance, device = Chance(seed), training_device()
     rows = np.concatenate([example.features[::4] for example in examples]).astype(np.float32)
     weights = _initial_weights(rows)
     groups = [
         [example for example in examples if len(example.labels) == length]
-        for length in _EDIT_LENGTHS
+        for length in sorted({len(example.labels) for example in examples})
     ]
     shares = {n: sum(len(e.labels) for e in group) for n, group in enumerate(groups)}
 
@@ -97,10 +61,8 @@ def fit_detector(
         offsets = torch.randn_like(features[:, :1]) * _FEATURE_NOISE * weights["scale"]
         is_dropped = torch.rand_like(features[:, :1]) < _FEATURE_DROPOUT
         features = torch.where(is_dropped, weights["mean"], features + offsets)
-        with torch.autocast(device, torch.bfloat16):
-            logits = class_logits(dict(weights.items()), features)
         return nn.functional.cross_entropy(
-            logits.float().flatten(0, 1),
+            class_logits(dict(weights.items()), features).flatten(0, 1),
             labels.flatten(),
             torch.tensor(_CLASS_WEIGHTS, device=device),
             ignore_index=UNSURE,

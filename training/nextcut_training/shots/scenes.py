@@ -15,7 +15,11 @@ from nextcut_training.shots.footage import Take
 _SIZES = {(224, 128): 10, (256, 112): 3, (192, 144): 2, (128, 224): 2}
 _LEVELS = np.arange(256.0)[:, None].repeat(3, axis=1)
 _PHOTO_SHARE = 0.3
-_DRAWN_SHARE = 0.1
+_DRAWN_SHARE = 0.12
+_CARDS_SHARE = 0.015
+# The share of scenes that keep to a few consecutive takes, which are as alike as a real scene's.
+_LOCAL_SHARE = 0.5
+_LOCAL_TAKES = 7
 _EVENTS = {
     effects.flash: 6,
     effects.light_change: 3,
@@ -49,8 +53,13 @@ class Scene:
         self.size: Size = chance.weighted(_SIZES)
         self.is_talk = chance.happens(0.2)
         self._is_drawn = chance.happens(_DRAWN_SHARE)
-        self._energy = chance.uniform(0, 0.15 if self.is_talk else 1)
+        self._is_cards = chance.happens(_CARDS_SHARE)
+        # From 0, for a tripod, to 1, for an action scene.
+        self.energy = chance.uniform(0, 0.15 if self.is_talk else 1)
         self._curves = _random_curves(chance)
+        if not self.is_talk and chance.happens(_LOCAL_SHARE):
+            first = int(chance.integers(max(1, len(videos) - _LOCAL_TAKES)))
+            self._videos, self._photos = videos[first : first + _LOCAL_TAKES], []
 
     def new_shot(self, times: range, like: Image | None = None, take: Take | None = None) -> Shot:
         """Returns a shot with events in `times`, of any take or the given one.
@@ -58,17 +67,20 @@ class Scene:
         It is graded to have the light and the colours of the image `like`, if one is given.
         """
         chance = self._chance
+        if self._is_cards:
+            return self.card()
         camera = self._camera(take or self._take(self.is_talk and chance.happens(0.8)))
         needs_life = len(camera.take.frames) == 1
-        figures = chance.poisson((0.5 + self.is_talk) * needs_life + 0.35 * self._energy)
+        figures = chance.poisson((0.5 + self.is_talk) * needs_life + 0.35 * self.energy)
         added = [
-            effects.subject(self._texture(), self._energy, chance) for _ in range(min(figures, 2))
+            effects.subject(self._texture(), self.energy, chance) for _ in range(min(figures, 2))
         ]
         for start in chance.choice(
-            times, chance.poisson(len(times) * (0.006 + 0.02 * self._energy))
+            times, chance.poisson(len(times) * (0.006 + 0.02 * self.energy))
         ):
-            if chance.happens(0.2):
-                added.append(effects.occlusion(self._texture(), max(0, start - 5), chance))
+            if chance.happens(0.3):
+                cover = effects.occlusion if chance.happens(0.5) else effects.entrance
+                added.append(cover(self._texture(), max(0, start - 5), chance))
             else:
                 added.append(chance.weighted(_EVENTS)(self.size, start, chance))
         curves = self._curves if like is None else _matched(camera(times.start), like)
@@ -77,9 +89,8 @@ class Scene:
     def card(self) -> Shot:
         """Returns a plain card, which is mostly black, with or without a title."""
         chance = self._chance
-        colour = chance.weighted(
-            {(0, 0, 0): 7, (255, 255, 255): 1, tuple(chance.integers(256, size=3)): 2}
-        )
+        tint = tuple(chance.integers(256, size=3))
+        colour = chance.weighted({(0, 0, 0): 7, (255,) * 3: 1, tint: 40 if self._is_cards else 2})
         image = np.full((*self.size[::-1], 3), colour, np.uint8)
         if chance.happens(0.35):
             layer = effects.lettering(self.size, chance)
@@ -94,13 +105,13 @@ class Scene:
     def _take(self, is_talk: bool = False) -> Take:
         if self._is_drawn:
             return Take([effects.drawing((384, 216), self._chance)])
-        if not is_talk and self._chance.happens(_PHOTO_SHARE):
+        if self._photos and not is_talk and self._chance.happens(_PHOTO_SHARE):
             return self._photos[int(self._chance.integers(len(self._photos)))]
         weights = (take.weight * (take.is_talk or not is_talk) for take in self._videos)
         return self._videos[self._chance.weighted(dict(enumerate(weights)))]
 
     def _camera(self, take: Take) -> Camera:
-        energy = self._energy * self._chance.uniform(0.3, 1) ** 0.5
+        energy = self.energy * self._chance.uniform(0.3, 1) ** 0.5
         return Camera.random(take, self.size, energy, self._chance)
 
     def _texture(self) -> Camera:

@@ -8,16 +8,21 @@ import numpy as np
 
 from nextcut_engine.analysis.shot_detection.features import frame_features
 from nextcut_engine.analysis.shot_detection.frame_difference import FrameMeter, MeasuredFrame
-from nextcut_engine.analysis.shot_detection.network import FrameClass, class_probabilities
+from nextcut_engine.analysis.shot_detection.network import (
+    FrameClass,
+    class_probabilities,
+    shipped_ensemble,
+)
 from nextcut_engine.arrays import Floats, Ints, true_runs
 from nextcut_engine.media.video import Frame
 
 CHUNK_FRAMES = 500
 MARGIN_FRAMES = 80
-# A transition is a run of frames that may each belong to one, of which at least one is likely to.
-_POSSIBLE = 0.25
 _LIKELY_CUT = 0.7
-_LIKELY_GRADUAL = 0.97
+# A gradual transition is a run of frames that may each belong to one, of which most are likely to.
+# Fast movement looks like a wipe for a few frames only.
+_POSSIBLE = 0.25
+_LIKELY_GRADUAL = 0.98
 _MAX_UNEXPLAINED = 0.035
 # A `FrameDifference.raw_structure`. The network learns no answer for jumps that are hard to see.
 _MIN_JUMP = 0.12
@@ -53,7 +58,7 @@ def flag_frames(frames: Iterable[Frame]) -> Iterator[tuple[list[MeasuredFrame], 
 
 def detect_flags(frames: Sequence[MeasuredFrame]) -> Ints:
     """Returns the `FrameFlag` bits of each of some consecutive frames."""
-    probabilities = class_probabilities(frame_features(frames))
+    probabilities = class_probabilities(shipped_ensemble(), frame_features(frames))
     is_slight = [measured.difference.raw_structure < _MIN_JUMP for measured in frames]
     probabilities[is_slight, FrameClass.JUMP_CUT] = 0
     flags = _flags_from_probabilities(probabilities)
@@ -83,7 +88,7 @@ def _flags_from_probabilities(probabilities: Floats) -> Ints:
     # The first frame has none before it to differ from.
     flags[0] = 0
     for start, end in true_runs(~is_abrupt & (change > _POSSIBLE)):
-        if change[start:end].max() > _LIKELY_GRADUAL:
+        if np.median(change[start:end]) > _LIKELY_GRADUAL:
             flags[start:end] = FrameFlag.GRADUAL_TRANSITION
     return flags
 

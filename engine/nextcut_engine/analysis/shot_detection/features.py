@@ -17,6 +17,10 @@ from nextcut_engine.arrays import Floats, Image, Ints, prefix_sums
 _SHORT_LAGS = (1, 2, 3, 5)
 _LONG_LAGS = (4, 8, 16, 32, 64)
 _FOLLOWED_LAGS = (6, 16, 40)
+_KEPT_LAGS = (4, 12, 28)
+_NEIGHBOURS = (-2, -1, 1, 2)
+# A frame's change is compared with those of this many frames on each side.
+_PROMINENCE_RADII = (2, 7)
 _QUANTILES = np.array([0.1, 0.3, 0.5, 0.75, 0.9, 0.97])
 _HISTOGRAM_BINS = 6
 # A step of this many grey levels counts fully as an edge.
@@ -28,20 +32,24 @@ def frame_features(frames: Sequence[MeasuredFrame]) -> Floats:
     """Returns a row of features for each of some consecutive frames."""
     pixels = [measured.thumbnail.pixels for measured in frames]
     predicted = [measured.difference.predicted for measured in frames]
-    small = _shrink(pixels, 4)
     flow = np.array([measured.difference.flow for measured in frames])
+    structure = np.array([(m.difference.structure, m.difference.raw_structure) for m in frames])
+    half, half_predicted = _shrink(pixels, 2), _shrink(predicted, 2)
+    small = _shrink(half, 2)
     grey = _grey(small)
     # The image without its light and shade, in which a mix of two images is still their mean.
     shapes = grey - np.array([cv2.blur(image, (5, 5)) for image in grey])
+    detail = half[..., 3] - np.float32(128)
     columns = [
         *_exposure(frames),
-        *_motion(frames, flow),
-        *_block_changes(pixels, predicted),
-        *_residuals(small, _shrink(predicted, 4)),
+        *_motion(frames, flow, structure),
+        *_block_changes(pixels, predicted, structure),
+        *_residuals(grey, _grey(_shrink(half_predicted, 2))),
         *_seams(pixels),
-        *_similarities(frames, small, shapes),
+        *_similarities(half, small, detail, shapes),
+        *_kept_detail(detail, half_predicted[..., 3] - np.float32(128)),
         *_followed_similarities(shapes, flow),
-        *_paths(_shrink(pixels, BLOCK)[..., :3]),
+        *_paths(_shrink(small, 2)[..., :3].astype(np.float32)),
     ]
     return np.column_stack(columns).astype(np.float32)
 
@@ -49,13 +57,11 @@ def frame_features(frames: Sequence[MeasuredFrame]) -> Floats:
 def _exposure(frames: Sequence[MeasuredFrame]) -> Iterator[Floats]:
     """Yields each frame's light and sharpness, how they change, and how much they dip."""
     thumbnails = (measured.thumbnail for measured in frames)
-    values = np.log(
-        [
-            (t.brightness + 4, 260 - t.brightness, t.contrast + 1, t.edge_energy + 0.3, t.sharpness)
-            for t in thumbnails
-        ]
-        + np.array([0, 0, 0, 0, 0.2])
-    )
+    levels = [
+        (t.brightness, 256 - t.brightness, t.contrast, t.edge_energy, t.sharpness)
+        for t in thumbnails
+    ]
+    values = np.log(np.add(levels, (4, 4, 1, 0.3, 0.2)))
     yield values
     yield np.arcsinh(100 * (values - _shifted(values, -1)))
     # Contrast and edges dip where two images are mixed.
@@ -64,31 +70,36 @@ def _exposure(frames: Sequence[MeasuredFrame]) -> Iterator[Floats]:
         yield np.arcsinh(10 * (values - (values[first] + values[last]) / 2)[:, 2:4])
 
 
-def _motion(frames: Sequence[MeasuredFrame], flow: Floats) -> Iterator[Floats]:
+def _motion(frames: Sequence[MeasuredFrame], flow: Floats, structure: Floats) -> Iterator[Floats]:
     """Yields the speed of the optical flow, how it varies, and how much it leaves unexplained."""
     shift = flow.mean(axis=1, keepdims=True)
     for vectors in (flow, flow - shift, flow - _shifted(flow, -1)):
         yield np.log(_quantiles(np.hypot(vectors[..., 0], vectors[..., 1]))[:, ::2] + 0.03)
     yield np.log(np.abs(shift[:, 0]) + 0.03)
-    structure = np.array([(m.difference.structure, m.difference.raw_structure) for m in frames])
     yield structure
-    yield np.log(structure + 0.002)
+    yield from _with_prominence(np.log(structure + 0.002))
     # Things also jump where frames were dropped.
     intervals = np.diff([float(measured.frame.time) for measured in frames])
     usual = np.median(intervals) if len(intervals) else 1
     yield np.log(np.clip(np.r_[usual, intervals] / usual, 1, 8))
 
 
-def _block_changes(pixels: list[Image], predicted: list[Image]) -> Iterator[Floats]:
+def _block_changes(
+    pixels: list[Image], predicted: list[Image], structure: Floats
+) -> Iterator[Floats]:
     """Yields how much the blocks change, with and without motion compensation, and where."""
-    for earlier in (predicted, pixels[:1] + pixels[:-1]):
+    for column, earlier in enumerate((predicted, pixels[:1] + pixels[:-1])):
         change = _shrink(map(cv2.absdiff, pixels, earlier), BLOCK)
-        colour, detail = _grey(change), change[..., 3]
+        colour, detail = _grey(change), change[..., 3].astype(np.float32)
+        mean = _rows(colour).mean(axis=1)
+        # The product is large only if detail and colour both change, which light alone does not do.
+        changes = np.column_stack([mean + 0.5, mean * structure[:, column] + 0.02])
+        yield from _with_prominence(np.log(changes))
         yield np.log(_quantiles(colour) + 0.5)
         yield np.log(_quantiles(detail) + 1)
         # At a jump cut, some blocks change much more than they do just before and after.
         for blocks, noise in ((colour, 1), (detail, 3)):
-            nearby = np.max([_shifted(blocks, offset) for offset in (-2, -1, 1, 2)], axis=0)
+            nearby = np.max([_shifted(blocks, offset) for offset in _NEIGHBOURS], axis=0)
             yield _quantiles(np.log((blocks + noise) / (nearby + noise)))[:, 2:]
     # A wipe changes one narrow band, which crosses the frame.
     for axis in (1, 2):
@@ -100,12 +111,25 @@ def _block_changes(pixels: list[Image], predicted: list[Image]) -> Iterator[Floa
         yield weights @ places**2 - centre**2
 
 
-def _residuals(small: Floats, predicted: Floats) -> Iterator[Floats]:
+def _with_prominence(changes: Floats) -> Iterator[Floats]:
+    """Yields some log changes, and how far they exceed the greatest and the second of those nearby.
+
+    In fast action every frame changes a lot, and a cut only somewhat more.
+    """
+    yield changes
+    for radius in _PROMINENCE_RADII:
+        padded = np.pad(changes, ((radius, radius), (0, 0)), "minimum", stat_length=3)
+        starts = (start for start in range(2 * radius + 1) if start != radius)
+        nearby = np.sort([padded[start:][: len(changes)] for start in starts], axis=0)
+        yield from np.arcsinh(4 * (changes - nearby[-2:]))
+
+
+def _residuals(grey: Floats, predicted: Floats) -> Iterator[Floats]:
     """Yields what kind of change is left after motion compensation.
 
     In a dissolve it is the same from frame to frame, and under changing light it is like the image.
     """
-    image, residual = _rows(_grey(small)), _rows(_grey(small - predicted))
+    image, residual = _rows(grey), _rows(grey - predicted)
     brightening = residual.mean(axis=1, keepdims=True)
     yield np.arcsinh(2 * brightening)
     yield brightening[:, 0] / (np.abs(residual).mean(axis=1) + 0.1)
@@ -142,17 +166,14 @@ def _edge_shares(images: np.ndarray) -> tuple[Floats, Floats]:
     return shares(grey[..., 2:], grey[..., :-2], 1), shares(grey[:, 2:], grey[:, :-2], 2)
 
 
-def _similarities(
-    frames: Sequence[MeasuredFrame], small: Floats, shapes: Floats
-) -> Iterator[Floats]:
+def _similarities(half: Image, small: Image, detail: Floats, shapes: Floats) -> Iterator[Floats]:
     """Yields how alike the frames on the two sides are, and whether this one is a mix of them."""
-    count = len(frames)
-    colours = small[..., :3]
+    count = len(small)
     means = np.array([cv2.mean(image)[:3] for image in small], np.float32)
-    fine = _Products(_shrink((m.thumbnail.detail for m in frames), 2) - 128)
+    fine = _Products(detail)
     coarse = _Products(shapes / (np.abs(shapes) + 4))
-    colour = _Products(colours - means[:, None, None])
-    histograms = _Products(np.sqrt([_histogram(m.thumbnail.pixels) for m in frames]))
+    colour = _Products(np.moveaxis(small, 3, 1)[:, :3].astype("f4", "C") - means[..., None, None])
+    histograms = _Products(np.sqrt(_histograms(half)))
     for lag in (*_SHORT_LAGS, *_LONG_LAGS[1:]):
         first, last = _ends(count, lag)
         yield fine.correlation(first, last, noise=10)
@@ -165,6 +186,33 @@ def _similarities(
         yield colour.detour(*_ends(count, lag))
 
 
+def _kept_detail(detail: Floats, predicted: Floats) -> Iterator[Floats]:
+    """Yields how well the best parts of the frame keep their detail, along the flow and in place.
+
+    However much moves before it, some of a shot's background usually stays.
+    """
+    yield _part_matches(detail, predicted, noise=20)
+    for lag in _KEPT_LAGS:
+        first, last = _ends(len(detail), lag)
+        yield _part_matches(detail[first], detail[last], noise=20)[:, 2:]
+
+
+def _part_matches(one: Floats, other: Floats, noise: float) -> Floats:
+    """Returns quantiles of how alike two images are in each part: 1 if equal, and 0 if flat."""
+    return _quantiles(2 * _part_means(one * other) / (_part_means(one**2 + other**2) + noise))
+
+
+def _part_means(images: Floats) -> Floats:
+    """Returns the means of the parts of each image, in a grid of four by four."""
+    rows, columns = (
+        np.eye(4, dtype=np.float32)[np.arange(side) * 4 // side] * (4 / side)
+        for side in images.shape[1:]
+    )
+    return np.asarray(
+        rows.T @ (images.reshape(-1, len(columns)) @ columns).reshape(len(images), -1, 4)
+    )
+
+
 def _followed_similarities(shapes: Floats, flow: Floats) -> Iterator[Floats]:
     """Yields the like of `_similarities`, with both sides moved to this frame along the flow.
 
@@ -172,30 +220,28 @@ def _followed_similarities(shapes: Floats, flow: Floats) -> Iterator[Floats]:
     does so after that.
     """
     count, height, width = shapes.shape
-    blocks = prefix_sums(flow)[1:].reshape(count, height // 2, width // 2, 2) / 4
+    blocks = np.cumsum(flow, axis=0).reshape(count, height // 2, width // 2, 2) / 4
     travelled = np.array([cv2.resize(field, (width, height)) for field in blocks])
 
-    def moved(others: Ints) -> Floats:
-        return _rows(
-            np.array(
-                [warp(shapes[n], travelled[own] - travelled[n]) for own, n in enumerate(others)]
-            )
-        )
-
-    own = _rows(shapes)
-    rows, columns = np.indices((height, width)).reshape(2, -1)
-    # Multiplying by this adds up each part of a grid of four by four.
-    parts = np.eye(16, dtype=np.float32)[rows * 4 // height * 4 + columns * 4 // width]
     for lag in _FOLLOWED_LAGS:
-        before, after = map(moved, _ends(count, lag))
-        across, detour = after - before, own - (before + after) / 2
+        before, after = (_warp_each(shapes[n], travelled - travelled[n]) for n in _ends(count, lag))
+        across, detour = after - before, shapes - (before + after) / 2
         change = _mean_square(across) + 0.1
-        yield np.log(change / (_mean_square(before) + _mean_square(after) + 1))
+        energy = _mean_square(before) + _mean_square(after) + 1
+        yield np.log(change / energy)
         yield np.log((_mean_square(detour) + 0.1) / change)
-        yield np.log((2 * _mean_square(own) + 1) / (_mean_square(before) + _mean_square(after) + 1))
-        # A part that keeps its shapes is the background of one shot.
-        kept, total = (2 * before * after) @ parts, (before**2 + after**2) @ parts
-        yield _quantiles(kept / (total + 30))[:, 1:5:3]
+        yield np.log((2 * _mean_square(shapes) + 1) / energy)
+        yield _part_matches(before, after, noise=1)[:, 1:5:3]
+
+
+def _warp_each(images: Floats, flows: Floats) -> Floats:
+    """Does what `warp` does to each image, in few calls, by stacking them into tall images."""
+    height, width = images.shape[1:]
+    rows = np.arange(height, dtype=np.float32)[:, None]
+    flows[..., 1] = flows[..., 1].clip(-rows, height - 1 - rows)
+    batches = (slice(first, first + 256) for first in range(0, len(images), 256))
+    warped = [warp(images[n].reshape(-1, width), flows[n].reshape(-1, width, 2)) for n in batches]
+    return np.concatenate(warped).reshape(images.shape)
 
 
 def _paths(blocks: Floats) -> Iterator[Floats]:
@@ -250,9 +296,10 @@ class _Products:
         return np.asarray(np.log((np.maximum(median, 0) + 0.1) / (across + 0.1)))
 
 
-def _histogram(pixels: np.ndarray) -> Floats:
-    counts = cv2.calcHist([pixels[::2]], [0, 1, 2], None, [_HISTOGRAM_BINS] * 3, [0, 256] * 3)
-    return np.asarray(counts.ravel() / counts.sum(), np.float32)
+def _histograms(images: Image) -> Floats:
+    bins, ranges = [_HISTOGRAM_BINS] * 3, [0, 256] * 3
+    counts = np.array([cv2.calcHist([image], [0, 1, 2], None, bins, ranges) for image in images])
+    return np.asarray(counts / counts[0].sum())
 
 
 def _ends(count: int, lag: int) -> tuple[Ints, Ints]:
@@ -273,7 +320,7 @@ def _batches(images: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
         yield np.array(batch)
 
 
-def _shrink(images: Iterable[np.ndarray], factor: int) -> Floats:
+def _shrink(images: Iterable[np.ndarray], factor: int) -> Image:
     """Scales images down by a power of two, in halves, which OpenCV does fastest."""
     shrunk = []
     for batch in _batches(images):
@@ -281,14 +328,15 @@ def _shrink(images: Iterable[np.ndarray], factor: int) -> Floats:
         for _ in range(factor.bit_length() - 1):
             tall = cv2.resize(tall, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         shrunk.append(tall.reshape(len(batch), -1, *tall.shape[1:]))
-    return np.concatenate(shrunk, dtype=np.float32)
+    return np.concatenate(shrunk)
 
 
-def _grey(images: Floats) -> Floats:
-    return np.asarray((images[..., 0] + images[..., 1] + images[..., 2]) / 3)
+def _grey(images: np.ndarray) -> Floats:
+    return np.asarray((images[..., 0].astype(np.float32) + images[..., 1] + images[..., 2]) / 3)
 
 
-def _mean_square(rows: Floats) -> Floats:
+def _mean_square(images: Floats) -> Floats:
+    rows = _rows(images)
     return np.asarray(np.vecdot(rows, rows) / rows.shape[1])
 
 

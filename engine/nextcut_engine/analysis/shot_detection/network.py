@@ -42,14 +42,25 @@ def class_logits(weights: Mapping[str, Any], features: Any) -> Any:
     return state @ weights["output"] + weights["output_bias"]
 
 
-def class_probabilities(features: Floats) -> Floats:
-    """Returns the shipped network's probability of each `FrameClass` for each frame."""
-    logits = class_logits(_shipped_weights(), features)
+def class_probabilities(ensemble: Mapping[str, Floats], features: Floats) -> Floats:
+    """Returns the ensemble's probability of each `FrameClass` for each frame.
+
+    Each array of `ensemble` has one row for each network. Their mistakes differ, so their mean
+    makes fewer.
+    """
+    logits = np.mean(
+        [
+            class_logits(dict(zip(ensemble, weights, strict=True)), features)
+            for weights in zip(*ensemble.values(), strict=True)
+        ],
+        axis=0,
+    )
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 @cache
-def _shipped_weights() -> dict[str, Floats]:
+def shipped_ensemble() -> dict[str, Floats]:
+    """Returns the weights that ship, for `class_probabilities`."""
     stored = safetensors.numpy.load(SHIPPED_SHOTS.read_bytes())
     return {name: values.astype(np.float32) for name, values in stored.items()}
