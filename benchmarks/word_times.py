@@ -110,7 +110,7 @@ def main(speech: Path, work: Path, is_tuning: bool) -> None:
         alone = without_sidecars(path, work)
         for before, after, transcript, truth in (
             ("subtitles, shared by letters", "subtitles, aligned", subtitles, subtitled),
-            ("transcription, Whisper's own times", "transcription, aligned", None, labels),
+            ("transcription, own times", "transcription, aligned", None, labels),
         ):
             recording = open_composition(store, StorySource(alone, transcript=transcript), Task())
             analysis, began = AudioAnalysis.of(store, recording, Task()), time.process_time()

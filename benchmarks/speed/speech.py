@@ -1,4 +1,4 @@
-"""Times `stories` with transcription."""
+"""Times `stories` with transcription, and measures the memory of a job with all its models."""
 
 from collections.abc import Iterator
 
@@ -8,11 +8,12 @@ from benchmarks.stopwatch import decoding_seconds, time_nextcut
 
 
 def measure(bench: Bench) -> Iterator[SpeedRow]:
-    """Times `stories` with each size of Whisper, and measures the memory of the largest."""
+    """The second job also writes titles and tightens, in the engine that has done the first."""
     theirs = decoding_seconds(bench.spoken)
-    for size in ("small", "base", "tiny"):
-        with bench.engine("--speech-model", size) as peak:
-            ours, _ = time_nextcut(*STORIES, bench.spoken, "--speech-model", size)
-        yield SpeedRow(f"`stories`, transcribing with {size}", ours, "ffmpeg", theirs, 1)
-        if size == "small":
-            yield SpeedRow("memory while transcribing", peak.megabytes, "limit", 2000, 1, "MB")
+    # With any option, the warm-up transcribes too.
+    with bench.engine("--language", "") as peak:
+        ours, _ = time_nextcut(*STORIES, bench.spoken)
+        yield SpeedRow("`stories`, transcribing at the default", ours, "ffmpeg", theirs, 0.8)
+        yield SpeedRow("memory, transcribing", peak.megabytes, "limit", 2500, 1, "MB")
+        time_nextcut("stories", bench.call, "--length", "10-20", "--top", 1, "--tighten")
+        yield SpeedRow("memory, with titles and tightening", peak.megabytes, "limit", 2500, 1, "MB")

@@ -69,6 +69,7 @@ class ModelRole(int, metaclass=_enum_type_wrapper.EnumTypeWrapper):
     MODEL_ROLE_WORD_TIMES: _ClassVar[ModelRole]
     MODEL_ROLE_FILLERS: _ClassVar[ModelRole]
     MODEL_ROLE_SEARCH: _ClassVar[ModelRole]
+    MODEL_ROLE_OTHER_LANGUAGES: _ClassVar[ModelRole]
 SCALE_UNSPECIFIED: Scale
 SCALE_EXTREME_CLOSE: Scale
 SCALE_CLOSE: Scale
@@ -105,6 +106,7 @@ MODEL_ROLE_TRANSCRIPTION: ModelRole
 MODEL_ROLE_WORD_TIMES: ModelRole
 MODEL_ROLE_FILLERS: ModelRole
 MODEL_ROLE_SEARCH: ModelRole
+MODEL_ROLE_OTHER_LANGUAGES: ModelRole
 
 class Rational(_message.Message):
     __slots__ = ("numerator", "denominator")

@@ -567,6 +567,7 @@ class ModelRole(IntEnum):
     WORD_TIMES = 4
     FILLERS = 5
     SEARCH = 6
+    OTHER_LANGUAGES = 7
 
 
 @dataclass(frozen=True)

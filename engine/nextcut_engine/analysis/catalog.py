@@ -10,9 +10,9 @@ from typing import Protocol
 from nextcut_engine.encoders.adapters import CONTEXT_ADAPTER, OPENINGS_ADAPTER, TITLE_ADAPTER
 from nextcut_engine.encoders.haar import HAAR_CASCADES
 from nextcut_engine.encoders.hub import MINILM, RESNET, SIGLIP
+from nextcut_engine.encoders.smallest_whisper import SMALLEST_WHISPER
 from nextcut_engine.encoders.speech import SPEECH_WHISPER
 from nextcut_engine.encoders.vad import SILERO_VAD
-from nextcut_engine.encoders.word_attention import ALIGNING_WHISPER
 
 
 class PretrainedModel(Protocol):
@@ -99,13 +99,14 @@ SEARCHED_FRAMES = Analysis(
     "searched frames", version=1, derived_from=(EXACT_TIER, COARSE_TIER, VOICE_ACTIVITY)
 )
 
-# Speech. The request chooses the size of Whisper, which the caller adds with `with_model`. A batch
-# is stored under a digest of its samples, so Whisper need not run again after a change upstream
-# that leaves those the same.
+# Speech. The caller adds the speech models with `with_model`. A batch, or the language of a clip,
+# is stored under a digest of its samples, so no model need run again after a change upstream that
+# leaves those the same.
+SPOKEN_LANGUAGE = Analysis("spoken language", version=1, models=(SMALLEST_WHISPER,))
 TRANSCRIPT_BATCH = Analysis("transcript batch", version=1)
 TRANSCRIPT = Analysis("transcript", version=1, derived_from=(TRANSCRIPT_BATCH, AUDIO_FEATURES))
 WORD_TIMES = Analysis(
-    "word times", version=1, models=(ALIGNING_WHISPER,), derived_from=(AUDIO_FEATURES,)
+    "word times", version=1, models=(SMALLEST_WHISPER,), derived_from=(AUDIO_FEATURES,)
 )
 # The voice detector picks the track that is translated.
 TRANSLATION = Analysis(

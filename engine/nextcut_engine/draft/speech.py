@@ -100,7 +100,7 @@ class SpeechFinder:
         return bool(np.any(faces[:, 3] >= _MIN_FACE_VOTES))
 
     def sentences_around(self, media: Media, span: Span) -> list[Sentence] | None:
-        """Returns the sentences in and near a span, in media time, or None without Whisper."""
+        """Returns the sentences in and near a span, in media time, or None without a model."""
         window = widen_span(media, span.padded(_CONTEXT_SECONDS), _STEP_SECONDS)
         if (media.sha256, window) not in self._sentences:
             self._sentences[media.sha256, window] = self._transcribe(media, window)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from nextcut_engine.encoders.model_worker import free_model_worker
 from nextcut_engine.runtime.process_pool import ProcessPool, WorkerError
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.atomic import new_partial_path, remove_abandoned, retry_while_busy
@@ -25,6 +26,7 @@ def converted_folder(name: str, convert: Callable[[Path], None], task: Task) -> 
         target.parent.mkdir(parents=True, exist_ok=True)
         remove_abandoned(target.parent)
         # Converting can take gigabytes of memory, which is freed only when the process exits.
+        free_model_worker()
         list(ProcessPool(max_idle=0).stream(task, _convert_and_seal, convert, temporary))
         # Another process may have finished the same conversion first.
         if not _is_intact(target):

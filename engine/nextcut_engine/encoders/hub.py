@@ -122,6 +122,10 @@ _WHISPER_FILES = (
 )
 # Accurate enough to tell whether subtitles match the audio.
 FASTEST_WHISPER = "tiny"
+# For the languages that Parakeet does not know, and for translating, which turbo does badly.
+USUAL_WHISPER = "small"
+GPU_WHISPER = "large-v3-turbo"
+PARAKEET_NAME = "parakeet"
 WHISPERS = {
     size: HubModel(
         "transcription model", f"openai/whisper-{size}", revision, _WHISPER_FILES, megabytes
@@ -130,8 +134,17 @@ WHISPERS = {
         ("tiny", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af", 156),
         ("base", "e37978b90ca9030d5170a5c07aadb050351a65bb", 295),
         ("small", "973afd24965f72e36ca33b3055d56a652f456b4d", 971),
+        (GPU_WHISPER, "41f01f3fe87f28c78e2fbf8b568835947dd65ed9", 1622),
     )
 }
+PARAKEET = HubModel(
+    "transcription model",
+    "nvidia/parakeet-tdt-0.6b-v3",
+    "541d1f99c6b0c3cd0b11a95167540bb8edefd82b",
+    ("config.json", "tokenizer.json", "model.safetensors"),
+    megabytes=2509,
+)
+SPEECH_MODELS = {PARAKEET_NAME: PARAKEET, **WHISPERS}
 MINILM = HubModel(
     "text model",
     "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
@@ -161,10 +174,17 @@ FLAN_T5 = HubModel(
 )
 
 
+def requested_speech_model(requested: str = "") -> str:
+    """Returns the requested speech model, else `NEXTCUT_SPEECH_MODEL`, else "" for the default."""
+    name = requested or os.environ.get("NEXTCUT_SPEECH_MODEL", "")
+    offered = [other for other in SPEECH_MODELS if other != GPU_WHISPER]
+    if name and name not in offered:
+        reason = f"is not a transcription model. Give one of {', '.join(offered)}."
+        raise BadRequestError(reason, option="speech_model", value=name)
+    return name
+
+
 def whisper_size(requested: str = "") -> str:
-    """Returns the requested Whisper size, else `NEXTCUT_SPEECH_MODEL`, else "small"."""
-    size = requested or os.environ.get("NEXTCUT_SPEECH_MODEL") or "small"
-    if size not in WHISPERS:
-        reason = f"is not a transcription model. Give one of {', '.join(WHISPERS)}."
-        raise BadRequestError(reason, option="speech_model", value=size)
-    return size
+    """Returns the size of Whisper that translates, and that transcribes where Parakeet cannot."""
+    name = requested_speech_model(requested)
+    return name if name in WHISPERS else USUAL_WHISPER

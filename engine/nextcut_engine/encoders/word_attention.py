@@ -1,25 +1,19 @@
 """Finds where in a clip Whisper listens while it reads each token of a known text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.batching import run_inference
-from nextcut_engine.encoders.hub import FASTEST_WHISPER, WHISPERS
 from nextcut_engine.encoders.lazy import LazyModel
+from nextcut_engine.encoders.smallest_whisper import SmallestWhisper
 from nextcut_engine.runtime.task import Task
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
     from torch import Tensor
 
-    from nextcut_engine.encoders.whisper_layers import Whisper
-
-ALIGNING_WHISPER = WHISPERS[FASTEST_WHISPER]
 # Each is a layer, a head and a delay. The first two heads listen to the token that is about to be
 # written, and the third to the one that has just been written.
 _HEADS = ((2, 5, 0), (3, 1, 0), (2, 0, 1))
@@ -28,17 +22,11 @@ _PROMPT = "<|startoftranscript|><|transcribe|><|notimestamps|>"
 _MAX_TOKENS = 444
 
 
-@dataclass(frozen=True)
-class _Model:
-    network: "Whisper"
-    tokenizer: "Tokenizer"
-
-
 class WordAttention:
     """The cross-attention of the smallest Whisper, which follows speech in all its languages."""
 
-    def __init__(self) -> None:
-        self._model = LazyModel(ALIGNING_WHISPER, _load)
+    def __init__(self, model: LazyModel[SmallestWhisper]) -> None:
+        self._model = model
 
     def attend(self, samples: Floats, words: Sequence[str], task: Task) -> list[Floats]:
         """Returns the attention of each word, with a row a token and a column every 20 ms.
@@ -49,7 +37,7 @@ class WordAttention:
 
 
 def word_attention(
-    model: _Model, device: str, samples: Floats, words: Sequence[str]
+    model: SmallestWhisper, device: str, samples: Floats, words: Sequence[str]
 ) -> list[Floats]:
     """Returns the result of `WordAttention.attend`."""
     spelt = [model.tokenizer.encode(word, add_special_tokens=False).ids for word in words]
@@ -58,7 +46,7 @@ def word_attention(
     return np.split(attention, np.cumsum([len(word) for word in spelt[:-1]], dtype=int))
 
 
-def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
+def _attend(model: SmallestWhisper, samples: Floats, tokens: list[int]) -> "Tensor":
     import torch
 
     start, *mode = model.tokenizer.encode(_PROMPT, add_special_tokens=False).ids
@@ -72,12 +60,3 @@ def _attend(model: _Model, samples: Floats, tokens: list[int]) -> "Tensor":
         heads = [attention[layer, head, delay:][: len(part)] for layer, head, delay in _HEADS]
         rows.append(torch.stack(heads).mean(0))
     return torch.cat(rows)
-
-
-def _load(folder: Path, device: str) -> _Model:
-    from tokenizers import Tokenizer
-
-    from nextcut_engine.encoders.whisper_layers import Whisper
-
-    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-    return _Model(Whisper(folder, device), tokenizer)

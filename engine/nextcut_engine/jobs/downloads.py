@@ -7,11 +7,14 @@ from nextcut_engine.encoders.hub import (
     MINILM,
     RESNET,
     SIGLIP,
+    SPEECH_MODELS,
     WHISPERS,
     HubModel,
+    requested_speech_model,
     whisper_size,
 )
 from nextcut_engine.encoders.speech import SPEECH_WHISPER_SIZE
+from nextcut_engine.recording.speech_model import first_choice
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import Download, DownloadsRequest, DownloadsResult, ModelRole
 
@@ -22,10 +25,11 @@ def models_by_role(speech_model: str = "") -> dict[ModelRole, HubModel]:
         ModelRole.PICTURES: RESNET,
         ModelRole.TEXT: MINILM,
         ModelRole.TITLES: FLAN_T5,
-        ModelRole.TRANSCRIPTION: WHISPERS[whisper_size(speech_model)],
+        ModelRole.TRANSCRIPTION: SPEECH_MODELS[first_choice(requested_speech_model(speech_model))],
         ModelRole.WORD_TIMES: WHISPERS[FASTEST_WHISPER],
         ModelRole.FILLERS: WHISPERS[SPEECH_WHISPER_SIZE],
         ModelRole.SEARCH: SIGLIP,
+        ModelRole.OTHER_LANGUAGES: WHISPERS[whisper_size(speech_model)],
     }
 
 

@@ -12,7 +12,7 @@ from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND, AudioFeatur
 from nextcut_engine.analysis.catalog import EMBEDDED_SUBTITLES
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Arrays, Flags
-from nextcut_engine.encoders.hub import FASTEST_WHISPER, whisper_size
+from nextcut_engine.encoders.hub import FASTEST_WHISPER, requested_speech_model
 from nextcut_engine.media.embedded import embedded_cues
 from nextcut_engine.media.isolated import call_in_worker
 from nextcut_engine.recording.alignment import Alignment, align
@@ -149,18 +149,18 @@ class SubtitleChooser:
     def transcribe_speech(
         self, check: TextCheck, only: Flags | None = None, is_sample: bool = False
     ) -> list[Word]:
-        """Transcribes the recording with Whisper. The recording must not be silent.
+        """Transcribes the recording. The recording must not be silent.
 
         `only` is a mask of the 20 ms steps to transcribe. A sample is for checking subtitles, and
         takes the fastest model, without the user's terms.
         """
         source, audio = self.recording.source, self.audio_features
         assert audio is not None
-        size = FASTEST_WHISPER if is_sample else whisper_size(source.speech_model)
+        model = FASTEST_WHISPER if is_sample else requested_speech_model(source.speech_model)
         terms = () if is_sample else source.terms
         language, on_words = source.language, self.on_words if only is None else None
         return transcribe(
-            self.store, self.mix, audio, size, language, self.task, check, only, terms, on_words
+            self.store, self.mix, audio, model, language, self.task, check, only, terms, on_words
         )
 
     def _read_matching(self, sidecars: Sequence[Sidecar]) -> Iterator[AlignedSubtitles]:

@@ -1,4 +1,4 @@
-"""Builds a recording's transcript from the best source: given or found subtitles, or Whisper."""
+"""Builds a recording's transcript from the best source: given or found subtitles, or its speech."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -35,10 +35,10 @@ from nextcut_proto.values import StorySource
 # Subtitles that the user did not name are rejected if they miss more than this fraction of the
 # speech.
 _MAX_MISSED_FRACTION = 0.5
-# Whisper fills in their gaps if they miss more than this fraction. A gap counts only if it holds
+# Their gaps are transcribed if they miss more than this fraction. A gap counts only if it holds
 # more than this many steps of speech.
 _FILL_ABOVE_FRACTION, _MIN_GAP_STEPS = 0.1, 8 * STEPS_PER_SECOND
-# Less speech than this in a timeline's clips without subtitles is not worth loading Whisper for.
+# Less speech than this in a timeline's clips without subtitles is not worth loading a model for.
 _MIN_SPEECH_STEPS = 2 * STEPS_PER_SECOND
 _HOUR = 3600
 # Scores this close are a tie. The margin is small because, if an edit lies near the end, the same
@@ -134,9 +134,9 @@ def align_given_subtitles(chooser: SubtitleChooser, words: list[Word], path: Pat
 
 
 def find_transcript(chooser: SubtitleChooser, check: TextCheck) -> Transcript:
-    """Returns a transcript from sidecar or embedded subtitles, or else from Whisper.
+    """Returns a transcript from sidecar or embedded subtitles, or else by transcribing.
 
-    Whisper also transcribes a timeline's clips that have no subtitles, and long gaps in subtitles.
+    A timeline's clips that have no subtitles, and long gaps in subtitles, are transcribed too.
     """
     layout, audio = chooser.recording.source.layout, chooser.audio_features
     best, unsubtitled = _choose_for_timeline(chooser) if layout else (chooser.choose(), [])
@@ -169,7 +169,7 @@ def find_transcript(chooser: SubtitleChooser, check: TextCheck) -> Transcript:
             if (
                 gaps := _long_gaps(audio, words)
             ).sum() > _FILL_ABOVE_FRACTION * audio.is_speech.sum():
-                words = _fill_gaps_with_whisper(chooser, words, gaps, check)
+                words = _transcribe_gaps(chooser, words, gaps, check)
     notes = dict.fromkeys([*sources.values(), *chooser.notes])
     return Transcript(clamp_words(words, chooser.recording), tuple(notes))
 
@@ -182,18 +182,18 @@ def _long_gaps(audio: AudioFeatures, words: Sequence[Word]) -> Flags:
     return gaps & audio.is_speech
 
 
-def _fill_gaps_with_whisper(
+def _transcribe_gaps(
     chooser: SubtitleChooser, words: list[Word], gaps: Flags, check: TextCheck
 ) -> list[Word]:
-    """Adds Whisper's words for the gaps if Whisper is available, and leaves a note either way."""
+    """Transcribes the gaps if a speech model is available, and leaves a note either way."""
     missed = (
         f"The subtitles miss {format_clock(Fraction(int(gaps.sum()), STEPS_PER_SECOND))} of speech"
     )
     try:
         words = merge_words(words, chooser.transcribe_speech(check, gaps))
-        chooser.notes.append(f"{missed}, which Whisper wrote down.")
+        chooser.notes.append(f"{missed}, which was transcribed.")
     except ModelUnavailableError as error:
-        note = f"{missed}, and Whisper could not be downloaded to transcribe it."
+        note = f"{missed}, and no model could be downloaded to transcribe it."
         chooser.notes.append(Note(note, code=error.code))
     return words
 

@@ -1,26 +1,30 @@
-"""Transcribes a recording with Whisper, which is given only the parts that contain speech."""
+"""Transcribes a recording. The speech models are given only the parts that contain speech."""
 
 import hashlib
+from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import islice
+from functools import reduce
+from itertools import groupby, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND, AudioFeatures
-from nextcut_engine.analysis.catalog import TRANSCRIPT, TRANSCRIPT_BATCH
+from nextcut_engine.analysis.catalog import TRANSCRIPT, TRANSCRIPT_BATCH, Analysis
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Flags, Floats, true_runs
-from nextcut_engine.encoders.hub import WHISPERS
+from nextcut_engine.encoders.hub import PARAKEET_NAME, SPEECH_MODELS
 from nextcut_engine.media.audio import SAMPLE_RATE
 from nextcut_engine.models.trunet.inputs import Interval
 from nextcut_engine.recording.audio_mix import AudioMix
+from nextcut_engine.recording.speech_model import ModelChoice, choose_model, possible_models
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word, from_arrays, join_words, merge_word_parts, to_arrays
 from nextcut_proto.time import Span
 
-# Whisper takes 30 seconds at a time, so a chunk ends in the longest pause between these lengths.
+# The models take 30 seconds at a time, so a chunk ends in the longest pause between these lengths.
 _CHUNK_SECONDS = (16, 29)
 _MARGIN_SECONDS = 0.25
 # Whisper hallucinates in silences longer than this, so no chunk contains one.
@@ -33,11 +37,16 @@ _BATCH_SIZE = 6
 WordsCallback = Callable[[Sequence[Word], float], None]
 
 
+class _Chunk(NamedTuple):
+    interval: Interval
+    samples: Floats
+
+
 def transcribe(
     store: AnalysisStore,
     mix: AudioMix,
     audio: AudioFeatures,
-    size: str,
+    model: str,
     language: str,
     task: Task,
     check: Callable[[str], None] = lambda _: None,
@@ -45,29 +54,94 @@ def transcribe(
     terms: Sequence[str] = (),
     on_words: WordsCallback | None = None,
 ) -> list[Word]:
-    """Returns the timed words of a mix, from the Whisper model of the given size.
+    """Returns the timed words of a mix, from the speech model of that name or else the default.
 
-    An empty `language` lets Whisper detect it. `check` gets the text of the first batch, and may
-    raise to stop early. `only` is a mask of the 20 ms steps to transcribe, or None for all speech.
-    `terms` are names and terms for Whisper to expect. `on_words` is called before each batch that
-    is not cached.
+    An empty `language` is detected. `check` gets the text of the first batch, and may raise to stop
+    early. `only` is a mask of the 20 ms steps to transcribe, or None for all speech. `terms` are
+    names and terms to expect. `on_words` is called before each batch that is not cached.
     """
-    model = WHISPERS[size]
-    wanted = audio.is_speech if only is None else audio.is_speech & only
 
-    def transcribe_batch(
-        batch: Sequence[tuple[Interval, Floats]], earlier: Sequence[Word]
+    def compute() -> Arrays:
+        wanted = audio.is_speech if only is None else audio.is_speech & only
+        run = _Transcription(store, mix, audio, model, language, terms, task)
+        return to_arrays(run.words(wanted, check, on_words))
+
+    mask_digest = "" if only is None else hashlib.sha256(only.tobytes()).hexdigest()
+    # The key names every model that may be chosen, so a cached transcript needs no device.
+    analysis = reduce(Analysis.with_model, possible_models(model), TRANSCRIPT)
+    parameters = language, mask_digest, *terms
+    return from_arrays(mix.get_or_compute(store, analysis, compute, task, parameters))
+
+
+@dataclass(frozen=True)
+class _Transcription:
+    store: AnalysisStore
+    mix: AudioMix
+    audio: AudioFeatures
+    model: str
+    language: str
+    terms: Sequence[str]
+    task: Task
+
+    def words(
+        self, wanted: Flags, check: Callable[[str], None], on_words: WordsCallback | None
+    ) -> list[Word]:
+        """Transcribes the wanted steps in order, and then whatever was missed."""
+        audio, intervals = self.audio, split_speech(self.audio, wanted, _MAX_SILENCE_SECONDS)
+        words: list[Word] = []
+        starts: list[float] = []
+        choices: list[ModelChoice] = []
+
+        def report_words() -> None:
+            if on_words and words:
+                on_words(trim_silence_from_words(audio, words), starts[-1])
+
+        def choice_at(chunk: _Chunk) -> ModelChoice:
+            return choices[max(0, bisect(starts, chunk.interval[0]) - 1)]
+
+        stage = f"Transcribing {self.mix.name}"
+        for number, batch in enumerate(_batches(self._chunks(intervals))):
+            self.task.progress(stage, number * _BATCH_SIZE / len(intervals))
+            clips, previous = [chunk.samples for chunk in batch], choices[-1] if choices else None
+            choices.append(
+                choose_model(self.store, self.model, self.language, clips, previous, self.task)
+            )
+            starts.append(batch[0].interval[0])
+            words += self._batch_words(batch, choices[-1], report_words)
+            if number == 0:
+                check(join_words(words))
+        # A model sometimes skips a sentence, or stops at a pause. It does transcribe the missed
+        # part when given that part alone.
+        uncovered = wanted & untranscribed_speech(audio, words, _MARGIN_SECONDS)
+        missed = [
+            interval
+            for interval in split_speech(audio, uncovered, _MIN_MISSED_SECONDS / 2)
+            if audio.clear_speech_seconds(*interval) > _MIN_MISSED_SECONDS
+        ]
+        for choice, chunks in groupby(self._chunks(missed), choice_at):
+            for batch in _batches(chunks):
+                words += self._batch_words(batch, choice)
+        return trim_silence_from_words(audio, sorted(words, key=lambda word: word.start))
+
+    def _chunks(self, intervals: Sequence[Interval]) -> Iterator[_Chunk]:
+        whole = Span(Fraction(0), self.mix.duration)
+        return _read_chunks(self.mix.blocks(whole, self.task), intervals)
+
+    def _batch_words(
+        self,
+        batch: Sequence[_Chunk],
+        choice: ModelChoice,
+        before: Callable[[], None] = lambda: None,
     ) -> list[Word]:
         """Caches each batch separately, so that an interrupted job resumes where it stopped."""
-        intervals = [interval for interval, _ in batch]
-        speech_seconds = [audio.clear_speech_seconds(*interval) for interval in intervals]
+        intervals, clips = [c.interval for c in batch], [c.samples for c in batch]
+        speech_seconds = [self.audio.clear_speech_seconds(*interval) for interval in intervals]
+        name, encoders = choice.name, self.store.encoders
 
         def compute() -> Arrays:
-            if on_words and earlier:
-                on_words(trim_silence_from_words(audio, earlier), intervals[0][0])
-            results = store.encoders.whisper[size].transcribe(
-                [samples for _, samples in batch], language, task, terms
-            )
+            before()
+            transcriber = encoders.parakeet if name == PARAKEET_NAME else encoders.whisper[name]
+            results = transcriber.transcribe(clips, choice.language, self.task, self.terms)
             chunks = zip(intervals, speech_seconds, results, strict=True)
             return to_arrays(
                 [
@@ -78,42 +152,15 @@ def transcribe(
                 ]
             )
 
-        digest = hashlib.sha256(b"".join(samples.tobytes() for _, samples in batch)).hexdigest()
-        parameters = language, intervals, speech_seconds, digest, *terms
-        return from_arrays(
-            store.get_or_compute(TRANSCRIPT_BATCH.with_model(model), [], compute, task, parameters)
-        )
+        digest = hashlib.sha256(b"".join(clip.tobytes() for clip in clips)).hexdigest()
+        analysis = TRANSCRIPT_BATCH.with_model(SPEECH_MODELS[name])
+        parameters = choice.language, intervals, speech_seconds, digest, *self.terms
+        return from_arrays(self.store.get_or_compute(analysis, [], compute, self.task, parameters))
 
-    def transcribe_intervals(intervals: list[Interval], progress_task: Task) -> list[Word]:
-        words: list[Word] = []
-        chunks = _read_chunks(mix.blocks(Span(Fraction(0), mix.duration), task), intervals)
-        for first in range(0, len(intervals), _BATCH_SIZE):
-            progress_task.progress(f"Transcribing {mix.name}", first / len(intervals))
-            earlier = words if progress_task is task else ()
-            words += transcribe_batch(list(islice(chunks, _BATCH_SIZE)), earlier)
-            if first == 0 and progress_task is task:
-                check(join_words(words))
-        return words
 
-    def compute_all() -> Arrays:
-        words = transcribe_intervals(split_speech(audio, wanted, _MAX_SILENCE_SECONDS), task)
-        # Whisper sometimes skips a sentence, or stops at a pause. It does transcribe the missed
-        # part when given that part alone.
-        uncovered = wanted & untranscribed_speech(audio, words, _MARGIN_SECONDS)
-        missed = split_speech(audio, uncovered, _MIN_MISSED_SECONDS / 2)
-        missed = [
-            interval
-            for interval in missed
-            if audio.clear_speech_seconds(*interval) > _MIN_MISSED_SECONDS
-        ]
-        words = sorted(
-            [*words, *transcribe_intervals(missed, task.silent())], key=lambda word: word.start
-        )
-        return to_arrays(trim_silence_from_words(audio, words))
-
-    mask_digest = "" if only is None else hashlib.sha256(only.tobytes()).hexdigest()
-    analysis, parameters = TRANSCRIPT.with_model(model), (language, mask_digest, *terms)
-    return from_arrays(mix.get_or_compute(store, analysis, compute_all, task, parameters))
+def _batches(chunks: Iterator[_Chunk]) -> Iterator[list[_Chunk]]:
+    while batch := list(islice(chunks, _BATCH_SIZE)):
+        yield batch
 
 
 def untranscribed_speech(audio: AudioFeatures, words: Sequence[Word], margin: float) -> Flags:
@@ -139,7 +186,7 @@ def _is_hallucination(words: Sequence[Word], speech_seconds: float) -> bool:
 
 
 def split_speech(audio: AudioFeatures, speaking: Flags, max_silence: float) -> list[Interval]:
-    """Splits the speech in a mask of steps into (start, end) chunks short enough for Whisper.
+    """Splits the speech in a mask of steps into (start, end) chunks short enough for a model.
 
     A chunk ends at any silence longer than `max_silence`, and long speech is split at pauses. Times
     are in seconds.
@@ -160,9 +207,7 @@ def split_speech(audio: AudioFeatures, speaking: Flags, max_silence: float) -> l
     return [(start, end) for start, end in intervals if end - start > _MARGIN_SECONDS]
 
 
-def _read_chunks(
-    blocks: Iterable[Floats], intervals: Sequence[Interval]
-) -> Iterator[tuple[Interval, Floats]]:
+def _read_chunks(blocks: Iterable[Floats], intervals: Sequence[Interval]) -> Iterator[_Chunk]:
     """Yields each interval with its samples. The intervals must be in ascending order."""
     buffer: Floats = np.zeros(0, np.float32)
     buffer_start = 0
@@ -172,7 +217,7 @@ def _read_chunks(
         while buffer_start + len(buffer) < end and (block := next(blocks, None)) is not None:
             dropped = min(len(buffer), first - buffer_start)
             buffer, buffer_start = np.concatenate([buffer[dropped:], block]), buffer_start + dropped
-        yield interval, buffer[first - buffer_start : end - buffer_start].copy()
+        yield _Chunk(interval, buffer[first - buffer_start : end - buffer_start].copy())
 
 
 def trim_silence_from_words(audio: AudioFeatures, words: Sequence[Word]) -> list[Word]:

@@ -1,8 +1,10 @@
-"""How fillers are spelt."""
+"""How fillers are spelt, and how a text reads without them."""
 
 import re
+from collections.abc import Iterable
+from dataclasses import replace
 
-from nextcut_engine.text.words import split_off_punctuation
+from nextcut_engine.text.words import Word, split_off_punctuation
 
 # None of these is a word in any language that we know of.
 _FILLER = re.compile(
@@ -23,6 +25,24 @@ def is_filler_word(text: str, is_english: bool) -> bool:
     return not (word.isupper() and len(word) > 1) and bool(
         _FILLER.fullmatch(word.lower()) or (is_english and _ENGLISH_FILLER.fullmatch(word.lower()))
     )
+
+
+def without_fillers(words: Iterable[Word], is_english: bool) -> list[Word]:
+    """Drops the fillers. One that starts or ends a sentence passes on its capital or its stop."""
+    kept: list[Word] = []
+    needs_capital = False
+    for word in words:
+        before, core, after = split_off_punctuation(word.text)
+        if not is_filler_word(word.text, is_english):
+            # A word such as "iPhone" keeps its spelling.
+            core = core.capitalize() if needs_capital and core.islower() else core
+            kept.append(replace(word, text=before + core + after))
+            needs_capital = False
+        elif core.istitle():
+            needs_capital = True
+        elif kept and after.endswith(tuple(".?!")) and not kept[-1].text.endswith(tuple(".?!")):
+            kept[-1] = replace(kept[-1], text=kept[-1].text.rstrip(",") + after)
+    return kept
 
 
 def sounds_like_filler(text: str) -> bool:

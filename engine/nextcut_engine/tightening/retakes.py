@@ -1,7 +1,7 @@
 """Finds the earlier of two takes of a sentence, and false starts.
 
-Whisper writes a sentence that is said twice only once, and so do subtitles. So takes are found by
-their sound: two phrases that begin alike. Their words then decide, and where the transcript does
+Subtitles and speech models often write a sentence that is said twice only once. So takes are found
+by their sound: two phrases that begin alike. Their words then decide, and where the transcript does
 not have both, each is transcribed by itself.
 """
 

@@ -131,7 +131,7 @@ class Client:
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
-        speech_model: Literal["tiny", "base", "small"] | None = None,
+        speech_model: Literal["parakeet", "tiny", "base", "small"] | None = None,
         model: PathLike | None = None,
         relink: Paths | None = None,
         rate: Rate | None = None,
@@ -156,7 +156,7 @@ class Client:
         it. By default that is chosen for each shot.
 
         `transcript` names subtitles to use. Without any, the speech is transcribed, from the
-        `audio_tracks` (counted from 1), in `language` (such as "de"), by Whisper of the size
+        `audio_tracks` (counted from 1), in `language` (such as "de"), by the model
         `speech_model`. `model` is the name or the file of a trained model. `relink` and `rate` are
         as in `read_timeline`.
         """
@@ -188,7 +188,7 @@ class Client:
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
-        speech_model: Literal["tiny", "base", "small"] | None = None,
+        speech_model: Literal["parakeet", "tiny", "base", "small"] | None = None,
         relink: Paths | None = None,
         rate: Rate | None = None,
         on_progress: ProgressCallback | None = None,
@@ -220,7 +220,7 @@ class Client:
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
-        speech_model: Literal["tiny", "base", "small"] | None = None,
+        speech_model: Literal["parakeet", "tiny", "base", "small"] | None = None,
         relink: Paths | None = None,
         rate: Rate | None = None,
         on_progress: ProgressCallback | None = None,
@@ -363,7 +363,7 @@ class Client:
         transcript: PathLike | None = None,
         audio_tracks: int | Iterable[int] = (),
         language: str = "",
-        speech_model: Literal["tiny", "base", "small"] | None = None,
+        speech_model: Literal["parakeet", "tiny", "base", "small"] | None = None,
         relink: Paths | None = None,
         rate: Rate | None = None,
         on_progress: ProgressCallback | None = None,

@@ -35,11 +35,11 @@ Language = Annotated[
         rich_help_panel=_AUDIO_PANEL,
     ),
 ]
-SpeechModelSize = Annotated[
+SpeechModelName = Annotated[
     SpeechModel | None,
     typer.Option(
-        help="The size of the transcription model (Whisper). "
-        "small is the default; base is twice as quick.",
+        help="The transcription model: Parakeet, or a size of Whisper. "
+        "The default suits the language and the computer.",
         rich_help_panel=_AUDIO_PANEL,
     ),
 ]

@@ -11,7 +11,7 @@ import typer
 from nextcut.cli import display
 from nextcut.cli.common import ModelName, Output, Rate, Relink
 from nextcut.cli.next_shot import At, Insert
-from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelSize, Transcript
+from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelName, Transcript
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.cli.stories import Count, Length
 from nextcut.client.engine import Engine
@@ -65,7 +65,7 @@ def review(
     transcript: Transcript = None,
     audio_track: AudioTracks = None,
     language: Language = "",
-    speech_model: SpeechModelSize = None,
+    speech_model: SpeechModelName = None,
     address: Address = None,
     path_map: PathMap = None,
     token_file: TokenFile = None,

@@ -7,7 +7,7 @@ import typer
 
 from nextcut.cli import display, video_options
 from nextcut.cli.common import AsJson, ForEditor, Output, Rate, Relink
-from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelSize, Transcript
+from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelName, Transcript
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.cli.story_display import print_result
 from nextcut.cli.story_outputs import Outputs
@@ -30,7 +30,7 @@ def tighten(
     transcript: Transcript = None,
     audio_track: AudioTracks = None,
     language: Language = "",
-    speech_model: SpeechModelSize = None,
+    speech_model: SpeechModelName = None,
     render: Annotated[
         Path | None,
         typer.Option(

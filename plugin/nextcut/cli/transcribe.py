@@ -8,7 +8,7 @@ import typer
 
 from nextcut.cli import display
 from nextcut.cli.common import AsJson, Rate, Relink
-from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelSize, Transcript
+from nextcut.cli.recording_options import AudioTracks, Language, SpeechModelName, Transcript
 from nextcut.cli.remote_options import Address, PathMap, TlsCert, TokenFile
 from nextcut.client.engine import Engine
 from nextcut.client.remote import RemoteEngine
@@ -70,7 +70,7 @@ def transcribe(
     transcript: Transcript = None,
     audio_track: AudioTracks = None,
     language: Language = "",
-    speech_model: SpeechModelSize = None,
+    speech_model: SpeechModelName = None,
     as_json: AsJson = False,
     address: Address = None,
     path_map: PathMap = None,

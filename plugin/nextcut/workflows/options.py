@@ -14,8 +14,9 @@ Member = TypeVar("Member", bound=Enum)
 
 
 class SpeechModel(StrEnum):
-    """The sizes of Whisper that a user can choose."""
+    """The speech models that a user can choose: Parakeet, and three sizes of Whisper."""
 
+    parakeet = "parakeet"
     tiny = "tiny"
     base = "base"
     small = "small"

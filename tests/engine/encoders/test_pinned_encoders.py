@@ -35,7 +35,7 @@ def encoders(store):
 
 
 def test_every_model_is_named_by_a_commit():
-    models = [hub.RESNET, hub.SIGLIP, hub.MINILM, *hub.WHISPERS.values()]
+    models = [hub.RESNET, hub.SIGLIP, hub.MINILM, *hub.SPEECH_MODELS.values()]
     assert all(re.fullmatch("[0-9a-f]{40}", model.revision) for model in models)
 
 

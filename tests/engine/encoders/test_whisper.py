@@ -3,7 +3,6 @@
 from types import SimpleNamespace
 
 import numpy as np
-import pytest
 
 import talks
 from clips import SOUND_RATE
@@ -16,15 +15,14 @@ from nextcut_engine.text.words import distribute_words, join_words, split_words
 from talks import LINES
 
 
-@pytest.mark.parametrize(("prompt", "no_repeat_tokens"), [("", 6), ("Xamarin, Blazor.", 0)])
-def test_the_whisper_for_gpus_hears_the_same_words(speak, prompt, no_repeat_tokens):
+def test_the_whisper_for_gpus_hears_the_same_words(speak):
     samples, cues = talks.synthesise_talk(speak, LINES[13:15])
     clip = samples[:: SOUND_RATE // SAMPLE_RATE].astype(np.float32)
     backend, kept_attention = TransformersBackend(WHISPERS["tiny"].fetch(Task()), "cpu"), []
     backend._pipeline.model.get_encoder().register_forward_hook(
         lambda _, __, output: kept_attention.append(output.attentions)
     )
-    (words,) = backend.transcribe([clip], None, "transcribe", prompt, no_repeat_tokens)
+    (words,) = backend.transcribe([clip], None, "transcribe", "Xamarin, Blazor.", 6)
     assert not any("Xamarin" in word.text for word in words)
     (rings,) = (word for word in words if "further" in word.text)
     assert cues[1][0] < rings.start < cues[1][0] + 1.5

@@ -8,7 +8,7 @@ import pytest
 
 from clips import SOUND_RATE, take, tone, write
 from nextcut_engine.analysis.store import AnalysisStore
-from nextcut_engine.encoders.word_attention import ALIGNING_WHISPER
+from nextcut_engine.encoders.smallest_whisper import SMALLEST_WHISPER
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import open_composition
 from nextcut_engine.recording.forced_alignment import timed_words
@@ -154,7 +154,7 @@ def test_our_whisper_computes_what_transformers_does():
 
     from nextcut_engine.encoders.whisper_layers import Whisper
 
-    folder, tokens = ALIGNING_WHISPER.fetch(Task()), [50258, 50259, 50359, 50363, 440, 1002]
+    folder, tokens = SMALLEST_WHISPER.fetch(Task()), [50258, 50259, 50359, 50363, 440, 1002]
     samples = np.random.default_rng(0).normal(0, 0.1, 32_000).astype(np.float32)
     inputs = WhisperFeatureExtractor()(samples, sampling_rate=16_000, return_tensors="pt")
     reference = WhisperModel.from_pretrained(folder, attn_implementation="eager")

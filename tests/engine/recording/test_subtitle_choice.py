@@ -130,7 +130,7 @@ def test_subtitles_that_stop_early_are_kept_and_the_rest_is_transcribed(store, t
     path, cues = talk
     write_srt(path.with_suffix(".srt"), cues[:18])
     said, notes = sentences_and_notes(store, path)
-    assert said[:17] == starts(cues[:17]) and "which Whisper wrote down" in notes
+    assert said[:17] == starts(cues[:17]) and "which was transcribed" in notes
     assert said[-1][0] == pytest.approx(cues[-1][0], abs=0.5)
 
 

@@ -13,6 +13,7 @@ _PURPOSES = {
     ModelRole.WORD_TIMES: "Timing the words",
     ModelRole.FILLERS: "Finding fillers and retakes",
     ModelRole.SEARCH: "Searching by keywords",
+    ModelRole.OTHER_LANGUAGES: "Translating, and transcribing other languages",
 }
 _SEEN_AND_HEARD = {ModelRole.PICTURES, ModelRole.TRANSCRIPTION, ModelRole.WORD_TIMES}
 # What each job's analysis can need. Footage without speech, for one, needs less.

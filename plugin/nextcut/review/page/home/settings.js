@@ -9,8 +9,9 @@ import { downloadList, totalSize } from "./downloads.js";
 
 const SPEECH_MODELS = [
   ["", "Standard"],
-  ["base", "Twice as quick, with more mistakes"],
-  ["tiny", "Quickest, with many mistakes"],
+  ["small", "A smaller download, slower and with more mistakes"],
+  ["base", "A small download, with many mistakes"],
+  ["tiny", "The smallest download, with the most mistakes"],
 ];
 const MODEL_LABELS = { "next-shot": "Model for shots", stories: "Model for chapters and shorts" };
 const MODEL_NAMES = { shipped: "The one that comes with nextcut", nearest: "Most alike first" };
