@@ -9,6 +9,7 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.encoders.gpu_process import GpuError, GpuInfo
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.jobs import diagnose
+from nextcut_engine.recording import speech_model
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import DiagnoseRequest
@@ -52,3 +53,14 @@ def test_the_advice_fits_the_gpus_fault(monkeypatch, at_start, later, setting, d
     finding = diagnose.device_finding(Task())
     assert detail in finding.detail
     assert remedy in finding.remedy and bool(remedy) == bool(finding.remedy)
+
+
+@pytest.mark.parametrize(
+    ("card_gigabytes", "limit", "sizes"),
+    [(12, "", ["small", "large-v3-turbo"]), (12, "2500", ["small"]), (4, "", ["small"])],
+)
+def test_the_gpu_check_runs_the_whispers_that_jobs_use(monkeypatch, card_gigabytes, limit, sizes):
+    monkeypatch.setattr(speech_model, "gpu_gigabytes", lambda: card_gigabytes)
+    monkeypatch.setenv("NEXTCUT_GPU_MB", limit)
+    monkeypatch.delenv("NEXTCUT_SPEECH_MODEL")
+    assert diagnose._transcribing_whispers() == sizes
