@@ -11,7 +11,7 @@ import wave
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -166,28 +166,29 @@ def add_voice_over(video: Path, text: str, seconds: int) -> Path:
 def make_talk(video: Path, talks: Path, seconds: int, work: Path) -> tuple[Path, Path]:
     """Returns a recording that repeats `video` under a voice for `seconds`, and its subtitles.
 
-    The voice reads the subtitles for 12 minutes, and then repeats itself while they go on.
+    The voice reads the subtitles for 12 minutes. It then repeats itself, and they go on with other
+    words, but with the same pauses.
     """
     path = work / "talk" / f"{video.parent.name} {video.stem} {seconds}s.mp4"
     if not path.exists():
-        voice = _read_aloud(_join_subtitles(talks, _VOICE_SECONDS, work))
+        voice = _read_aloud(_write_subtitles(talks, _VOICE_SECONDS, work))
         with _atomic_output(path) as partial:
             inputs = "-stream_loop", -1, "-i", video, "-stream_loop", -1, "-i", voice
             ffmpeg(*inputs, "-map", "0:v", "-map", "1:a", "-c", "copy", "-t", seconds, partial)
-    return path, _join_subtitles(talks, seconds, work)
+    return path, _write_subtitles(talks, seconds, work)
 
 
-def _join_subtitles(talks: Path, seconds: int, work: Path) -> Path:
-    """Writes the subtitles in a folder end to end, up to `seconds`."""
-    joined = pysubs2.SSAFile()
-    for talk in sorted(talks.glob("*.srt")):
-        cues = pysubs2.load(str(talk))
-        cues.shift(ms=joined[-1].end + 1000 if joined else 0)
-        joined.extend(cue for cue in cues if cue.end <= 1000 * seconds)
-        if cues[-1].end > 1000 * seconds:
-            break
+def _write_subtitles(talks: Path, seconds: int, work: Path) -> Path:
+    """Writes the words of a folder of subtitles, at the first one's times over and over."""
+    files = [pysubs2.load(str(talk)) for talk in sorted(talks.glob("*.srt"))]
+    words = (word for file in files for cue in file for word in cue.plaintext.split())
+    written, period = pysubs2.SSAFile(), 1000 * _VOICE_SECONDS
+    for offset in range(0, 1000 * seconds, period):
+        for cue in (cue for cue in files[0] if cue.end <= min(period, 1000 * seconds - offset)):
+            text = " ".join(islice(words, len(cue.plaintext.split())))
+            written.append(pysubs2.SSAEvent(offset + cue.start, offset + cue.end, text))
     with _atomic_output(path := work / "talk" / f"{seconds}s.srt") as partial:
-        joined.save(str(partial))
+        written.save(str(partial))
     return path
 
 

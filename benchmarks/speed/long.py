@@ -29,8 +29,9 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
         for name, options, target in (
             ("the first `--length`, `--top 5`", ("--length", "15-30", "--top", 5), None),
             ("another `--length`, `--top 5`", ("--length", "20-40", "--top", 5), 10),
-            ("another `--length`, every short", ("--length", "30-90"), 20),
-            ("a `--length` asked before", ("--length", "30-90"), 10),
+            # Few passages of a meeting stand alone, so this asks for as many as a podcast may have.
+            ("another `--length`, 60 shorts", ("--length", "30-90", "--top", 60), 20),
+            ("a `--length` asked before", ("--length", "30-90", "--top", 60), 10),
         ):
             ours, _ = time_nextcut(*command, *options)
             yield SpeedRow(f"{name}, 2 h", ours, "imports", theirs, target)
