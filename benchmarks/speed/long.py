@@ -15,7 +15,7 @@ from nextcut_proto.values import StoriesRequest, StorySource, TitleKind
 
 
 def measure(bench: Bench) -> Iterator[SpeedRow]:
-    """Measures how `stories` scales to a call of two hours, and how fast it answers again."""
+    """Measures how `stories` scales to two hours of talk, and how fast it answers again."""
     call = footage.make_call(bench.data / "presenter", bench.work, SMALL_RECORDING)
     (short, few_words), (long, words) = (bench.talk(call, seconds) for seconds in (720, 7200))
     command = *STORIES, long, "--transcript", words
@@ -29,7 +29,7 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
         for name, options, target in (
             ("the first `--length`, `--top 5`", ("--length", "15-30", "--top", 5), None),
             ("another `--length`, `--top 5`", ("--length", "20-40", "--top", 5), 10),
-            # Few passages of a meeting stand alone, so this asks for as many as a podcast may have.
+            # Few of these passages stand alone, so this asks for as many as a podcast may have.
             ("another `--length`, 60 shorts", ("--length", "30-90", "--top", 60), 20),
             ("a `--length` asked before", ("--length", "30-90", "--top", 60), 10),
         ):

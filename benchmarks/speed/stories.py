@@ -18,7 +18,8 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
     long_gop = encode_film(bench.longest, LONG_GOP, bench.work)
     minutes = {
         "a download": encode_film(bench.films[-1], DOWNLOAD, bench.work),
-        "a call": bench.call,
+        "an edited talk": bench.call,
+        "a call without cuts": footage.make_steady_call(bench.data / "presenter", bench.work),
         "slides": bench.screen,
     }
 
@@ -35,6 +36,6 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
         yield row("subtitles, 10 s GOP", decoding_seconds(long_gop), 0.15, long_gop, *subtitles)
         for name, minute in minutes.items():
             talk, words = bench.talk(minute, 60 * _TALK_MINUTES)
-            # Every minute has the same packets, so one tells how long all of them take.
+            # The packets repeat, so one minute tells how long all of them take.
             theirs = _TALK_MINUTES * decoding_seconds(talk, "-t", 60)
             yield row(f"subtitles, {name}", theirs, 0.15, talk, "--transcript", words)
