@@ -86,8 +86,8 @@ def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = threads
     # Threads that spin while they wait take the cores from the video's decoders.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Every clip has another length, and a plan of the memory would be kept for each.
-    options.enable_mem_pattern = False
+    # Every clip has another length, so memory that is kept from one is of little use to the next.
+    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
