@@ -16,7 +16,7 @@ from nextcut.formats.otio.serialization import read_timeline
 from nextcut.workflows.next_shot.job import NextShotJob, NextShotOptions
 from nextcut_proto.home import cache_folder
 
-_DRAFT_CLIPS, _DRAFT_SECONDS = 120, 60
+_DRAFT_CLIPS, _DRAFT_SECONDS = 90, 45
 
 
 def measure(bench: Bench) -> Iterator[SpeedRow]:
