@@ -63,8 +63,9 @@ def studio_store(folder):
     encoders = StubEncoders()
     encoders.resnet.encode_with_textures = _embed
     head = SimpleNamespace(
-        probabilities=lambda rows: np.eye(5, dtype=np.float32)[rows[:, :5].mean(0).argmax()],
-        scale_of=lambda rows: Scale(1 + rows[:, :5].mean(0).argmax()),
+        position_of=lambda rows: int(rows[:, :5].mean(0).argmax()),
+        probabilities_at=lambda position: np.eye(5, dtype=np.float32)[position],
+        scale_at=lambda position: Scale(1 + position),
     )
     with pytest.MonkeyPatch.context() as patch, stub_voice_detector():
         patch.setattr(shot_features, "load_scale_head", lambda: head)
