@@ -1,6 +1,5 @@
 """The footage and the engine that the parts of the speed benchmark share."""
 
-import os
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -61,8 +60,8 @@ class Bench:
 
     @property
     def home(self) -> Path:
-        """The engine's folder, which is `NEXTCUT_HOME` if that is set."""
-        return Path(os.environ.get("NEXTCUT_HOME", self.work / "home"))
+        """The engine's folder. Its cache is emptied often, so it is never the user's own."""
+        return self.work / "home"
 
     def edit(self, folder: Path, first: int = 0) -> Path:
         """Writes a timeline of four consecutive clips of the folder, and returns its path."""
