@@ -68,7 +68,7 @@ FRAME_FEATURES = Analysis(
 )
 
 # Video.
-COARSE_TIER = Analysis("coarse tier", version=2, derived_from=(FRAME_FEATURES,))
+COARSE_TIER = Analysis("coarse tier", version=3, derived_from=(FRAME_FEATURES,))
 LONG_GOPS = Analysis("long GOPs", version=1, derived_from=(VIDEO_DECODING,))
 SKIM = Analysis("skim", version=1, derived_from=(COARSE_TIER,))
 CLOSE_SAMPLES = Analysis("close samples", version=1, derived_from=(FRAME_FEATURES,))
