@@ -1,6 +1,5 @@
 """Tests the labels, the variations and the training of the beat network."""
 
-from contextlib import nullcontext
 
 import mido
 import numpy as np
@@ -71,9 +70,7 @@ def test_targets_stay_on_the_notes_at_any_tempo(clicks):
 
 
 @pytest.mark.slow
-def test_training_learns_where_clicks_are(clicks, monkeypatch):
-    # Half precision is very slow on processors that lack it.
-    monkeypatch.setattr(torch, "autocast", lambda *_: nullcontext())
+def test_training_learns_where_clicks_are(clicks):
     torch.manual_seed(0)
     fit_beats(network := BeatNetwork(), [[clicks]], 40, 0, Task())
     activation = Activations.of(clicks.features, network).beat
