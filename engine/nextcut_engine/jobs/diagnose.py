@@ -18,6 +18,7 @@ from nextcut_engine.jobs.gpu_check.networks import network_trials
 from nextcut_engine.media.hwaccel import hardware_device
 from nextcut_engine.runtime.gpu_memory import limit_bytes
 from nextcut_engine.runtime.task import Task
+from nextcut_proto.home import log_file
 from nextcut_proto.values import DiagnoseRequest, DiagnoseResult, Finding, ModelRole
 
 _FULL_REMEDY = "Close other programs that use the GPU, or raise NEXTCUT_GPU_MB if it has room."
@@ -93,5 +94,5 @@ def _finding_for(gpu: GpuWorker, build: str, task: Task) -> Finding:
     if not gpu.last_failure:
         return Finding("Device", detail)
     is_full = device.is_out_of_memory(gpu.last_failure)
-    remedy = _FULL_REMEDY if is_full else "Run `nextcut doctor --gpu`."
+    remedy = _FULL_REMEDY if is_full else f"Update its driver. The details are in {log_file()}."
     return Finding("Device", f"{detail}. The CPU has had to take over ({gpu.last_failure})", remedy)

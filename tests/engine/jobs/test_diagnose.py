@@ -33,7 +33,7 @@ def test_every_model_that_an_analysis_runs_is_downloaded(tmp_path, monkeypatch):
     [
         ("", "", "", "GTX 1060 (cuda), using at most 3000 MB", ""),
         ("", "CUDA out of memory", "", "The CPU has had to take over", "Close other programs"),
-        ("", "Its process crashed", "", "(Its process crashed)", "doctor --gpu"),
+        ("", "Its process crashed", "", "(Its process crashed)", "details are in"),
         ("CUDA error: out of memory", "", "", "present and unused", "Close other programs"),
         ("no kernel image is available", "", "", "unused (no kernel image", "installer again"),
         ("torch does not list it", "", "0", "a setting keeps the networks off", ""),
