@@ -10,5 +10,7 @@ def audit(page):
 
     As WCAG allows, it exempts disabled controls, and the size of a target within a line of text.
     """
+    # After a link is followed, the page's text is there before its styles.
+    page.wait_for_load_state()
     faults = page.evaluate(_SCRIPT)
     assert not faults, "\n".join(faults)

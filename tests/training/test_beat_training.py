@@ -1,6 +1,5 @@
 """Tests the labels, the variations and the training of the beat network."""
 
-
 import mido
 import numpy as np
 import pytest
