@@ -2,8 +2,8 @@
 
     python -m benchmarks.speed DATA WORK [--only PART ...] [--json FILE]
 
-DATA holds `footage` and `talks`. WORK keeps 30 GB of encoded footage for another run. It needs
-`ffmpeg` and `espeak-ng`.
+DATA holds `footage`, `talks`, `presenter` and `bin`. WORK keeps over 10 GB of encoded footage for
+another run. It needs `ffmpeg` and `espeak-ng`.
 """
 
 import argparse
