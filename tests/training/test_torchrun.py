@@ -49,7 +49,8 @@ def test_two_processes_train_one_stories_model(fresh_nextcut, tmp_path):
 
 def test_each_process_gets_the_mean_gradient(fresh_nextcut, tmp_path):
     (script := tmp_path / "mean.py").write_text(
-        """import torch
+        """from pathlib import Path
+import torch
 from nextcut_engine.runtime.task import Task
 from nextcut_training.common import distributed
 from nextcut_training.common.trainer import TrainConfig, train_loop
@@ -58,6 +59,7 @@ with distributed.process_group():
     loss = lambda rank: both * 2 + one * 8 if rank else both * 4
     train_loop(model, lambda _: [distributed.rank()], loss, TrainConfig(max_grad_norm=99), Task())
     print(f"[{both.grad.item()} {one.grad.item()} {none.grad}]", end="")
+assert not any("gloo" in name.read_text() for name in Path("/proc/self/task").glob("*/comm"))
 """
     )
     assert torchrun(fresh_nextcut, script) == "[3.0 4.0 None]" * 2

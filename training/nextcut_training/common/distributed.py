@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from importlib import import_module
 
 import torch
 from torch import Tensor, distributed
@@ -27,6 +28,9 @@ def process_group() -> Iterator[None]:
         return
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
+    # Imported later, as training would do, it keeps the group in its default arguments. gloo's
+    # threads then outlive the group, and can abort the process as it exits.
+    import_module("torch.distributed.nn")
     # The gradients are so small that gloo is fast enough, even on GPUs. The timeout is long
     # because one process may wait for days while another analyses footage.
     distributed.init_process_group("gloo", timeout=timedelta(days=7))
