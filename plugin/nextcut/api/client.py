@@ -374,8 +374,8 @@ class Client:
         `words`. The talk is a timeline, a video or a voice-over. Only a Kdenlive project needs no
         bin.
 
-        `jump_cuts` says which of a timeline's jump cuts to hide: those for which there is footage
-        that suits the talk, all of them, or none. The other arguments are as in `find_stories`.
+        `jump_cuts` says which jump cuts to hide: those for which there is footage that suits the
+        talk, all of them, or none. The other arguments are as in `find_stories`.
         """
         with self._calls.start(on_progress) as engine:
             hidden, places = named_member("jump_cuts", jump_cuts, JumpCuts), to_paths(bin)

@@ -40,8 +40,8 @@ def cutaways(
     jump_cuts: Annotated[
         JumpCutChoice,
         typer.Option(
-            help="Which of a timeline's jump cuts to hide: those for which there is footage that "
-            "suits the talk, all that any footage can be found for, or none."
+            help="Which jump cuts to hide: those for which there is footage that suits the talk, "
+            "all that any footage can be found for, or none."
         ),
     ] = JumpCutChoice.suited,
     render: VideoFile = None,

@@ -88,5 +88,5 @@ CaptionPositionName = Annotated[
 ]
 Font = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="A .ttf or .otf font.", rich_help_panel=CAPTION_PANEL),
+    typer.Option(metavar="FILE", help="A .ttf, .otf or .ttc font.", rich_help_panel=CAPTION_PANEL),
 ]
