@@ -24,7 +24,7 @@ def frames_from_timecode(text: str, rate: Fraction) -> int:
     match = _TIMECODE.fullmatch(text)
     if match is None:
         raise ValueError("it is not of the form HH:MM:SS:FF")
-    hours, minutes, seconds, frames = (int(match[group]) for group in (1, 2, 3, 5))
+    hours, minutes, seconds, frames = map(int, match.group(1, 2, 3, 5))
     fps = _nominal_rate(rate)
     if minutes > 59 or seconds > 59:
         raise ValueError("minutes and seconds go up to 59")
@@ -53,4 +53,4 @@ def timecode_from_frames(frames: int, rate: Fraction, drop_frame: bool = False) 
 
 def _nominal_rate(rate: Fraction) -> int:
     """Returns how many frames timecode counts in a second, such as 30 at 29.97."""
-    return max(1, round(rate))
+    return max(1, round(rate.numerator / rate.denominator))

@@ -26,8 +26,7 @@ def message_type(kind: type) -> type[Message]:
 
 def to_message(value: Any, map_path: PathMapper = str) -> Message:
     """Converts a dataclass to its message, passing each path through `map_path`."""
-    fields = {f.name: _encode(getattr(value, f.name), map_path) for f in dataclasses.fields(value)}
-    return message_type(type(value))(**fields)
+    return message_type(type(value))(**_encode(value, map_path))
 
 
 def from_message(message: Message, kind: type[Value], map_path: PathMapper = str) -> Value:
@@ -52,13 +51,16 @@ _path: Callable[[str], Path] = lru_cache(maxsize=20_000)(Path)
 
 
 def _encode(value: Any, map_path: PathMapper) -> Any:
+    # A nested message is given as a dictionary, since a message would be built and then copied.
     if isinstance(value, Path):
         return map_path(str(value))
-    if isinstance(value, Fraction):
-        return engine_pb2.Rational(numerator=value.numerator, denominator=value.denominator)
+    if type(value) is Fraction:
+        return {"numerator": value.numerator, "denominator": value.denominator}
     if isinstance(value, tuple):
         return [_encode(item, map_path) for item in value]
-    return to_message(value, map_path) if dataclasses.is_dataclass(value) else value
+    if not dataclasses.is_dataclass(value):
+        return value
+    return {name: _encode(getattr(value, name), map_path) for name in _field_types(type(value))}
 
 
 def _decode(field: Any, hint: Any, map_path: PathMapper) -> Any:
@@ -68,9 +70,11 @@ def _decode(field: Any, hint: Any, map_path: PathMapper) -> Any:
         return Fraction(field.numerator, field.denominator)
     if hint is Path:
         return _path(map_path(field))
+    if isinstance(field, Message):
+        return from_message(field, hint, map_path)
     if isinstance(hint, type) and issubclass(hint, Enum):
         return hint(field)
     if get_origin(hint) is tuple:
         kind = get_args(hint)[0]
         return tuple([_decode(item, kind, map_path) for item in field])
-    return from_message(field, hint, map_path) if isinstance(field, Message) else field
+    return field
