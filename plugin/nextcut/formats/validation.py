@@ -92,9 +92,9 @@ def _is_valid_part(part: otio.core.SerializableObjectWithMetadata | None) -> boo
 def _is_valid_source_range(times: otio.opentime.TimeRange | None) -> bool:
     if times is None:
         return True
-    frames = (length := times.duration).value
-    has_length = frames == 0 or (frames > 0 and length.rate > 0)
-    return has_length and _is_valid_time(length) and _is_valid_time(times.start_time)
+    frames, rate = (length := times.duration).value, length.rate
+    has_length = frames == 0 or (0 < rate < _MAX_RATE and 0 < frames < _MAX_SECONDS * rate)
+    return has_length and _is_valid_time(times.start_time)
 
 
 def _is_valid_range(times: otio.opentime.TimeRange | None) -> bool:

@@ -30,9 +30,17 @@ from nextcut.timeline.otio_access import listed, resolve_setting
 from nextcut.timeline.otio_effects import set_resolve_level
 from nextcut.timeline.placements import Placement
 from nextcut.timeline.playback import MovingLayer, audible_parts, gain_of, layer_keyframes
-from nextcut.timeline.times import ZERO, FrameGrid, span_of, speed_of, to_seconds, trimmed_span
+from nextcut.timeline.times import (
+    ZERO,
+    FrameGrid,
+    frame_span,
+    span_of,
+    speed_of,
+    to_seconds,
+    trimmed_span,
+)
 from nextcut.timeline.tracks import TrackAppender, is_plain_track, stack_start
-from nextcut_proto.time import Span, frame_seconds, nearest_frame
+from nextcut_proto.time import Span, nearest_frame
 from nextcut_proto.values import AudioTrack, MediaInfo, VideoInfo
 
 SPEED_CHANGES, FURTHER_TRACKS = "speed changes", "further tracks"
@@ -108,7 +116,7 @@ class CutListEvent:
     def media_span(self, rate: Fraction) -> Span:
         """Returns the part of the file that plays, in media time. `rate` is the timeline's."""
         first, end = self.source_frame, self.source_frame + self.frame_count
-        span = Span(frame_seconds(first, rate), frame_seconds(end, rate)).scaled(self.speed)
+        span = frame_span(first, end, rate).scaled(self.speed)
         return span.shifted(self.media.duration) if self.speed.numerator < 0 else span
 
     @property
@@ -180,7 +188,7 @@ class CutList:
                 filter(edit.is_keyed_overlay if with_motion else edit.is_overlay, videos)
             )
         disabled = {clip.item for clip in overlays}
-        placements = [replace(c, enabled=False) if c.item in disabled else c for c in edit.clips]
+        placements = [c._replace(enabled=False) if c.item in disabled else c for c in edit.clips]
         placements.sort(key=lambda clip: (clip.is_audio, clip.track_index))
         for (is_audio, index), clips in groupby(placements, lambda p: (p.is_audio, p.track_index)):
             subtracks: list[CutListTrack] = []

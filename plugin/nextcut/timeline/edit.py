@@ -155,11 +155,13 @@ class Edit:
         Hidden and disabled clips count too, because the user has already seen them.
         """
         # A clip's sound repeats its range, and a fraction is slow to hash.
-        distinct = {
-            (used.path, used.span.start.as_integer_ratio(), used.span.end.as_integer_ratio()): used
-            for used in self.readable_ranges(self.clips_with_transitions)
-        }
-        return list(distinct.values())
+        distinct = {}
+        for clip in self.clips_with_transitions:
+            if info := self.info_of(clip):
+                span = _clamp_to_file(media_span(clip, info))
+                key = info.path, span.start.as_integer_ratio(), span.end.as_integer_ratio()
+                distinct[key] = span
+        return [MediaRange(key[0], span) for key, span in distinct.items()]
 
     def typical_shot_duration(self, at: Fraction) -> Fraction:
         """Returns the median duration of the shots near a position, clamped to 1 to 10 seconds."""
@@ -292,6 +294,10 @@ class Edit:
         """Returns the size of the video that shows longest. Photos count only if there is none."""
         videos = [c for c in self.clips if c.enabled and not c.is_audio and self.has_video(c)]
         plain = [c for c in videos if not c.effects.transforms and not self.is_transparent(c)]
+        streams = [info and info.video for info in map(self.info_of, videos)]
+        sizes = {stream and (stream.width, stream.height) for stream in streams}
+        if plain and len(sizes) == 1 and (only := sizes.pop()):
+            return only
         lowest = [clip for clip in videos if not self._is_over_another(clip)]
         shown: Counter[tuple[int, int]] = Counter()
         # Most clips are in both lists, and count once.

@@ -6,9 +6,10 @@ Keyframe times are seconds from the item's first frame.
 import json
 import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from opentimelineio.core import Item
 
@@ -82,6 +83,12 @@ class Effects:
     unapplied: list[str] = field(default_factory=list)
 
     @property
+    def is_plain(self) -> bool:
+        """Whether there is no effect, other than a choice of channels."""
+        curves = self.gains or self.opacities or self.transforms or self.time_map
+        return not (curves or self.unapplied) and self.colour is None
+
+    @property
     def is_blurred(self) -> bool:
         """Whether an effect that nextcut cannot apply hides something, as a blur or mosaic does."""
         return any(map(is_blur, self.unapplied))
@@ -143,7 +150,13 @@ def attached_effects(item: Item) -> Effects:
     """Returns the effects that `Effects.attach_to` stored on an item, or empty ones."""
     if (text := lookup(item.metadata, METADATA_KEY)) is None:
         return Effects()
+    fields = _decode(text)
+    return Effects(**{name: copy(value) for name, value in fields.items()})
+
+
+@lru_cache
+def _decode(text: str) -> dict[str, Any]:
+    """Returns the fields that are not empty. Callers share the result, so they must copy it."""
     fields = json.loads(text)
-    return Effects(
-        **fields | {"transforms": [Transform(**entry) for entry in fields["transforms"]]}
-    )
+    fields["transforms"] = [Transform(**entry) for entry in fields["transforms"]]
+    return {name: value for name, value in fields.items() if value not in ([], None)}

@@ -93,9 +93,10 @@ def rate_override_speed(clip: schema.Clip, info: MediaInfo) -> Fraction:
 
 
 def _override_speed(available: TimeRange | None, info: MediaInfo) -> Fraction:
-    if available is None or not (rate := info.rate) or (stated := available.duration).rate < 1:
+    if available is None or not (rate := info.rate):
         return ONE
-    if (stated_rate := exact_rate(stated.rate)) == rate:
+    rounded_rate = (stated := available.duration).rate
+    if rounded_rate < 1 or (stated_rate := exact_rate(rounded_rate)) == rate:
         return ONE
     if abs(stated.value - info.duration * rate) > 2:
         return ONE
@@ -128,6 +129,8 @@ def start_timecode_at_rate(info: MediaInfo, rate: Fraction) -> Fraction:
 
     This differs from `timecode_start_seconds`, which reads the label at the file's own rate.
     """
+    if not (info.timecode_label or info.timecode_start_seconds):
+        return ZERO
     try:
         frames = frames_from_timecode(info.timecode_label, rate)
     except ValueError:

@@ -86,15 +86,21 @@ _SOLID_GENERATOR = re.compile(r"solid|black|colou?r|matte|slug", re.IGNORECASE)
 Parameter = Mapping[str, Any]
 
 
+def inherent_effects(item: Item) -> Effects:
+    """Reads what `effects_of` does, apart from the item's list of OTIO effects."""
+    effects = attached_effects(item)
+    if isinstance(item, schema.Clip) and effects.colour is None:
+        effects.colour = _solid_colour(item)
+    return effects
+
+
 def effects_of(item: Item, rate: Fraction) -> Effects:
     """Reads an item's effects, whichever editor wrote them.
 
     `rate` is the timeline's frame rate, in which Resolve and Kdenlive count keyframes. An effect
     that cannot be read or applied is listed in `Effects.unapplied`.
     """
-    effects = attached_effects(item)
-    if isinstance(item, schema.Clip) and effects.colour is None:
-        effects.colour = _solid_colour(item)
+    effects = inherent_effects(item)
     if not item.effects:
         return effects
     resolve = _ResolveEffectReader(item, float(rate), effects)

@@ -1,19 +1,20 @@
 """Works out where each clip plays on the timeline, through nested stacks and speed changes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
 from opentimelineio import schema
 from opentimelineio.core import Composable, Item
 
-from nextcut.timeline.effects import NO_EFFECTS, Effects
+from nextcut.timeline.effects import Effects
 from nextcut.timeline.keyframes import Curve
 from nextcut.timeline.otio_access import resolve_setting
-from nextcut.timeline.otio_effects import effects_of
+from nextcut.timeline.otio_effects import effects_of, inherent_effects
 from nextcut.timeline.overlaps import split_at_edges
 from nextcut.timeline.times import (
+    ONE,
     ZERO,
     FrameGrid,
     Slots,
@@ -25,8 +26,7 @@ from nextcut.timeline.times import (
 from nextcut_proto.time import Span
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     """An OTIO item, or a part of one, at its position on the timeline and at a constant speed.
 
     `enabled` and `speed` include those of the tracks and stacks that contain the item. `effects`
@@ -36,30 +36,32 @@ class Placement:
     item: Item
     # Seconds from the timeline's start.
     position: Span
-    # At position t, the time within the item is `offset + speed * t`. For a clip, that is source
-    # timecode.
-    offset: Fraction
+    # The span within the item that plays. For a clip, it is in source timecode.
+    source: Span
     speed: Fraction
     enabled: bool
     is_audio: bool
     # The index of the top-level track that holds it.
     track_index: int
-    effects: Effects = field(default_factory=Effects)
-    parent: "Placement | None" = None
+    effects: Effects
+    parent: "Placement | None"
     # The time within the parent at which the item starts.
-    start_in_parent: Fraction = ZERO
-    # Whether it or any of its parents has an effect.
-    has_effects: bool = True
+    start_in_parent: Fraction
+    # Whether it or any of its parents has an effect, other than a choice of channels.
+    has_effects: bool
 
     @property
-    def source(self) -> Span:
-        """The span within the item that plays. For a clip, it is in source timecode."""
-        return self.position.scaled(self.speed).shifted(self.offset)
+    def offset(self) -> Fraction:
+        """At position t, the time within the item is `offset + speed * t`."""
+        first = self.source.end if self.speed.numerator < 0 else self.source.start
+        return first - self.speed * self.position.start
 
     def with_position(self, position: Span) -> "Placement":
         """Returns a copy that is trimmed or extended to another span of the timeline."""
-        is_same = position is self.position or position == self.position
-        return self if is_same else replace(self, position=position)
+        if position is self.position or position == self.position:
+            return self
+        source = position.scaled(self.speed).shifted(self.offset)
+        return self._replace(position=position, source=source)
 
     def effect_chain(self) -> Iterator[tuple[Effects, float, float]]:
         """Yields (effects, offset, speed) for this item and each of its parents, innermost first.
@@ -91,13 +93,15 @@ def find_placements(timeline: schema.Timeline, with_transitions: bool = False) -
     root = Placement(
         item=stack,
         position=Span(ZERO, whole.duration),
-        offset=whole.start,
-        speed=Fraction(1),
+        source=whole,
+        speed=ONE,
         enabled=True,
         is_audio=False,
         track_index=-1,
         effects=effects,
-        has_effects=effects != NO_EFFECTS,
+        parent=None,
+        start_in_parent=ZERO,
+        has_effects=not effects.is_plain,
     )
     return list(_clips_within(root, slots, rate, with_transitions))
 
@@ -107,34 +111,38 @@ def _clips_within(
 ) -> Iterator[Placement]:
     children = [(child, slot) for _, child, slot in slots]
     has_solo = any(_is_solo(child) for child, _ in children if isinstance(child, schema.Track))
-    shift, slowness = -parent.offset, 1 / parent.speed
+    # Most tracks play whole and as they are, so their clips need no arithmetic.
+    is_unmoved = parent.speed == 1 and parent.position == parent.source == Span(ZERO, slots.end)
     for index, (child, slot) in enumerate(children):
         is_clip = isinstance(child, schema.Clip)
         if not (is_clip or isinstance(child, schema.Track | schema.Stack)):
             continue
-        effects, visible = effects_of(child, rate), slot
+        is_bare = not child.effects
+        effects, visible = inherent_effects(child) if is_bare else effects_of(child, rate), slot
         if with_transitions:
             visible = _apply_transitions(children, index, effects, parent.item)
         is_audio_track = not is_clip and getattr(child, "kind", None) == schema.TrackKind.Audio
         is_silenced = is_audio_track and has_solo and not _is_solo(child)
-        for part, anchor, source_time, speed in _constant_speed_parts(
-            child, slot, visible, effects.time_map, rate
-        ):
-            if (position := part.shifted(shift).scaled(slowness).overlap(parent.position)) is None:
-                continue
-            elapsed = anchor + shift if shift else anchor
+        parts: Iterable[tuple[Span, Span, Fraction]]
+        is_whole_clip = is_clip and is_unmoved and visible is slot
+        if is_whole_clip and not effects.time_map and (is_bare or speed_of(child) == 1):
+            parts = [(slot, trimmed_span(child), ONE)] if slot.start != slot.end else []
+        else:
+            in_parent = _constant_speed_parts(child, slot, visible, effects.time_map, rate)
+            parts = _on_timeline(in_parent, parent)
+        for position, source, speed in parts:
             placement = Placement(
                 item=child,
                 position=position,
-                offset=source_time - (elapsed if speed == 1 else speed * elapsed),
-                speed=parent.speed if speed == 1 else speed * parent.speed,
+                source=source,
+                speed=speed,
                 enabled=parent.enabled and child.enabled and not is_silenced,
                 is_audio=parent.is_audio or is_audio_track,
                 track_index=index if parent.track_index < 0 else parent.track_index,
                 effects=effects,
                 parent=parent,
                 start_in_parent=slot.start,
-                has_effects=parent.has_effects or effects != NO_EFFECTS,
+                has_effects=parent.has_effects or not effects.is_plain,
             )
             if is_clip:
                 yield placement
@@ -142,6 +150,17 @@ def _clips_within(
                 yield from _clips_within(placement, slots.within(child), rate, with_transitions)
             else:
                 yield from _freeze_frame_clips(placement, slots.within(child), rate)
+
+
+def _on_timeline(
+    parts: Iterable[tuple[Span, Fraction, Fraction, Fraction]], parent: Placement
+) -> Iterator[tuple[Span, Span, Fraction]]:
+    """Yields the position, the source and the speed of what plays of `_constant_speed_parts`."""
+    shift = -parent.offset
+    for part, anchor, source_time, own_speed in parts:
+        if position := part.shifted(shift).scaled(1 / parent.speed).overlap(parent.position):
+            offset, speed = source_time - own_speed * (anchor + shift), own_speed * parent.speed
+            yield position, position.scaled(speed).shifted(offset), speed
 
 
 def _is_solo(track: schema.Track) -> bool:
@@ -183,11 +202,13 @@ def _segments(time_map: Curve) -> list[tuple[tuple[Fraction, Fraction], ...]]:
 
 def _freeze_frame_clips(nested: Placement, slots: Slots, rate: Fraction) -> Iterator[Placement]:
     """Yields the clips that a freeze frame of a nested timeline shows, each at speed 0."""
-    at = nested.position.start
-    frame = replace(nested, position=Span(at, at + 1 / rate), offset=nested.offset - at)
-    for clip in _clips_within(replace(frame, speed=Fraction(1)), slots, rate, False):
+    at, frame = nested.position.start, Span(ZERO, 1 / rate)
+    playing = nested._replace(
+        position=frame.shifted(at), source=frame.shifted(nested.source.start), speed=ONE
+    )
+    for clip in _clips_within(playing, slots, rate, False):
         held = clip.offset + clip.speed * at
-        yield replace(clip, position=nested.position, offset=held, speed=ZERO)
+        yield clip._replace(position=nested.position, source=Span(held, held), speed=ZERO)
 
 
 def _apply_transitions(
@@ -231,17 +252,24 @@ def _has_video(item: Composable | None) -> bool:
 
 def topmost(layers: Sequence[Placement]) -> list[Placement]:
     """Returns the parts of the layers that no later layer overlaps, in time order."""
+    if all(
+        a.position.end <= b.position.start and a.item is not b.item for a, b in pairwise(layers)
+    ):
+        return list(layers)
     edges, slices = split_at_edges([layer.position for layer in layers])
     owners: list[Placement | None] = [None] * (len(edges) - 1)
     for layer, covered in zip(layers, slices, strict=True):
         owners[covered] = [layer] * (covered.stop - covered.start)
-    visible = []
-    first = 0
-    # Merge adjacent parts of one clip into one shot.
-    for _, run in groupby(owners, lambda p: p and (id(p.item), p.offset, p.speed)):
-        owner, *rest = run
-        end = first + 1 + len(rest)
-        if owner is not None:
-            visible.append(owner.with_position(Span(edges[first], edges[end])))
+    visible, first = [], 0
+    for end, (owner, following) in enumerate(pairwise([*owners, None]), 1):
+        if owner and following and _is_one_shot(owner, following):
+            continue
+        if shot := owners[first]:
+            visible.append(shot.with_position(Span(edges[first], edges[end])))
         first = end
     return visible
+
+
+def _is_one_shot(one: Placement, other: Placement) -> bool:
+    """Whether two adjacent parts are of one clip, which plays on through both."""
+    return one.item is other.item and (one.offset, one.speed) == (other.offset, other.speed)

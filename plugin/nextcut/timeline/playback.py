@@ -28,6 +28,8 @@ _INAUDIBLE_GAIN = 0.001
 
 def gain_of(clip: Placement) -> tuple[GainKeyframe, ...]:
     """Returns a clip's gain keyframes. There are none if it plays at its file's own level."""
+    if not clip.has_effects:
+        return ()
     timed = [
         (c, offset, speed) for effects, offset, speed in clip.effect_chain() for c in effects.gains
     ]

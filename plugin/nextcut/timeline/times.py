@@ -98,7 +98,7 @@ def to_seconds(time: RationalTime | None) -> Fraction:
 
     Resolve writes 3390.9999999999995 for frame 3391, and Kdenlive writes a rate of 0 for no time.
     """
-    return ZERO if time is None else _seconds(time.value, time.rate)
+    return _seconds(frames, time.rate) if time is not None and (frames := time.value) else ZERO
 
 
 @lru_cache(maxsize=1 << 16)
@@ -111,8 +111,25 @@ def _seconds(frames: float, rate: float) -> Fraction:
 
 def span_of(time_range: TimeRange) -> Span:
     """Converts an OTIO range to a span in seconds. A negative duration counts as 0."""
-    start = to_seconds(time_range.start_time)
-    return Span(start, start + _duration_of(time_range))
+    start, duration = time_range.start_time, time_range.duration
+    return _span(start.value, start.rate, duration.value, duration.rate)
+
+
+# A clip's sound repeats its range, and so does each pass through a timeline.
+@lru_cache(maxsize=1 << 16)
+def _span(first: float, first_rate: float, count: float, count_rate: float) -> Span:
+    start = _seconds(first, first_rate)
+    return Span(start, start + _seconds(count, count_rate) if count > 0 else start)
+
+
+def frame_span(first: int | Fraction, end: int | Fraction, rate: Fraction) -> Span:
+    """Converts a range of frames to a span in seconds."""
+    return _frame_span(first, end, *rate.as_integer_ratio())
+
+
+@lru_cache(maxsize=1 << 16)
+def _frame_span(first: int | Fraction, end: int | Fraction, frames: int, seconds: int) -> Span:
+    return Span(Fraction(first * seconds, frames), Fraction(end * seconds, frames))
 
 
 def _duration_of(time_range: TimeRange) -> Fraction:

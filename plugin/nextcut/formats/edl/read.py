@@ -16,14 +16,14 @@ from nextcut.formats.edl.events import DecisionList, EdlEvent
 from nextcut.formats.errors import convert_parse_errors, damaged_error
 from nextcut.formats.interface import ReadRequest
 from nextcut.formats.relink import ExpectedMedia, Relinker
-from nextcut.formats.time_map import TimeMap
+from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
 from nextcut.formats.track_builder import AUDIO, VIDEO, Slot, build_tracks, set_source_range
 from nextcut.timeline.clips import full_available_range, new_marker
 from nextcut.timeline.effects import Effects
 from nextcut.timeline.keyframes import from_decibels, scale_curve
 from nextcut.timeline.media_index import start_timecode_at_rate
 from nextcut.timeline.media_paths import path_from_reference
-from nextcut.timeline.times import ONE, ZERO, FrameGrid, content_duration, to_seconds
+from nextcut.timeline.times import ONE, ZERO, FrameGrid, content_duration, frame_span, to_seconds
 from nextcut_proto.codes import Code
 from nextcut_proto.errors import UnreadableFileError
 from nextcut_proto.limits import MAX_TIMELINE_MEGABYTES, read_text
@@ -145,6 +145,9 @@ def _build_clips(
         if origin and not info.is_photo and time_map.source_span(clip_span).start < origin - 1:
             origin = ZERO
         available = full_available_range(info, grid, origin)
+    if speed == 1:
+        # Once for all the event's tracks.
+        clip_span, time_map = time_map.source_span(clip_span), NORMAL_SPEED
     curves = {
         track: tuple(_levels(event, track, first, record, rate, is_drop_frame))
         for track in (event.tracks if event.levels else ())
@@ -195,7 +198,8 @@ def _source_start_and_speed(
     first, last = (_parse_time(label, rate, is_drop_frame) for label in event.source)
     if event.motion is None:
         tolerance = 0 if rate == edl_rate else 1 / min(rate, edl_rate)
-        if abs(last - first - record.duration) > tolerance and not (info and info.is_photo):
+        error = last - first - record.duration
+        if error and abs(error) > tolerance and not (info and info.is_photo):
             raise ValueError(f"the source and record times of event {event.number} differ")
         return first, ONE
     # An M2 line has only one decimal, so use the ratio of the durations where it agrees.
@@ -237,13 +241,18 @@ def _levels(
 
 
 def _parse_span(labels: tuple[str, str], rate: Fraction, is_drop_frame: bool) -> Span:
-    return Span(*(_parse_time(label, rate, is_drop_frame) for label in labels))
+    first, end = (_parse_frames(label, rate, is_drop_frame) for label in labels)
+    return frame_span(first, end, rate)
 
 
 def _parse_time(label: str, rate: Fraction, is_drop_frame: bool) -> Fraction:
+    return frame_seconds(_parse_frames(label, rate, is_drop_frame), rate)
+
+
+def _parse_frames(label: str, rate: Fraction, is_drop_frame: bool) -> int:
     separator = ";" if ";" in label or (is_drop_frame and supports_drop_frame(rate)) else ":"
     timecode = f"{label[:2]}:{label[3:5]}:{label[6:8]}{separator}{label[9:]}"
-    return frame_seconds(frames_from_timecode(timecode, rate), rate)
+    return frames_from_timecode(timecode, rate)
 
 
 def _add_locators(

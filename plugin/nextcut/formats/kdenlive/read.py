@@ -37,10 +37,10 @@ from nextcut.timeline.clips import new_marker
 from nextcut.timeline.effects import Effects
 from nextcut.timeline.otio_access import RESOLVE_KEY
 from nextcut.timeline.suggestions import OPTION_PREFIX
-from nextcut.timeline.times import ZERO, FrameGrid, content_duration
+from nextcut.timeline.times import ZERO, FrameGrid, content_duration, frame_span
 from nextcut_proto.errors import FileError
 from nextcut_proto.limits import MAX_NESTED_TIMELINES, MAX_TIMELINE_CLIPS
-from nextcut_proto.time import Span, frame_seconds
+from nextcut_proto.time import Span
 
 _ALL_TIME = Span(ZERO, Fraction(10**9))
 
@@ -252,9 +252,7 @@ class _MltReader:
         if (key := (mlt.service_of(entry), kind)) not in self._sources:
             self._sources[key] = _Source.of(mlt, *key)
         source = self._sources[key]
-        clip_span = Span(
-            frame_seconds(frames.start, mlt.rate), frame_seconds(frames.stop, mlt.rate)
-        )
+        clip_span = frame_span(frames.start, frames.stop, mlt.rate)
         line = source.constant_speed(clip_span)
         item = self._content(mlt, source, line.source_span(clip_span), kind, grid)
         effects = Effects(colour=source.colour)

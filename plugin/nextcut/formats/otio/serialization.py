@@ -67,8 +67,10 @@ def _json_depth(content: bytes) -> int:
 
 def serialize_timeline(timeline: schema.Timeline) -> str:
     """Returns the timeline as OTIO JSON. Attached `Effects` are first removed from it, in place."""
-    plain = _strip_attached_effects(timeline)
-    return f"{otio.core.serialize_json_to_string(plain, indent=4)}\n"
+    text: str = otio.core.serialize_json_to_string(_strip_attached_effects(timeline), indent=4)
+    # In place, which spares a copy of tens of megabytes.
+    text += "\n"
+    return text
 
 
 def write_timeline(timeline: schema.Timeline, path: Path) -> None:
