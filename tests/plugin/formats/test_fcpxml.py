@@ -131,6 +131,17 @@ def test_all_of_a_conformed_clips_times_are_in_its_files_seconds(tmp_path):
     assert written.xpath("marker[@value='Here']/@start") == ["36013s"]
 
 
+@pytest.mark.parametrize("settings", ["", 'srcCh="2"', 'srcID="1" srcCh="2"', 'enabled="0"'])
+def test_a_clip_around_one_files_sound_is_not_nested(tmp_path, settings):
+    sound = f'<audio ref="a.mov" lane="-1" offset="1s" start="3s" duration="9s" {settings}/>'
+    spine = f'<clip offset="0s" start="2s" duration="4s"><gap duration="10s">{sound}</gap></clip>'
+    edit = SourceTimeline.read(fcpxml(tmp_path, spine, ["a.mov"]), FakeEngine()).edit
+    (clip,) = edit.clips
+    assert clip.item.parent() in list(edit.timeline.tracks)
+    assert (clip.source, clip.enabled) == (Span(F(4), F(8)), "enabled" not in settings)
+    assert edit.to_placed_clips([clip])[0].channels == ((1,) if "srcCh" in settings else ())
+
+
 def test_a_clip_is_conformed_to_the_compound_clip_that_it_is_in(tmp_path):
     compound = """<format id="film" frameDuration="1/24s"/><media id="m"><sequence format="film">
         <spine><asset-clip ref="a.mov" offset="0s" start="10s" duration="5s">

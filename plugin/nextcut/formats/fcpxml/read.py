@@ -1,8 +1,4 @@
-"""Reads Final Cut Pro X XML (FCPXML).
-
-An item's `offset` is in its parent's time. Its `start`, its markers, its keyframes and the offsets
-of the clips connected to it are in its own local time. A `timeMap` maps local time to media time.
-"""
+"""Reads Final Cut Pro X XML (FCPXML)."""
 
 import re
 from collections import defaultdict
@@ -10,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
-from typing import NamedTuple
 
 from opentimelineio import schema
 from opentimelineio.core import Item
@@ -20,6 +15,22 @@ from nextcut.formats.document import Document
 from nextcut.formats.errors import convert_parse_errors, timeline_count_error
 from nextcut.formats.fcpxml.conform import conform_local_times
 from nextcut.formats.fcpxml.effects import add_audio_effects, add_video_effects
+from nextcut.formats.fcpxml.entries import (
+    COMPONENT_TAGS,
+    MARKER_TAGS,
+    MEDIA_TAGS,
+    PLAIN_TAGS,
+    STORY_TAGS,
+    Entry,
+    channels_of,
+    entries_of,
+    inner_entries,
+    is_connected,
+    is_enabled,
+    may_hold,
+    plays_as_it_is,
+    story_elements,
+)
 from nextcut.formats.fcpxml.times import read_time
 from nextcut.formats.interface import ReadRequest
 from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
@@ -39,28 +50,10 @@ from nextcut.timeline.times import ONE, ZERO, FrameGrid, trimmed_start
 from nextcut_proto.limits import MAX_TIMELINE_CLIPS
 from nextcut_proto.time import Span, exact_rate
 
-_MEDIA_TAGS = ("asset-clip", "video", "audio")
-_STORY_TAGS = (
-    *_MEDIA_TAGS,
-    "clip",
-    "ref-clip",
-    "mc-clip",
-    "sync-clip",
-    "gap",
-    "title",
-    "spine",
-    "audition",
-)
-_COMPONENT_TAGS = ("audio-channel-source", "audio-role-source")
-_MARKER_TAGS = ("marker", "chapter-marker")
-# An element with no other children has no adjustments and no components.
-_PLAIN_TAGS = frozenset({*_STORY_TAGS, *_MARKER_TAGS, "conform-rate", "timeMap", "keyword", "note"})
-_ADDED_ROLES = ("music", "effects")
 _SUPPORTED_TAGS = """
 fcpxml resources format asset media-rep library event project sequence spine gap clip asset-clip
 video audio marker conform-rate
 """
-_CHANNEL = re.compile(r"[1-9]\d{0,2}")
 _SOLID = re.compile(r"solid|custom", re.IGNORECASE)
 # In a nested timeline, only the items this close to the part that plays are read.
 _HANDLE_SECONDS = Fraction(10)
@@ -81,22 +74,6 @@ def read(request: ReadRequest) -> Document:
         timeline = check_built_timeline(reader.timeline(projects[0].get("name", "")), path)
         size = int(reader.format.get("width", 1920)), int(reader.format.get("height", 1080))
     return Document(path, timeline, unsupported, size, sequence.get("tcFormat") == "DF")
-
-
-class _Entry(NamedTuple):
-    """A story element with its place in its parent. Connected clips are entries too."""
-
-    element: Element
-    tag: str
-    position: Span
-    lane: int
-    # The part that plays, in the element's local time.
-    clip_span: Span
-    child_tags: frozenset[str]
-    # The story elements that it contains, as opposed to those that are connected to it.
-    contained: Sequence[Element]
-    # The enclosing clip's settings that apply to it: audio components or a multicam source.
-    components: Sequence[Element] = ()
 
 
 @dataclass
@@ -121,16 +98,15 @@ class _FcpxmlReader:
         self._count_clips(sequence, {})
         self._conform_speeds: dict[Element, Fraction] = {}
         for timeline in (sequence, *resources.iter("sequence", "multicam")):
-            self._conform_speeds |= conform_local_times(timeline, self._by_id, _is_connected)
+            self._conform_speeds |= conform_local_times(timeline, self._by_id, is_connected)
 
     def timeline(self, name: str) -> schema.Timeline:
         start = read_time(self._sequence, "tcStart")
-        entries = list(_entries(_story_elements(self._sequence), -start, 0))
-        tracks = [
-            track
-            for kind in (VIDEO, AUDIO)
-            for track in self._tracks(self._lanes(entries, kind, _ALL_TIME, start), kind)
-        ]
+        entries = list(entries_of(story_elements(self._sequence), -start, 0))
+        tracks = []
+        for kind in (VIDEO, AUDIO):
+            held = (entry for entry in entries if may_hold(entry, kind))
+            tracks += self._tracks(self._lanes(held, kind, _ALL_TIME, start), kind)
         return schema.Timeline(name, tracks, self._grid.time(start))
 
     def _count_clips(self, sequence: Element, counted: dict[str | None, int]) -> int:
@@ -138,7 +114,7 @@ class _FcpxmlReader:
 
         Compound clips that use one another could otherwise expand exponentially.
         """
-        count = len(list(sequence.iter(*_MEDIA_TAGS)))
+        count = len(list(sequence.iter(*MEDIA_TAGS)))
         for clip in sequence.iter("ref-clip", "mc-clip"):
             if (ref := clip.get("ref")) not in counted:
                 counted[ref] = self._count_clips(self._by_id[ref], counted)
@@ -154,25 +130,24 @@ class _FcpxmlReader:
         return [track for tracks in built for track in tracks]
 
     def _lanes(
-        self, entries: Iterable[_Entry], kind: str, visible: Span, time_origin: Fraction
+        self, entries: Iterable[Entry], kind: str, visible: Span, time_origin: Fraction
     ) -> list[_Lane]:
         """Returns the video or the audio of the entries in or near `visible`, in OTIO's order.
 
         `time_origin` is the parent's local time at the entries' time 0.
         """
-        lanes = defaultdict[int, _Lane](lambda: _Lane([], {}))
+        lanes: dict[int, _Lane] = defaultdict(lambda: _Lane([], {}))
+        near = visible.padded(_HANDLE_SECONDS)
         for entry in entries:
             position = entry.position
             if entry.tag == "transition":
                 cut = position.start + _cut_offset(entry.element)
                 lanes[entry.lane].transitions[cut] = position
-            elif _may_hold(entry, kind) and (
-                position.overlap(visible) or position.overlap(visible.padded(_HANDLE_SECONDS))
-            ):
+            elif position.overlap(near):
                 lanes[entry.lane].slots += self._items(entry, kind, time_origin)
         return [lanes[number] for number in sorted(lanes, reverse=kind == AUDIO)]
 
-    def _items(self, entry: _Entry, kind: str, time_origin: Fraction) -> Iterator[Slot]:
+    def _items(self, entry: Entry, kind: str, time_origin: Fraction) -> Iterator[Slot]:
         """Yields an entry's video item, or an item for each audio component."""
         element, position, clip_span = entry.element, entry.position, entry.clip_span
         if kind == AUDIO and (element.get("audioStart") or element.get("audioDuration")):
@@ -182,31 +157,31 @@ class _FcpxmlReader:
             length = read_time(element, "audioDuration") or clip_span.end - first
             clip_span = Span(first, first + length)
             position = clip_span.shifted(position.start - entry.clip_span.start)
-        time_map, is_enabled = self._time_map(entry), _is_enabled(element)
+        time_map, is_on = self._time_map(entry), is_enabled(element)
         # The elements that hold its adjustments, each with the span that their keyframes count in.
-        owners = [] if entry.child_tags <= _PLAIN_TAGS else [(element, clip_span)]
+        owners = [] if entry.child_tags <= PLAIN_TAGS else [(element, clip_span)]
         owners += [(component, position.shifted(time_origin)) for component in entry.components]
         for item, origin, components in self._contents(
             entry, kind, time_map.source_span(clip_span)
         ):
             effects = attached_effects(item)
-            if entry.components and isinstance(item, schema.Clip) and entry.tag in _MEDIA_TAGS:
+            if entry.components and isinstance(item, schema.Clip) and entry.tag in MEDIA_TAGS:
                 _restrict_channels(
-                    item, effects, [n for c in entry.components for n in _channels(c)]
+                    item, effects, [n for c in entry.components for n in channels_of(c)]
                 )
             for owner, span in (*((owner, clip_span) for owner in components), *owners):
                 (add_audio_effects if kind == AUDIO else add_video_effects)(effects, owner, span)
-                item.enabled &= _is_enabled(owner)
-            if not is_enabled:
+                item.enabled &= is_enabled(owner)
+            if not is_on:
                 item.enabled = False
             shifted = time_map.shifted(-origin) if origin else time_map
             set_source_range(item, clip_span, shifted, effects, self._grid)
             item.name = element.get("name", "")
-            if not entry.child_tags.isdisjoint(_MARKER_TAGS):
+            if not entry.child_tags.isdisjoint(MARKER_TAGS):
                 item.markers.extend(self._markers(element, shifted))
             yield position, item
 
-    def _time_map(self, entry: _Entry) -> TimeMap:
+    def _time_map(self, entry: Entry) -> TimeMap:
         """Returns the map from an element's local time to media time, with any rate conform."""
         if entry.child_tags.isdisjoint(("conform-rate", "timeMap")):
             return NORMAL_SPEED
@@ -216,7 +191,7 @@ class _FcpxmlReader:
         return TimeMap(points=mapped) if len(mapped) > 1 else TimeMap(speed)
 
     def _contents(
-        self, entry: _Entry, kind: str, visible: Span
+        self, entry: Entry, kind: str, visible: Span
     ) -> Iterator[tuple[Item, Fraction, Sequence[Element]]]:
         """Yields what an element plays: clips, or a stack for a nested timeline.
 
@@ -227,7 +202,7 @@ class _FcpxmlReader:
         if resource.tag == "asset":
             for clip, components in self._asset_clips(entry, resource, kind):
                 yield clip, ZERO, components
-        elif tag in (*_MEDIA_TAGS, "title"):
+        elif tag in (*MEDIA_TAGS, "title"):
             yield from [(_generator_clip(element, resource), ZERO, ())] if kind == VIDEO else []
         else:
             inner, time_origin = None, ZERO
@@ -235,7 +210,14 @@ class _FcpxmlReader:
                 inner = resource.find("sequence" if tag == "ref-clip" else "multicam")
                 time_origin = ZERO if inner is None else read_time(inner, "tcStart")
             shift = -time_origin if time_origin else ZERO
-            entries = _inner_entries(entry, inner, shift, kind)
+            entries = [e for e in inner_entries(entry, inner, shift, kind) if may_hold(e, kind)]
+            media = entries[0] if tag == "clip" and ref is None and len(entries) == 1 else None
+            if media and plays_as_it_is(media, visible) and self._is_file(media.element):
+                # This is how most clips hold their file. `_only_clip` would find it, but slowly.
+                at, first = media.position.start, media.clip_span.start
+                for item, _, _ in self._contents(media, kind, visible):
+                    yield item, ZERO if at is first else at - first, ()
+                return
             lanes = self._lanes(entries, kind, visible.shifted(shift), time_origin)
             for lane in lanes:
                 lane.slots = list(cut_at_zero(lane.slots, self._grid))
@@ -244,17 +226,20 @@ class _FcpxmlReader:
             elif tracks := self._tracks(lanes, kind):
                 yield schema.Stack(children=tracks), time_origin, ()
 
+    def _is_file(self, element: Element) -> bool:
+        return self._by_id.get(element.get("ref"), element).tag == "asset"
+
     def _asset_clips(
-        self, entry: _Entry, asset: Element, kind: str
+        self, entry: Entry, asset: Element, kind: str
     ) -> Iterator[tuple[schema.Clip, Sequence[Element]]]:
         """Yields a clip of the asset for each audio component, or just one, with its components."""
         element = entry.element
         if entry.tag == "asset-clip" and asset.get(f"has{kind}") != "1":
             return
-        has_components = kind == AUDIO and _COMPONENT_TAGS[0] in entry.child_tags
-        components = element.findall(_COMPONENT_TAGS[0]) if has_components else []
-        parts = [(_channels(c), [c]) for c in components] or [(_channels(element), [])]
-        if components and not any(map(_is_enabled, components)):
+        has_components = kind == AUDIO and COMPONENT_TAGS[0] in entry.child_tags
+        components = element.findall(COMPONENT_TAGS[0]) if has_components else []
+        parts = [(channels_of(c), [c]) for c in components] or [(channels_of(element), [])]
+        if components and not any(map(is_enabled, components)):
             named_channels = {channel for channels, _ in parts for channel in channels}
             rest = sorted(set(range(min(int(asset.get("audioChannels", 0)), 64))) - named_channels)
             parts += [(rest, [])] if rest else []
@@ -269,7 +254,7 @@ class _FcpxmlReader:
             yield clip, settings
 
     def _markers(self, element: Element, time_map: TimeMap) -> Iterator[schema.Marker]:
-        for marker in element.iterchildren(*_MARKER_TAGS):
+        for marker in element.iterchildren(*MARKER_TAGS):
             start = time_map.source_time(read_time(marker, "start"))
             marked = self._grid.range(Span(start, start + read_time(marker, "duration")))
             yield schema.Marker(marker.get("value", ""), marked, comment=marker.get("note", ""))
@@ -287,108 +272,6 @@ def _clip_of_track(track: int, channels: Sequence[int]) -> schema.Clip:
     source_track = {"Source Track ID": track}
     entries = [source_track | {"Source Channel ID": number} for number in channels]
     return schema.Clip(metadata={RESOLVE_KEY: {"Channels": entries or [source_track]}})
-
-
-def _story_elements(parent: Element) -> Iterator[Element]:
-    return parent.iterchildren(*_STORY_TAGS, "transition")
-
-
-def _entries(elements: Iterable[Element], shift: Fraction, lane: int) -> Iterator[_Entry]:
-    """Yields story elements and, recursively, the clips connected to them.
-
-    `shift` is added to their offsets, and `lane` to their lanes.
-    """
-    for element in elements:
-        offset, own_lane = read_time(element, "offset"), lane + _lane(element)
-        if (tag := str(element.tag)) == "audition":
-            element = next(element.iterchildren(*_STORY_TAGS))
-            tag = str(element.tag)
-        start, duration = read_time(element, "start"), read_time(element, "duration")
-        at = offset + shift if shift else offset
-        clip_span = Span(start, start + duration if start else duration)
-        position = clip_span if at == start else Span(at, at + duration)
-        tags, contained, connected = set(), [], []
-        for child in element[:]:
-            tags.add(child_tag := str(child.tag))
-            if child_tag in _STORY_TAGS or child_tag == "transition":
-                if tag in ("spine", "gap") or _is_connected(child, tag):
-                    connected.append(child)
-                elif child_tag != "transition":
-                    contained.append(child)
-        yield _Entry(element, tag, position, own_lane, clip_span, frozenset(tags), contained)
-        if connected:
-            yield from _entries(connected, ZERO if position is clip_span else at - start, own_lane)
-
-
-def _may_hold(entry: _Entry, kind: str) -> bool:
-    """Whether an entry has to be read for its video, or for its audio."""
-    if entry.element.get("srcEnable", "all") not in ("all", kind.lower()):
-        return False
-    without = ("gap", "spine", "video" if kind == AUDIO else "audio")
-    if entry.tag == "clip" and entry.element.get("ref") is None:
-        inside = (inner.tag for child in entry.contained for inner in child.iter())
-        return any(tag not in without for tag in inside)
-    return entry.tag not in without
-
-
-def _inner_entries(
-    outer: _Entry, inner: Element | None, shift: Fraction, kind: str
-) -> Iterator[_Entry]:
-    """Yields what a compound, multicam or synchronized clip contains, with its settings for each.
-
-    `inner` is the `<sequence>` or `<multicam>` that the clip refers to, or None if the clip holds
-    its contents itself.
-    """
-    clip = outer.element
-    groups: list[tuple[Iterable[_Entry], Iterable[Element]]] = []
-    if inner is None and outer.child_tags <= _PLAIN_TAGS:
-        yield from _entries(outer.contained, shift, 0)
-    elif inner is None:
-        for entry in _entries(outer.contained, shift, 0):
-            synced = f"sync-source[@sourceID='{'connected' if entry.lane else 'storyline'}']/*"
-            groups.append(([entry], [*clip.iterchildren(*_COMPONENT_TAGS), *clip.iterfind(synced)]))
-    elif clip.tag == "ref-clip":
-        entries = _entries(_story_elements(inner), shift, 0)
-        groups.append((entries, clip.iterchildren(*_COMPONENT_TAGS)))
-    else:
-        angles = {angle.get("angleID"): angle for angle in inner.iterfind("mc-angle")}
-        for lane, source in enumerate(clip.iterfind("mc-source")):
-            if source.get("srcEnable", "all") in ("all", kind.lower()):
-                elements = _story_elements(angles[source.get("angleID")])
-                entries = _entries(elements, shift, 1000 * lane)
-                groups.append((entries, [source, *source.iterchildren(*_COMPONENT_TAGS)]))
-    for members, sources in groups:
-        sources = [e for e in sources if kind == AUDIO or e.tag == "mc-source"]
-        for entry in members:
-            for settings in _settings_for(entry.element, sources):
-                yield entry._replace(components=settings)
-
-
-def _settings_for(element: Element, sources: Sequence[Element]) -> list[list[Element]]:
-    """Returns the `sources` that apply to an element: a list for each part that plays separately.
-
-    A file's audio is divided among the components that name its channels. Otherwise the element
-    takes the first component of its role, preferring an enabled one.
-    """
-    if not sources:
-        return [[]]
-    inside = [c for c in element.iterchildren("*") if not _is_connected(c, str(element.tag))]
-    tags = ("audio", "asset-clip", "audio-channel-source")
-    audio = [element] * (element.tag in tags) + [e for child in inside for e in child.iter(*tags)]
-    roles = {e.get("role") or e.get("audioRole") or "dialogue" for e in audio}
-    channels = {channel for e in audio for channel in _channels(e)}
-
-    def applies(component: Element) -> bool:
-        if component.tag == "audio-channel-source":
-            return not channels or not channels.isdisjoint(_channels(component))
-        role = component.get("role", "")
-        return any(f"{a}.".startswith(f"{b}.") for r in roles for a, b in ((r, role), (role, r)))
-
-    matching = [source for source in sources if source.tag in _COMPONENT_TAGS and applies(source)]
-    angle = [source for source in sources if source.tag == "mc-source"]
-    if element.tag in _MEDIA_TAGS and matching and all(map(_channels, matching)):
-        return [[*angle, source] for source in matching]
-    return [[*angle, *sorted(matching, key=lambda source: not _is_enabled(source))[:1]]]
 
 
 def _restrict_channels(clip: schema.Clip, effects: Effects, wanted: list[int]) -> None:
@@ -439,35 +322,11 @@ def _generator_clip(element: Element, effect: Element) -> schema.Clip:
 def _cut_offset(transition: Element) -> Fraction:
     """Returns the cut's time in seconds into a transition: the next item's start, or the end."""
     length = read_time(transition, "duration")
-    following = next(transition.itersiblings(*_STORY_TAGS), None)
+    following = next(transition.itersiblings(*STORY_TAGS), None)
     if following is None:
         return length
     return min(max(read_time(following, "offset") - read_time(transition, "offset"), ZERO), length)
 
 
-def _is_connected(child: Element, parent_tag: str) -> bool:
-    """Returns whether an element is connected to its parent, and not contained in it.
-
-    A synchronized clip's audio is in a lane below, yet is contained, unless it is music or effects.
-    """
-    is_synced = parent_tag == "sync-clip" and not child.get("audioRole", "").startswith(
-        _ADDED_ROLES
-    )
-    return _lane(child) > 0 if is_synced else bool(_lane(child))
-
-
 def _has_nested_clips(media: Element) -> bool:
     return next(media.iter("ref-clip", "mc-clip"), None) is not None
-
-
-def _lane(element: Element) -> int:
-    return int(element.get("lane", "0"))
-
-
-def _channels(element: Element) -> list[int]:
-    """Returns the source channels that an element names, counted from 0, or none for all."""
-    return [int(number) - 1 for number in _CHANNEL.findall(element.get("srcCh", ""))]
-
-
-def _is_enabled(element: Element) -> bool:
-    return "0" not in (element.get("enabled"), element.get("active"))
