@@ -37,14 +37,6 @@ def text_of(element: Element | None) -> str:
     return "" if element is None else element.text or ""
 
 
-def add_element(parent: Element, tag: str, **texts: object) -> Element:
-    """Appends an element that has a child with text for each keyword argument."""
-    element = etree.SubElement(parent, tag)
-    for name, text in texts.items():
-        etree.SubElement(element, name).text = sanitize_text(str(text))
-    return element
-
-
 def serialize_xml(root: Element, doctype: str | None = None) -> str:
     """Indents the tree in place, and returns it as text with an XML declaration."""
     etree.indent(root, " ")

@@ -90,3 +90,10 @@ def test_a_fade_does_not_move_a_clip_of_another_rate(tmp_path):
     item = xmeml_item(tmp_path / "a.mov", inner, 0, -1, 500)
     path = xmeml(tmp_path, [f"{item}<transitionitem>{fade}</transitionitem>"])
     assert read_cuts(path)[0] == [("a.mov", 0, 500, 750)]
+
+
+def test_a_name_keeps_the_characters_that_xml_escapes(tmp_path):
+    edit = two_shot_edit()
+    edit.find_clips()[0].name = '<Q&A> "é" ]]>\r\n\tone\x07'
+    run_next(save(edit, tmp_path / "in.otio"), out := tmp_path / "out.xml", top=1)
+    assert etree.parse(out).findtext(".//clipitem/name") == '<Q&A> "é" ]]>\r\n\tone '

@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from nextcut.formats.fcp7.nodes import Node
 from nextcut.formats.time_map import NORMAL_SPEED, TimeMap
-from nextcut.formats.xml_text import Element, add_element
+from nextcut.formats.xml_text import Element
 from nextcut.timeline.cut_list import CutListEvent
 from nextcut.timeline.effects import SIDES, Effects, Transform, effect_name
 from nextcut.timeline.keyframes import Curve, constant_curve, parse_bounded_float, scale_curve
@@ -75,14 +76,14 @@ def read_effects(
     return effects
 
 
-def write_filters(item: Element, event: CutListEvent) -> None:
+def write_filters(item: Node, event: CutListEvent) -> None:
     """Adds the filters for an event's speed, audio level, motion and blur to its clip."""
     kind = "audio" if event.audio_track else "video"
     if event.speed != 1:
         effect = _add_effect(item, "Time Remap", "timeremap", "motion", kind)
-        add_element(effect, "parameter", parameterid="variablespeed", value=0)
-        add_element(effect, "parameter", parameterid="speed", value=float(100 * abs(event.speed)))
-        add_element(effect, "parameter", parameterid="reverse", value=str(event.speed < 0).upper())
+        effect.add("parameter", parameterid="variablespeed", value=0)
+        effect.add("parameter", parameterid="speed", value=float(100 * abs(event.speed)))
+        effect.add("parameter", parameterid="reverse", value=str(event.speed < 0).upper())
     if event.gain:
         effect = _add_effect(item, "Audio Levels", "audiolevels", "audiolevels", kind)
         # The format has no fades, and counts in linear gain.
@@ -92,10 +93,10 @@ def write_filters(item: Element, event: CutListEvent) -> None:
         _write_motion(item, event.motion.in_units(_PREMIERE_UNITS), event)
 
 
-def _write_motion(item: Element, motion: Motion, event: CutListEvent) -> None:
-    def add(effect: Element, id: str, keyframes: _Keyframes, unit: float) -> None:
+def _write_motion(item: Node, motion: Motion, event: CutListEvent) -> None:
+    def add(effect: Node, id: str, keyframes: _Keyframes, unit: float) -> None:
         scaled = [(at, [value / unit + 0 for value in values]) for at, values in keyframes]
-        _add_parameter(effect, id, scaled, event).set("authoringApp", "PremierePro")
+        _add_parameter(effect, id, scaled, event).attributes["authoringApp"] = "PremierePro"
 
     if event.is_background:
         blur = _add_effect(item, "Gaussian Blur", "Gaussian Blur", "Blur", "video", "filter")
@@ -116,26 +117,26 @@ def _write_motion(item: Element, motion: Motion, event: CutListEvent) -> None:
 
 
 def _add_effect(
-    item: Element, name: str, id: str, category: str, kind: str, effect_type: str = ""
-) -> Element:
+    item: Node, name: str, id: str, category: str, kind: str, effect_type: str = ""
+) -> Node:
     fields = {"effectcategory": category, "effecttype": effect_type or category, "mediatype": kind}
-    return add_element(add_element(item, "filter"), "effect", name=name, effectid=id, **fields)
+    return item.add("filter").add("effect", name=name, effectid=id, **fields)
 
 
-def _add_parameter(effect: Element, id: str, keyframes: _Keyframes, event: CutListEvent) -> Element:
+def _add_parameter(effect: Node, id: str, keyframes: _Keyframes, event: CutListEvent) -> Node:
     """Adds a parameter whose values are each one number, or the two of a point."""
 
-    def add_value(parent: Element, numbers: Sequence[float]) -> None:
+    def add_value(parent: Node, numbers: Sequence[float]) -> None:
         texts = [f"{number:.6f}" for number in numbers]
         if len(texts) == 1:
-            add_element(parent, "value").text = texts[0]
+            parent.add_texts(value=texts[0])
         else:
-            add_element(parent, "value", horiz=texts[0], vert=texts[1])
+            parent.add("value", horiz=texts[0], vert=texts[1])
 
-    parameter = add_element(effect, "parameter", parameterid=id, name=id.title())
+    parameter = effect.add("parameter", parameterid=id, name=id.title())
     add_value(parameter, keyframes[0][1])
     for frame, numbers in keyframes if len(keyframes) > 1 else ():
-        add_value(add_element(parameter, "keyframe", when=event.source_frame + frame), numbers)
+        add_value(parameter.add("keyframe", when=event.source_frame + frame), numbers)
     return parameter
 
 

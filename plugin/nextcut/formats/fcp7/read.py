@@ -23,9 +23,9 @@ from nextcut.formats.xml_text import Element, children_by_tag, describe_unsuppor
 from nextcut.timeline.effects import ADJUSTMENT_NAME, Effects, Transform
 from nextcut.timeline.keyframes import fade_curves
 from nextcut.timeline.otio_access import RESOLVE_KEY
-from nextcut.timeline.times import ZERO, FrameGrid, trimmed_span
+from nextcut.timeline.times import ZERO, FrameGrid, frame_span, trimmed_span
 from nextcut_proto.limits import MAX_TIMELINE_CLIPS
-from nextcut_proto.time import Span, frame_seconds
+from nextcut_proto.time import Span
 from nextcut_proto.timecode import frames_from_timecode
 
 _ITEMS = ("clipitem", "generatoritem")
@@ -281,21 +281,22 @@ def _read_times(
     cuts, outer = [], []
     for tag, transition in zip(("start", "end"), transitions, strict=True):
         if (frame := _number(fields.get(tag))) != -1:
-            cuts.append(frame_seconds(frame, rate))
+            cuts.append(frame)
         elif transition is not None and tag in fields:
-            cuts.append(_cut_time(transition, rate))
+            cuts.append(_cut_time(transition, rate) * rate)
         else:
             raise ValueError(f"the clip {text_of(fields.get('name'))!r} has no {tag}")
         outer.append(_frames(transition, tag) if frame < 0 and transition is not None else frame)
-    position, first = Span(*cuts), _number(fields.get("in"))
+    position, first = frame_span(cuts[0], cuts[1], rate), _number(fields.get("in"))
     own_rate, count = _rate(fields.get("rate"), rate), outer[1] - outer[0]
     # A clip states its file's rate, but its in and out points may count the sequence's frames.
     if _number(fields.get("out")) - first == count and own_rate != rate:
         own_rate = rate if abs(own_rate / rate - 1) * count >= 1 else own_rate
-    start = frame_seconds(max(0, first), own_rate)
+    # From here on, in the sequence's frames.
+    start = max(0, first) if own_rate == rate else max(0, first) * rate / own_rate
     if transitions[0] is not None and _number(fields["start"]) == -1:
-        start += position.start - frame_seconds(outer[0], rate)
-    return position, Span(start, start + position.duration), own_rate
+        start += cuts[0] - outer[0]
+    return position, frame_span(start, start + cuts[1] - cuts[0], rate), own_rate
 
 
 def _cut_time(transition: Element, rate: Fraction) -> Fraction:
@@ -391,8 +392,12 @@ def _rate(rate: Element | None, default: Fraction) -> Fraction:
         if not default:
             raise ValueError("it states no frame rate")
         return default
-    is_ntsc = text_of(fields.get("ntsc")).strip().upper() == "TRUE"
-    return Fraction(round(base) * 1000, 1001) if is_ntsc else Fraction(base)
+    return _exact_rate(base, text_of(fields.get("ntsc")))
+
+
+@lru_cache
+def _exact_rate(base: int | Fraction, ntsc: str) -> Fraction:
+    return Fraction(round(base) * 1000, 1001) if ntsc.strip().upper() == "TRUE" else Fraction(base)
 
 
 def _start_timecode(parent: Element, rate: Fraction) -> Fraction:
