@@ -5,15 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import numpy as np
 import safetensors.numpy
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.hub import FLAN_T5, MINILM, HubModel
-
-if TYPE_CHECKING:
-    from torch import nn
 
 _WEIGHTS = Path(__file__).parents[1] / "weights"
 
@@ -32,20 +29,22 @@ class Adapter:
         """A string that changes whenever the adapted weights do."""
         return hashlib.sha256(self.base.revision.encode() + self.path.read_bytes()).hexdigest()[:40]
 
-    @cached_property
+    @property
     def head(self) -> tuple[Floats, Floats]:
         """The weight and the bias of the linear layer that some adapters come with."""
-        tensors = safetensors.numpy.load_file(self.path)
-        return tensors["head.weight"], tensors["head.bias"]
+        return self._tensors["head.weight"], self._tensors["head.bias"]
 
-    def merge_into(self, model: "nn.Module") -> None:
-        """Adds the adapter to the weights of the base model."""
-        from safetensors.torch import load_file
+    def adapt(self, name: str, values: Floats, rows: slice = slice(None)) -> Floats:
+        """Returns the base model's tensor of that name, or some rows of it, with the adapter."""
+        layer = name.removesuffix(".weight")
+        if f"{layer}.up" not in self._tensors:
+            return values
+        up, down = (self._tensors[f"{layer}.{part}"].astype(np.float32) for part in ("up", "down"))
+        return values + up[rows] @ down
 
-        tensors = load_file(self.path)
-        for layer in (name.removesuffix(".up") for name in tensors if name.endswith(".up")):
-            up, down = tensors[f"{layer}.up"].float(), tensors[f"{layer}.down"].float()
-            model.get_parameter(f"{layer}.weight").data += up @ down
+    @cached_property
+    def _tensors(self) -> dict[str, Floats]:
+        return safetensors.numpy.load_file(self.path)
 
 
 TITLE_ADAPTER = Adapter(FLAN_T5, _WEIGHTS / "titles.safetensors")

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
+from nextcut_engine.encoders.converted_names import is_superseded
 from nextcut_engine.encoders.model_worker import free_model_worker
 from nextcut_engine.runtime.process_pool import ProcessPool, WorkerError
 from nextcut_engine.runtime.task import Task
@@ -17,7 +18,10 @@ _CHECKSUM_FILE = "seal"
 
 
 def converted_folder(name: str, convert: Callable[[Path], None], task: Task) -> Path:
-    """Returns the folder of that name. If need be, `convert` creates it in a worker process."""
+    """Returns the folder of that name. If need be, `convert` creates it in a worker process.
+
+    The copies that an upgrade has superseded are deleted first, which makes room for it.
+    """
     target = cache_folder() / "converted" / name
     if _is_intact(target):
         return target
@@ -25,7 +29,9 @@ def converted_folder(name: str, convert: Callable[[Path], None], task: Task) -> 
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         remove_abandoned(target.parent)
-        # Converting can take gigabytes of memory, which is freed only when the process exits.
+        for other in target.parent.iterdir():
+            if is_superseded(other.name):
+                shutil.rmtree(other, ignore_errors=True)
         free_model_worker()
         list(ProcessPool(max_idle=0).stream(task, _convert_and_seal, convert, temporary))
         # Another process may have finished the same conversion first.

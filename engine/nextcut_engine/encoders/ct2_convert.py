@@ -1,14 +1,13 @@
 """Converts models to CTranslate2's 8-bit format, which is at least twice as fast on a CPU."""
 
+import sys
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from nextcut_engine.encoders.adapters import Adapter
 from nextcut_engine.encoders.converted import converted_folder
+from nextcut_engine.encoders.converted_names import ct2_name
+from nextcut_engine.encoders.downloaded_weights import DownloadedWeights
 from nextcut_engine.runtime.task import Task
 
 
@@ -21,39 +20,19 @@ def convert_to_ct2(
     is merged into its weights. With `reduce_range`, the weights that are multiplied get 7 bits, so
     that the 16-bit sums of a CPU without VNNI cannot overflow.
     """
-    revision = adapter.revision if adapter else folder.name
-    name = f"{revision}-{version('ctranslate2')}{'-reduced' * reduce_range}"
+    name = ct2_name(adapter.revision if adapter else folder.name, reduce_range)
     return converted_folder(name, partial(_convert, folder, adapter, reduce_range), task)
 
 
 def _convert(folder: Path, adapter: Adapter | None, reduce_range: bool, target: Path) -> None:
-    from ctranslate2.converters import TransformersConverter
-    from ctranslate2.specs.model_spec import visit_spec
+    # CTranslate2 imports torch if it can, for 500 MB. This process only converts, and needs none.
+    sys.modules.setdefault("torch", None)  # type: ignore[arg-type]
+    from nextcut_engine.encoders.ct2_specs import build_spec
 
-    class Converter(TransformersConverter):  # type: ignore[misc]
-        def load_model(self, model_class: Any, path: str, **options: Any) -> Any:
-            options["config"].update(adapter.config if adapter else {})
-            model = super().load_model(model_class, path, **options)
-            if adapter:
-                adapter.merge_into(model)
-            return model
-
-        def _load(self) -> Any:
-            spec = super()._load()
-            if reduce_range:
-                visit_spec(spec, _quantize_in_reduced_range)
-            return spec
-
-    converter = Converter(str(folder), copy_files=["tokenizer.json"])
-    converter.convert(str(target), quantization=None if reduce_range else "int8")
-
-
-def _quantize_in_reduced_range(layer: Any, name: str, value: Any) -> None:
-    """Rounds a layer's weights to integers, with a scale for each row. Other values stay."""
-    from ctranslate2.specs.common_spec import EmbeddingsSpec
-
-    if not name.endswith("/weight") or not hasattr(layer, "weight_scale"):
-        return
-    rows, limit = value.detach().numpy(), 127 if isinstance(layer, EmbeddingsSpec) else 63
-    layer.weight_scale = limit / np.abs(rows).max(axis=1).clip(min=1e-12)
-    layer.weight = np.rint(rows * layer.weight_scale[:, None]).astype(np.int8)
+    spec = build_spec(DownloadedWeights(folder, adapter), reduce_range)
+    spec.register_file(str(folder / "tokenizer.json"))
+    spec.validate()
+    # This stores equal tensors once.
+    spec.optimize()
+    target.mkdir()
+    spec.save(str(target))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from nextcut_engine.arrays import Floats
 from nextcut_engine.encoders.converted import converted_folder
+from nextcut_engine.encoders.converted_names import parakeet_name
 from nextcut_engine.encoders.device import thread_count
 from nextcut_engine.encoders.hub import PARAKEET
 from nextcut_engine.encoders.model_worker import run_in_model_worker
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
 
 _CODES = "bg cs da de el en es et fi fr hr hu it lt lv mt nl pl pt ro ru sk sl sv uk"
 PARAKEET_LANGUAGES = frozenset(_CODES.split())
-# Raise this with any change to what `convert_parakeet` writes.
-_CONVERSION_VERSION = 1
 
 
 class ParakeetTranscriber:
@@ -43,8 +42,7 @@ class ParakeetTranscriber:
 
 
 def _converted(folder: Path, task: Task) -> Path:
-    name = f"{folder.name}-onnx-{_CONVERSION_VERSION}"
-    return converted_folder(name, partial(_convert, folder), task)
+    return converted_folder(parakeet_name(folder.name), partial(_convert, folder), task)
 
 
 def _convert(folder: Path, target: Path) -> None:

@@ -4,21 +4,21 @@ Exporting through torch would take twice the checkpoint's 2.5 GB of memory. This
 a time.
 """
 
-import json
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from onnx import TensorProto
-from safetensors import safe_open
 
 from nextcut_engine.arrays import Floats
+from nextcut_engine.encoders.downloaded_weights import DownloadedWeights
 from nextcut_engine.encoders.onnx_graph import Graph
 
 # The encoder's frames in 30 seconds, with a few to spare.
 _MAX_FRAMES = 384
 _EPSILON = 1e-5
+_CHANNELS_AT_ONCE = 16
 
 
 def convert_parakeet(folder: Path, target: Path) -> None:
@@ -35,13 +35,8 @@ def convert_parakeet(folder: Path, target: Path) -> None:
 
 class _Network:
     def __init__(self, folder: Path, graph: Graph) -> None:
-        self._checkpoint, self._graph, self._add = folder / "model.safetensors", graph, graph.add
-        self._config = json.loads((folder / "config.json").read_bytes())
-
-    def _read(self, name: str) -> Floats:
-        # The pages of an open file would stay in memory.
-        with safe_open(self._checkpoint, "np") as file:
-            return np.asarray(file.get_tensor(name), np.float32)
+        weights, self._graph, self._add = DownloadedWeights(folder), graph, graph.add
+        self._read, self._config = weights.read, weights.config
 
     def _pair(self, name: str) -> tuple[Floats, Floats]:
         return self._read(f"{name}.weight"), self._read(f"{name}.bias")
@@ -70,14 +65,23 @@ class _Encoder(_Network):
             states = self._normalize(f"{name}.norm_out", states)
         self._graph.save(self._graph.linear(states, *self._pair("encoder_projector")))
 
-    def _subsample(self, image: str) -> str:
-        for layer in (0, 2, 3, 5, 6):
-            weight, bias = self._pair(f"encoder.subsampling.layers.{layer}")
+    def _subsample(self, spectrogram: str) -> str:
+        def convolve(layer: int, image: str, channels: slice = slice(None)) -> str:
+            weight, bias = (p[channels] for p in self._pair(f"encoder.subsampling.layers.{layer}"))
             is_depthwise = layer in (2, 5)
             halving = {"strides": [2, 2], "pads": [1] * 4} if weight.shape[-1] > 1 else {}
             groups = len(weight) if is_depthwise else 1
             image = self._add("Conv", image, weight, bias, group=groups, **halving)
-            image = image if is_depthwise else self._add("Relu", image)
+            return image if is_depthwise else self._add("Relu", image)
+
+        # The first layer's output would take 100 MB. The second shrinks each channel on its own, so
+        # the two work on a few channels at a time.
+        count = self._config["encoder_config"]["subsampling_conv_channels"]
+        parts = (slice(at, at + _CHANNELS_AT_ONCE) for at in range(0, count, _CHANNELS_AT_ONCE))
+        shrunk = (convolve(2, convolve(0, spectrogram, part), part) for part in parts)
+        image = self._add("Concat", *shrunk, axis=1)
+        for layer in (3, 5, 6):
+            image = convolve(layer, image)
         rows = self._add("Reshape", self._add("Transpose", image, perm=[0, 2, 1, 3]), [0, 0, -1])
         weight, bias = self._pair("encoder.subsampling.linear")
         return self._add("Add", self._add("MatMul", rows, weight.T), bias)

@@ -22,7 +22,9 @@ def test_the_merged_weights_give_the_adapted_models_output(tmp_path):
         if name.endswith(".up"):
             parameter.normal_()
     save_file(adapter_of(adapted), path := tmp_path / "adapter.safetensors")
-    Adapter(FLAN_T5, path).merge_into(merged)
+    adapter = Adapter(FLAN_T5, path)
+    for name, tensor in merged.state_dict().items():
+        tensor[:] = torch.from_numpy(adapter.adapt(name, tensor.numpy()))
 
     with torch.autocast("cpu", torch.bfloat16):
         expected = adapted(inputs).float()
