@@ -1,11 +1,13 @@
 """Packs a transcript's sentences into the windows of tokens that the context encoder reads."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-WINDOW_TOKENS = 224
+from nextcut_engine.encoders.minilm_tokenizer import MinilmTokenizer
+
+WINDOW_TOKENS, _TEXT_TOKENS = 224, 126
 # A sentence's two ends say most about how it joins its neighbours.
 _FIRST_TOKENS, _LAST_TOKENS = 18, 6
 # XLM-R's ids for the start of a text, and for a separator.
@@ -25,19 +27,22 @@ class ContextWindow(NamedTuple):
     offsets: list[int]
 
 
-def shortened_tokens(sentences: Sequence[str], tokenizer: Any) -> list[list[int]]:
+def text_tokens(text: str, tokenizer: MinilmTokenizer) -> list[int]:
+    """Returns the tokens of a text that is read alone, as MiniLM without an adapter reads it."""
+    return [_START, *tokenizer.ids(text)[:_TEXT_TOKENS], _SEPARATOR]
+
+
+def shortened_tokens(sentences: Sequence[str], tokenizer: MinilmTokenizer) -> list[list[int]]:
     """Returns each sentence's first and last tokens, followed by a separator."""
-    encodings = tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
     return [
         [*tokens[:_FIRST_TOKENS], *tokens[_FIRST_TOKENS:][-_LAST_TOKENS:], _SEPARATOR]
-        for tokens in (encoding.ids for encoding in encodings)
+        for tokens in map(tokenizer.ids, sentences)
     ]
 
 
-def opening_tokens(sentences: Sequence[str], tokenizer: Any) -> list[int]:
+def opening_tokens(sentences: Sequence[str], tokenizer: MinilmTokenizer) -> list[int]:
     """Returns the first tokens of a passage, with a separator after each sentence."""
-    encodings = tokenizer.encode_batch_fast(sentences, add_special_tokens=False)
-    tokens = [token for encoding in encodings for token in (*encoding.ids, _SEPARATOR)]
+    tokens = [token for text in sentences for token in (*tokenizer.ids(text), _SEPARATOR)]
     return [_START, *tokens][:_OPENING_TOKENS]
 
 

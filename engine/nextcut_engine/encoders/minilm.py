@@ -15,15 +15,16 @@ from nextcut_engine.encoders.context_windows import (
     opening_tokens,
     pooling_matrix,
     shortened_tokens,
+    text_tokens,
 )
 from nextcut_engine.encoders.ct2_convert import convert_to_ct2
 from nextcut_engine.encoders.device import thread_count
 from nextcut_engine.encoders.hub import MINILM
+from nextcut_engine.encoders.minilm_tokenizer import MinilmTokenizer
 from nextcut_engine.encoders.model_worker import run_in_model_worker
 from nextcut_engine.runtime.task import Task
 
 TEXT_EMBEDDING_DIM = 384
-_MAX_TOKENS = 128
 _BATCH_CHARACTERS = 1500
 # A token's id is its rank by frequency, so by Zipf's law its probability is about 1 / (12 * id).
 _ZIPF_FACTOR = 12
@@ -104,7 +105,7 @@ def _embed_batches(
     """Yields each batch's embeddings: the sum of each text's token states, without the padding."""
     model, tokenizer = _kept_model(folder, threads), load_tokenizer(download)
     for texts in batches:
-        tokens = [encoding.ids for encoding in tokenizer.encode_batch(texts)]
+        tokens = [text_tokens(text, tokenizer) for text in texts]
         states = np.asarray(model.forward_batch(tokens).last_hidden_state)
         yield np.stack([states[row, : len(ids)].sum(axis=0) for row, ids in enumerate(tokens)])
 
@@ -144,12 +145,10 @@ def _embed_openings(
 def _surprisals(_: Path, download: Path, words: list[str]) -> Iterator[Floats]:
     """Yields the result of `TextEncoder.surprisals`."""
     tokenizer = load_tokenizer(download)
-    unknown, rarest = tokenizer.token_to_id("<unk>"), tokenizer.get_vocab_size(False)
+    unknown, rarest = tokenizer.unknown_id, len(tokenizer)
 
     def surprisal(word: str) -> float:
-        # `encode` would put a space before every word. The vocabulary writes a space as U+2581.
-        text = tokenizer.normalizer.normalize_str(word).replace(" ", "\u2581")
-        ids = (token.id for token in tokenizer.model.tokenize(text))
+        ids = tokenizer.word_ids(word)
         return sum(math.log(_ZIPF_FACTOR * (rarest if id_ == unknown else id_)) for id_ in ids)
 
     yield np.array([surprisal(word) for word in words], np.float32)
@@ -168,11 +167,6 @@ _kept_model = lru_cache(maxsize=1)(_load_model)
 
 
 @lru_cache(maxsize=1)
-def load_tokenizer(download: Path) -> Any:
-    """Loads the tokenizer from MiniLM's download folder. It takes more memory than the model."""
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(str(download / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.enable_truncation(_MAX_TOKENS)
-    return tokenizer
+def load_tokenizer(download: Path) -> MinilmTokenizer:
+    """Loads the tokenizer from MiniLM's download folder."""
+    return MinilmTokenizer(download)

@@ -19,9 +19,7 @@ from nextcut_engine.runtime.task import Task
 from talks import GERMAN, LINES
 
 # A sentence is given as its tokens.
-TOKENIZER = SimpleNamespace(
-    encode_batch_fast=lambda sentences, **_: [SimpleNamespace(ids=list(s)) for s in sentences]
-)
+TOKENIZER = SimpleNamespace(ids=list)
 
 
 def test_a_long_sentence_keeps_both_of_its_ends():
@@ -62,7 +60,8 @@ def test_in_8_bits_it_agrees_with_the_model_that_was_trained(store):
         return pooling_matrix(window, len(states)) @ states
 
     unadapted = np.concatenate([embed(window)[rows] for window, rows in windows])
-    CONTEXT_ADAPTER.merge_into(model)
+    for name, tensor in model.state_dict().items():
+        tensor[:] = torch.from_numpy(CONTEXT_ADAPTER.adapt(name, tensor.numpy()))
     expected = np.concatenate([embed(window)[rows] for window, rows in windows])
     found = store.encoders.minilm.encode_in_context(lines, Task())
 
