@@ -10,6 +10,7 @@ from weakref import WeakSet
 from nextcut_engine.encoders.gpu_process import GpuError
 from nextcut_engine.encoders.gpu_worker import shared_gpu
 from nextcut_engine.encoders.hub import HubModel
+from nextcut_engine.encoders.large_models import make_room_for
 from nextcut_engine.runtime.process_pool import Value
 from nextcut_engine.runtime.task import JobLock, Task
 
@@ -19,11 +20,14 @@ Loaded = TypeVar("Loaded")
 class LazyModel(Generic[Loaded]):
     """A network that is downloaded and loaded on first use, and used by one job at a time.
 
-    `load` gets the folder of the downloaded files, and the torch device.
+    `load` gets the folder of the downloaded files, and the torch device. On the CPU, a network that
+    `is_large` takes the place of the other large models.
     """
 
-    def __init__(self, source: HubModel, load: Callable[[Path, str], Loaded]) -> None:
-        self._source, self._load = source, load
+    def __init__(
+        self, source: HubModel, load: Callable[[Path, str], Loaded], is_large: bool = False
+    ) -> None:
+        self._source, self._load, self._is_large = source, load, is_large
         self._lock = JobLock()
         self._loaded: Loaded | None = None
         self._last_used = 0.0
@@ -44,6 +48,8 @@ class LazyModel(Generic[Loaded]):
     def _on_cpu(self, task: Task) -> Iterator[Loaded]:
         """Locks the network for the length of a `with` block, loading it first if need be."""
         with task.holding(self._lock):
+            if self._is_large:
+                make_room_for(self.unload_if_idle, task)
             if self._loaded is None:
                 folder = self._source.fetch(task)
                 task.always_reported().progress(f"Loading the {self._source.title}")
@@ -51,10 +57,10 @@ class LazyModel(Generic[Loaded]):
             yield self._loaded
             self._last_used = time.monotonic()
 
-    def unload_if_idle(self, idle_seconds: float) -> None:
+    def unload_if_idle(self, idle_seconds: float = 0) -> None:
         """Frees the network, unless it is in use or was used within the last `idle_seconds`."""
         if self._lock.lock.acquire(blocking=False):
-            if time.monotonic() - self._last_used > idle_seconds:
+            if time.monotonic() - self._last_used >= idle_seconds:
                 self._loaded = None
             self._lock.lock.release()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut_engine.encoders.hub import FLAN_T5, MINILM, HubModel
+from nextcut_engine.encoders.large_models import make_room_for
 from nextcut_engine.runtime.process_pool import ProcessPool, Value, WorkerError
 from nextcut_engine.runtime.task import JobLock, Task
 from nextcut_proto.errors import ModelUnavailableError
@@ -20,6 +21,7 @@ _worker_lock = JobLock()
 _loaded_models: set[HubModel] = set()
 # These are used in turn for one request, and are small enough to be held together.
 _TEXT_MODELS = {MINILM, FLAN_T5}
+_LARGE_MEGABYTES = 800
 
 
 def run_in_model_worker(
@@ -37,6 +39,8 @@ def run_in_model_worker(
     does not go with this one, it is restarted.
     """
     with task.holding(_worker_lock):
+        if model.megabytes > _LARGE_MEGABYTES:
+            make_room_for(_free_large_model, task)
         if model not in _loaded_models and not {model, *_loaded_models} <= _TEXT_MODELS:
             free_model_worker()
         # A worker also ends when it is freed, is cancelled or crashes.
@@ -62,3 +66,8 @@ def run_in_model_worker(
 def free_model_worker(idle_seconds: float = 0) -> None:
     """Frees the worker's memory, if it has been idle for so long. A busy one is left alone."""
     _POOL.close_idle(idle_seconds)
+
+
+def _free_large_model() -> None:
+    if any(model.megabytes > _LARGE_MEGABYTES for model in _loaded_models.copy()):
+        free_model_worker()

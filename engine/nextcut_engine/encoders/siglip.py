@@ -24,15 +24,18 @@ class SiglipEncoder:
     batcher = Batcher(cpu_batch_size=4)
 
     def __init__(self) -> None:
-        self._model = LazyModel(SIGLIP, load_siglip)
+        # The weights are mapped from their file, so only the half that is used takes memory. As two
+        # models, the halves take each other's place. On a GPU they are one.
+        self._for_images = LazyModel(SIGLIP, load_siglip, is_large=True)
+        self._for_texts = LazyModel(SIGLIP, load_siglip, is_large=True)
 
     def encode_images(self, images: Sequence[Image], task: Task) -> Floats:
         """Returns an L2-normalised embedding for each RGB image, one a row."""
-        return self._model.run(task, embed_images, images)
+        return self._for_images.run(task, embed_images, images)
 
     def encode_texts(self, texts: Sequence[str], task: Task) -> Floats:
         """Returns an L2-normalised embedding for each text, one a row."""
-        return self._model.run(task, embed_texts, texts)
+        return self._for_texts.run(task, embed_texts, texts)
 
 
 class Siglip(NamedTuple):

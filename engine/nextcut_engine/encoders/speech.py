@@ -63,7 +63,7 @@ class SpeechEncoder:
 
     def __init__(self) -> None:
         self.heads = SHIPPED_SPEECH_HEADS
-        self._model = LazyModel(SPEECH_WHISPER, load_speech_encoder)
+        self._model = LazyModel(SPEECH_WHISPER, load_speech_encoder, is_large=True)
 
     def encode(self, samples: Floats, task: Task) -> tuple[Floats, str]:
         """Returns a state for every 20 ms, and the code of the language that is spoken.

@@ -50,10 +50,12 @@ class Whisper:
 
     def language_logits(self, audio: Tensor) -> Tensor:
         """Returns a logit for each of the `language_codes`, from the encoder's states."""
-        return self.decode([self._start], audio)[0][self.language_tokens]
+        # The other rows are a third of the file, and stay on disk as long as nothing reads them.
+        languages = self._weights["decoder.embed_tokens.weight"][self.language_tokens]
+        return languages @ self.decode([self._start], audio)[0]
 
     def decode(self, tokens: Sequence[int], audio: Tensor) -> tuple[Tensor, Tensor]:
-        """Returns the logits of the token after the last, and the cross-attention.
+        """Returns the last token's final state, and the cross-attention.
 
         The attention has the shape (layers, heads, tokens, rows of `audio`).
         """
@@ -68,8 +70,7 @@ class Whisper:
             attention.append((queries @ keys.mT / _HEAD_DIM**0.5).softmax(-1))
             states = states + self._join(f"{name}.encoder_attn", attention[-1] @ values)
             states = self._feed_forward(name, states)
-        logits = embeddings @ self._normalize("decoder.layer_norm", states[-1])
-        return logits, torch.cat(attention)
+        return self._normalize("decoder.layer_norm", states[-1]), torch.cat(attention)
 
     def _self_attention(self, layer: str, states: Tensor, is_causal: bool) -> Tensor:
         normalized = self._normalize(f"{layer}.self_attn_layer_norm", states)

@@ -79,6 +79,15 @@ class Task:
         """Cancels the whole job. It stops at its next call of `check` or `progress`."""
         self.cancel_events[0].set()
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether the job was cancelled, as the server's jobs also are once their call is over."""
+        return self.cancel_events[0].is_set()
+
+    def is_of_same_job(self, other: "Task") -> bool:
+        """Whether both tasks are derived from the same one."""
+        return self.cancel_events[0] is other.cancel_events[0]
+
     def check(self) -> None:
         """Raises `CancelledError` if the task was cancelled, and blocks while it is preempted."""
         while not any(map(threading.Event.is_set, self.cancel_events)):
