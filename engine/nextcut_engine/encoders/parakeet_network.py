@@ -86,8 +86,9 @@ def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = threads
     # Threads that spin while they wait take the cores from the video's decoders.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    # Every clip has another length, so memory that is kept from one is of little use to the next.
-    options.enable_mem_pattern = options.enable_cpu_mem_arena = False
+    # Every clip has another length, so a plan for one's memory is of no use to the next. The arena
+    # stays on: glibc reuses aligned blocks so badly that a clip would take 350 MB more without it.
+    options.enable_mem_pattern = False
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
