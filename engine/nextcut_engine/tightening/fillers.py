@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nextcut_engine.arrays import Flags, Floats, fill_gaps, true_runs
-from nextcut_engine.text.filler_words import is_filler_word, sounds_like_filler
+from nextcut_engine.text.filler_words import is_filler_word, may_be_english, sounds_like_filler
 from nextcut_engine.text.words import Word, join_words
 from nextcut_engine.tightening.removals import Unwanted
 from nextcut_engine.tightening.sound import Sound
@@ -84,7 +84,7 @@ class FillerFinder:
                     return _PEAK_LOGIT
             elif 2 * shared >= min(steps.stop - steps.start, end - first):
                 if sounds_like_filler(word.text):
-                    needed.append(_PEAK_IN_DOUBT_LOGIT if self.is_english[first] else math.inf)
+                    needed.append(_PEAK_IN_DOUBT_LOGIT if self._is_english(word) else math.inf)
                 else:
                     needed.append(_PEAK_ON_WORD_LOGIT)
         onset_db = self.sound.level_db[max(0, first - _ONSET_STEPS) : first + _ONSET_STEPS].min()
@@ -111,5 +111,13 @@ class FillerFinder:
         return join_words(filter(self._is_filler, self._words_near(first, end)))
 
     def _is_filler(self, word: Word) -> bool:
+        return is_filler_word(word.text, self._is_english(word))
+
+    def _is_english(self, word: Word) -> bool:
         step = min(self.sound.step_at(word.start), len(self.sound) - 1)
-        return is_filler_word(word.text, bool(self.is_english[step]))
+        return bool(self.is_english[step]) and word not in self._foreign_words
+
+    @cached_property
+    def _foreign_words(self) -> set[Word]:
+        verdicts = zip(self.words, may_be_english(self.words), strict=True)
+        return {word for word, is_english in verdicts if not is_english}

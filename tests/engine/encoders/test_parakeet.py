@@ -76,6 +76,10 @@ def test_pieces_become_words_whose_punctuation_takes_no_time():
         ("Uh so it is uh cold. Um, iPhones work.", True, "So it is cold. iPhones work."),
         ("Is it done, uh? Yes. Um.", True, "Is it done? Yes."),
         ("Ähm, um acht Uhr.", False, "Um acht Uhr."),
+        ("It is um late. Er kommt um acht.", True, "It is late. Er kommt um acht."),
+        ("Um, um momento, por favor. Um, wait.", True, "Um, um momento, por favor. Wait."),
+        ("Das weiß er, oder? Er, I think so.", True, "Das weiß er, oder? I think so."),
+        ("Kommt er? Um. Sure.", True, "Kommt er? Sure."),
         ("He went to the ER.", True, "He went to the ER."),
     ],
 )

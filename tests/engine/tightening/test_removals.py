@@ -131,6 +131,7 @@ def fillers_in(text, logit, is_english=True, background="quiet"):
         (" ähm,", -5, False, True),
         (" um", 5, False, False),
         (" er", 5, False, False),
+        (" um", 5, True, False),
         (" the", 2, True, False),
         (" bread", 1, True, False),
         (" bread", 4, True, True),
