@@ -42,6 +42,7 @@ class Code(StrEnum):
     DEFAULT_MODEL_LOST = "default_model_lost"
     SETTINGS_DAMAGED = "settings_damaged"
     DOWNLOAD_FAILED = "download_failed"
+    LARGE_SPEECH_DOWNLOAD_FAILED = "large_speech_download_failed"
     TOO_FEW_SHOTS = "too_few_shots"
 
     TOKEN_MISSING = "token_missing"

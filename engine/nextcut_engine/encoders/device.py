@@ -38,6 +38,15 @@ def listed_gpu() -> str | None:
     return "mps" if torch.backends.mps.is_available() else None
 
 
+def total_bytes(device: str) -> int:
+    """Returns all the memory that a listed GPU has. Asking takes none, so it may be full."""
+    import torch
+
+    if device == "cuda":
+        return int(torch.cuda.get_device_properties(0).total_memory)
+    return torch.mps.recommended_max_memory() if device == "mps" else 0
+
+
 def try_device(device: str) -> None:
     """Raises `RuntimeError` if a card is too old, or too new, for this build of torch."""
     import torch

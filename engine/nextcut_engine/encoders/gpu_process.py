@@ -10,6 +10,7 @@ from nextcut_engine.encoders.device import (
     free_unused_memory,
     is_out_of_memory,
     limit_memory,
+    total_bytes,
     try_device,
 )
 
@@ -58,9 +59,8 @@ def describe(device: str) -> GpuInfo:
 
     limit_memory(device)
     try_device(device)
-    if device == "mps":
-        return GpuInfo("Apple GPU", torch.mps.recommended_max_memory())
-    return GpuInfo(torch.cuda.get_device_name(), torch.cuda.mem_get_info()[1])
+    name = "Apple GPU" if device == "mps" else torch.cuda.get_device_name()
+    return GpuInfo(name, total_bytes(device))
 
 
 def run_network(

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from nextcut_engine.encoders import gpu_process
-from nextcut_engine.encoders.device import listed_gpu
+from nextcut_engine.encoders.device import is_out_of_memory, listed_gpu, total_bytes
 from nextcut_engine.encoders.gpu_process import GpuError, GpuInfo, Network
 from nextcut_engine.encoders.hub import HubModel
 from nextcut_engine.runtime.process_pool import ProcessPool, Value, WorkerError
@@ -43,6 +43,13 @@ class GpuWorker:
         self._last_used = clock()
         # When each model last failed. None stands for the GPU as a whole.
         self._failed_at: dict[HubModel | None, float] = {}
+
+    @property
+    def is_faulty(self) -> bool:
+        """Whether the GPU has been tried, and has never worked. A full one is only busy."""
+        return (
+            not self._info and bool(self.last_failure) and not is_out_of_memory(self.last_failure)
+        )
 
     def describe(self, task: Task) -> GpuInfo:
         """Returns the GPU's name and size, or raises `GpuError` if it does not work."""
@@ -173,9 +180,16 @@ def close_shared_gpu() -> None:
         shared_gpu().close()
 
 
+def try_gpu(task: Task) -> None:
+    """Starts the shared worker if need be, after which `gpu_gigabytes` knows whether it works."""
+    with suppress(GpuError):
+        shared_gpu().describe(task)
+
+
 def gpu_gigabytes() -> float:
-    """Returns all the memory of the GPU that runs the networks, or 0 if they run on the CPU."""
+    """Returns all the GPU's memory, or 0 if there is none or it is faulty. It starts nothing."""
     try:
-        return shared_gpu().describe(Task()).total_bytes / 1e9
+        gpu = shared_gpu()
     except GpuError:
         return 0
+    return 0 if gpu.is_faulty else total_bytes(gpu.device) / 1e9

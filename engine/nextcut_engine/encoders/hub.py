@@ -53,11 +53,12 @@ class HubModel:
         # The hub lets through the errors of whichever HTTP or Xet client it uses.
         except Exception as error:
             task.check()
+            is_default = self in (PARAKEET, WHISPERS[GPU_WHISPER])
             raise ModelUnavailableError(
                 f"The {self.title} ({self.repository}, {self.megabytes} MB) could not be "
                 f"downloaded from huggingface.co ({type(error).__name__}). Check the connection "
                 "and the free disk space, then try again; it is needed only once.",
-                code=Code.DOWNLOAD_FAILED,
+                code=Code.LARGE_SPEECH_DOWNLOAD_FAILED if is_default else Code.DOWNLOAD_FAILED,
             ) from error
         return Path(paths[0]).parent
 

@@ -26,7 +26,7 @@ _FULL_REMEDY = "Close other programs that use the GPU, or raise NEXTCUT_GPU_MB i
 
 def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> DiagnoseResult:
     """Reports on the device, the decoder, the models and the cache, downloading models if asked."""
-    models = dict.fromkeys(models_by_role().values())
+    models = dict.fromkeys(models_by_role(task).values())
     for model in models if request.download else ():
         model.fetch(task)
     task.progress("Checking for a GPU")
@@ -47,7 +47,7 @@ def diagnose(store: AnalysisStore, request: DiagnoseRequest, task: Task) -> Diag
 
 def _transcribing_whispers() -> list[str]:
     """Returns the sizes of Whisper that a job would transcribe or translate with here."""
-    used = models_by_role()[ModelRole.TRANSCRIPTION], WHISPERS[whisper_size()]
+    used = models_by_role(None)[ModelRole.TRANSCRIPTION], WHISPERS[whisper_size()]
     return [size for size, model in WHISPERS.items() if model in used]
 
 

@@ -19,13 +19,17 @@ from nextcut_engine.runtime.task import Task
 from nextcut_proto.values import Download, DownloadsRequest, DownloadsResult, ModelRole
 
 
-def models_by_role(speech_model: str = "") -> dict[ModelRole, HubModel]:
-    """Returns every model that a job may download. One model can have several roles."""
+def models_by_role(task: Task | None, speech_model: str = "") -> dict[ModelRole, HubModel]:
+    """Returns every model that a job may download. One model can have several roles.
+
+    `first_choice` explains the task.
+    """
+    transcriber = first_choice(requested_speech_model(speech_model), task)
     return {
         ModelRole.PICTURES: RESNET,
         ModelRole.TEXT: MINILM,
         ModelRole.TITLES: FLAN_T5,
-        ModelRole.TRANSCRIPTION: SPEECH_MODELS[first_choice(requested_speech_model(speech_model))],
+        ModelRole.TRANSCRIPTION: SPEECH_MODELS[transcriber],
         ModelRole.WORD_TIMES: WHISPERS[FASTEST_WHISPER],
         ModelRole.FILLERS: WHISPERS[SPEECH_WHISPER_SIZE],
         ModelRole.SEARCH: SIGLIP,
@@ -35,7 +39,7 @@ def models_by_role(speech_model: str = "") -> dict[ModelRole, HubModel]:
 
 def list_downloads(store: AnalysisStore, request: DownloadsRequest, task: Task) -> DownloadsResult:
     """Lists the models that are missing, after fetching them all if asked."""
-    models = models_by_role(request.speech_model)
+    models = models_by_role(task if request.fetch else None, request.speech_model)
     for model in models.values() if request.fetch else ():
         model.fetch(task)
     return DownloadsResult(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from nextcut_engine.analysis.catalog import SPOKEN_LANGUAGE
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Arrays, Floats
-from nextcut_engine.encoders.gpu_worker import gpu_gigabytes
+from nextcut_engine.encoders.gpu_worker import gpu_gigabytes, try_gpu
 from nextcut_engine.encoders.hub import (
     GPU_WHISPER,
     PARAKEET_NAME,
@@ -45,12 +45,20 @@ def possible_models(requested: str) -> list[HubModel]:
     return [SPEECH_MODELS[name] for name in names]
 
 
-def first_choice(requested: str) -> str:
-    """Returns the model that is requested, or else the one that transcribes English here."""
+def first_choice(requested: str, task: Task | None) -> str:
+    """Returns the model that is requested, or else the one that transcribes English here.
+
+    With a task, a GPU that is large enough is tried first. Without one, it is trusted to work.
+    """
     if requested:
         return requested
-    fits = network_bytes() >= _GPU_WHISPER_BYTES and gpu_gigabytes() >= _MIN_GPU_GIGABYTES
-    return GPU_WHISPER if fits else PARAKEET_NAME
+    if task and _fits_the_gpu():
+        try_gpu(task)
+    return GPU_WHISPER if _fits_the_gpu() else PARAKEET_NAME
+
+
+def _fits_the_gpu() -> bool:
+    return network_bytes() >= _GPU_WHISPER_BYTES and gpu_gigabytes() >= _MIN_GPU_GIGABYTES
 
 
 def choose_model(
@@ -66,7 +74,7 @@ def choose_model(
     Parakeet cannot be told a language, so it is the default only if the detector hears the one that
     is given. `previous` is the choice for the speech before these clips.
     """
-    if (name := first_choice(requested)) != PARAKEET_NAME:
+    if (name := first_choice(requested, task)) != PARAKEET_NAME:
         return ModelChoice(name, language)
     suitable = PARAKEET_LANGUAGES & {language} if language else PARAKEET_LANGUAGES
     if requested and not suitable:

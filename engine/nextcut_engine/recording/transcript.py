@@ -60,7 +60,7 @@ class Transcript:
     @property
     def lacks_a_model(self) -> bool:
         """Whether speech is missing that another attempt may be able to transcribe."""
-        codes = Code.MODEL_UNAVAILABLE, Code.DOWNLOAD_FAILED
+        codes = Code.MODEL_UNAVAILABLE, Code.DOWNLOAD_FAILED, Code.LARGE_SPEECH_DOWNLOAD_FAILED
         return any(isinstance(note, Note) and note.code in codes for note in self.notes)
 
 

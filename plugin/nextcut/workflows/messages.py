@@ -8,6 +8,7 @@ from nextcut_proto.codes import Code
 from nextcut_proto.errors import NextcutError, Note
 from nextcut_proto.values import MediaInfo, Skipped
 
+_WORK_OFFLINE = "To work offline, run `{doctor_command} --download` beforehand."
 # A name in braces is an option or a command. Of each code's remedies, a front end shows the first
 # that names only what it has.
 REMEDIES: dict[Code, tuple[str, ...]] = {
@@ -44,7 +45,12 @@ REMEDIES: dict[Code, tuple[str, ...]] = {
     Code.UNUSABLE_MODEL: ("Set {model} to shipped, or train it again.", "Choose another model."),
     Code.DEFAULT_MODEL_LOST: ("Run `{models_command} JOB --use shipped`.", "Choose another."),
     Code.SETTINGS_DAMAGED: ("Run `{models_command} --use shipped` to write it anew.", "Delete it."),
-    Code.DOWNLOAD_FAILED: ("To work offline, run `{doctor_command} --download` beforehand.",),
+    Code.DOWNLOAD_FAILED: (_WORK_OFFLINE,),
+    Code.LARGE_SPEECH_DOWNLOAD_FAILED: (
+        f"Or try {{speech_model}} small, which is 971 MB and may be here already. {_WORK_OFFLINE}",
+        _WORK_OFFLINE,
+        "The home page's Settings offer a smaller download.",
+    ),
     Code.TOO_FEW_SHOTS: ("Raw takes go in with {bin}.",),
     Code.TOKEN_MISSING: ("Add {token_file}.", "Set NEXTCUT_ENGINE_TOKEN_FILE."),
     Code.TOKEN_REFUSED: ("Check {token_file}.", "Check the token file."),

@@ -2,11 +2,15 @@
 
 import wave
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from nextcut.cli.display import MESSAGES
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.encoders import gpu_worker, hub
+from nextcut_engine.encoders.gpu_process import GpuError
 from nextcut_engine.encoders.hub import WHISPERS, HubModel
 from nextcut_engine.jobs.downloads import list_downloads
 from nextcut_engine.recording import speech_model
@@ -20,6 +24,8 @@ from nextcut_proto.values import DownloadsRequest, ModelRole, StorySource
 from stub_encoders import stub_voice_detector
 
 SAMPLE_RATE = 16_000
+# The fast tests refuse this method, since it usually goes online.
+FETCH = HubModel.fetch
 # A recording has bursts of noise, whose peak says which language they stand for.
 PEAKS = {"en": 3000, "de": 6000, "ja": 9000}
 
@@ -57,6 +63,7 @@ def computer(monkeypatch):
     state = SimpleNamespace(gpu_gigabytes=0)
     monkeypatch.delenv("NEXTCUT_SPEECH_MODEL")
     monkeypatch.setattr(speech_model, "gpu_gigabytes", lambda: state.gpu_gigabytes)
+    monkeypatch.setattr(speech_model, "try_gpu", lambda _: None)
     with stub_voice_detector(), monkeypatch.context() as patch:
         patch.setattr(HubModel, "local_folder", lambda _: None)
         yield state
@@ -179,3 +186,39 @@ def test_the_downloads_are_those_that_this_computer_will_use(
     missing = list_downloads(store, DownloadsRequest(requested), Task()).missing
     by_role = {download.role: download.repository for download in missing}
     assert (by_role[ModelRole.TRANSCRIPTION], by_role[ModelRole.OTHER_LANGUAGES]) == (first, other)
+
+
+@pytest.mark.parametrize(
+    ("failure", "expected"),
+    [
+        ("AcceleratorError: CUDA error: out of memory", "large-v3-turbo"),
+        ("AcceleratorError: CUDA error: no kernel image is available", "parakeet"),
+    ],
+)
+def test_only_a_job_tries_the_gpu_and_a_full_one_keeps_its_model(
+    transcribe, store, monkeypatch, failure, expected
+):
+    def listed():
+        missing = list_downloads(store, DownloadsRequest(), Task()).missing
+        return next(one.repository for one in missing if one.role is ModelRole.TRANSCRIPTION)
+
+    worker, call = gpu_worker.GpuWorker("cuda"), Mock(side_effect=GpuError(failure))
+    monkeypatch.setattr(gpu_worker, "shared_gpu", lambda: worker)
+    monkeypatch.setattr(gpu_worker, "call_guarded", call)
+    monkeypatch.setattr(gpu_worker, "total_bytes", lambda _: 12e9)
+    for name in ("gpu_gigabytes", "try_gpu"):
+        monkeypatch.setattr(speech_model, name, getattr(gpu_worker, name))
+    assert (listed(), call.call_count) == ("openai/whisper-large-v3-turbo", 0)
+    assert transcribe(("en", 4)) == [expected]
+    assert (listed(), call.call_count) == (hub.SPEECH_MODELS[expected].repository, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "offers_small"), [("parakeet", True), ("large-v3-turbo", True), ("small", False)]
+)
+def test_a_failed_download_of_the_default_names_the_smaller_model(monkeypatch, name, offers_small):
+    monkeypatch.setattr(hub, "download_weights", Mock(side_effect=ConnectionError))
+    with pytest.raises(ModelUnavailableError) as caught:
+        FETCH(hub.SPEECH_MODELS[name], Task())
+    assert ("--speech-model small" in MESSAGES.error(caught.value)) == offers_small
+    assert "doctor --download" in MESSAGES.error(caught.value)

@@ -10,7 +10,9 @@ from nextcut_proto.codes import Code
 from nextcut_proto.errors import ModelUnavailableError
 
 
-@pytest.mark.parametrize("code", [Code.DOWNLOAD_FAILED, Code.MODEL_UNAVAILABLE])
+@pytest.mark.parametrize(
+    "code", [Code.DOWNLOAD_FAILED, Code.LARGE_SPEECH_DOWNLOAD_FAILED, Code.MODEL_UNAVAILABLE]
+)
 def test_speech_that_was_missed_for_lack_of_a_model_is_tried_again(code):
     failing = Mock(side_effect=ModelUnavailableError("There is no connection.", code=code))
     chooser = Mock(notes=[], transcribe_speech=failing)
