@@ -45,6 +45,7 @@ class DraftRequest:
     pinned: tuple[PinnedShot, ...] = ()
     excluded: tuple[MediaRange, ...] = ()
     rejected: tuple[MediaRange, ...] = ()
+    speech_model: str = ""
 
 
 @dataclass(frozen=True)

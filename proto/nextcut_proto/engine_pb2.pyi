@@ -501,7 +501,7 @@ class PinnedShot(_message.Message):
     def __init__(self, path: _Optional[str] = ..., span: _Optional[_Union[Span, _Mapping]] = ..., is_muted: bool = ..., at: _Optional[_Union[Rational, _Mapping]] = ...) -> None: ...
 
 class DraftRequest(_message.Message):
-    __slots__ = ("bin", "seconds", "about", "model", "music", "script", "voice_over", "rate", "pinned", "excluded", "rejected")
+    __slots__ = ("bin", "seconds", "about", "model", "music", "script", "voice_over", "rate", "pinned", "excluded", "rejected", "speech_model")
     BIN_FIELD_NUMBER: _ClassVar[int]
     SECONDS_FIELD_NUMBER: _ClassVar[int]
     ABOUT_FIELD_NUMBER: _ClassVar[int]
@@ -513,6 +513,7 @@ class DraftRequest(_message.Message):
     PINNED_FIELD_NUMBER: _ClassVar[int]
     EXCLUDED_FIELD_NUMBER: _ClassVar[int]
     REJECTED_FIELD_NUMBER: _ClassVar[int]
+    SPEECH_MODEL_FIELD_NUMBER: _ClassVar[int]
     bin: _containers.RepeatedScalarFieldContainer[str]
     seconds: Rational
     about: str
@@ -524,7 +525,8 @@ class DraftRequest(_message.Message):
     pinned: _containers.RepeatedCompositeFieldContainer[PinnedShot]
     excluded: _containers.RepeatedCompositeFieldContainer[MediaRange]
     rejected: _containers.RepeatedCompositeFieldContainer[MediaRange]
-    def __init__(self, bin: _Optional[_Iterable[str]] = ..., seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., music: _Optional[str] = ..., script: _Optional[_Iterable[str]] = ..., voice_over: _Optional[_Union[StorySource, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., pinned: _Optional[_Iterable[_Union[PinnedShot, _Mapping]]] = ..., excluded: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ...) -> None: ...
+    speech_model: str
+    def __init__(self, bin: _Optional[_Iterable[str]] = ..., seconds: _Optional[_Union[Rational, _Mapping]] = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., music: _Optional[str] = ..., script: _Optional[_Iterable[str]] = ..., voice_over: _Optional[_Union[StorySource, _Mapping]] = ..., rate: _Optional[_Union[Rational, _Mapping]] = ..., pinned: _Optional[_Iterable[_Union[PinnedShot, _Mapping]]] = ..., excluded: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., speech_model: _Optional[str] = ...) -> None: ...
 
 class DraftShot(_message.Message):
     __slots__ = ("media", "span", "at", "scale", "reasons", "speaks", "gain", "scene", "line", "is_pinned")

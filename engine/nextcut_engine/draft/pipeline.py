@@ -44,7 +44,7 @@ def make_draft(store: AnalysisStore, request: DraftRequest, task: Task) -> Draft
     default = music.seconds if music else _DEFAULT_SECONDS
     wish = request.seconds or (voice.duration if voice else default)
     lines = _read_lines(store, request, wish, task)
-    speech = SpeechFinder(store, task)
+    speech = SpeechFinder(store, task, request.speech_model)
     footage = load_footage(store, request, speech, task)
     pins = Pins.of(request.pinned, footage, speech, wish)
     sections, notes = _make_sections(store, footage, lines, pins, task)

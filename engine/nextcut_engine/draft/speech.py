@@ -1,6 +1,7 @@
 """Finds out whether someone speaks to the camera in a take, and which sentences are said."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from difflib import SequenceMatcher
 from fractions import Fraction
 from functools import cached_property
@@ -64,8 +65,8 @@ def _shared_words(first: str, second: str) -> float:
 class SpeechFinder:
     """Answers one request's questions about the speech in its takes."""
 
-    def __init__(self, store: AnalysisStore, task: Task) -> None:
-        self._store, self._task = store, task
+    def __init__(self, store: AnalysisStore, task: Task, speech_model: str = "") -> None:
+        self._store, self._task, self._speech_model = store, task, speech_model
         self._sentences: dict[tuple[str, Span], list[Sentence] | None] = {}
         self.notes: list[str] = []
 
@@ -109,11 +110,11 @@ class SpeechFinder:
     def _transcribe(self, media: Media, window: Span) -> list[Sentence] | None:
         if self.notes:
             return None
-        source = StorySource(media.path)
+        source = StorySource(media.path, speech_model=self._speech_model)
         if window != media.info.span:
             clip = PlacedClip(MediaRange(media.path, window), window.shifted(-window.start))
             layout = FlatTimeline(window.duration, DEFAULT_RATE, Fraction(0), (), (clip,))
-            source = StorySource(media.path, layout)
+            source = replace(source, layout=layout)
         try:
             sentences = transcribe_sentences(self._store, source, self._task)
         except ModelUnavailableError as error:

@@ -255,11 +255,12 @@ def test_sentences_in_a_row_are_one_shot(draft, presenter, monkeypatch):
 
 
 def test_without_whisper_a_speaker_is_still_shown(draft, presenter, monkeypatch):
-    def fail(*_):
+    def fail(_, source, task):
+        assert source.speech_model == "base"
         raise ModelUnavailableError("Whisper cannot be downloaded.")
 
     monkeypatch.setattr(speech, "transcribe_sentences", fail)
-    result = draft([presenter], 4)
+    result = draft([presenter], 4, speech_model="base")
     assert (result.duration, result.shots[0].speaks) == (4, True)
     assert "Whisper cannot be downloaded" in result.notes[0]
 

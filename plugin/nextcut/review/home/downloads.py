@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nextcut.projects.recent import STORY_JOBS, Job
+from nextcut.projects.recent import Job
 from nextcut_proto.values import Download, ModelRole
 
 _PURPOSES = {
@@ -26,18 +26,15 @@ _ROLES: dict[Job, set[ModelRole]] = {
 }
 
 
-def describe_downloads(
-    for_stories: Sequence[Download], for_shots: Sequence[Download]
-) -> dict[str, object]:
+def describe_downloads(missing: Sequence[Download]) -> dict[str, object]:
     """Lists (purpose, megabytes) for all the missing models, and for each job's now and later."""
     by_job = {}
     for job, roles in _ROLES.items():
-        missing = for_stories if job in STORY_JOBS else for_shots
         now = [download for download in missing if download.role in roles]
         fetched = {download.repository for download in now}
         later = [download for download in missing if download.repository not in fetched]
         by_job[job] = {"now": _rows(now), "later": _rows(later)}
-    return {"all": _rows([*for_stories, *for_shots]), "byJob": by_job}
+    return {"all": _rows(missing), "byJob": by_job}
 
 
 def _rows(downloads: Sequence[Download]) -> list[tuple[str, int]]:

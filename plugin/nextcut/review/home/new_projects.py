@@ -73,6 +73,9 @@ def _project(
 ) -> Project:
     new = Project(source, job, part=part, speech_model=setting(SPEECH_MODEL))
     known = read_project(new.id) or new
+    # The job may have failed on the download that the setting now avoids.
+    if known.is_new and known.failure and new.speech_model:
+        known = replace(known, speech_model=new.speech_model)
     return replace(
         known,
         job=job,

@@ -37,7 +37,12 @@ def open_review(
     if project.is_stories:
         review = _open_stories(project, reading, out, engine, note)
     else:
-        options = NextShotOptions(at=project.at, insert=project.insert, model=project.model)
+        options = NextShotOptions(
+            at=project.at,
+            insert=project.insert,
+            model=project.model,
+            speech_model=project.speech_model,
+        )
         footage, part = project.footage, project.part
         review = open_shot_review(source, footage, options, reading, engine, out, part)
         note(media=tuple(sorted(review.edit_files - {source})))

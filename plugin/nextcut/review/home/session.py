@@ -282,13 +282,10 @@ class Home(PageState):
 
     def _list_downloads(self, fetch: bool = False) -> None:
         def job(engine: Engine) -> None:
-            # The jobs for shots always transcribe with the default model.
-            for_stories, for_shots = (
-                engine.list_downloads(DownloadsRequest(speech_model, fetch)).missing
-                for speech_model in (settings.setting(settings.SPEECH_MODEL), "")
-            )
+            request = DownloadsRequest(settings.setting(settings.SPEECH_MODEL), fetch)
+            missing = engine.list_downloads(request).missing
             with self._publishing(engine):
-                self._downloads = describe_downloads(for_stories, for_shots)
+                self._downloads = describe_downloads(missing)
 
         self._background["fetch" if fetch else "downloads"].start("Checking what is needed", job)
 

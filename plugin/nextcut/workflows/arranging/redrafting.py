@@ -95,7 +95,8 @@ def draft_cutaways(arrangement: Arrangement, bin: Bin, engine: Engine) -> Redraf
     path = edit.document.path
     # A video is opened as itself, so that its subtitles and corrections are found.
     document = edit.copy_document() if is_timeline(path) else None
-    job = CutawayJob(StorySource(path), engine, edit.read_options, document)
+    talk = StorySource(path, speech_model=edit.job.options.speech_model)
+    job = CutawayJob(talk, engine, edit.read_options, document)
     used = (*bin.declined, *(take.range for take in rest.takes))
     found = job.find(replace(bin, declined=used), engine)
     free = [cutaway for cutaway in found.cutaways if _is_free(rest, cutaway)]
@@ -131,7 +132,8 @@ def _draft_job(
 ) -> DraftJob:
     job = arrangement.edit.job
     rate = grid.rate if grid else None
-    options = DraftOptions(wish.seconds, wish.about, wish.music, None, rate, job.options.model)
+    model, speech_model = job.options.model, job.options.speech_model
+    options = DraftOptions(wish.seconds, wish.about, wish.music, None, rate, model, speech_model)
     return DraftJob(bin, job.document.path, options)
 
 

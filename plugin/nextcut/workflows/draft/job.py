@@ -43,6 +43,8 @@ class DraftOptions:
     rate: Fraction | None = None
     # A name or a path, or None for the user's default.
     model: str | None = None
+    # The model that transcribes, or "" for the default.
+    speech_model: str = ""
 
     def __post_init__(self) -> None:
         check_text("about", self.about)
@@ -61,7 +63,9 @@ class DraftJob:
         self.inputs = [*bin.files, *others]
         footage = [path for path in bin.files if path not in others]
         check_has_footage(replace(bin, files=tuple(footage)))
-        voice_over = StorySource(script) if script and is_voice_over(script) else None
+        voice_over = None
+        if script and is_voice_over(script):
+            voice_over = StorySource(script, speech_model=options.speech_model)
         self._request = DraftRequest(
             bin=tuple(drop_live_photo_duplicates(footage, ())),
             seconds=options.seconds,
@@ -71,6 +75,7 @@ class DraftJob:
             script=read_lines(script) if script and not voice_over else (),
             voice_over=voice_over and with_corrections(voice_over),
             rate=options.rate,
+            speech_model=options.speech_model,
         )
 
     @property

@@ -67,6 +67,8 @@ class NextShotOptions:
     seconds: Fraction | None = None
     # Answer at once, with in and out points that are guesses.
     coarse_only: bool = False
+    # The model that transcribes, or "" for the default.
+    speech_model: str = ""
 
     def __post_init__(self) -> None:
         check_count("top", self.top, MAX_SUGGESTIONS)

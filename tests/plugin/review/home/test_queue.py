@@ -11,7 +11,14 @@ from nextcut.review import awake_clock, page_state
 from nextcut.review.home.new_projects import jobs_for
 from nextcut.review.home.session import Home
 from nextcut.review.time_left import TimeLeft
-from nextcut_proto.errors import BadRequestError, StorageError, UnreadableFileError
+from nextcut_proto.cutaways import CutawaysRequest
+from nextcut_proto.drafts import DraftRequest
+from nextcut_proto.errors import (
+    BadRequestError,
+    ModelUnavailableError,
+    StorageError,
+    UnreadableFileError,
+)
 from nextcut_proto.values import Download, DownloadsResult, ModelRole
 from open_home import MISSING, HomeEngine, recordings, served_home
 from review_page import ReviewClient, export_files
@@ -238,7 +245,7 @@ def test_why_a_job_failed_is_still_shown_after_the_next_start(tmp_path, monkeypa
         assert not home.cards()["b.mp4"]["failure"]
 
 
-def test_only_the_jobs_for_stories_download_the_chosen_speech_model(home, monkeypatch):
+def test_every_job_lists_the_download_of_the_chosen_speech_model(home, monkeypatch):
     def list_downloads(_, request):
         megabytes = {"tiny": 150, "": 900}[request.speech_model]
         return DownloadsResult((Download(ModelRole.TRANSCRIPTION, str(megabytes), megabytes),))
@@ -246,8 +253,20 @@ def test_only_the_jobs_for_stories_download_the_chosen_speech_model(home, monkey
     monkeypatch.setattr(HomeEngine, "list_downloads", list_downloads)
     home.act("set_speech_model", name="tiny")
     needs = home.until(lambda state: state["downloads"])["downloads"]
-    assert [needs["byJob"][job]["now"][0][1] for job in ("shorts", "b-roll")] == [150, 900]
-    assert [size for _, size in needs["all"]] == [150, 900]
+    assert [needs["byJob"][job]["now"][0][1] for job in ("shorts", "b-roll")] == [150, 150]
+    assert [size for _, size in needs["all"]] == [150]
+
+
+def test_a_job_that_failed_starts_again_with_the_speech_model_chosen_since(home, tmp_path):
+    files = recordings(tmp_path, "a.mp4")
+    home.engine.failures["a.mp4"] = ModelUnavailableError("There is no connection.")
+    home.start("chapters", *files)
+    assert home.cards()["a.mp4"]["failure"]
+    home.engine.failures.clear()
+    home.act("set_speech_model", name="base")
+    home.start("chapters", *files)
+    assert not home.cards()["a.mp4"]["failure"]
+    assert home.engine.requests[-1].source.speech_model == "base"
 
 
 def test_quit_stops_the_jobs_and_they_go_on_after_the_next_start(home, tmp_path):
@@ -311,6 +330,7 @@ def test_a_first_cut_and_b_roll_are_ready_when_their_jobs_are(home, tmp_path):
     (talk,) = recordings(tmp_path, "talk.mp4")
     arguments = {"paths": [str(talk)], "job": "b-roll", "footage": []}
     assert "Choose the footage" in home.refusal("start", **arguments)
+    home.act("set_speech_model", name="base")
     home.start("first-cut", *clips[1:], length="30s")
     home.start("b-roll", talk, footage=[tmp_path / "trip"])
     cards = home.cards()
@@ -318,6 +338,8 @@ def test_a_first_cut_and_b_roll_are_ready_when_their_jobs_are(home, tmp_path):
         "1.mov and 3 more": ("first-cut", 4),
         "talk.mp4": ("b-roll", 2),
     }
+    asked = {type(request): request for request in home.engine.requests}
+    assert asked[DraftRequest].speech_model == asked[CutawaysRequest].source.speech_model == "base"
     film = home.open(cards["1.mov and 3 more"]["id"]).state()
     assert film["draft"]["seconds"] == 30
     assert {shot["name"] for shot in film["accepted"]} == {clip.name for clip in clips[1:]}

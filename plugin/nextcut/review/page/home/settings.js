@@ -41,13 +41,7 @@ function renderFields(parent) {
   const { outputFolder, speechModel, models, error } = state.settings;
   const choices = (names) => names.map((name) => [name, MODEL_NAMES[name] ?? name]);
   const menus = [
-    [
-      "Transcription of new shorts and chapters",
-      SPEECH_MODELS,
-      speechModel,
-      "set_speech_model",
-      {},
-    ],
+    ["Transcription in new projects", SPEECH_MODELS, speechModel, "set_speech_model", {}],
     ...models.map(([kind, name, names]) => [
       MODEL_LABELS[kind],
       choices(names),
