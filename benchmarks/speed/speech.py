@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from benchmarks.speed.bench import STORIES, Bench
 from benchmarks.speed.rows import SpeedRow
-from benchmarks.stopwatch import decoding_seconds, time_nextcut
+from benchmarks.stopwatch import decoding_seconds, time_nextcut, write_edit
 from nextcut_engine.encoders.adapters import TITLE_ADAPTER
 from nextcut_engine.encoders.converted_names import ct2_name
 from nextcut_proto.home import cache_folder
@@ -28,5 +28,7 @@ def measure(bench: Bench) -> Iterator[SpeedRow]:
         shutil.rmtree(titles, ignore_errors=True)
         time_nextcut("stories", bench.call, "--length", "10-20", "--top", 1, "--tighten")
         yield memory("with tightening and the first titles")
-        time_nextcut("cutaways", bench.call, min((bench.data / "bin").glob("*.mp4")))
-        yield memory("with SigLIP, for `cutaways`")
+        first, second = sorted((bench.data / "bin").glob("*.mp4"))[:2]
+        edit = write_edit([first], bench.home / "edit.otio")
+        time_nextcut("next", edit, second, "--about", "the sea", "--top", 1)
+        yield memory("with SigLIP, for `--about`")

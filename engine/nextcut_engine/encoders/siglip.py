@@ -1,8 +1,9 @@
 """Embeds images and phrases in one space with SigLIP, so that they can be compared."""
 
-from collections.abc import Sequence
+import string
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
@@ -14,8 +15,16 @@ from nextcut_engine.encoders.hub import SIGLIP
 from nextcut_engine.encoders.lazy import LazyModel
 from nextcut_engine.runtime.task import Task
 
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+    from torch import Tensor
+
+    from nextcut_engine.encoders.siglip_layers import SiglipNetwork
+
 SIGLIP_DIM = 768
-_IMAGE_SIZE = 224
+_IMAGE_SIZE, _TEXT_TOKENS, _PADDING_ID = 224, 64, 1
+# SigLIP was trained without any, and tokenizer.json leaves some in.
+_WITHOUT_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
 class SiglipEncoder:
@@ -41,16 +50,21 @@ class SiglipEncoder:
 class Siglip(NamedTuple):
     """The network and its tokenizer."""
 
-    network: Any
-    tokenizer: Any
+    network: "SiglipNetwork"
+    tokenizer: "Tokenizer"
 
 
 def load_siglip(folder: Path, device: str) -> Siglip:
     """Loads both from the model's download folder."""
-    from transformers import AutoTokenizer, SiglipModel
+    from tokenizers import Tokenizer
 
-    network: Any = SiglipModel.from_pretrained(folder)
-    return Siglip(network.eval().to(device), AutoTokenizer.from_pretrained(folder))
+    from nextcut_engine.encoders.siglip_layers import SiglipNetwork
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    # SigLIP was trained on text padded to the full 64 tokens, and needs the same here.
+    tokenizer.enable_truncation(_TEXT_TOKENS)
+    tokenizer.enable_padding(length=_TEXT_TOKENS, pad_id=_PADDING_ID)
+    return Siglip(SiglipNetwork(folder, device), tokenizer)
 
 
 def embed_images(model: Siglip, device: str, images: Sequence[Image]) -> Floats:
@@ -60,7 +74,7 @@ def embed_images(model: Siglip, device: str, images: Sequence[Image]) -> Floats:
     def encode(batch: Sequence[Image]) -> list[Floats]:
         squares = np.stack([cv2.resize(image, (_IMAGE_SIZE, _IMAGE_SIZE)) for image in batch])
         pixels = torch.from_numpy(squares).permute(0, 3, 1, 2) / 127.5 - 1
-        return list(_embed(model.network.vision_model, device, pixel_values=pixels))
+        return list(_embed(model.network.embed_images, device, pixels))
 
     return np.array(SiglipEncoder.batcher.map(encode, images, device))
 
@@ -69,15 +83,12 @@ def embed_texts(model: Siglip, device: str, texts: Sequence[str]) -> Floats:
     """Returns the result of `SiglipEncoder.encode_texts`."""
     import torch
 
-    # SigLIP was trained on text padded to the full 64 tokens, and needs the same here.
-    tokens = model.tokenizer(
-        list(texts), padding="max_length", truncation=True, return_tensors="pt"
-    )
+    plain = [text.lower().translate(_WITHOUT_PUNCTUATION) for text in texts]
+    tokens = torch.tensor([encoding.ids for encoding in model.tokenizer.encode_batch(plain)])
     # Some CPUs compute three times as fast in bfloat16.
     with torch.autocast("cpu", torch.bfloat16, enabled=prefers_bfloat16(device)):
-        return _embed(model.network.text_model, device, input_ids=tokens.input_ids)
+        return _embed(model.network.embed_texts, device, tokens)
 
 
-def _embed(tower: Any, device: str, **inputs: Any) -> Floats:
-    on_device = {name: tensor.to(device) for name, tensor in inputs.items()}
-    return l2_normalize(run_inference(lambda: tower(**on_device).pooler_output.float(), device))
+def _embed(embed: Callable[["Tensor"], "Tensor"], device: str, inputs: "Tensor") -> Floats:
+    return l2_normalize(run_inference(lambda: embed(inputs.to(device)).float(), device))
