@@ -2,7 +2,7 @@
 
 `pipeline.suggest_next` runs these steps:
 
-1. `inputs` loads the edit's last shots, and the `candidates` of every file in the bin.
+1. `inputs` loads the `edit_shots`, and at the same time the `candidates` of every file in the bin.
 2. `query` scores them against a text query, or against the speech under a cutaway.
 3. `scoring` adds the model's terms, and that of `capture_order`.
 4. `selection` picks the best, and `refine` finds their in and out points by `trimming`.

@@ -29,12 +29,16 @@ def find_candidates(
         if not used and not frames.is_blank[0]:
             yield ShotFeatures.of(media, Span(Fraction(0), target_seconds), frames, [0])
         return
+    # Each row is read several times below, and converting from half precision is slow.
+    frames = replace(frames, embedding=frames.embedding.astype(np.float32))
     possible_cuts = find_shot_starts(frames, POSSIBLE_CUTS)
     blank = frames.is_blank
     after_blank = np.append(False, blank[:-1])
     changes = possible_cuts | after_blank
     # In a file with no certain cut, which is a raw take, a change is only movement.
-    is_edited = np.any(find_shot_starts(frames, CERTAIN_CUTS) & ~blank & ~after_blank)
+    is_edited = possible_cuts.any() and np.any(
+        find_shot_starts(frames, CERTAIN_CUTS) & ~blank & ~after_blank
+    )
     cuts = changes if is_edited else after_blank
     for free in media.info.span.without(used):
         rows = [row for row in frames.rows_in(free) if not blank[row]]

@@ -13,7 +13,6 @@ import numpy as np
 
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.arrays import Floats
-from nextcut_engine.models.tcc.inputs import CONTEXT_SHOTS
 from nextcut_engine.next_shot.candidate_index import (
     CandidateIndex,
     FileCandidates,
@@ -21,14 +20,10 @@ from nextcut_engine.next_shot.candidate_index import (
 )
 from nextcut_engine.next_shot.candidates import drop_rejected, find_candidates
 from nextcut_engine.next_shot.capture_order import CaptureTimes
-from nextcut_engine.next_shot.shot_features import (
-    ShotFeatureLoader,
-    ShotFeatures,
-    load_coarse_features,
-    load_exact_features,
-)
+from nextcut_engine.next_shot.edit_shots import load_edit_shots
+from nextcut_engine.next_shot.shot_features import ShotFeatures
 from nextcut_engine.runtime.lru import LruCache
-from nextcut_engine.runtime.parallel import map_files
+from nextcut_engine.runtime.parallel import both, map_files
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import FileError, UnreadableFileError
 from nextcut_proto.time import Span
@@ -99,8 +94,9 @@ class _IndexedBin:
     index: CandidateIndex
 
 
-# By the bin's paths and the length of a candidate. Each open project needs one entry.
-_RECENT_BINS: LruCache[tuple[tuple[Path, ...], int], _IndexedBin] = LruCache(capacity=4)
+# By the bin's paths and the length of a candidate. Each open project needs one entry. The paths are
+# strings, which are far quicker to hash.
+_RECENT_BINS: LruCache[tuple[tuple[str, ...], int], _IndexedBin] = LruCache(capacity=4)
 
 
 def load_ranking_inputs(store: AnalysisStore, request: NextRequest, task: Task) -> RankingInputs:
@@ -109,32 +105,23 @@ def load_ranking_inputs(store: AnalysisStore, request: NextRequest, task: Task) 
     A file that cannot be read is listed in `skipped`. It is an error only if the request has a
     context and none of that can be read.
     """
-    skipped: list[Skipped] = []
-    context: list[ShotFeatures] = []
-    for shot in reversed(request.context):
-        if len(context) < CONTEXT_SHOTS:
-            part = task.part(0, 5).part(len(context), CONTEXT_SHOTS)
-            context[:0] = _try_load(store, shot, load_exact_features, skipped, part)
-    if request.context and not context:
-        raise UnreadableFileError.from_skipped(skipped[0])
-    jitter = max((shot.jitter for shot in context), default=0)
-    for shot in request.drafted[-CONTEXT_SHOTS:]:
-        context += _try_load(store, shot, load_coarse_features, skipped, task.new_progress())
-    after, load_start = request.following, partial(load_exact_features, at_its_start=True)
-    following = _try_load(store, after, load_start, skipped, task.new_progress()) if after else []
+    # The edit's shots keep the decoders busy while this process reads the bin's index.
+    edit, in_bin = both(
+        partial(load_edit_shots, store, request), partial(_build_index, store, request), task
+    )
+    index, unusable = in_bin
     history = []
     for shot in (*request.context, *request.drafted):
         with suppress(FileError):
             info = store.probe(shot.path, task).info
             history.append(capture_times_of(info, [float(shot.span.middle)]))
-    index, unusable = _build_index(store, request, task)
     return RankingInputs(
-        context=context[-CONTEXT_SHOTS:],
-        following=next(iter(following), None),
+        context=edit.context,
+        following=edit.following,
         index=index,
         history=CaptureTimes.concatenate(history),
-        accepted_jitter=jitter,
-        skipped=skipped + unusable,
+        accepted_jitter=edit.jitter,
+        skipped=edit.skipped + unusable,
     )
 
 
@@ -149,7 +136,8 @@ def _build_index(
     rejected = _RangesByContent(store, request.rejected, task)
     # In whole seconds, so that a slight change of pace finds the same candidates again.
     length = math.ceil(request.shot_seconds)
-    previous = _RECENT_BINS.get(store, (request.bin, length))
+    bin_key = tuple(map(str, request.bin)), length
+    previous = _RECENT_BINS.get(store, bin_key)
     # A bin that has gained or lost a file is a new entry, so look for its files in all of them.
     known: dict[_FileKey, FileCandidates] = {}
     for recent in _RECENT_BINS.values(store):
@@ -173,7 +161,7 @@ def _build_index(
     index = (
         previous.index if previous and previous.index.by_file == files else CandidateIndex(files)
     )
-    _RECENT_BINS.put(store, (request.bin, length), _IndexedBin(current, index))
+    _RECENT_BINS.put(store, bin_key, _IndexedBin(current, index))
     return index, unusable
 
 
@@ -199,24 +187,6 @@ def _find_file_candidates(
     unused = find_candidates(media, frames, used + rejected, Fraction(length))
     candidates = list(drop_rejected(unused, media, frames, rejected))
     return FileCandidates.of(media, candidates, used=used, rejected=rejected)
-
-
-def _try_load(
-    store: AnalysisStore,
-    shot: MediaRange,
-    load: ShotFeatureLoader,
-    skipped: list[Skipped],
-    task: Task,
-) -> list[ShotFeatures]:
-    """Returns a list with a shot's features, or an empty one after adding its file to `skipped`."""
-    try:
-        media = store.open(shot.path, task)
-        if media.info.video is None:
-            raise UnreadableFileError("has no picture. Relink it in your editor.", path=shot.path)
-        return [load(store, media, shot.span, task)]
-    except FileError as error:
-        skipped.append(error.as_skipped(shot.path))
-        return []
 
 
 class _RangesByContent:

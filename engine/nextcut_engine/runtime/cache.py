@@ -43,31 +43,42 @@ class Cache:
 
     def get(self, key: str, compute: Callable[[], Arrays], task: Task) -> Arrays:
         """Returns the entry for `key`, computing and storing it if it is missing or damaged."""
-        path = self._path_of(key)
+        if (arrays := self.peek(key)) is not None:
+            return arrays
         with self._lock:
             entry_lock = self._entry_locks.setdefault(key, JobLock())
         # A second request for the same entry waits for the first instead of decoding too.
         with task.holding(entry_lock):
-            if (arrays := _read(path)) is None:
+            if (arrays := self.peek(key)) is None:
                 arrays = as_stored(compute())
-                self._store(path, arrays)
+                self._store(self.folder / _name_of(key), arrays)
             return arrays
 
     def peek(self, key: str) -> Arrays | None:
         """Returns the entry for `key` without computing it, or None if it is missing or damaged."""
-        return _read(self._path_of(key))
+        # For a small entry, making a `Path` and a buffer would take longer than reading it.
+        path = f"{self.folder}{os.sep}{(name := _name_of(key))}"
+        try:
+            with io.FileIO(path) as file:
+                contents = file.readall()
+        except OSError:
+            return None
+        data, checksum = contents[:-_CHECKSUM_BYTES], contents[-_CHECKSUM_BYTES:]
+        if not data or checksum != _checksum(name, data):
+            return None
+        # This marks it as recently used.
+        with suppress(OSError):
+            os.utime(path)
+        return read_npz(data)
 
     def size_bytes(self) -> int:
         """Returns the total size of the entries and training checkpoints in the folder."""
         return sum(stat.st_size for _, stat in self._entries())
 
-    def _path_of(self, key: str) -> Path:
-        return self.folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
-
     def _store(self, path: Path, arrays: Arrays) -> None:
         buffer = io.BytesIO()
         np.savez(buffer, **arrays)
-        buffer.write(_checksum(path, buffer.getvalue()))
+        buffer.write(_checksum(path.name, buffer.getvalue()))
         if buffer.tell() > self.limit_bytes:
             return
         try:
@@ -116,23 +127,13 @@ def as_stored(values: Arrays) -> Arrays:
     return {name: np.asarray(value) for name, value in values.items()}
 
 
-def _checksum(path: Path, data: bytes) -> bytes:
+def _name_of(key: str) -> str:
+    return f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
+
+
+def _checksum(name: str, data: bytes) -> bytes:
     """Returns the CRC-32 of an entry's file name and contents.
 
     The zip format's own checksums do not cover its list of arrays.
     """
-    return zlib.crc32(data, zlib.crc32(path.name.encode())).to_bytes(_CHECKSUM_BYTES)
-
-
-def _read(path: Path) -> Arrays | None:
-    """Reads an entry and marks it as recently used. Returns None if it is missing or damaged."""
-    try:
-        contents = path.read_bytes()
-    except OSError:
-        return None
-    data, checksum = contents[:-_CHECKSUM_BYTES], contents[-_CHECKSUM_BYTES:]
-    if not data or checksum != _checksum(path, data):
-        return None
-    with suppress(OSError):
-        os.utime(path)
-    return read_npz(data)
+    return zlib.crc32(data, zlib.crc32(name.encode())).to_bytes(_CHECKSUM_BYTES)

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.errors import FileError
 from nextcut_proto.values import Skipped
 
 Result = TypeVar("Result")
+Other = TypeVar("Other")
 
 # Each thread keeps a decoder process busy, and each of those takes about 100 MB.
 MAX_THREADS = min(max(os.cpu_count() or 1, 2), 6)
@@ -72,6 +73,15 @@ def thread_map(
     if errors:
         raise errors[0]
     return [results[index] for index in range(count)]
+
+
+def both(
+    first: Callable[[Task], Result], second: Callable[[Task], Other], task: Task
+) -> tuple[Result, Other]:
+    """Runs two different steps as `thread_map` does, and returns both results."""
+    steps: tuple[Callable[[Task], Any], ...] = first, second
+    one, two = thread_map(2, lambda index, step_task: steps[index](step_task), task)
+    return one, two
 
 
 def map_files(
