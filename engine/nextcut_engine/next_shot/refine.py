@@ -1,8 +1,8 @@
 """Turns a candidate into a frame-accurate range, by decoding the frames around it."""
 
 import math
+from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -84,19 +84,26 @@ class Trimmer:
     def prepare(self, candidates: Sequence[ShotFeatures]) -> None:
         """Fills the cache for these candidates in parallel, before `trim` gets each in turn.
 
-        It leaves out all but the first of each file, whose range the others must keep clear of.
+        Those of one file go one after another, since each must keep clear of those before it.
         """
-        by_file = {candidate.media.sha256: candidate for candidate in reversed(candidates)}
-        firsts = list(by_file.values())[::-1]
+        by_file = defaultdict(list)
+        for candidate in candidates:
+            by_file[candidate.media.sha256].append(candidate)
+        # A file with several comes first, or the others would wait for it at the end.
+        groups = sorted(by_file.values(), key=len, reverse=True)
 
         def decode(index: int, task: Task) -> None:
-            # The error is reported if the candidate is picked.
-            with suppress(FileError):
-                # With a copy, whose frames no later search reuses. So the best few suggestions are
-                # the same however many are asked for.
-                replace(self, task=task)._trim(firsts[index], ())
+            # With a copy, whose frames no later search reuses. So the best few suggestions are the
+            # same however many are asked for. An error is reported if the candidate is picked.
+            trimmer, taken = replace(self, task=task, skipped=[]), list[TrimmedShot]()
+            for candidate in groups[index]:
+                trimmed = trimmer.trim(candidate, taken)
+                # A flaw changes which are picked after it.
+                if trimmed is None or trimmed.flaw or any(map(trimmed.continues, self.neighbours)):
+                    return
+                taken.append(trimmed)
 
-        thread_map(len(firsts), decode, self.task)
+        thread_map(len(groups), decode, self.task)
 
     def trim(self, candidate: ShotFeatures, taken: Sequence[TrimmedShot]) -> TrimmedShot | None:
         """Trims a candidate to a range that overlaps none of the shots already `taken`.
