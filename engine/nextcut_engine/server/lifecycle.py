@@ -39,7 +39,7 @@ from nextcut_proto.endpoint import (
 )
 from nextcut_proto.errors import EngineUnavailableError
 from nextcut_proto.home import cache_folder, run_folder
-from nextcut_proto.version import build_version
+from nextcut_proto.version import build_version, record_version
 
 _log = logging.getLogger(__name__)
 _SERVICE_NAME = engine_pb2.DESCRIPTOR.services_by_name["Engine"].full_name
@@ -69,6 +69,7 @@ def serve(idle_seconds: float | None) -> None:
         remove_abandoned(cache_folder())
         address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
         server.start()
+        record_version()
         publish_endpoint(Endpoint(address, token, os.getpid(), build_version()))
         _log.info("Engine %s serves at %s; token in %s", build_version(), address, run_folder())
         if _wait_for_shutdown(

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from nextcut.cli.common import new_app, run
 from nextcut_proto.version import build_version
 
 # The module of each command, and the name of its function or Typer app there.
@@ -36,6 +35,8 @@ def build_app(command_name: str) -> typer.Typer:
 
     Importing the other commands would take longer than answering from the cache.
     """
+    from nextcut.cli.common import new_app
+
     app = new_app(
         "Suggests the next shot of an edit, and cuts long videos into shorts and chapters."
     )
@@ -66,9 +67,14 @@ def _options(
 
 def main() -> None:
     """Runs the command that `sys.argv` names."""
+    # Imports make many objects and no garbage, so most are made here, with the collector off.
+    gc.disable()
+    from nextcut.cli.common import run
+
     app = build_app("".join(sys.argv[1:2]))
     # Imported modules are never freed, so the garbage collector need not scan them, even at exit.
     gc.freeze()
     # A long timeline is a million objects without cycles, which it would scan again and again.
     gc.set_threshold(100_000)
+    gc.enable()
     run(app)

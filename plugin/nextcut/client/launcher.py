@@ -24,7 +24,7 @@ from nextcut_proto.endpoint import (
 )
 from nextcut_proto.errors import BadRequestError, EngineUnavailableError, StorageError
 from nextcut_proto.home import log_file, run_folder
-from nextcut_proto.version import build_version
+from nextcut_proto.version import recorded_version
 
 _DEFAULT_IDLE_SECONDS = "900"
 # The first start compiles every module, and a virus scanner may slow that down.
@@ -57,7 +57,7 @@ def ensure_engine() -> Endpoint:
         return endpoint
     with FileLock(run_folder() / "start.lock"):
         endpoint = _wait_for_stable_endpoint()
-        if endpoint is not None and endpoint.version == build_version():
+        if endpoint is not None and endpoint.version == recorded_version():
             return endpoint
         if endpoint is not None:
             _stop(endpoint, finish_jobs=True)
@@ -66,7 +66,7 @@ def ensure_engine() -> Endpoint:
 
 def _is_usable(endpoint: Endpoint) -> bool:
     """Whether a published endpoint belongs to a running engine of this version."""
-    if endpoint.version != build_version():
+    if endpoint.version != recorded_version():
         return False
     if sys.platform == "win32":
         return engine_is_alive()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from importlib import metadata
 from pathlib import Path
 
 import grpc
@@ -17,7 +18,6 @@ from nextcut_proto.endpoint import (
 )
 from nextcut_proto.errors import BadRequestError, EngineUnavailableError
 from nextcut_proto.limits import read_bytes
-from nextcut_proto.version import build_version
 
 ADDRESS_VARIABLE = "NEXTCUT_ENGINE"
 PATH_MAP_VARIABLE = "NEXTCUT_ENGINE_MAP"
@@ -97,7 +97,7 @@ class RemoteEngine:
         if self._is_same_release:
             return
         # What follows the + differs with the build of torch.
-        there, here = (text.partition("+")[0] for text in (version(), build_version()))
+        there, here = version().partition("+")[0], metadata.version("nextcut")
         if there != here:
             raise BadRequestError(
                 f"runs nextcut {there}, and this computer has {here}. Install the same release "
