@@ -24,6 +24,7 @@ _PARTS = (
     "long",
     "bins",
     "start",
+    "interfaces",
     "edges",
     "turns",
     "early",

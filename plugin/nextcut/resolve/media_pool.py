@@ -40,7 +40,7 @@ class BinClip:
         """Reads an item's properties from Resolve."""
         return cls(item, item.GetClipProperty() or {})
 
-    @property
+    @cached_property
     def path(self) -> Path:
         return Path(self.properties["File Path"])
 
