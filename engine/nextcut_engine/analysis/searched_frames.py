@@ -1,9 +1,10 @@
 """Runs the frame searches of one request, and caches what they measure."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from fractions import Fraction
+from functools import cache
 
 from nextcut_engine.analysis.catalog import SEARCHED_FRAMES
 from nextcut_engine.analysis.coarse_shots import find_view_changes
@@ -34,14 +35,17 @@ class SearchedFrames:
             return self._store.unrounded_exact_analysis(media, whole, task)
         known = self._seen[media.sha256]
         if search not in known:
-            changes = self._view_changes(media, search, task) if known else []
-            enough = (s for s in known.values() if is_enough(search, s, changes, media.info.span))
-            known[search] = next(enough, None) or self._measure(media, search, task)
+            # They are read from the coarse tier, which a cached search can do without.
+            changes = cache(lambda: self._view_changes(media, search, task))
+            enough = (s for s in known.values() if is_enough(search, s, changes(), media.info.span))
+            known[search] = next(enough, None) or self._measure(media, search, changes, task)
         return known[search]
 
-    def _measure(self, media: Media, search: FrameSearch, task: Task) -> FrameMeasurements:
+    def _measure(
+        self, media: Media, search: FrameSearch, changes: Callable[[], Sequence[Span]], task: Task
+    ) -> FrameMeasurements:
         def compute() -> Arrays:
-            arguments = search, media.source, self._view_changes(media, search, task)
+            arguments = search, media.source, changes()
             steps = iter_in_worker(task, media.path, measure_for, *arguments)
             steps = report_progress(steps, media, search.limit, "Finding the cuts in", task)
             (seen,) = deque(steps, maxlen=1)
