@@ -129,7 +129,14 @@ def measure_chunks(
     `with_features` picks a few evenly spaced frames from each shot for the encoder. `fast_decode`
     lets the decoder skip its deblocking filter where that would not show.
     """
-    for chunk, flags in flag_frames(every_frame(source, span, fast_decode=fast_decode)):
+    return chunks_of(every_frame(source, span, fast_decode=fast_decode), span.end, with_features)
+
+
+def chunks_of(
+    decoded: Iterable[Frame], end_time: Fraction, with_features: bool = False
+) -> Iterator[FrameChunk]:
+    """Measures consecutive frames, the last of which is shown until `end_time`."""
+    for chunk, flags in flag_frames(decoded):
         frames, to_encode = [measured.frame for measured in chunk], []
         for first, end in shots_from_flags(flags) if with_features else ():
             seconds = frames[end - 1].time - frames[first].time
@@ -137,7 +144,7 @@ def measure_chunks(
             to_encode += [
                 frames[first + int((end - first) * (n + 0.5) / count)] for n in range(count)
             ]
-        measurements = FrameMeasurements.of_frames(chunk, flags, span.end)
+        measurements = FrameMeasurements.of_frames(chunk, flags, end_time)
         yield FrameChunk(**vars(measurements), frames_to_encode=to_encode)
 
 
