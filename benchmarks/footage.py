@@ -103,6 +103,15 @@ def make_steady_call(presenters: Path, work: Path) -> Path:
     return path
 
 
+def add_jump_cuts(call: Path) -> Path:
+    """Makes a small recording of a call's picture, which skips 20 of every 67 frames."""
+    if not (path := call.with_stem("jump-cuts")).exists():
+        with _atomic_output(path) as partial:
+            skipping = "select='lt(mod(n,67),47)',setpts=N/FRAME_RATE/TB"
+            ffmpeg("-i", call, "-an", "-vf", skipping, *_codec_options(SMALL_RECORDING), partial)
+    return path
+
+
 def make_screen_recording(call: Path, text: str) -> Path:
     """Makes a recording of slides that show `text`, with the call small in a corner."""
     if not (path := call.with_stem("screen")).exists():

@@ -6,7 +6,7 @@ request gets never depends on what is in the cache, so neither does its result.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from nextcut_engine.analysis.frame_features import FrameFeatures
 from nextcut_engine.analysis.store import AnalysisStore, Media, report_progress
 from nextcut_engine.arrays import Arrays, Floats
 from nextcut_engine.media.isolated import call_in_worker, iter_in_worker
+from nextcut_engine.media.packet_hints import PacketHints
 from nextcut_engine.media.sampling import MAX_GAP
 from nextcut_engine.media.skimming import has_long_gops, samples_at, skim_frames
 from nextcut_engine.media.video import Frame
@@ -39,6 +40,8 @@ class FileSamples:
     features: FrameFeatures
     # Shape (GOPs, 2): the start and end of each GOP that was skimmed although its view may change.
     skimmed: Floats
+    # Only a skim has any.
+    hints: PacketHints = field(default_factory=PacketHints)
 
     @classmethod
     def of(
@@ -55,7 +58,8 @@ class FileSamples:
             return _close_samples(store, media, runs[index], subtask)
 
         features = FrameFeatures.joined([sparse.features, *thread_map(len(runs), step, task)])
-        return cls(features.take(np.unique(features.seconds, return_index=True)[1]), sparse.skimmed)
+        rows = np.unique(features.seconds, return_index=True)[1]
+        return replace(sparse, features=features.take(rows))
 
     def unseen_in(self, span: Span) -> list[Span]:
         """Returns the parts of a span that lie between samples, and may hide whole shots."""
@@ -90,23 +94,25 @@ def is_skimmable(store: AnalysisStore, media: Media, task: Task) -> bool:
 
 def skim(store: AnalysisStore, media: Media, task: Task) -> FileSamples:
     """Returns the samples that `skim_frames` takes."""
-    skimmed = []
+    skimmed, hints = [], {}
 
     def frames() -> Iterator[Frame]:
         for item in iter_in_worker(task, media.path, skim_frames, media.source):
             if isinstance(item, Span):
                 skimmed.append((float(item.start), float(item.end)))
+            elif isinstance(item, PacketHints):
+                hints.update(vars(item))
             else:
                 yield item
 
     def compute() -> Arrays:
         reported = report_progress(frames(), media, media.info.span, _STAGE, task)
         features = FrameFeatures.of(reported, store.encoders.resnet, task)
-        return vars(features) | {"skimmed": np.reshape(skimmed, (-1, 2))}
+        return vars(features) | hints | {"skimmed": np.reshape(skimmed, (-1, 2))}
 
-    entry = store.get_or_compute(catalog.SKIM, [media], compute, task)
-    features = FrameFeatures(**{name: rows for name, rows in entry.items() if name != "skimmed"})
-    return FileSamples(features, entry["skimmed"])
+    entry = store.get_or_compute(catalog.SKIM, [media], compute, task, ["with packet hints"])
+    features = FrameFeatures(*(entry[column.name] for column in fields(FrameFeatures)))
+    return FileSamples(features, entry["skimmed"], PacketHints(entry["steady"], entry["moving"]))
 
 
 def _close_samples(

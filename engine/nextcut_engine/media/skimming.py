@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import pairwise, takewhile
 
 from nextcut_engine.media.container import Source, open_media
+from nextcut_engine.media.packet_hints import NotingReader, PacketHints
 from nextcut_engine.media.sampling import MAX_GAP, Sampler
 from nextcut_engine.media.video import Frame, FrameFinder, image_converter
 from nextcut_engine.media.video_reader import VideoReader
@@ -26,15 +27,18 @@ def has_long_gops(source: Source) -> bool:
         return any(MAX_GAP < b - a <= _MAX_SKIMMED_SECONDS for a, b in pairwise(keyframes))
 
 
-def skim_frames(source: Source) -> Iterator[Frame | Span]:
+def skim_frames(source: Source) -> Iterator[Frame | Span | PacketHints]:
     """Yields the frames that `sample_frames` does, but of long GOPs only the keyframe.
 
-    It then yields the spans of the GOPs that `sample_frames` would have looked into.
+    It then yields the spans of the GOPs that `sample_frames` would have looked into, and last what
+    the sizes of the packets rule out.
     """
     with open_media(source.info.path) as container:
-        sampler = Sampler(source, VideoReader(source, container), _MAX_SKIMMED_SECONDS)
+        reader = NotingReader(source, container)
+        sampler = Sampler(source, reader, _MAX_SKIMMED_SECONDS)
         yield from sampler.sample_sparsely()
         yield from sampler.unseen
+        yield reader.hints()
 
 
 def samples_at(source: Source, times: Sequence[Fraction]) -> Iterator[Frame]:

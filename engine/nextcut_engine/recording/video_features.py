@@ -1,7 +1,8 @@
 """Gathers the coarse frame features of all a recording's video clips on the recording's clock."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
@@ -13,6 +14,7 @@ from nextcut_engine.analysis.skim import FileSamples
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.arrays import Flags, Floats, Ints, l2_normalize, true_runs
 from nextcut_engine.encoders.resnet import text_probability
+from nextcut_engine.media.packet_hints import PacketHints
 from nextcut_engine.models.trunet.inputs import VideoStream
 from nextcut_engine.recording.composition import Composition, trim_clips
 from nextcut_engine.runtime.parallel import thread_map
@@ -31,6 +33,7 @@ _ROUNDING_SECONDS = Fraction(1, 20)
 # A view that recurs with this similarity for this fraction of the time is the studio, and not an
 # event.
 _STUDIO_SIMILARITY, _STUDIO_FRACTION = 0.85, 0.12
+_COMPARED_VIEWS = 300
 # If the gaps in which a new view comes fill more of the time than this, each says little.
 _MAX_SLIDE_SHARE = 0.25
 
@@ -57,10 +60,15 @@ class VideoFeatures:
     starts: Floats
     # The probability that each sample shows text.
     text_probability: Floats
-    # As in `FileSamples`, on the recording's clock.
+    # As in `FileSamples`, on the recording's clock and in order.
     unseen: tuple[Span, ...]
     # The spans that were asked for in detail, or None if the samples are the coarse tier's.
     needed: tuple[Span, ...] | None
+    # The embeddings of samples from all over the recording, which tell how often a view recurs.
+    # Spans that are seen later do not change them, and so cannot affect each other.
+    views: Floats
+    # By each file's hash.
+    hints: Mapping[str, PacketHints]
 
     @classmethod
     def of(
@@ -112,19 +120,27 @@ class VideoFeatures:
             times=np.array(all_times),
             starts=np.array(starts),
             text_probability=text_probability(features.embedding.astype(np.float32), task),
-            unseen=tuple(unseen),
+            unseen=tuple(sorted(unseen)),
             needed=None if needed is None else tuple(needed),
+            views=features.embedding[:: max(1, len(starts) // _COMPARED_VIEWS)],
+            hints={sha256: samples.hints for sha256, samples in samples_by_file.items()},
         )
+
+    def unseen_near(self, span: Span) -> tuple[Span, ...]:
+        """Returns the `unseen` gaps that share some time with a span."""
+        first = bisect_right(self.unseen, span.start, key=lambda gap: gap.end)
+        return self.unseen[first : bisect_left(self.unseen, span.end, key=lambda gap: gap.start)]
 
     def with_spans_seen(
         self, store: AnalysisStore, recording: Composition, spans: Sequence[Span], task: Task
     ) -> "VideoFeatures":
         """Adds spans to those that are `needed`. It returns itself if that would add nothing."""
-        missing = [span for span in spans if any(map(span.overlap, self.unseen))]
+        missing = [span for span in spans if self.unseen_near(span)]
         if self.needed is None or not missing:
             return self
         seconds, needed = len(self.sample_by_second), [*self.needed, *missing]
-        return VideoFeatures.of(store, recording, seconds, task, needed) or self
+        seen = VideoFeatures.of(store, recording, seconds, task, needed) or self
+        return replace(seen, views=self.views)
 
     def with_slides_seen(
         self, store: AnalysisStore, recording: Composition, task: Task
@@ -172,13 +188,31 @@ class VideoFeatures:
         first = int(np.searchsorted(self.times, float(span.start)))
         last = int(np.searchsorted(self.times, float(span.end), "right"))
         times = np.concatenate([[0], self.times, [max(float(span.end), self.times[-1])]])
-        return [*filter(span.overlap, self.unseen)] + [
+        return [*self.unseen_near(span)] + [
             Span(*sorted(map(Fraction, times[row : row + 2]))).padded(_ROUNDING_SECONDS)
             for row in range(first, last + 1)
             if not 0 < row < len(self.times)
             or self.clip_indexes[row] != self.clip_indexes[row - 1]
             or find_shot_starts(self.frame_features, VIEW_CHANGES, slice(row - 1, row + 1)).any()
         ]
+
+    def may_hold_transition(self, recording: Composition, span: Span) -> bool:
+        """Whether a cut, a dissolve or a fade may touch a span, as far as the packets tell."""
+        around = span.padded(_ROUNDING_SECONDS)
+        return not any(
+            clip.position == around
+            and self.hints[clip.media.sha256].rules_out_transitions(clip.span)
+            for clip in trim_clips(recording.video_clips, around)
+        )
+
+    def may_hold_blank(self, recording: Composition, span: Span) -> bool:
+        """Whether a span may be plain black or white for a while, as far as the packets tell."""
+        return not any(
+            clip.position == span
+            and abs(clip.speed) >= 1
+            and self.hints[clip.media.sha256].rules_out_blanks(clip.span)
+            for clip in trim_clips(recording.video_clips, span)
+        )
 
     def per_second(self, sample_flags: Flags, in_gaps: bool) -> Flags:
         """Converts a flag for each sample to one for each second. Timeline gaps get `in_gaps`."""
@@ -198,7 +232,7 @@ class VideoFeatures:
     @property
     def is_studio(self) -> Flags:
         """Whether each second shows a view that keeps recurring, or is a gap in the timeline."""
-        views = self._embeddings[:: max(1, len(self.starts) // 300)]
+        views = l2_normalize(self.views.astype(np.float32))
         fractions = np.mean(self._embeddings @ views.T > _STUDIO_SIMILARITY, axis=1)
         return self.per_second(fractions > _STUDIO_FRACTION, in_gaps=True)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from nextcut_engine.analysis.audio_features import SILENCE_DB, STEPS_PER_SECOND, AudioFeatures
 from nextcut_engine.arrays import Flags, Ints, fill_gaps, true_runs
+from nextcut_engine.recording.composition import Composition
 from nextcut_engine.recording.video_features import VideoFeatures
 from nextcut_engine.text.sentences import Sentence
 from nextcut_proto.time import Span
@@ -44,18 +45,29 @@ class Speech:
             is_audible[: len(loud)] = loud.mean(1) > (0.3 if sentences else 0)
         return cls(has_words, is_audible)
 
-    def possibly_dropped(self) -> list[Span]:
-        """Returns the pauses of which `DeadAir` could drop a part, depending on the picture."""
+    def possibly_dropped(self, recording: Composition, skim: VideoFeatures) -> list[Span]:
+        """Returns the pauses of which `DeadAir` could drop a part, once they are seen closely."""
         first, last = np.flatnonzero(self.has_words)[[0, -1]]
         is_silent = _long_runs(~self.has_words & ~self.is_audible, _BLACK_SECONDS)
-        return [
-            Span(Fraction(start), Fraction(end))
-            for start, end in true_runs(~self.has_words)
-            if end - start >= _CARD_SECONDS
-            or is_silent[start:end].any()
-            or start <= first + _END_SECONDS
-            or end > last - _END_SECONDS
-        ]
+        is_plain = skim.is_blank | skim.has_text
+
+        def may_drop(start: int, end: int) -> bool:
+            pause = Span(Fraction(start), Fraction(end))
+            if start <= first + _END_SECONDS or end > last - _END_SECONDS:
+                return True
+            # A card that is dropped lasts long enough to show in a sample, unless those are rare.
+            if end - start >= _CARD_SECONDS and (
+                end - start >= 2 * _CARD_SECONDS
+                or is_plain[start:end].any()
+                or any(gap.duration >= _CARD_SECONDS for gap in skim.unseen_near(pause))
+            ):
+                return True
+            return bool(is_silent[start:end].any()) and (
+                bool(skim.is_blank[start:end].any()) or skim.may_hold_blank(recording, pause)
+            )
+
+        pauses = (run for run in true_runs(~self.has_words) if may_drop(*run))
+        return [Span(Fraction(start), Fraction(end)) for start, end in pauses]
 
     def pauses_at(self, seconds: Ints) -> list[Span]:
         """Returns the pauses that hold one of these seconds."""

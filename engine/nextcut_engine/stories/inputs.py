@@ -55,9 +55,12 @@ class StoryInputs:
         sentences, seconds = spoken.sentences, spoken.seconds
         is_talk = sum(s.end - s.start for s in sentences) > MIN_TALK_FRACTION * seconds
         skims = skims_talk and is_talk and bool(recording.video_clips)
-        needed = spoken.speech.possibly_dropped() if skims else None
+        needed = () if skims else None
         video = VideoFeatures.of(store, recording, seconds, task.new_progress(), needed)
-        video = video and video.with_slides_seen(store, recording, task.new_progress())
+        if video and video.unseen:
+            pauses = spoken.speech.possibly_dropped(recording, video)
+            video = video.with_spans_seen(store, recording, pauses, task.new_progress())
+            video = video.with_slides_seen(store, recording, task.new_progress())
         text_stream = (
             build_text_stream(store, sentences, task.new_progress(), with_markers)
             if sentences

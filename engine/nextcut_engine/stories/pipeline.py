@@ -4,6 +4,8 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Composition, open_composition
@@ -22,6 +24,7 @@ from nextcut_engine.stories.snapping import (
 )
 from nextcut_engine.stories.titles.titler import Titler
 from nextcut_engine.stories.validation import check_request, no_stories_error
+from nextcut_proto.time import Span
 from nextcut_proto.values import (
     EarlyStories,
     StoriesRequest,
@@ -88,11 +91,7 @@ def _find_in_inputs(
         stories, notes = rerank_by_query(store, inputs, stories, request.about, task)
         found = Detections(skip_opening_backchannels(inputs, stories), notes)
 
-    if not request.coarse_only:
-        inputs = inputs.with_edges_seen(store, found.intervals.spans, task)
-    video = None if request.coarse_only else inputs.video
-    snapper = BoundarySnapper(store, recording, inputs.duration, *limits, video)
-    snapped = snap_stories(inputs, snapper, found.intervals, request.top, task, found.sentences)
+    inputs, snapped = _snap_best(store, inputs, found, limits, request, task)
     if not snapped:
         raise no_stories_error(recording, request)
 
@@ -101,6 +100,30 @@ def _find_in_inputs(
     )
     titled = Titler(store, inputs).titles([span for span, _ in snapped], (), request.titles, task)
     return build_result(inputs, found, snapped, titled, outline)
+
+
+def _snap_best(
+    store: AnalysisStore,
+    inputs: StoryInputs,
+    found: Detections,
+    limits: tuple[Fraction, Fraction],
+    request: StoriesRequest,
+    task: Task,
+) -> tuple[StoryInputs, list[tuple[Span, int]]]:
+    """Does `snap_stories`, with a close look at the edges of only those that it returns."""
+    intervals = found.intervals
+    rows = np.argsort(-intervals.scores, kind="stable")[: request.top]
+    while True:
+        if not request.coarse_only:
+            inputs = inputs.with_edges_seen(store, intervals.spans[rows], task)
+        video = None if request.coarse_only else inputs.video
+        snapper = BoundarySnapper(store, inputs.recording, inputs.duration, *limits, video)
+        snapped = snap_stories(inputs, snapper, intervals, request.top, task, found.sentences)
+        # A story that cannot be cut makes room for the next best.
+        substitutes = [row for _, row in snapped if row not in rows]
+        if not substitutes or video is None or not video.unseen:
+            return inputs, snapped
+        rows = np.append(rows, substitutes)
 
 
 def write_titles(store: AnalysisStore, request: TitlesRequest, task: Task) -> TitlesResult:

@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import TYPE_CHECKING
@@ -13,9 +13,8 @@ import numpy as np
 from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.recording.composition import Composition
-from nextcut_engine.recording.transitions import find_transitions
+from nextcut_engine.recording.transitions import find_transitions, prepare_searches
 from nextcut_engine.recording.video_features import VideoFeatures
-from nextcut_engine.runtime.parallel import MAX_THREADS, thread_map
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.stories.cut_windows import CutWindow, CutWindowFinder
 from nextcut_engine.stories.inputs import StoryInputs, to_fraction
@@ -29,8 +28,7 @@ if TYPE_CHECKING:
 _FLASH_SECONDS = Fraction(1, 2)
 # Less than this between a story's preferred cuts is no more than the rest of a pause.
 _MIN_CONTENT_SECONDS = 0.3
-# Each search has a decoder with threads of its own, so more would only take memory.
-_MAX_SEARCHES = min(MAX_THREADS, 3)
+_STAGE = "Finding the exact in and out points"
 
 # The windows for a story's start and for its end.
 _Windows = tuple[CutWindow, CutWindow]
@@ -48,8 +46,19 @@ class BoundarySnapper:
     max_seconds: Fraction
     # None turns off the search for shot changes, which decodes every frame around a boundary.
     video: VideoFeatures | None = None
-    # The transitions of each search so far, by its span and whether it allowed for dissolves.
-    _found: dict[tuple[Span, bool], list[Span]] = field(default_factory=dict, init=False)
+    # If this is given, searches find nothing, and are only noted in it: each one's span, and
+    # whether it allows for dissolves.
+    planned: list[tuple[Span, bool]] | None = None
+
+    def prepare(self, stories: Sequence[_Windows], task: Task) -> None:
+        """Decodes together what snapping each of these stories is likely to need."""
+        if self.store.decodes_all:
+            return
+        searches: list[tuple[Span, bool]] = []
+        planner, whole = replace(self, planned=searches), Span(Fraction(0), self.duration)
+        for windows in stories:
+            planner.snap(*windows, whole, task)
+        prepare_searches(self.store, self.recording, searches, _STAGE, task)
 
     def snap(self, opening: CutWindow, closing: CutWindow, free: Span, task: Task) -> Span | None:
         """Returns a story's frame-accurate span, given the windows for its start and its end.
@@ -138,7 +147,7 @@ class BoundarySnapper:
         """Finds the cuts and gradual transitions in `bounds`, decoding as little as possible.
 
         It looks where the coarse samples show a change of view, and right beside the preferred
-        time.
+        time, unless the packets there rule out a transition.
         """
         if self.video is None:
             return []
@@ -151,14 +160,15 @@ class BoundarySnapper:
         if not start <= (near := min(max(preferred, allowed.start), allowed.end)) <= end:
             start, end = min(start, near - _FLASH_SECONDS), max(end, near + _FLASH_SECONDS)
         searched = Span(*(min(max(time, bounds.start), bounds.end) for time in (start, end)))
+        if not self.video.may_hold_transition(self.recording, searched):
+            return []
         return self._search(searched, bool(changes), task)
 
     def _search(self, span: Span, may_dissolve: bool, task: Task) -> list[Span]:
-        if (key := (span, may_dissolve)) not in self._found:
-            self._found[key] = find_transitions(
-                self.store, self.recording, span, task, may_dissolve
-            )
-        return self._found[key]
+        if self.planned is None:
+            return find_transitions(self.store, self.recording, span, task, may_dissolve)
+        self.planned.append((span, may_dissolve))
+        return []
 
 
 def divide_recording(inputs: StoryInputs, detector: "StoryDetector", count: int) -> ScoredIntervals:
@@ -244,7 +254,7 @@ def snap_stories(
         narrowed = _narrow_windows(list(windows_by_row.values()))
         windows_by_row = dict(zip(windows_by_row, narrowed, strict=True))
     rows = [row for row in np.argsort(-found.scores, kind="stable") if row in windows_by_row]
-    _search_in_parallel(snapper, [windows_by_row[row] for row in sorted(rows[:top])], task)
+    snapper.prepare([windows_by_row[row] for row in rows[:top]], task)
     snapped: list[tuple[Span, int]] = []
     free_spans = [whole]
     for row in rows:
@@ -260,17 +270,6 @@ def snap_stories(
             snapped.append((span, int(row)))
             free_spans[index : index + 1] = free.without([span])
     return snapped
-
-
-def _search_in_parallel(snapper: BoundarySnapper, stories: Sequence[_Windows], task: Task) -> None:
-    """Snaps each story as if it were alone, so that the snapper knows the transitions near it."""
-    whole = Span(Fraction(0), snapper.duration)
-
-    def step(index: int, subtask: Task) -> None:
-        subtask.progress("Finding the exact in and out points", index / len(stories))
-        snapper.snap(*stories[index], whole, subtask.silent())
-
-    thread_map(len(stories), step, task, _MAX_SEARCHES)
 
 
 def _find_windows(

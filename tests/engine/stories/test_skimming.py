@@ -1,5 +1,6 @@
 """Tests that talk over a busy picture is skimmed, and gives the stories that its samples would."""
 
+from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise
 
@@ -8,8 +9,10 @@ import pytest
 
 from clips import solid_frames, take, write
 from nextcut_engine.analysis.store import AnalysisStore
+from nextcut_engine.media.packet_hints import PacketHints
 from nextcut_engine.models.trunet.intervals import ScoredIntervals
 from nextcut_engine.recording import video_features
+from nextcut_engine.recording.audio import AudioAnalysis
 from nextcut_engine.recording.composition import Clip, Composition, open_composition
 from nextcut_engine.recording.video_features import VideoFeatures
 from nextcut_engine.runtime.cache import Cache
@@ -151,3 +154,48 @@ def test_a_new_slide_gets_its_time_and_a_still_one_is_not_decoded(store, tmp_pat
     inputs, decoded = analyse(store, StorySource(path, transcript=subtitles))
     assert inputs.streams.picture.new_shot_starts == pytest.approx([32], abs=1)
     assert decoded < 0.25 * len(frames)
+
+
+@pytest.mark.parametrize(
+    ("pause", "moving", "has_text", "is_decoded"),
+    [
+        ((32, 38), (30, 40), False, False),
+        ((32, 38), (35, 40), False, True),
+        # Long enough for a card, which would show in the keyframe.
+        ((113, 127), (0, SECONDS), False, False),
+        ((113, 127), (0, SECONDS), True, True),
+    ],
+)
+def test_a_pause_is_decoded_only_if_it_may_be_black_or_a_card(
+    store, video, tmp_path, pause, moving, has_text, is_decoded
+):
+    source = StorySource(video, transcript=write_srt(tmp_path / "a.srt", cues_around(pause)))
+    recording = open_composition(store, source, Task())
+    speech = StoryInputs.of_speech(recording, AudioAnalysis.of(store, recording, Task())).speech
+    skim = VideoFeatures.of(store, recording, SECONDS, Task(), needed=[])
+    hints = dict.fromkeys(skim.hints, PacketHints(moving=np.array([moving])))
+    skim = replace(skim, hints=hints, text_probability=skim.text_probability + has_text)
+    assert (Span(*map(F, pause)) in speech.possibly_dropped(recording, skim)) == is_decoded
+
+
+def test_only_the_edges_of_the_best_stories_are_seen_closely(store, source, monkeypatch):
+    counts, see = [], StoryInputs.with_edges_seen
+
+    def counting(inputs, store, spans, task):
+        counts.append(len(spans))
+        return see(inputs, store, spans, task)
+
+    monkeypatch.setattr(StoryInputs, "with_edges_seen", counting)
+    request = StoriesRequest(source, 1, F(8), F(20), titles=TitleKind.NONE)
+    one, three = (find_stories(store, replace(request, top=top), Task()) for top in (1, 3))
+    assert counts == [1, 3]
+    assert one.stories[0].span == three.stories[0].span
+
+
+@pytest.mark.parametrize(("steady", "boundary"), [((41, 47), "44.6"), ((44.5, 47), "44")])
+def test_an_edge_is_searched_unless_the_packets_rule_out_a_cut(store, source, steady, boundary):
+    inputs, _ = analyse(store, source)
+    hints = dict.fromkeys(inputs.video.hints, PacketHints(np.array([steady])))
+    # Without `needed`, no more is sampled, which would read the hints again.
+    inputs = replace(inputs, video=replace(inputs.video, hints=hints, needed=None))
+    assert snapped(store, inputs, [45, 65])[0].start == F(boundary)
