@@ -11,6 +11,9 @@ BLOCKS = (3, 4, 6, 3)
 _NORM_EPSILON = 1e-5
 # In bfloat16, these would make the embeddings' error ten times as large.
 _PRECISE_LAYERS = "conv1", "layer1"
+# The first two stages have large maps and small kernels. The maps of so few images stay in a CPU's
+# cache.
+_EARLY_STAGE_IMAGES = 2
 
 
 class ResNet50:
@@ -35,14 +38,19 @@ class ResNet50:
 
         `images` is normalised, and has shape (batch, 3, height, width).
         """
-        maps = max_pool2d(self._conv("conv1", images, 2).relu_(), 3, 2, 1)
-        means = []
-        for stage, blocks in enumerate(BLOCKS, 1):
-            for block in range(blocks):
-                stride = 2 if stage > 1 and block == 0 else 1
-                maps = self._bottleneck(f"layer{stage}.{block}", maps, stride)
-            means.append(maps.mean((2, 3), dtype=torch.float32))
-        return torch.cat([means[3], means[1]], 1)
+        parts = images.split(_EARLY_STAGE_IMAGES) if images.is_cpu else [images]
+        second = torch.cat([self._stage(2, self._stage(1, self._stem(part))) for part in parts])
+        last = self._stage(4, self._stage(3, second))
+        return torch.cat([maps.mean((2, 3), dtype=torch.float32) for maps in (last, second)], 1)
+
+    def _stem(self, images: Tensor) -> Tensor:
+        return max_pool2d(self._conv("conv1", images, 2).relu_(), 3, 2, 1)
+
+    def _stage(self, stage: int, maps: Tensor) -> Tensor:
+        for block in range(BLOCKS[stage - 1]):
+            stride = 2 if stage > 1 and block == 0 else 1
+            maps = self._bottleneck(f"layer{stage}.{block}", maps, stride)
+        return maps
 
     def _bottleneck(self, name: str, maps: Tensor, stride: int) -> Tensor:
         inner = self._conv(f"{name}.conv1", maps).relu_()
