@@ -1,14 +1,14 @@
 """Computes features of sampled frames: ResNet-50 embeddings, colour, exposure and sharpness."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 import cv2
 import numpy as np
 
 from nextcut_engine.analysis.shot_detection.frame_difference import Thumbnail
-from nextcut_engine.arrays import Flags, Floats, Image, Ints
+from nextcut_engine.arrays import Arrays, Flags, Floats, Image, Ints
 from nextcut_engine.encoders.resnet import EMBEDDING_DIM, TEXTURE_DIM, ResNetEncoder
 from nextcut_engine.media.video import Frame
 from nextcut_engine.runtime.task import Task
@@ -17,12 +17,16 @@ from nextcut_proto.time import Span
 # OpenCV's 8-bit hue runs from 0 to 179.
 HUES = 180
 _LAYOUT_SIDE = 8
-# The names must match the fields of `FrameFeatures`.
-_ROW = np.dtype(
+# A smaller difference between two pixels is noise.
+_NOISE_LEVELS = 8
+# The changed pixels of a repeat, as a share of those that show detail. A face in the corner of a
+# slide stays below this. A title that appears on black does not, however small it is.
+_MAX_CHANGED_SHARE = 0.06
+# The names in these two must match the fields of `FrameFeatures`.
+_ENCODED = np.dtype([("embedding", "f2", EMBEDDING_DIM), ("texture", "f2", TEXTURE_DIM)])
+_MEASURED = np.dtype(
     [
         ("seconds", "f8"),
-        ("embedding", "f2", EMBEDDING_DIM),
-        ("texture", "f2", TEXTURE_DIM),
         ("hue", "f2", HUES),
         ("colour_layout", "f2", _LAYOUT_SIDE * _LAYOUT_SIDE * 3),
         ("brightness", "f4"),
@@ -53,17 +57,33 @@ class FrameFeatures:
 
     @classmethod
     def of(cls, frames: Iterable[Frame], encoder: ResNetEncoder, task: Task) -> "FrameFeatures":
-        """Encodes and measures the frames, holding only one batch of images at a time."""
-        # Use one growing buffer: small arrays allocated between the encoder's large ones would
+        """Encodes and measures the frames, holding only one batch of images at a time.
+
+        A frame that repeats the last encoded one, as in a screen recording, shares its embedding
+        and its texture features.
+        """
+        # Use growing buffers: small arrays allocated between the encoder's large ones would
         # fragment the heap.
-        buffer = bytearray()
-        frames = iter(frames)
-        for first in frames:
-            batch = [first, *islice(frames, encoder.batcher.size - 1)]
-            encoded = encoder.encode_with_textures([frame.rgb for frame in batch], task)
-            buffer += np.array(list(map(_row, batch, *encoded)), _ROW).tobytes()
-        rows = np.frombuffer(buffer, _ROW)
-        return cls(**{field.name: rows[field.name].copy() for field in fields(cls)})
+        measured, encoded, is_new = bytearray(), bytearray(), bytearray()
+
+        def new_images() -> Iterator[Image]:
+            latest = None
+            for frame in frames:
+                measured.extend(np.array(_measure(frame), _MEASURED).tobytes())
+                is_new.append(latest is None or not _repeats(frame.rgb, latest))
+                if is_new[-1]:
+                    yield (latest := frame.rgb)
+
+        images = new_images()
+        for first in images:
+            batch = [first, *islice(images, encoder.batcher.size - 1)]
+            rows = zip(*encoder.encode_with_textures(batch, task), strict=True)
+            encoded += np.array(list(rows), _ENCODED).tobytes()
+        encoded_rows = np.cumsum(is_new, dtype=int) - 1
+        return cls(
+            **_columns(np.frombuffer(measured, _MEASURED), np.arange(len(is_new))),
+            **_columns(np.frombuffer(encoded, _ENCODED), encoded_rows),
+        )
 
     @classmethod
     def joined(cls, parts: Iterable["FrameFeatures"]) -> "FrameFeatures":
@@ -87,14 +107,25 @@ class FrameFeatures:
         return [int(np.abs(self.seconds - float(span.middle)).argmin())]
 
 
-def _row(frame: Frame, embedding: Floats, texture: Floats) -> tuple[object, ...]:
-    """Returns one frame's values in the order of `_ROW`."""
+def _columns(table: np.ndarray, rows: Ints) -> Arrays:
+    return {name: table[name][rows] for name in table.dtype.names or ()}
+
+
+def _repeats(image: Image, earlier: Image) -> bool:
+    """Whether so little of an image has changed that its embedding would be all but the same."""
+
+    def pixels_unlike(other: np.ndarray) -> int:
+        return int(np.count_nonzero(cv2.absdiff(earlier, other) > _NOISE_LEVELS))
+
+    return pixels_unlike(image) <= _MAX_CHANGED_SHARE * pixels_unlike(cv2.blur(earlier, (5, 5)))
+
+
+def _measure(frame: Frame) -> tuple[object, ...]:
+    """Returns one frame's values in the order of `_MEASURED`."""
     thumbnail = Thumbnail.of(frame.rgb)
     colours = _hue_histogram(frame.rgb), _colour_layout(frame.rgb)
     return (
         float(frame.time),
-        embedding,
-        texture,
         *colours,
         thumbnail.brightness,
         thumbnail.contrast,
