@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from itertools import count
 from pathlib import Path
@@ -41,12 +41,14 @@ def back_up(path: Path, new: Path) -> None:
     backup = next(
         candidate for candidate in map(path.with_name, names) if not os.path.lexists(candidate)
     )
-    for subtitles in _subtitles_of(path):
-        if not os.path.lexists(
-            moved := backup.with_name(backup.name + subtitles.name[len(path.name) :])
-        ):
-            retry_while_busy(subtitles.rename, moved)
-    retry_while_busy(path.rename, backup)
+    # If another program holds one of the files, those that have moved go back.
+    with ExitStack() as undo:
+        for old in (*_subtitles_of(path), path):
+            moved = old.with_name(backup.name + old.name.removeprefix(path.name))
+            if not os.path.lexists(moved):
+                retry_while_busy(old.rename, moved)
+                undo.callback(retry_while_busy, moved.rename, old)
+        undo.pop_all()
     _notes.get([]).append(f"There was a {path.name} already. It is kept as {backup}.")
 
 

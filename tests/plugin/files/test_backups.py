@@ -1,9 +1,14 @@
 """Tests that a user's file is backed up before a result replaces it."""
 
+import errno
+from pathlib import Path
+
 import pytest
 
 from clips import take, write
+from folders import touch
 from nextcut.files import backups, output
+from nextcut_proto.errors import StorageError
 from talks import timed_cues, write_srt
 from timelines import clip, save, timeline, video
 
@@ -34,6 +39,23 @@ def test_a_kdenlive_project_keeps_its_subtitles(tmp_path):
     written(tmp_path / "a.kdenlive", "new")
     kept = {"a-old.kdenlive": "project", "a-old.kdenlive.srt": "words"}
     assert contents(tmp_path) == kept | {"a.kdenlive": "new"}
+
+
+@pytest.mark.parametrize("held", ["a.kdenlive", "a.kdenlive.srt", "a.kdenlive-1.ass"])
+def test_a_project_is_not_parted_from_its_subtitles_if_one_file_is_held(
+    tmp_path, monkeypatch, held
+):
+    def rename(path, target):
+        if path.name == held:
+            raise PermissionError(errno.EACCES, "It is in use")
+        path.replace(target)
+
+    touch(tmp_path, "a.kdenlive", "a.kdenlive.srt", "a.kdenlive-1.ass")
+    before = contents(tmp_path)
+    monkeypatch.setattr(Path, "rename", rename)
+    with pytest.raises(StorageError):
+        written(tmp_path / "a.kdenlive", "new")
+    assert contents(tmp_path) == before
 
 
 def test_a_name_with_dots_stays_whole(tmp_path):
