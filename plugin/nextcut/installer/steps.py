@@ -1,7 +1,6 @@
 """Installs, upgrades and removes nextcut as a tool of uv's."""
 
 import os
-import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -36,7 +35,9 @@ class Installation:
         subprocess.run([*command, source], check=True)
         record.write_text(torch_build)
         # The downloads are kept only so that an interrupted install need not fetch them again.
-        shutil.rmtree(self._folder / "cache", ignore_errors=True)
+        # On Windows, `rmtree` would leave git's read-only files, and so a broken clone.
+        clean = [self._uv, "cache", "clean", "--cache-dir", str(self._folder / "cache")]
+        subprocess.run(clean, capture_output=True)
         # This fails if the shell's profile has the folder and this terminal has not read it yet.
         subprocess.run([self._uv, "tool", "update-shell"], capture_output=True)
         _say("Adding the launcher and the editors' menu entries")

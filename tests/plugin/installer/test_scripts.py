@@ -130,6 +130,7 @@ def test_it_installs_upgrades_for_a_new_gpu_and_removes(computer):
     assert computer.run(computer.wheel.name)[1] == set_up
     assert computer.torch_versions() == ["2.9+cpu"]
     assert (computer.home / ".local/bin/nextcut").exists()
+    assert not list(computer.home.glob(".local/share/nextcut/installer/cache/archive*/*"))
 
     computer.add_program("nvidia-smi", "#!/bin/sh\necho 6.1\n")
     assert computer.run(computer.wheel)[1] == ["nextcut quit", *set_up]
