@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import logging
 import os
 import sys
@@ -34,6 +35,9 @@ def main() -> None:
         parser.add_argument(option, type=Path)
     parser.add_argument("--media", type=Path, action="append", default=[])
     options = parser.parse_args()
+    # On Windows, the log would be in a narrow code page.
+    if isinstance(sys.stderr, io.TextIOWrapper):
+        sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("nextcut_engine").setLevel(logging.INFO)
     if options.listen is None:
