@@ -21,13 +21,19 @@ os.environ["NEXTCUT_SPEECH_MODEL"] = "tiny"
 # The tests run in two processes, each with an engine, whose threads would spin for one another.
 os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // 2)))
 
+collect_ignore = [] if os.name == "nt" else ["windows"]
+
 # A test that uses one of these, even through another fixture, is marked slow.
 SLOW_FIXTURES = {"nextcut", "fresh_nextcut", "data", "speak", "browser", "kdenlive", "cluster"}
 
 
 # This must run before `-m` selects tests by their marks.
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if os.name != "posix":
+        foreign = [item for item in items if item.get_closest_marker("posix_only")]
+        config.hook.pytest_deselected(items=foreign)
+        items[:] = [item for item in items if not item.get_closest_marker("posix_only")]
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)

@@ -14,10 +14,11 @@ import pytest
 from filelock import FileLock
 from PIL import Image
 
+from folders import move_user
 from nextcut.desktop import install as launcher
 from nextcut.menus.common import menu_environment, password_warnings
 from nextcut_proto.errors import BadRequestError
-from requirements import skip_or_fail
+from requirements import posix_only, skip_or_fail
 from review_page import FakeBrowser
 from waiting import TIMEOUT_SECONDS, eventually
 
@@ -27,9 +28,7 @@ ODD = "é \"a\" 'b' $HOME `id` \\ 100%f x=y;"
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
     (folder := tmp_path / "user").mkdir()
-    monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("APPDATA", str(folder / "Roaming"))
-    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    move_user(monkeypatch, folder)
     return folder
 
 
@@ -58,6 +57,7 @@ def files_in(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
+@posix_only
 def test_the_desktop_entry_is_valid_and_starts_nextcut_from_any_path(user, started):
     if not (shutil.which("desktop-file-validate") and shutil.which("gio")):
         skip_or_fail("needs desktop-file-validate and gio")
@@ -71,6 +71,7 @@ def test_the_desktop_entry_is_valid_and_starts_nextcut_from_any_path(user, start
     assert files_in(user) == launcher.uninstall("linux").files == []
 
 
+@posix_only
 def test_the_macos_application_names_its_script_and_its_icon(user, started):
     launcher.install("darwin")
     (bundle,) = launcher.install("darwin").files
@@ -98,7 +99,7 @@ def test_the_windows_shortcut_starts_a_python_without_a_console(user, monkeypatc
 
     monkeypatch.setattr(launcher, "write_shortcut", write)
     (shortcut,) = launcher.install("win32").files
-    assert shortcut == user / "Roaming/Microsoft/Windows/Start Menu/Programs/nextcut.lnk"
+    assert shortcut == user / "AppData/Roaming/Microsoft/Windows/Start Menu/Programs/nextcut.lnk"
     program, arguments, icon = json.loads(shortcut.read_text())
     assert program == "pythonw.exe"
     assert f'creationflags=0x08000000)" {sys.executable} -I -m nextcut.desktop ' in arguments
@@ -108,6 +109,7 @@ def test_the_windows_shortcut_starts_a_python_without_a_console(user, monkeypatc
     assert files_in(user) == []
 
 
+@posix_only
 def test_the_launcher_carries_the_proxy_but_no_password(monkeypatch):
     monkeypatch.setenv("https_proxy", "http://proxy.test:3128")
     monkeypatch.setenv("HTTP_PROXY", "http://me:secret@proxy.test:3128")

@@ -166,7 +166,7 @@ def test_damaged_edl(samples, random):
     for _ in range(random.randint(1, 3)):
         line = random.choice(lines)
         line[random.randrange(len(line))] = random.choice([*ODD, *random.choice(lines), "M2", "D"])
-    (path := samples / "damaged.edl").write_text("\n".join(map(" ".join, lines)))
+    (path := samples / "damaged.edl").write_text("\n".join(map(" ".join, lines)), "utf-8")
     ask(path)
 
 
@@ -187,7 +187,7 @@ def test_typed_times(text, rate):
 @seeded
 @given(lines=st.lists(st.tuples(TIMES | st.times().map(str), st.text(max_size=5)), max_size=5))
 def test_chapter_lists(samples, lines):
-    (path := samples / "chapters.txt").write_text("\n".join(map(" ".join, lines)))
+    (path := samples / "chapters.txt").write_text("\n".join(map(" ".join, lines)), "utf-8")
     with suppress(NextcutError):
         starts = read_chapter_starts(path)
         assert starts == sorted(set(starts))
@@ -202,6 +202,6 @@ def test_chapter_lists(samples, lines):
 )
 def test_subtitles(samples, head, cues):
     text = head + "".join(f"1\n{start} --> {end}\nSo {said}\n\n" for start, end, said in cues)
-    (path := samples / "words.srt").write_text(text)
+    (path := samples / "words.srt").write_text(text, "utf-8")
     with suppress(NextcutError):
         assert all(own.start <= own.end for own in sentences_of(words_of(read_cues(path))))

@@ -5,6 +5,8 @@ given folder, with an optional video clip `over` it and audio clip `under` it. `
 `over_effects` and `under_effects` are the clips' effects, in that format's own terms.
 """
 
+from pathlib import Path
+
 from opentimelineio import schema
 
 import kdenlive_projects as kdenlive
@@ -12,6 +14,8 @@ from timelines import audio, clip, save, timeline, video
 
 SECONDS = 4
 FRAMES = 25 * SECONDS
+# On Windows, a path without a drive is another system's, and its clip is offline.
+MEDIA = Path("/m").absolute().as_uri().removeprefix("file://")
 
 
 def resolve_effect(name, **values):
@@ -109,7 +113,7 @@ def xmeml(folder, pictures, sounds=()):
 def xmeml_clip(name, start, first, count, extra="", file=None):
     """Returns the XML of an FCP7 clip of `/m/NAME.mov`, or of the nested sequence in `file`."""
     file = file or (
-        f'<file id="{name}"><pathurl>file://localhost/m/{name}.mov</pathurl>'
+        f'<file id="{name}"><pathurl>file://localhost{MEDIA}/{name}.mov</pathurl>'
         "<duration>1500</duration></file>"
     )
     times = f"<start>{start}</start><end>{start + count}</end><in>{first}</in>"

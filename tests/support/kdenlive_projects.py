@@ -107,7 +107,8 @@ def project(
         'progressive="1" sample_aspect_num="1" sample_aspect_den="1" display_aspect_num="16" '
         f'display_aspect_den="9" colorspace="709" description="small"/>{"".join(files)}{before}'
         f'<playlist id="main_bin">{properties(values | {"xml_retain": 1})}{entries}</playlist>'
-        f"{after}</mlt>"
+        f"{after}</mlt>",
+        encoding="utf-8",
     )
     return path
 

@@ -161,5 +161,5 @@ def recordings(folder, *names):
     """Writes files of different content, which the fake engine takes for videos."""
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(f"{folder} {name}")
+        (folder / name).write_text(f"{folder} {name}", "utf-8")
     return [folder / name for name in names]

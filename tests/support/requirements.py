@@ -1,10 +1,12 @@
 """What a test does when a program or data that it needs is not installed."""
 
+import ctypes
 import os
 
 import pytest
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses links or POSIX file modes")
+UNDER_WINE = os.name == "nt" and hasattr(ctypes.windll.ntdll, "wine_get_version")
+posix_only = pytest.mark.posix_only
 
 
 def skip_or_fail(reason):

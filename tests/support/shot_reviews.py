@@ -126,7 +126,7 @@ def make_project(folder, count=12, rates=(F(25),)):
     song = replace(media_in(folder, "song.mp3", 600), video=None)
     own = [folder / f"{name}.mov" for name in "abc"]
     for path in (*own, song.path, *(take.path for take in takes)):
-        path.write_text(path.name)
+        path.write_text(path.name, "utf-8")
 
     def items():
         return clip(own[0], 10, 50), gap(60), clip(own[1], 100, 100), clip(own[2], 0, 100)

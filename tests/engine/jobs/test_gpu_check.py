@@ -1,5 +1,6 @@
 """Tests `nextcut doctor --gpu`, with the CPU and stand-in networks in the place of a GPU."""
 
+import gc
 import json
 import re
 from dataclasses import replace
@@ -34,7 +35,8 @@ class PoolInThisProcess:
         return function(*arguments)
 
     def close_idle(self, _):
-        pass
+        # A worker's end would close the file that PyAV leaves open if a decoder cannot start.
+        gc.collect()
 
 
 @pytest.fixture

@@ -119,11 +119,12 @@ def test_serve_refuses_to_start_unguarded(fresh_nextcut):
 def test_the_deepest_folder_is_mapped_in_the_other_systems_spelling(site, monkeypatch):
     monkeypatch.setenv("NEXTCUT_ENGINE", "studio:50051")
     monkeypatch.setenv("NEXTCUT_ENGINE_TOKEN_FILE", str(site / "token"))
-    monkeypatch.setenv("NEXTCUT_ENGINE_MAP", "/Volumes/nas=/mnt/nas/;/Volumes/nas/b = D:\\b roll\\")
+    nas, other = site / "nas", site / "nasty/1.mp4"
+    monkeypatch.setenv("NEXTCUT_ENGINE_MAP", f"{nas}=/mnt/nas/;{nas}/b = D:\\b roll\\")
     remote = RemoteEngine.from_options()
     for ours, theirs in (
-        ("/Volumes/nas/a/1.mp4", "/mnt/nas/a/1.mp4"),
-        ("/Volumes/nas/b/c/1.mp4", "D:\\b roll\\c\\1.mp4"),
-        ("/Volumes/nasty/1.mp4", "/Volumes/nasty/1.mp4"),
+        (str(nas / "a/1.mp4"), "/mnt/nas/a/1.mp4"),
+        (str(nas / "b/c/1.mp4"), "D:\\b roll\\c\\1.mp4"),
+        (str(other), str(other)),
     ):
         assert (remote.to_remote_path(ours), remote.to_local_path(theirs)) == (theirs, ours)

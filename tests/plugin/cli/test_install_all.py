@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from folders import move_user
 from nextcut.cli import install
 from nextcut.kdenlive.settings import KdenliveFolders
 from nextcut.resolve import install as resolve_menu
@@ -14,8 +15,7 @@ pytestmark = posix_only
 
 @pytest.fixture(autouse=True)
 def user(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    move_user(monkeypatch, tmp_path)
 
 
 def contents():

@@ -76,7 +76,8 @@ def test_an_unknown_host_is_never_asked_about(tmp_path, windows, written):
     ]
     tracks = [kdenlive.track(*(kdenlive.entry(id, 0, 24) for id in ("f3", "f4", "f2")))]
     project = kdenlive.project(tmp_path / "a.kdenlive", files, tracks)
-    project.write_text(project.read_text().replace(f'root="{tmp_path}"', 'root="//stranger/share"'))
+    text = project.read_text("utf-8").replace(f'root="{tmp_path}"', 'root="//stranger/share"')
+    project.write_text(text, "utf-8")
     edit = save(timeline(video(clip(written, 0, 25), clip(here, 0, 25))), tmp_path / "a.otio")
     listed = edl(tmp_path, edl_event("00:00:00:00 00:00:04:00"), f"* FROM CLIP: {written}")
     for path in (edit, project):

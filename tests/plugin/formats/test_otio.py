@@ -101,7 +101,7 @@ def test_for_resolve_urls_become_paths_and_ranges_move_into_the_files_timecode(t
     out = tmp_path / "out.otio"
     run_next(save(edit, tmp_path / "in.otio"), out, FakeEngine(source), Editor.resolve)
     first = load(out).find_clips()[0]
-    assert first.media_reference.target_url == str(source.path)
+    assert first.media_reference.target_url == source.path.as_posix()
     assert first.source_range == frames(86_448, 48, 24)
     assert first.media_reference.available_range == frames(86_400, 1440, 24)
 

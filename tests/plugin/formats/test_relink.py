@@ -1,5 +1,6 @@
 """Tests how a timeline's missing media is found again."""
 
+import os
 from fractions import Fraction as F
 from pathlib import Path
 
@@ -26,7 +27,8 @@ def test_relinking_goes_by_name_and_folders_and_never_guesses(tmp_path):
     files = ["day1/C1.MP4", "day2/C1.MP4", "x/cafe\u0301.mov", "x/twin.mov", "y/twin.mov"]
     for name in [*files, "x/copy.mov", "y/copy.mov"]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text("" if "copy" in name else name * len(name) + name[0] * 9)
+        text = "" if "copy" in name else name * len(name) + name[0] * 9
+        (tmp_path / name).write_text(text, "utf-8")
     (tmp_path / "y/twin.mov").write_text("another")
     names = [
         "D:\\card\\day2\\c1.mp4",
@@ -79,7 +81,7 @@ def test_relinking_takes_only_the_namesake_that_the_timeline_describes(tmp_path,
         media_in(tmp_path / "other", "C1.MP4", 3),
     )
     folder, notes = relinked(tmp_path, path, short)
-    assert folder == "lost" and "other/C1.MP4, which lasts 0:03" in notes
+    assert folder == "lost" and f"other{os.sep}C1.MP4, which lasts 0:03" in notes
     assert relinked(tmp_path, path, short, media_in(tmp_path / "right", "C1.MP4"))[0] == "right"
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from clips import take, tone, write
 from fake_engine import read_cuts
+from folders import move_user
 from kdenlive_projects import entry, file, project, track
 from nextcut.kdenlive import install
 from nextcut.kdenlive.job import ClipJob, main
@@ -20,6 +21,7 @@ from nextcut.kdenlive.settings import KdenliveFolders
 from nextcut.menus.common import LABELS
 from nextcut_proto.errors import NothingFoundError
 from nextcut_proto.values import Progress
+from requirements import posix_only
 from review_page import FakeBrowser
 from talks import write_paused_talk
 
@@ -32,9 +34,7 @@ USERS_JOBS = (
 @pytest.fixture
 def home(tmp_path, monkeypatch):
     (folder := tmp_path / "my home é").mkdir()
-    monkeypatch.setenv("HOME", str(folder))
-    for name in ("APPDATA", "LOCALAPPDATA", "XDG_DATA_HOME", "XDG_CONFIG_HOME"):
-        monkeypatch.delenv(name, raising=False)
+    move_user(monkeypatch, folder)
     return folder
 
 
@@ -50,9 +50,10 @@ def jobs_in(path):
 def recent(folder, *projects):
     """Newest last, and numbered past 9."""
     folder.mkdir(parents=True, exist_ok=True)
-    spelt = [str(path).replace(str(Path.home()), "$HOME") for path in projects]
+    spelt = [path.as_posix().replace(Path.home().as_posix(), "$HOME") for path in projects]
     lines = [f"File{n}[$e]={text}" for n, text in enumerate(spelt, 11 - len(projects))]
-    (folder / "kdenliverc").write_text("\n".join(["[Recent Files]", *sorted(lines), "[x]", ""]))
+    text = "\n".join(["[Recent Files]", *sorted(lines), "[x]", ""])
+    (folder / "kdenliverc").write_text(text, "utf-8")
 
 
 @pytest.mark.parametrize(
@@ -95,6 +96,7 @@ def test_on_windows_a_job_gets_the_proxy_that_it_was_installed_with(home, monkey
     assert seen == ["http://proxy.test:3128"]
 
 
+@posix_only
 def test_the_flatpak_starts_us_outside_its_sandbox_or_says_how_to_allow_it(home):
     (home / ".var/app/org.kde.kdenlive").mkdir(parents=True)
     launcher, _ = install.install(None, "linux").files

@@ -1,11 +1,13 @@
 """Tests the way from the free Resolve 21.1 to the home page and back, in a real Lua."""
 
 import copy
+import os
 from importlib import import_module
 
 import pytest
 
 import fake_resolve as fake
+from folders import move_user
 from lua_resolve import run_lua
 from nextcut.files import resolve_exchange
 from nextcut.resolve import install
@@ -34,9 +36,10 @@ class FreeResolve:
 
 @pytest.fixture(params=["lua51", "luajit21"])
 def resolve(request, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    move_user(monkeypatch, tmp_path)
     # The folder's name must stay text in the script.
-    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / 'Zoë 山田 "]] \\n --'))
+    name = 'Zoë 山田 "]] \\n --' if os.name == "posix" else "Zoë 山田 ']] --"
+    monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / name))
     return FreeResolve(import_module(f"lupa.{request.param}"), tmp_path)
 
 

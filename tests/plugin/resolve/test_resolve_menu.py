@@ -14,7 +14,9 @@ import pytest
 
 import fake_resolve as fake
 from clips import FILM, NTSC, scene, take, tone, write
+from folders import move_user
 from nextcut.resolve import install
+from requirements import posix_only
 from review_page import FakeBrowser
 from talks import write_paused_talk
 
@@ -431,8 +433,7 @@ def test_the_script_keeps_to_python_3_6_and_its_standard_library(scripts):
 
 @pytest.fixture
 def home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("APPDATA", str(tmp_path / "Roaming"))
+    move_user(monkeypatch, tmp_path)
     monkeypatch.setenv("NEXTCUT_HOME", str(tmp_path / "nextcut"))
     monkeypatch.delenv("PYTHON3HOME", raising=False)
     return tmp_path
@@ -443,7 +444,7 @@ def home(tmp_path, monkeypatch):
     [
         ("linux", ".local/share/DaVinciResolve"),
         ("darwin", "Library/Application Support/Blackmagic Design/DaVinci Resolve"),
-        ("win32", "Roaming/Blackmagic Design/DaVinci Resolve/Support"),
+        ("win32", "AppData/Roaming/Blackmagic Design/DaVinci Resolve/Support"),
     ],
 )
 def test_installing_and_uninstalling_touch_only_our_scripts(home, platform, folder):
@@ -499,6 +500,7 @@ def test_a_script_whose_nextcut_has_moved_says_what_to_do(app, scripts):
     assert "Run `nextcut install resolve` again" in app.run("moved")
 
 
+@posix_only
 def test_a_folders_name_stays_text_in_the_script(home, monkeypatch):
     odd = home / "é \"'''\n\\N{x}; raise SystemExit #"
     monkeypatch.setenv("NEXTCUT_HOME", str(odd))

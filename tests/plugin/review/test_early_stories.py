@@ -5,6 +5,7 @@ from queue import SimpleQueue
 import pytest
 from playwright.sync_api import expect
 
+from folders import move_user
 from nextcut.projects.store import review_files
 from nextcut.projects.story_choices import StoryChoices
 from open_home import HomeEngine, recordings, served_home
@@ -93,8 +94,7 @@ def test_a_list_that_was_worked_on_is_not_shown_early(engine, talk):
 def test_the_home_page_leads_to_the_first_stories_and_the_rest_follow(
     page, engine, talk, monkeypatch
 ):
-    monkeypatch.setenv("HOME", str(talk.parent))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    move_user(monkeypatch, talk.parent)
     with served_home(engine) as home:
         page.goto(home.address)
         page.get_by_role("button", name="Choose files").click()

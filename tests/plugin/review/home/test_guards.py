@@ -137,7 +137,8 @@ def test_a_second_start_shows_the_running_page_whose_address_is_private(own_home
     second, *facts = start_home()
     assert (is_served, facts) == (True, [address, False])
     second.join()
-    assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
+    if os.name == "posix":
+        assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
     for given_to_browser in (opened.get(timeout=60), opened.get(timeout=60)):
         assert address.split("/")[3] not in given_to_browser
         assert status_of(given_to_browser) == 303

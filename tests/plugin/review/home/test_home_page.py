@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from browsing import wait_until
 from clips import take, write
 from firefox import firefox_tab
+from folders import move_user
 from nextcut.files import resolve_exchange
 from nextcut_proto.errors import UnreadableFileError
 from open_home import MISSING, recordings
@@ -22,8 +23,7 @@ MARKUP = '<img src=x onerror="window.hacked=1">'
 @pytest.fixture(autouse=True)
 def videos(tmp_path, monkeypatch):
     """The folder that the picker starts in."""
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    move_user(monkeypatch, tmp_path)
     (folder := tmp_path / "Videos").mkdir()
     return folder
 

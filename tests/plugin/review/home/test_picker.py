@@ -1,15 +1,18 @@
 """Tests what the file picker lists, and the paths that it takes."""
 
 import os
+import sys
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import pytest
 
+from folders import move_user
 from nextcut.files.file_manager import show_command
 from nextcut.review import picker
 from nextcut.review.picker import BrowseRequest, browse
 from nextcut_proto.errors import NextcutError
 from open_home import recordings
+from requirements import posix_only
 
 
 def listing(path, kinds=("video",), **more):
@@ -26,8 +29,11 @@ def test_a_listing_holds_only_the_names_of_folders_and_of_the_wanted_kinds(tmp_p
         "cut.fcpxmld/Info.fcpxml",
     )
     recordings(tmp_path, *names, ".hidden.mp4", ".ssh/id")
-    (tmp_path / "loop.mp4").symlink_to("loop.mp4")
-    (tmp_path / os.fsdecode(b"\xff.mp4")).touch()
+    if os.name == "posix":
+        (tmp_path / "loop.mp4").symlink_to("loop.mp4")
+    # Only Linux has names that are not UTF-8.
+    if sys.platform == "linux":
+        (tmp_path / os.fsdecode(b"\xff.mp4")).touch()
     found = listing(tmp_path, ("video", "timeline"))
     assert found["entries"] == [
         ("z", "folder"),
@@ -46,7 +52,7 @@ def test_a_listing_holds_only_the_names_of_folders_and_of_the_wanted_kinds(tmp_p
     "form", ["{path}", ' "{path}"\n', "'{path}'", "{uri}", "~/é 100%/../é 100%/.a.mp4"]
 )
 def test_a_pasted_path_leads_to_its_file(tmp_path, monkeypatch, form):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    move_user(monkeypatch, tmp_path)
     (path,) = recordings(tmp_path, "é 100%/.a.mp4")
     found = listing(form.format(path=path, uri=path.as_uri()))
     assert (found["folder"], found["named"]) == (str(path.parent), ".a.mp4")
@@ -90,9 +96,9 @@ def test_a_folder_past_the_limit_says_how_many_are_left_out(tmp_path, monkeypatc
     )
 
 
+@posix_only
 def test_the_picker_starts_among_the_usual_places(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    move_user(monkeypatch, tmp_path)
     recordings(tmp_path, "Videos/a.mp4", "Desktop/b.mp4")
     found = listing("")
     assert found["entries"] == [("a.mp4", "video")]
