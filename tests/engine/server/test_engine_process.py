@@ -9,6 +9,7 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 import grpc
 import pytest
@@ -16,6 +17,8 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from clips import take, write
+from nextcut.cli.quit import quit_all
+from nextcut.client import processes
 from nextcut.client.engine import Engine, status_of
 from nextcut.client.launcher import ensure_engine, open_channel
 from nextcut_engine.encoders import gpu_worker
@@ -24,9 +27,8 @@ from nextcut_engine.runtime.task import Task
 from nextcut_proto import engine_pb2, engine_pb2_grpc
 from nextcut_proto.endpoint import live_endpoint, publish_endpoint
 from nextcut_proto.errors import EngineUnavailableError, MissingFileError
+from requirements import posix_only
 from waiting import eventually
-
-posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals or file modes")
 
 
 def code_of(call):
@@ -41,6 +43,19 @@ def test_status_starts_nothing_and_stop_ends_it(fresh_nextcut):
     assert fresh_nextcut.json("engine", "status")["pid"] == pid
     assert "Stopped" in fresh_nextcut("engine", "stop").stdout
     assert live_endpoint() is None
+
+
+def test_quit_returns_only_once_the_engines_processes_have_ended(monkeypatch):
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as engine:
+        monkeypatch.setattr(processes, "live_endpoint", lambda: engine)
+        # It ends only if it is waited for.
+        clock = SimpleNamespace(monotonic=lambda: 0, sleep=lambda _: engine.kill())
+        monkeypatch.setattr(processes, "time", clock)
+        process = processes.engine_processes()[0]
+        quit_all()
+        has_ended = not processes.is_running(process)
+        engine.kill()
+    assert has_ended
 
 
 def test_commands_started_together_share_one_engine(fresh_nextcut):
