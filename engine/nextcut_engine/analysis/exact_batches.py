@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from nextcut_engine.analysis.catalog import EXACT_TIER
 from nextcut_engine.analysis.exact import ExactAnalysis, FrameChunk, chunks_of
+from nextcut_engine.analysis.fingerprint import require_unchanged
 from nextcut_engine.analysis.store import AnalysisStore, Media
 from nextcut_engine.media.container import Source
 from nextcut_engine.media.isolated import iter_in_worker
@@ -50,12 +51,13 @@ def cache_exact_analyses(
     def step(index: int, subtask: Task) -> None:
         media, passes = batches[index]
         subtask.progress(stage, len(done) / total)
-        for span, chunks in iter_in_worker(subtask, media.path, _measure, media.source, passes):
-            # The store reports a span without frames, once it is asked for it.
-            if chunks:
-                cache(media, span, chunks, subtask)
-            done.append(span)
-            subtask.progress(stage, len(done) / total)
+        with require_unchanged({media.path: media.stat_key}):
+            for span, chunks in iter_in_worker(subtask, media.path, _measure, media.source, passes):
+                # The store reports a span without frames, once it is asked for it.
+                if chunks:
+                    cache(media, span, chunks, subtask)
+                done.append(span)
+                subtask.progress(stage, len(done) / total)
 
     thread_map(len(batches), step, task, _MAX_WORKERS)
 

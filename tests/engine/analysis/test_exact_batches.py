@@ -11,6 +11,7 @@ from nextcut_engine.analysis.store import AnalysisStore
 from nextcut_engine.runtime.cache import Cache
 from nextcut_engine.runtime.task import Task
 from nextcut_engine.runtime.worker_messages import decode_counters
+from nextcut_proto.errors import FileError
 from nextcut_proto.time import Span
 from stub_encoders import StubEncoders
 
@@ -45,3 +46,12 @@ def test_a_batch_caches_what_single_requests_would_and_decodes_less(tmp_path, su
     found, more = counting(lambda: analyse(together))
     np.testing.assert_equal(found, expected)
     assert more == counting(prepare)[1] == 0
+
+
+def test_a_file_that_is_being_rewritten_is_reported_as_changed(tmp_path):
+    path = write(tmp_path / "film.mp4", take(1, 10), 10)
+    store = AnalysisStore(Cache(tmp_path / "cache", 10**9), encoders=StubEncoders())
+    media = store.open(path, Task())
+    path.write_bytes(b"not yet a video")
+    with pytest.raises(FileError, match="changed while it was read"):
+        cache_exact_analyses(store, [(media, SPANS[0])], "Searching", Task())
