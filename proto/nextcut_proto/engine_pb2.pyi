@@ -273,7 +273,7 @@ class ShotsEvent(_message.Message):
     def __init__(self, progress: _Optional[_Union[Progress, _Mapping]] = ..., result: _Optional[_Union[ShotsResult, _Mapping]] = ...) -> None: ...
 
 class NextRequest(_message.Message):
-    __slots__ = ("context", "used", "bin", "top", "shot_seconds", "longest_seconds", "as_sequence", "following", "audio_under", "muted", "about", "model", "drafted", "rejected", "coarse_only")
+    __slots__ = ("context", "used", "bin", "top", "shot_seconds", "longest_seconds", "as_sequence", "following", "audio_under", "muted", "about", "model", "drafted", "rejected", "coarse_only", "speech_model")
     CONTEXT_FIELD_NUMBER: _ClassVar[int]
     USED_FIELD_NUMBER: _ClassVar[int]
     BIN_FIELD_NUMBER: _ClassVar[int]
@@ -289,6 +289,7 @@ class NextRequest(_message.Message):
     DRAFTED_FIELD_NUMBER: _ClassVar[int]
     REJECTED_FIELD_NUMBER: _ClassVar[int]
     COARSE_ONLY_FIELD_NUMBER: _ClassVar[int]
+    SPEECH_MODEL_FIELD_NUMBER: _ClassVar[int]
     context: _containers.RepeatedCompositeFieldContainer[MediaRange]
     used: _containers.RepeatedCompositeFieldContainer[MediaRange]
     bin: _containers.RepeatedScalarFieldContainer[str]
@@ -304,7 +305,8 @@ class NextRequest(_message.Message):
     drafted: _containers.RepeatedCompositeFieldContainer[MediaRange]
     rejected: _containers.RepeatedCompositeFieldContainer[MediaRange]
     coarse_only: bool
-    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., audio_under: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., drafted: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., coarse_only: bool = ...) -> None: ...
+    speech_model: str
+    def __init__(self, context: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., used: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., bin: _Optional[_Iterable[str]] = ..., top: _Optional[int] = ..., shot_seconds: _Optional[_Union[Rational, _Mapping]] = ..., longest_seconds: _Optional[_Union[Rational, _Mapping]] = ..., as_sequence: bool = ..., following: _Optional[_Union[MediaRange, _Mapping]] = ..., audio_under: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., muted: bool = ..., about: _Optional[str] = ..., model: _Optional[str] = ..., drafted: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., rejected: _Optional[_Iterable[_Union[MediaRange, _Mapping]]] = ..., coarse_only: bool = ..., speech_model: _Optional[str] = ...) -> None: ...
 
 class Suggestion(_message.Message):
     __slots__ = ("media", "span", "score", "scale", "reasons", "terms", "close_to", "anchor", "thumbnail", "comparisons")

@@ -213,6 +213,7 @@ class NextRequest:
     drafted: tuple[MediaRange, ...] = ()
     rejected: tuple[MediaRange, ...] = ()
     coarse_only: bool = False
+    speech_model: str = ""
 
 
 @dataclass(frozen=True)

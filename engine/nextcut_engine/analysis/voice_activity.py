@@ -72,9 +72,11 @@ def detect_voice_activity(
     return VoiceActivity(**entry)
 
 
-def transcribe_to_english(store: AnalysisStore, media: Media, span: Span, task: Task) -> str:
+def transcribe_to_english(
+    store: AnalysisStore, media: Media, span: Span, task: Task, speech_model: str = ""
+) -> str:
     """Returns what is said in the first 30 seconds of a span, translated to English if needed."""
-    whole, size = widen_span(media, span), whisper_size()
+    whole, size = widen_span(media, span), whisper_size(speech_model)
 
     def compute() -> Arrays:
         task.progress(f"Analysing the audio of {media.path.name}")

@@ -128,7 +128,8 @@ def _score_by_speech(
     try:
         shots = request.top if request.as_sequence else 1
         later_shots_seconds = (shots - 1) * request.shot_seconds
-        words = query.transcribe_starts(store, speech, _SPEECH_SECONDS + later_shots_seconds, task)
+        seconds = _SPEECH_SECONDS + later_shots_seconds
+        words = query.transcribe_starts(store, speech, seconds, task, request.speech_model)
         scores = query.score_by_speech(store, candidates, words, task, shots)
     except ModelUnavailableError as error:
         return neutral, [f"The spoken words were not used. {error}"]

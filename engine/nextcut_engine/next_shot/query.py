@@ -107,7 +107,11 @@ def ranges_with_speech(
 
 
 def transcribe_starts(
-    store: AnalysisStore, speech: Sequence[tuple[Media, Span]], seconds: Fraction, task: Task
+    store: AnalysisStore,
+    speech: Sequence[tuple[Media, Span]],
+    seconds: Fraction,
+    task: Task,
+    speech_model: str,
 ) -> str:
     """Transcribes the start of each range, in English.
 
@@ -115,7 +119,9 @@ def transcribe_starts(
     """
     spans = [(media, Span(s.start - 1, min(s.end, s.start + seconds))) for media, s in speech]
     return " ".join(
-        dict.fromkeys(transcribe_to_english(store, media, span, task) for media, span in spans)
+        dict.fromkeys(
+            transcribe_to_english(store, media, span, task, speech_model) for media, span in spans
+        )
     )
 
 

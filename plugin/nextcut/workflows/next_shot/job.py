@@ -310,6 +310,7 @@ class NextShotJob:
             drafted=drafted,
             rejected=bin.rejected,
             coarse_only=options.coarse_only,
+            speech_model=options.speech_model,
         )
 
 
