@@ -70,7 +70,7 @@ FRAME_FEATURES = Analysis(
 # Video.
 COARSE_TIER = Analysis("coarse tier", version=3, derived_from=(FRAME_FEATURES,))
 LONG_GOPS = Analysis("long GOPs", version=1, derived_from=(VIDEO_DECODING,))
-SKIM = Analysis("skim", version=1, derived_from=(COARSE_TIER,))
+SKIM = Analysis("skim", version=2, derived_from=(COARSE_TIER,))
 CLOSE_SAMPLES = Analysis("close samples", version=1, derived_from=(FRAME_FEATURES,))
 # This includes everything in `shot_detection/`, and its weights.
 EXACT_TIER = Analysis("exact tier", version=4, derived_from=(VIDEO_DECODING,))
@@ -103,7 +103,7 @@ SEARCHED_FRAMES = Analysis(
 # is stored under a digest of its samples, so no model need run again after a change upstream that
 # leaves those the same.
 SPOKEN_LANGUAGE = Analysis("spoken language", version=1, models=(SMALLEST_WHISPER,))
-TRANSCRIPT_BATCH = Analysis("transcript batch", version=1)
+TRANSCRIPT_BATCH = Analysis("transcript batch", version=2)
 TRANSCRIPT = Analysis("transcript", version=1, derived_from=(TRANSCRIPT_BATCH, AUDIO_FEATURES))
 WORD_TIMES = Analysis(
     "word times", version=1, models=(SMALLEST_WHISPER,), derived_from=(AUDIO_FEATURES,)

@@ -110,7 +110,7 @@ def skim(store: AnalysisStore, media: Media, task: Task) -> FileSamples:
         features = FrameFeatures.of(reported, store.encoders.resnet, task)
         return vars(features) | hints | {"skimmed": np.reshape(skimmed, (-1, 2))}
 
-    entry = store.get_or_compute(catalog.SKIM, [media], compute, task, ["with packet hints"])
+    entry = store.get_or_compute(catalog.SKIM, [media], compute, task)
     features = FrameFeatures(*(entry[column.name] for column in fields(FrameFeatures)))
     return FileSamples(features, entry["skimmed"], PacketHints(entry["steady"], entry["moving"]))
 
