@@ -133,7 +133,8 @@ def score(episode: Episode, folder: Path, store: AnalysisStore, model: str | Non
     """Scores every method on one episode. If `model` is None, only the baselines run."""
     path = folder / "episode.srt"
     episode.write_subtitles(path)
-    inputs = StoryInputs.of(store, open_composition(store, StorySource(path), Task()), Task())
+    recording = open_composition(store, StorySource(path), Task())
+    inputs = StoryInputs.of(store, recording, Task(), with_markers=False)
     # The baselines get the episode with its dead air, so that their times match the labels'.
     segmenter = BaselineSegmenter(Streams(inputs.seconds, words=inputs.text_stream))
     chapters = partition_baselines(segmenter, _CHAPTER_LENGTHS)
