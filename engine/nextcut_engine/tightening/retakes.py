@@ -18,7 +18,7 @@ from nextcut_engine.runtime.task import Task
 from nextcut_engine.text.words import Word, join_words
 from nextcut_engine.tightening.removals import Unwanted
 from nextcut_engine.tightening.sound import Sound
-from nextcut_engine.tightening.takes import Likeness, compare_takes
+from nextcut_engine.tightening.takes import Likeness, compare_takes, lacks_opening
 from nextcut_engine.tightening.tiles import Tiles
 from nextcut_engine.tightening.voices import is_same_voice
 from nextcut_proto.tightening import RemovalKind
@@ -139,7 +139,12 @@ class RetakeFinder:
         """Returns how two passages relate, and the words of the earlier one."""
         first, second = (join_words(self._words_in(steps)) for steps in (earlier, later))
         likeness = compare_takes(first, second)
-        if likeness is not Likeness.UNRELATED and self._is_written_down(earlier):
+        # The two begin with the same sounds. If their words do not, a speech model may have run
+        # them together into one sentence.
+        is_doubtful = likeness is Likeness.UNRELATED or (
+            likeness is Likeness.SIMILAR and lacks_opening(first, second)
+        )
+        if not is_doubtful and self._is_written_down(earlier):
             return likeness, first
         # Transcribing takes long, so at least half of the passage must sound the same.
         vectors = self._vectors(earlier)

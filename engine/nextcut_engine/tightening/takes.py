@@ -129,6 +129,13 @@ def compare_takes(earlier: str, later: str, may_be_unfinished: bool = False) -> 
     return Likeness.RETAKE if is_retake else Likeness.SIMILAR
 
 
+def lacks_opening(earlier: str, later: str) -> bool:
+    """Whether `later` repeats a passage only from some way in, without its first words."""
+    first = _spoken_tokens(earlier)
+    skipped = min(_common_tokens(first, _spoken_tokens(later)[: len(first)]), default=0)
+    return not _SMALL_WORDS.issuperset(first[:skipped])
+
+
 def _without_aside(text: str) -> tuple[str, bool]:
     """Returns a passage without a closing remark such as "sorry, again", and whether it had one."""
     for aside in _ASIDE.finditer(text):

@@ -3,7 +3,7 @@
 import pytest
 
 from nextcut_engine.text.filler_words import is_filler_word
-from nextcut_engine.tightening.takes import Likeness, compare_takes
+from nextcut_engine.tightening.takes import Likeness, compare_takes, lacks_opening
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,19 @@ def test_the_full_stop_that_whisper_puts_after_a_clip_does_not_finish_it():
     takes = "The oven should be.", "The oven should be hot."
     assert compare_takes(*takes) is Likeness.SIMILAR
     assert compare_takes(*takes, may_be_unfinished=True) is Likeness.RETAKE
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "is_lacking"),
+    [
+        ("Your oven should be as hot", "be as hot as it goes. Your oven needs time.", True),
+        ("So the oven should be hot,", "oven should be clean.", False),
+        ("The first loaf takes an hour.", "The second loaf takes an hour.", False),
+        ("Nothing comes after.", "", False),
+    ],
+)
+def test_a_transcript_that_runs_two_takes_together_lacks_an_opening(earlier, later, is_lacking):
+    assert lacks_opening(earlier, later) is is_lacking
 
 
 @pytest.mark.parametrize(
