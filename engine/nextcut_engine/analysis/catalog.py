@@ -64,7 +64,7 @@ VIDEO_DECODING = Analysis(
 AUDIO_DECODING = Analysis("audio decoding", version=1, derived_from=(PROBE,))
 # `FrameFeatures.of`, with the `Thumbnail` that gives its exposure and sharpness.
 FRAME_FEATURES = Analysis(
-    "frame features", version=1, models=(RESNET,), derived_from=(VIDEO_DECODING,)
+    "frame features", version=2, models=(RESNET,), derived_from=(VIDEO_DECODING,)
 )
 
 # Video.
