@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import nullcontext, suppress
 
 import av
@@ -22,6 +23,8 @@ os.environ["NEXTCUT_SPEECH_MODEL"] = "tiny"
 os.environ.setdefault("OMP_NUM_THREADS", str(max(1, os.cpu_count() // 2)))
 
 collect_ignore = [] if os.name == "nt" else ["windows"]
+if sys.platform != "linux":
+    collect_ignore.append("plugin/kdenlive/test_real_kdenlive.py")
 
 # A test that uses one of these, even through another fixture, is marked slow.
 SLOW_FIXTURES = {"nextcut", "fresh_nextcut", "data", "speak", "browser", "kdenlive", "cluster"}

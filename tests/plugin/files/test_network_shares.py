@@ -17,6 +17,7 @@ from nextcut.review.home.relinking import relinked
 from nextcut.timeline.edit import Edit
 from nextcut.timeline.media_paths import decode_file_url
 from nextcut_proto.errors import NothingFoundError
+from requirements import posix_only
 from timelines import clip, save, timeline, video
 
 
@@ -58,7 +59,8 @@ def test_relinking_a_project_does_not_ask_about_an_unknown_host(tmp_path, window
         "\\\\?\\UNC\\nas\\..\\stranger\\share\\é.mov",
         "\\\\stranger@SSL@443\\share\\é.mov",
         "\\\\.\\GLOBALROOT\\Device\\Mup\\stranger\\share\\é.mov",
-        "/??/UNC/stranger/share/é.mov",
+        # On real Windows, a Kdenlive project's drive goes before this, which makes it local.
+        pytest.param("/??/UNC/stranger/share/é.mov", marks=posix_only),
     ],
 )
 def test_an_unknown_host_is_never_asked_about(tmp_path, windows, written):

@@ -40,9 +40,8 @@ def test_relinking_goes_by_name_and_folders_and_never_guesses(tmp_path):
     edit = timeline(video(*(clip(name, 0, 5) for name in names), title(5)))
     edit.tracks[0][-1].media_reference.metadata["Resolve_OTIO"] = {"Media Url": "E:\\day1\\C1.MP4"}
     (relinker := Relinker([tmp_path], FakeEngine().probe)).relink(edit, tmp_path)
-    found = [
-        item.media_reference.target_url.removeprefix(f"{tmp_path}/") for item in edit.find_clips()
-    ]
+    urls = (item.media_reference.target_url.replace(os.sep, "/") for item in edit.find_clips())
+    found = [url.removeprefix(f"{tmp_path.as_posix()}/") for url in urls]
     assert found == [files[1], files[2], "x/copy.mov", *names[3:], files[0]]
     assert "twin.mov: could be" in relinker.notes[1]
 

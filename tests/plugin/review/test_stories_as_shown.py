@@ -136,7 +136,8 @@ def check_written(page, engine, stories):
 @given(steps=STEPS, starts_edited=st.booleans())
 def test_what_is_written_is_what_the_page_shows(lines, is_timeline, steps, starts_edited):
     with ExitStack() as stack, ExitStack() as review:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        # Windows keeps the lock file of a name that is still claimed.
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         stack.enter_context(patch.dict(os.environ, NEXTCUT_HOME=str(folder / "home")))
         (source := (media := folder / "talk.mp4")).write_bytes(b"video")
         if is_timeline:
