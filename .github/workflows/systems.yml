@@ -1,4 +1,4 @@
-# The installer and the fast tests on real Windows, macOS and Linux. This has not run yet.
+# The installer and the tests on real Windows, macOS and Linux. This has not run yet.
 name: systems
 
 on:
@@ -67,3 +67,9 @@ jobs:
       - run: uv venv && uv pip install --editable . --group dev --torch-backend cpu
       # Without CI, a test is skipped if it needs a program that the system lacks.
       - run: CI='' uv run --no-sync pytest -m "not slow"
+      - name: Both jobs, the page, the engine and the installer, with Windows's drives and locks
+        if: runner.os == 'Windows' && !cancelled()
+        # The footage with speech is not in the repository.
+        run: uv run --no-sync pytest tests/windows --ignore tests/windows/test_speech.py
+        env:
+          NEXTCUT_TEST_OTHER_DRIVE: ${{ runner.temp }}
