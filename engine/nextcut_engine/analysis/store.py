@@ -150,11 +150,8 @@ class AnalysisStore:
         return self.unrounded_exact_analysis(media, widen_span(media, span), task, with_features)
 
     def short_exact_analysis(self, media: Media, span: Span, task: Task) -> ExactAnalysis:
-        """Returns the exact tier of a span widened to quarter seconds, without frame features.
-
-        This suits spans of a few seconds, where whole seconds would add a lot of work.
-        """
-        return self.unrounded_exact_analysis(media, widen_span(media, span, Fraction(1, 4)), task)
+        """Returns the exact tier of `widen_short_span`, without frame features."""
+        return self.unrounded_exact_analysis(media, widen_short_span(media, span), task)
 
     def unrounded_exact_analysis(
         self, media: Media, span: Span, task: Task, with_features: bool = False
@@ -231,6 +228,11 @@ def widen_span(media: Media, span: Span, step: Fraction = Fraction(1)) -> Span:
     last = math.ceil((duration - Fraction(1, 10)) / step) - 1
     first = max(0, min(math.floor(span.start / step), last))
     return Span(first * step, min(duration, max(first + 1, math.ceil(span.end / step)) * step))
+
+
+def widen_short_span(media: Media, span: Span) -> Span:
+    """Widens a span to quarter seconds. To a short one, whole seconds would add a lot of work."""
+    return widen_span(media, span, Fraction(1, 4))
 
 
 def report_progress(

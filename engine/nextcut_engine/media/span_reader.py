@@ -5,10 +5,9 @@ frames.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 
 from nextcut_engine.media.container import Source, open_media
-from nextcut_engine.media.video import Frame, every_frame, image_converter
+from nextcut_engine.media.video import Frame, every_frame, frames_from, image_converter
 from nextcut_engine.media.video_reader import VideoReader
 from nextcut_proto.time import Span
 
@@ -16,22 +15,10 @@ from nextcut_proto.time import Span
 def frames_of_spans(source: Source, spans: Sequence[Span]) -> Iterator[list[Frame]]:
     """Yields for each span what `every_frame` does with `fast_decode`."""
     convert = image_converter(source, None)
-
-    def after_seek(reader: VideoReader, span: Span) -> list[Frame]:
-        frames, before = [], None
-        timed = ((reader.time_of(frame.pts), frame) for frame in reader.decode_for(span, None))
-        for time, frame in takewhile(lambda pair: pair[0] < span.end, timed):
-            if time <= span.start:
-                before = time, frame
-            elif before is None:
-                break
-            else:
-                frames.append(Frame(time, convert(frame)))
-        return [] if before is None else [Frame(before[0], convert(before[1])), *frames]
-
     with open_media(source.info.path) as container:
         reader = VideoReader(source, container, fast_decode=True)
         for span in spans:
-            frames = after_seek(reader, span) if reader.seek(span.start) else []
+            timed = frames_from(reader, span, after_seek=True) if reader.seek(span.start) else ()
+            frames = [Frame(time, convert(frame)) for time, frame in timed]
             # Some containers seek past the target, which `every_frame` makes up for.
             yield frames or list(every_frame(source, span, fast_decode=True))

@@ -149,21 +149,30 @@ def _frames_in(
             if needs_seek and not reader.seek(span.start - back_off):
                 continue
             decoder = alpha_decoder(reader.stream) if with_alpha else None
-            frames = reader.decode_for(span, decoder)
-            current = next(frames, None)
-            if needs_seek and (current is None or reader.time_of(current.pts) > span.start):
-                continue
-            if current is None:
+            is_found = not needs_seek
+            for timed in frames_from(reader, span, needs_seek, decoder):
+                is_found = True
+                yield timed
+            if is_found:
                 return
-            for frame in frames:
-                time = reader.time_of(frame.pts)
-                if time >= span.end:
-                    break
-                if time > span.start:
-                    yield reader.time_of(current.pts), current
-                current = frame
+
+
+def frames_from(
+    reader: VideoReader, span: Span, after_seek: bool, decoder: av.CodecContext | None = None
+) -> Iterator[_TimedFrame]:
+    """Yields a span's frames from the reader's position, or none if a seek went past its start."""
+    frames = reader.decode_for(span, decoder)
+    current = next(frames, None)
+    if current is None or (after_seek and reader.time_of(current.pts) > span.start):
+        return
+    for frame in frames:
+        time = reader.time_of(frame.pts)
+        if time >= span.end:
+            break
+        if time > span.start:
             yield reader.time_of(current.pts), current
-            return
+        current = frame
+    yield reader.time_of(current.pts), current
 
 
 class FrameFinder:

@@ -6,15 +6,13 @@ from itertools import pairwise
 
 from nextcut_engine.analysis.exact import CUT_MARGIN
 from nextcut_engine.analysis.exact_batches import cache_exact_analyses
-from nextcut_engine.analysis.store import AnalysisStore, widen_span
+from nextcut_engine.analysis.store import AnalysisStore, widen_short_span
 from nextcut_engine.recording.composition import Clip, Composition, trim_clips
 from nextcut_engine.runtime.task import Task
 from nextcut_proto.time import DEFAULT_RATE, Span, first_frame_from
 
 # The seconds to analyse beyond a span. A dissolve is detected only if enough of it is seen.
 _DISSOLVE_MARGIN = Fraction(1)
-# Searches are widened to multiples of this many seconds, so that similar ones share a cache entry.
-_STEP = Fraction(1, 4)
 
 
 def find_transitions(
@@ -60,7 +58,7 @@ def _analysed_span(clip: Clip) -> Span | None:
     """Returns None for a photo, or a clip that is frozen, reversed or very fast: it is one shot."""
     if clip.media.info.is_photo or not 0 < clip.speed <= 4:
         return None
-    return widen_span(clip.media, clip.span, _STEP)
+    return widen_short_span(clip.media, clip.span)
 
 
 def _shots_in_clip(store: AnalysisStore, clip: Clip, rate: Fraction, task: Task) -> list[Span]:
