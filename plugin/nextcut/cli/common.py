@@ -71,8 +71,10 @@ def new_app(description: str) -> typer.Typer:
 def run(app: typer.Typer) -> None:
     """Runs an app. If it fails, it prints a one-line error and exits with that error's code."""
     # A pipe on Windows has a narrow code page, and file names come in any script.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Exiting by an exception lets half-written files be deleted on a `kill` or a closed terminal.
     for name in ("SIGTERM", "SIGHUP"):
         if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:

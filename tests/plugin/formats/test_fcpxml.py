@@ -7,7 +7,7 @@ import pytest
 from lxml import etree
 
 from clips import FILM, NTSC
-from exports import fcpxml
+from exports import MEDIA, fcpxml
 from fake_engine import FakeEngine, media_in, read_cuts, run_next, write_one_story
 from framings import wide
 from levelled_drafts import gain_at, levelled_draft
@@ -23,7 +23,7 @@ def test_a_current_final_cut_export_at_29_97_is_read_to_the_frame(tmp_path):
         return f"{count * 1001}/30000s"
 
     def asset(name, picture=1):
-        file = f'<media-rep kind="original-media" src="file:///m/{name}%20%C3%A9.mov"/>'
+        file = f'<media-rep kind="original-media" src="file://{MEDIA}/{name}%20%C3%A9.mov"/>'
         times = f'start="{at(108_000)}" duration="{at(1700)}"'
         return f'<asset id="{name}" {times} hasVideo="{picture}" hasAudio="1">{file}</asset>'
 
