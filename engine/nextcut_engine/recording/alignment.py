@@ -75,9 +75,9 @@ def align(
     if not delays.seconds:
         # No words matched. A translation shares no words with the speech, but has the same pauses.
         return replace(best, is_mismatch=bool(both_have_pauses and best.score < _CHANCE_SCORE))
-    if abs(delay := float(np.median(delays.seconds))) > delays.tolerance:
+    if delay := delays.correction:
         best = _score_shift(best.shift - delay, words, speech, duration)
-    return replace(best, is_mismatch=bool(np.ptp(delays.seconds) > 1.5 * delays.tolerance))
+    return replace(best, is_mismatch=delays.disagree)
 
 
 def _best_standard_shift(

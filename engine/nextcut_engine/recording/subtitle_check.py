@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from nextcut_engine.analysis.audio_features import STEPS_PER_SECOND, AudioFeatures
-from nextcut_engine.arrays import Flags
+from nextcut_engine.arrays import Flags, Floats
 from nextcut_engine.text.words import Word
 
 _SAMPLE_STEPS = 10 * STEPS_PER_SECOND
@@ -16,6 +17,8 @@ _SAMPLE_STEPS = 10 * STEPS_PER_SECOND
 _NGRAM_BYTES = 12
 _MIN_MATCHES = 20
 _CLOSE_SECONDS = 30
+# The error of a subtitle's own times and of a transcribed word's, together.
+_ERROR_SECONDS = 0.75
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,25 @@ class SubtitleDelays:
     # The expected error in seconds. It grows with the subtitles' length, because the times of words
     # within one subtitle are estimates.
     tolerance: float
+    # The least and the greatest delay at which all the samples' words lie within their subtitles.
+    least: float
+    greatest: float
+
+    @property
+    def correction(self) -> float:
+        """The delay to take away, which is 0 if the subtitles fit as they are."""
+        delay = float(np.median(self.seconds))
+        fits = self.least <= _ERROR_SECONDS and self.greatest >= -_ERROR_SECONDS
+        return 0 if fits or abs(delay) <= self.tolerance else delay
+
+    @property
+    def disagree(self) -> bool:
+        """Whether no one delay fits all the samples.
+
+        A subtitle may stay long after its last word. The estimates then differ, though it fits.
+        """
+        is_spread = np.ptp(self.seconds) > 1.5 * self.tolerance
+        return bool(is_spread and self.least - self.greatest > _ERROR_SECONDS)
 
 
 def measure_delays(
@@ -52,33 +74,50 @@ def measure_delays(
     halves = {end - back for end in ends for back in (0, half)}
     samples = [(speech_so_far > end - half) & (speech_so_far <= end) for end in halves]
     transcribed = transcribe_sample(np.logical_or.reduce(samples))
-    subtitle_times: dict[bytes, list[float]] = defaultdict(list)
-    for ngram, time in _ngrams(words):
-        subtitle_times[ngram].append(time)
+    subtitle_times: dict[bytes, list[Floats]] = defaultdict(list)
+    word_times = _times_with_bounds(words)
+    for ngram, index in _ngrams(words):
+        subtitle_times[ngram].append(word_times[index])
     timed = [word.start for word in words if word.is_timed]
-    tolerance = 0.75 + 0.15 * float(np.median(np.diff([*timed, words[-1].end])) if timed else 0)
-    delays = []
+    length = float(np.median(np.diff([*timed, words[-1].end])) if timed else 0)
+    tolerance = _ERROR_SECONDS + 0.15 * length
+    delays, least, greatest = [], -np.inf, np.inf
     for sample in samples:
         sample_words = [
             w for w in transcribed if sample[min(int(w.start * STEPS_PER_SECOND), len(sample) - 1)]
         ]
-        delays += _consensus_delay(
-            [
-                subtitle_time - time
-                for ngram, time in _ngrams(sample_words)
-                for subtitle_time in subtitle_times[ngram]
-            ],
-            tolerance,
-        )
-    return SubtitleDelays(delays, tolerance)
+        differences = [
+            times - sample_words[index].start
+            for ngram, index in _ngrams(sample_words)
+            for times in subtitle_times[ngram]
+        ]
+        if len(agreeing := _consensus(np.reshape(differences, (-1, 3)), tolerance)):
+            delays.append(float(np.median(agreeing[:, 0])))
+            # A few words are always badly timed.
+            least = max(least, float(np.quantile(agreeing[:, 1], 0.9)))
+            greatest = min(greatest, float(np.quantile(agreeing[:, 2], 0.1)))
+    return SubtitleDelays(delays, tolerance, least, greatest)
 
 
-def _consensus_delay(differences: Sequence[float], tolerance: float) -> list[float]:
-    """Returns the delay that most n-grams agree on, or an empty list if too few agree.
+def _times_with_bounds(words: Sequence[Word]) -> Floats:
+    """Returns a row for each word: its estimated start, and its subtitle's start and end."""
+    firsts = [index for index, word in enumerate(words) if word.is_timed or not index]
+    return np.array(
+        [
+            (word.start, words[first].start, words[end - 1].end)
+            for first, end in pairwise([*firsts, len(words)])
+            for word in words[first:end]
+        ]
+    )
+
+
+def _consensus(differences: Floats, tolerance: float) -> Floats:
+    """Returns the most rows that agree on the delay in their first column, or none if too few do.
 
     If a passage is said twice, the smaller delay wins.
     """
-    ordered = np.sort(differences)
+    differences = differences[differences[:, 0].argsort()]
+    ordered = differences[:, 0]
     starts, ends = (
         np.searchsorted(ordered, ordered + offset) for offset in (-tolerance, tolerance)
     )
@@ -86,14 +125,14 @@ def _consensus_delay(differences: Sequence[float], tolerance: float) -> list[flo
     # matches count double.
     counts = (ends - starts) * np.where(np.abs(ordered) < _CLOSE_SECONDS, 2, 1)
     if (max_count := counts.max(initial=0)) < _MIN_MATCHES:
-        return []
+        return differences[:0]
     best = np.where(counts > 0.8 * max_count, np.abs(ordered), np.inf).argmin()
-    return [float(np.median(ordered[starts[best] : ends[best]]))]
+    return differences[starts[best] : ends[best]]
 
 
-def _ngrams(words: Sequence[Word]) -> Iterator[tuple[bytes, float]]:
-    """Yields each n-gram of the text, without case, spaces or punctuation, and its start time."""
+def _ngrams(words: Sequence[Word]) -> Iterator[tuple[bytes, int]]:
+    """Yields each n-gram, without case, spaces or punctuation, and the index of its first word."""
     spellings = [re.sub(r"\W", "", word.text.casefold()).encode() for word in words]
     text = b"".join(spellings)
-    times = [word.start for word, spelling in zip(words, spellings, strict=True) for _ in spelling]
-    return ((text[i : i + _NGRAM_BYTES], times[i]) for i in range(len(text) - _NGRAM_BYTES + 1))
+    indices = [index for index, spelling in enumerate(spellings) for _ in spelling]
+    return ((text[i : i + _NGRAM_BYTES], indices[i]) for i in range(len(text) - _NGRAM_BYTES + 1))
