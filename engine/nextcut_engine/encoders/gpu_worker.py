@@ -190,6 +190,7 @@ def gpu_gigabytes() -> float:
     """Returns all the GPU's memory, or 0 if there is none or it is faulty. It starts nothing."""
     try:
         gpu = shared_gpu()
-    except GpuError:
+        return 0 if gpu.is_faulty else total_bytes(gpu.device) / 1e9
+    # A driver may list a card, and then fail to describe it.
+    except (GpuError, RuntimeError):
         return 0
-    return 0 if gpu.is_faulty else total_bytes(gpu.device) / 1e9

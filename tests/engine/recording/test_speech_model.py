@@ -222,3 +222,9 @@ def test_a_failed_download_of_the_default_names_the_smaller_model(monkeypatch, n
         FETCH(hub.SPEECH_MODELS[name], Task())
     assert ("--speech-model small" in MESSAGES.error(caught.value)) == offers_small
     assert "doctor --download" in MESSAGES.error(caught.value)
+
+
+def test_a_card_that_its_driver_cannot_describe_counts_as_none(monkeypatch):
+    monkeypatch.setattr(gpu_worker, "shared_gpu", lambda: gpu_worker.GpuWorker("cuda"))
+    monkeypatch.setattr(gpu_worker, "total_bytes", Mock(side_effect=RuntimeError("CUDA error")))
+    assert gpu_worker.gpu_gigabytes() == 0
