@@ -116,4 +116,5 @@ def test_it_installs_a_wheel_upgrades_from_git_while_running_and_removes(user, t
     assert not psutil.pid_exists(new["pid"])
     assert not shortcut.exists()
     assert not [*user.programs.iterdir(), *user.tools.glob("nextcut")]
-    assert list((user.local / "nextcut").rglob("*")) == [settings.parent, settings]
+    assert list((user.local / "nextcut").iterdir()) == [settings.parent]
+    assert settings.read_text() == "mine"
