@@ -21,6 +21,8 @@ _MIN_LIKENESS = 0.6
 _MIN_RELATIVE_SIZE = 0.45
 # The lips of a photo or a pattern change less than this.
 _MIN_LIVE_CHANGE = 0.012
+# A panel must be found in this fraction of a face's frames. Its edge is hidden beside a dark slide.
+_MIN_PANEL_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,12 +115,13 @@ def _person_of(rows: np.ndarray, stills: Stills, samples: Ints, rate: float) -> 
         for row in rows[max(0, after - 1) : after + 1]:
             is_present[start:end] |= _has_stayed(row, stills, samples, rate)[start:end]
     panels = rows["panel"][~np.isnan(rows["panel"][:, 0])]
+    has_panel = len(panels) > _MIN_PANEL_SHARE * len(rows)
     return Person(
         faces=np.column_stack([np.interp(samples, frames, side) for side in rows["box"].T]),
         is_present=is_present,
         lip_change=np.where(is_tracked, rows["lip_change"][index], np.nan),
         lip_opening=np.where(is_tracked, rows["lip_opening"][index], np.nan),
-        panel=np.median(panels, axis=0).astype(float) if len(panels) > len(rows) / 2 else None,
+        panel=np.median(panels, axis=0).astype(float) if has_panel else None,
         is_live=_is_live(rows),
     )
 

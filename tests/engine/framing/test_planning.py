@@ -27,7 +27,7 @@ INSET = (0.75, 0.72, 0.98, 0.95)
 
 
 def person(x, y=0.35, size=0.2, talks=(), seen=((0, SECONDS),), panel=None, votes=20, lips=0.02):
-    """Describes a face. `x` may be a function of time, and `size` is a fraction of the height."""
+    """Describes a face. `x` and `panel` may depend on the time. `size` is a share of the height."""
     return SimpleNamespace(**locals())
 
 
@@ -42,10 +42,9 @@ def face_rows(people, aspect):
             x, width = p.x(time) if callable(p.x) else p.x, p.size / aspect
             box = x - width / 2, p.y - p.size / 2, x + width / 2, p.y + p.size / 2
             lips = 0.12 if during(time, p.talks) else p.lips
+            panel = (p.panel(time) if callable(p.panel) else p.panel) or np.nan
             # Each chunk has tracks of its own.
-            rows.append(
-                (frame // 120 * 10 + number, frame, box, p.panel or np.nan, lips, 0, p.votes)
-            )
+            rows.append((frame // 120 * 10 + number, frame, box, panel, lips, 0, p.votes))
     return np.array(rows, FACE)
 
 
@@ -246,6 +245,12 @@ def test_a_slide_is_whole_above_its_speaker_with_room_for_captions(frame, aspect
     assert holds(Rect(*INSET), below.crop_at(0))
     assert below.place.top - slide.place.bottom > 0.12
     assert {slide.place, below.place} <= set(shot.keep_clear)
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(6, Layout.SLIDE), (1, Layout.FIT)])
+def test_a_panel_counts_though_dark_slides_hide_its_edge_most_of_the_time(frame, seconds, expected):
+    speaker = person(0.85, size=0.3, panel=lambda time: time < seconds and (0.7, 0, 1, 1))
+    assert [shot.layout for shot in frame(speaker, text=BULLETS).shots] == [expected]
 
 
 def test_beside_its_speaker_only_the_slide_is_on_top(frame):
